@@ -1,0 +1,12 @@
+package pgring.io;
+
+import java.net.SocketAddress;
+
+/** A bound, listening socket. Closing a Unix one removes its file. */
+public interface Listener extends AutoCloseable {
+    /** The address that was really bound, so with the chosen port. */
+    SocketAddress address();
+
+    @Override
+    void close();
+}

@@ -1,0 +1,5 @@
+/** Logging that never blocks the caller. */
+@NullMarked
+package pgring.log;
+
+import org.jspecify.annotations.NullMarked;
