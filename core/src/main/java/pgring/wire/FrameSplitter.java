@@ -1,0 +1,35 @@
+package pgring.wire;
+
+import org.agrona.DirectBuffer;
+
+/** Cuts one direction of a connection into frames, wherever its reads happen to split. It keeps no bytes. */
+public final class FrameSplitter {
+    private final Frame frame = new Frame();
+    private int restBytes;
+
+    /** Hands frames over until the input ends or the handler declines one, and returns the bytes consumed. */
+    public int split(DirectBuffer input, int offset, int length, FrameHandler handler) {
+        int position = offset;
+        int end = offset + length;
+        if (restBytes > 0 && length > 0) {
+            int taken = Math.min(restBytes, length);
+            restBytes -= taken;
+            handler.onFrameRest(input, position, taken, restBytes == 0);
+            position += taken;
+        }
+        while (end - position >= Frames.HEADER_BYTES) {
+            frame.wrap(input, position, end);
+            if (!handler.onFrameStart(frame)) {
+                break;
+            }
+            position += frame.available();
+            restBytes = frame.length() - frame.available();
+        }
+        frame.unwrap();
+        return position - offset;
+    }
+
+    public boolean isBetweenFrames() {
+        return restBytes == 0;
+    }
+}
