@@ -1,0 +1,40 @@
+package pgring.control;
+
+import java.util.List;
+import java.util.Set;
+
+/**
+ * A running pooler, for threads that may block. A command returns once every shard has applied it, and none waits for
+ * connections to drain. Each method throws {@link ControlException} if a shard does not answer.
+ */
+public interface Control {
+    /** Pools, shards and counters. Its size does not depend on the number of connections. */
+    Snapshot snapshot();
+
+    /** Every client and server connection, by rising id. */
+    List<ConnectionInfo> connections();
+
+    /** The prepared statements that clients or servers hold. */
+    List<StatementInfo> statements();
+
+    /** The pauses in force. */
+    Set<Scope> pauses();
+
+    /** Makes new transactions queue, and closes each server as it becomes free. False if that pause was in force. */
+    boolean pause(Scope scope);
+
+    /** Lifts exactly that pause. False if it was not in force. */
+    boolean resume(Scope scope);
+
+    /** Refuses or admits new clients of a database. */
+    void setDisabled(String database, boolean disabled);
+
+    /** Marks the present servers, so that each closes as it becomes free. */
+    void reconnect(Scope scope);
+
+    /** Closes clients and servers at once. The console's own clients stay. */
+    void kill(Scope scope);
+
+    /** Closes one client. False if there is none with that id. */
+    boolean killClient(long id);
+}

@@ -1,0 +1,48 @@
+package pgring.control;
+
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import pgring.metrics.PinReason;
+import pgring.metrics.PoolStats;
+
+/**
+ * One pool, summed over the shards.
+ *
+ * @param mode the keyword of its pool_mode
+ * @param size its pool_size, or 0 for no limit
+ * @param pinned clients that are pinned now, under each of their reasons
+ * @param maxWaitNs how long its oldest waiter has waited
+ * @param closeNeeded servers that will close as they become free
+ * @param failure why its last attempt to open a server failed, or null if it did not
+ */
+public record PoolInfo(
+        PoolId id,
+        String mode,
+        int size,
+        Map<ConnectionState, Integer> connections,
+        int pinnedClients,
+        Map<PinReason, Integer> pinned,
+        long maxWaitNs,
+        int closeNeeded,
+        @Nullable String failure,
+        PoolStats stats) {
+
+    public int count(ConnectionState state) {
+        return connections.getOrDefault(state, 0);
+    }
+
+    public int clients() {
+        return count(ConnectionState.CLIENT_IDLE)
+                + count(ConnectionState.CLIENT_ACTIVE)
+                + count(ConnectionState.CLIENT_WAITING);
+    }
+
+    /** Server connections in any state, but not those that carry a cancel request. */
+    public int servers() {
+        return count(ConnectionState.SERVER_LOGIN)
+                + count(ConnectionState.SERVER_IDLE)
+                + count(ConnectionState.SERVER_ACTIVE)
+                + count(ConnectionState.SERVER_TESTED)
+                + count(ConnectionState.SERVER_BEING_CANCELED);
+    }
+}

@@ -1,0 +1,59 @@
+package pgring.metrics;
+
+import java.util.HashMap;
+import java.util.Map;
+
+/**
+ * A copy of {@link PoolCounters}, or a sum or difference of such copies.
+ *
+ * @param errors counts by SQLSTATE
+ */
+public record PoolStats(
+        Counts<Tally> tallies,
+        Latency waits,
+        Latency queries,
+        Latency transactions,
+        Counts<PinReason> pins,
+        Counts<ShedLimit> shed,
+        Counts<RouteDecision> routed,
+        Map<String, Long> errors) {
+
+    public static final PoolStats ZERO = new PoolCounters().snapshot();
+
+    public long get(Tally tally) {
+        return tallies.get(tally);
+    }
+
+    public long errorCount() {
+        return errors.values().stream().mapToLong(Long::longValue).sum();
+    }
+
+    public PoolStats plus(PoolStats other) {
+        Map<String, Long> allErrors = new HashMap<>(errors);
+        other.errors.forEach((state, count) -> allErrors.merge(state, count, Long::sum));
+        return new PoolStats(
+                tallies.plus(other.tallies),
+                waits.plus(other.waits),
+                queries.plus(other.queries),
+                transactions.plus(other.transactions),
+                pins.plus(other.pins),
+                shed.plus(other.shed),
+                routed.plus(other.routed),
+                Map.copyOf(allErrors));
+    }
+
+    /** What the same pool did after the earlier copy was taken. */
+    public PoolStats since(PoolStats earlier) {
+        Map<String, Long> newErrors = new HashMap<>(errors);
+        newErrors.replaceAll((state, count) -> Counts.increase(earlier.errors.getOrDefault(state, 0L), count));
+        return new PoolStats(
+                tallies.since(earlier.tallies),
+                waits.since(earlier.waits),
+                queries.since(earlier.queries),
+                transactions.since(earlier.transactions),
+                pins.since(earlier.pins),
+                shed.since(earlier.shed),
+                routed.since(earlier.routed),
+                Map.copyOf(newErrors));
+    }
+}
