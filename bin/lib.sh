@@ -1,0 +1,122 @@
+# shellcheck shell=bash
+# Shared by the scripts of this checkout. Source it, then call:
+#   use_jdk          exports JAVA_HOME and PATH for a JDK 25 or later, or exits saying how to get one
+#   maven ARGS...    runs Maven on that JDK in the checkout's root
+#   build_module M   packages module M quietly, unless its jar is newer than its sources
+#   build_pgring     makes what bin/pgring runs, in $RUN_DIR
+# $ROOT is the checkout's root.
+
+ROOT=$(cd -P "${BASH_SOURCE[0]%/*}/.." && pwd)
+RUN_DIR=$ROOT/dist/target/run
+JDK_FEATURE=25
+
+die() {
+  printf 'pgring: %s\n' "$*" >&2
+  exit 1
+}
+
+# Reads the release file, since starting each candidate would cost more than all of pgring's start-up.
+is_usable_jdk() {
+  local line
+  [[ -x $1/bin/javac && -r $1/release ]] || return 1
+  while IFS= read -r line; do
+    if [[ $line =~ ^JAVA_VERSION=\"([0-9]+) ]]; then
+      ((BASH_REMATCH[1] >= JDK_FEATURE))
+      return
+    fi
+  done <"$1/release"
+  return 1
+}
+
+use_jdk() {
+  local candidate on_path
+  on_path=$(command -v javac) && on_path=$(readlink -f "$on_path")
+  for candidate in "${JAVA_HOME:-}" "${on_path%/bin/javac}" "${CONDA_PREFIX:-}/lib/jvm" \
+    /usr/lib/jvm/*"$JDK_FEATURE"* /usr/lib/jvm/* /usr/lib64/jvm/* /usr/java/* /opt/java/* /opt/jdk* \
+    "${HOME:-}"/.jdks/* "${HOME:-}"/.jdks/*/lib/jvm "${HOME:-}"/.sdkman/candidates/java/* \
+    {"${HOME:-}",}/Library/Java/JavaVirtualMachines/*/Contents/Home \
+    {/opt/homebrew,/usr/local}/opt/openjdk*/libexec/openjdk.jdk/Contents/Home; do
+    if is_usable_jdk "$candidate"; then
+      export JAVA_HOME=$candidate PATH=$candidate/bin:$PATH
+      return
+    fi
+  done
+  die "found no JDK $JDK_FEATURE or later. Install one in any of these ways, or point JAVA_HOME at yours:
+  Debian 13, Ubuntu 24.04   sudo apt-get install openjdk-25-jdk-headless
+  Fedora, RHEL 10           sudo dnf install java-25-openjdk-devel
+  macOS                     brew install openjdk@25
+  anywhere, without root    micromamba create -y -p ~/.jdks/25 -c conda-forge openjdk=25
+  or unpack Temurin 25 from https://adoptium.net into ~/.jdks"
+}
+
+maven() {
+  use_jdk
+  command -v mvn >/dev/null || die "found no Maven (mvn, 3.8 or later) on PATH. Install it in any of these ways:
+  Debian, Ubuntu            sudo apt-get install maven
+  Fedora, RHEL              sudo dnf install maven
+  macOS                     brew install maven
+  or unpack it from https://maven.apache.org/download.cgi and add its bin directory to PATH"
+  (cd "$ROOT" && mvn -B -ntp "$@")
+}
+
+# Runs a command while no other script builds in this checkout. The kernel drops the lock if its holder dies.
+with_build_lock() {
+  { mkdir -p "$ROOT/target" && : >>"$ROOT/target/build.lock"; } 2>/dev/null ||
+    die "a build is needed, but $ROOT is not writable. Run this once as the checkout's owner."
+  {
+    if command -v flock >/dev/null; then
+      flock 9
+    else
+      perl -e 'open(my $lock, ">>&=9") or die $!; flock($lock, 2) or die $!'
+    fi
+    "$@" 9>&-
+  } 9>>"$ROOT/target/build.lock"
+}
+
+module_jar() {
+  case $1 in
+    dist) echo "$ROOT/dist/target/pgring.jar" ;;
+    *) echo "$ROOT/$1/target/pgring-$1.jar" ;;
+  esac
+}
+
+# Directories count as sources, so that deleting a file is noticed.
+is_built() {
+  local jar module sources=("$ROOT/pom.xml")
+  jar=$(module_jar "$1")
+  for module in core uring nio-fallback "$1"; do
+    sources+=("$ROOT/$module/pom.xml" "$ROOT/$module/src/main")
+  done
+  [[ -f $jar && -z $(find "${sources[@]}" -newer "$jar" -print -quit 2>/dev/null) ]]
+}
+
+package_module() {
+  is_built "$1" && return
+  local log=$ROOT/target/build.log
+  [[ ! -t 2 ]] || echo "pgring: building $1; the first build also downloads its libraries" >&2
+  if ! (maven -q -pl "$1" -am -Dmaven.test.skip=true package) >"$log" 2>&1 </dev/null; then
+    tail -n 40 "$log" >&2
+    die "the build failed; its whole output is in $log"
+  fi
+}
+
+build_module() {
+  is_built "$1" || with_build_lock package_module "$1"
+}
+
+is_staged() {
+  is_built dist && [[ -f $RUN_DIR/pgring.jar && ! $ROOT/dist/target/pgring.jar -nt $RUN_DIR/pgring.jar ]]
+}
+
+# pgring runs from a copy that is replaced by renaming, so a rebuild never changes a running process's classes.
+stage_pgring() {
+  is_staged && return
+  package_module dist
+  mkdir -p "$RUN_DIR"
+  cp -p "$ROOT/dist/target/pgring.jar" "$RUN_DIR/pgring.jar.new"
+  mv -f "$RUN_DIR/pgring.jar.new" "$RUN_DIR/pgring.jar"
+}
+
+build_pgring() {
+  is_staged || with_build_lock stage_pgring
+}

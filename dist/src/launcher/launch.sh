@@ -1,0 +1,22 @@
+# shellcheck shell=sh
+# How the JVM is started, in a checkout and in the packages alike.
+
+# launch JAVA LIB_DIR ARGS...: replaces this shell with pgring, so that signals reach it.
+launch() {
+  java=$1 lib=$2
+  shift 2
+  set -f
+  # shellcheck disable=SC2086 # PGRING_JAVA_OPTS is a list of words.
+  set -- ${PGRING_JAVA_OPTS:-} -jar "$lib/pgring.jar" "$@"
+  set -- -XX:+UseSerialGC -Xms16m -Xmn8m -XX:MaxRAMPercentage=50 -XX:+ExitOnOutOfMemoryError \
+    -XX:-UsePerfData --sun-misc-unsafe-memory-access=allow "$@"
+
+  # The JVM suspends its threads with USR2 unless it is given another signal.
+  if [ -d /proc/self ]; then export _JAVA_SR_SIGNUM=40; else export _JAVA_SR_SIGNUM=29; fi
+  # Blocked in every thread from the start, these signals wait for pgring's own sigwait. That is the only way to
+  # take QUIT from the JVM. Without GNU env, pgring uses the JVM's handlers for the others.
+  if env --block-signal=HUP true 2>/dev/null; then
+    exec env --block-signal=HUP,INT,QUIT,TERM,USR1,USR2 "$java" -Xrs -Dpgring.signals=blocked "$@"
+  fi
+  exec "$java" "$@"
+}
