@@ -1,0 +1,62 @@
+package pgring.auth;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import pgring.wire.MessageWriter;
+
+/** The codes and layouts of authentication messages. SASL text is held as Latin-1, so that its bytes survive. */
+final class AuthFrames {
+    static final int OK = 0;
+    static final int CLEARTEXT = 3;
+    static final int MD5 = 5;
+    static final int SASL = 10;
+    static final int SASL_CONTINUE = 11;
+    static final int SASL_FINAL = 12;
+
+    static final byte[] NONE = {};
+
+    private AuthFrames() {}
+
+    static byte[] request(int code, byte[] payload) {
+        return new MessageWriter().begin('R').int32(code).bytes(payload).end().toBytes();
+    }
+
+    static byte[] request(int code, String payload) {
+        return request(code, payload.getBytes(ISO_8859_1));
+    }
+
+    static byte[] password(byte[] password) {
+        return new MessageWriter().begin('p').string(password).end().toBytes();
+    }
+
+    static byte[] saslInitialResponse(String mechanism, String response) {
+        return new MessageWriter()
+                .begin('p')
+                .string(mechanism)
+                .value(response.getBytes(ISO_8859_1))
+                .end()
+                .toBytes();
+    }
+
+    static byte[] saslResponse(String response) {
+        return new MessageWriter()
+                .begin('p')
+                .bytes(response.getBytes(ISO_8859_1))
+                .end()
+                .toBytes();
+    }
+
+    static String text(byte[] body, int from) {
+        return new String(body, from, body.length - from, ISO_8859_1);
+    }
+
+    /** The index of the first zero byte, or -1. */
+    static int terminator(byte[] body) {
+        for (int i = 0; i < body.length; i++) {
+            if (body[i] == 0) {
+                return i;
+            }
+        }
+        return -1;
+    }
+}
