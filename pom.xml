@@ -33,6 +33,18 @@
     <errorprone.common>-Xplugin:ErrorProne -XepExcludedPaths:.*/(generated|generated-sources|generated-test-sources)/.*</errorprone.common>
   </properties>
 
+  <dependencyManagement>
+    <dependencies>
+      <dependency>
+        <groupId>org.junit</groupId>
+        <artifactId>junit-bom</artifactId>
+        <version>5.14.5</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
+    </dependencies>
+  </dependencyManagement>
+
   <dependencies>
     <dependency>
       <groupId>org.jspecify</groupId>
