@@ -7,7 +7,4 @@
     <version>0.1.0</version>
   </parent>
   <artifactId>pgring-testkit</artifactId>
-
-  <dependencies>
-  </dependencies>
 </project>
