@@ -61,5 +61,8 @@ public final class Effect {
     /** Has a top-level DEALLOCATE or DISCARD ALL, which act on the client's prepared statements. */
     public static final int DEALLOCATE = 1 << 19;
 
+    /** Runs CREATE or SELECT INTO, which makes a temporary object if search_path starts with pg_temp. */
+    public static final int CREATE = 1 << 20;
+
     private Effect() {}
 }

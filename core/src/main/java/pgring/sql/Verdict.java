@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * @param effects bits of {@link Effect}
  * @param customSettings dotted names that it may set for the session, in lower case; the server cannot list these
  * @param boundSettings set_config calls whose name or is_local argument is a parameter
- * @param statementUses top-level statements that name a prepared statement, in order
+ * @param statementUses top-level statements that name a prepared statement, in order; DEALLOCATE ALL names none
  * @param unlistened channels of top-level UNLISTEN statements, in order, with "" for {@code *}
  */
 public record Verdict(

@@ -1,0 +1,156 @@
+package pgring.sql;
+
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import pgring.sql.Verdict.BoundSetting;
+import pgring.sql.Verdict.StatementUse;
+
+/** Collects the verdict on one text. */
+final class Findings {
+    /** The most names that one verdict carries. */
+    static final int MAX_NAMES = 1024;
+
+    /** What is assumed of a text that cannot be followed. */
+    static final int ANYTHING = Effect.SETTINGS
+            | Effect.LOCAL_PARSE_SETTINGS
+            | Effect.UNNAMED_SETTING
+            | Effect.TEMP_OBJECT
+            | Effect.ADVISORY_LOCK
+            | Effect.HELD_CURSOR
+            | Effect.SQL_PREPARE
+            | Effect.OPAQUE
+            | Effect.NOT_ONLY_LISTEN
+            | Effect.NOT_PLAIN_READ;
+
+    private static final int CACHE_BITS = 9;
+    private static final int CACHE_PROBES = 8;
+
+    /** Verdicts without names, shared by all shards. They are immutable, so a race only loses an entry. */
+    private static final @Nullable Verdict[] CACHE = new Verdict[(1 << CACHE_BITS) + CACHE_PROBES];
+
+    private static final class Names {
+        final Set<String> custom = new LinkedHashSet<>();
+        final List<BoundSetting> bound = new ArrayList<>();
+        final List<StatementUse> uses = new ArrayList<>();
+        final List<String> unlistened = new ArrayList<>();
+
+        int count() {
+            return custom.size() + bound.size() + uses.size() + unlistened.size();
+        }
+    }
+
+    ClientEncoding encoding = ClientEncoding.UTF8;
+    boolean standardStrings = true;
+    private int effects;
+    private @Nullable Names names;
+
+    void reset() {
+        effects = 0;
+        names = null;
+    }
+
+    void add(int effect) {
+        effects |= effect;
+    }
+
+    void remove(int effect) {
+        effects &= ~effect;
+    }
+
+    /** A change of a setting whose name cannot be seen. */
+    void unnamedSetting(boolean local) {
+        add(local ? Effect.LOCAL_PARSE_SETTINGS : Effect.SETTINGS | Effect.UNNAMED_SETTING);
+    }
+
+    void setting(Text name, boolean local) {
+        if (!isSettingName(name)) {
+            unnamedSetting(local);
+        } else if (local) {
+            add(SettingNames.affectsParsing(name) ? Effect.LOCAL_PARSE_SETTINGS : 0);
+        } else {
+            add(Effect.SETTINGS);
+            if (name.contains('.') && hasRoom()) {
+                names().custom.add(name.toLowerCase());
+            }
+        }
+    }
+
+    /** False for a name that was cut short, or that holds an escape or a placeholder of format(). */
+    boolean isSettingName(Text name) {
+        for (int i = 0; i < name.length; i++) {
+            int b = name.bytes[i] & 0xff;
+            if (b >= 0x80 ? encoding.hidesAscii() : b != '.' && !Lexer.isWordByte(b)) {
+                return false;
+            }
+        }
+        return !name.isFull();
+    }
+
+    void boundSetting(BoundSetting setting) {
+        if (hasRoom()) {
+            names().bound.add(setting);
+        }
+    }
+
+    void statementUse(StatementUse use) {
+        if (hasRoom()) {
+            names().uses.add(use);
+        }
+    }
+
+    void unlisten(String channel) {
+        if (hasRoom()) {
+            names().unlistened.add(channel);
+        }
+    }
+
+    private boolean hasRoom() {
+        if (names != null && names.count() == MAX_NAMES) {
+            add(ANYTHING);
+            return false;
+        }
+        return true;
+    }
+
+    private Names names() {
+        if (names == null) {
+            names = new Names();
+        }
+        return names;
+    }
+
+    Verdict verdict() {
+        if ((effects & Effect.NOT_PLAIN_READ) != 0) {
+            remove(Effect.BEGIN_READ_ONLY);
+        }
+        Names found = names;
+        if (found == null) {
+            return nameless(effects);
+        }
+        names = null;
+        return new Verdict(
+                effects,
+                List.copyOf(found.custom),
+                List.copyOf(found.bound),
+                List.copyOf(found.uses),
+                List.copyOf(found.unlistened));
+    }
+
+    private static Verdict nameless(int effects) {
+        int slot = (effects * 0x9E3779B1) >>> (Integer.SIZE - CACHE_BITS);
+        for (int last = slot + CACHE_PROBES; ; slot++) {
+            Verdict cached = CACHE[slot];
+            if (cached != null && cached.effects() == effects) {
+                return cached;
+            }
+            if (cached == null || slot == last) {
+                Verdict verdict = new Verdict(effects, List.of(), List.of(), List.of(), List.of());
+                CACHE[slot] = verdict;
+                return verdict;
+            }
+        }
+    }
+}

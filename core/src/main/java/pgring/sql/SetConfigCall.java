@@ -1,0 +1,136 @@
+package pgring.sql;
+
+import org.jspecify.annotations.Nullable;
+import pgring.sql.Verdict.BoundSetting;
+
+/** Reads the name and is_local of one call of set_config. An argument is known only if it is one value, perhaps cast. */
+final class SetConfigCall {
+    private static final int NAME = 0;
+    private static final int VALUE = 1;
+    private static final int IS_LOCAL = 2;
+
+    /** Arguments are a parameter's number, or one of these. */
+    private static final int COMPUTED = 0;
+
+    private static final int LITERAL = -1;
+    private static final int LITERAL_TRUE = -2;
+    private static final int EMPTY = -3;
+
+    final @Nullable SetConfigCall outer;
+    private final Findings findings;
+    private final Text text;
+    private final Text name = new Text();
+    private @Nullable SetConfigCall inner;
+    private int ownDepth;
+    private int position;
+    private int argument;
+    private int nameArgument;
+    private int localArgument;
+
+    SetConfigCall(Findings findings, Text text, @Nullable SetConfigCall outer) {
+        this.findings = findings;
+        this.text = text;
+        this.outer = outer;
+    }
+
+    int nesting() {
+        return outer == null ? 1 : outer.nesting() + 1;
+    }
+
+    SetConfigCall inner() {
+        if (inner == null) {
+            inner = new SetConfigCall(findings, text, this);
+        }
+        return inner;
+    }
+
+    void begin(int depth) {
+        ownDepth = depth;
+        position = NAME;
+        argument = EMPTY;
+        nameArgument = COMPUTED;
+        localArgument = COMPUTED;
+    }
+
+    /** Returns false once the call has ended. */
+    boolean accept(Token token, Token previous, int depth, int parameter) {
+        if (token == Token.SEMICOLON) {
+            // Dynamic SQL that goes on in another string.
+            judge();
+            return false;
+        }
+        if (depth == ownDepth && (token == Token.COMMA || token == Token.SHUT)) {
+            endArgument();
+            if (token == Token.SHUT) {
+                judge();
+                return false;
+            }
+        } else if (depth == ownDepth && token == Token.ARROW) {
+            position =
+                    previous == Token.SETTING_NAME ? NAME : previous == Token.IS_LOCAL ? IS_LOCAL : unknown(previous);
+            argument = EMPTY;
+        } else {
+            partOfArgument(token, parameter);
+        }
+        return true;
+    }
+
+    /** An argument with a name that is not known could be the setting's name, or is_local. */
+    private int unknown(Token argumentName) {
+        if (argumentName != Token.NEW_VALUE) {
+            findings.unnamedSetting(false);
+        }
+        return VALUE;
+    }
+
+    private void partOfArgument(Token token, int parameter) {
+        switch (token) {
+            case OPEN, SHUT, CAST, AS, COLON, DOT, PG_CATALOG, LOSSLESS_TYPE -> {}
+            case PARAMETER -> value(parameter);
+            case TRUE -> value(position == IS_LOCAL ? LITERAL_TRUE : COMPUTED);
+            case STRING -> {
+                if (position == NAME) {
+                    name.clear();
+                    name.add(text);
+                    value(findings.isSettingName(name) ? LITERAL : COMPUTED);
+                } else {
+                    value(isTrue(text) ? LITERAL_TRUE : COMPUTED);
+                }
+            }
+            default -> argument = COMPUTED;
+        }
+    }
+
+    private static boolean isTrue(Text value) {
+        return value.is("true") || value.is("t") || value.is("on") || value.is("yes") || value.is("1");
+    }
+
+    private void value(int kind) {
+        argument = argument == EMPTY ? kind : COMPUTED;
+    }
+
+    private void endArgument() {
+        int kind = argument == EMPTY ? COMPUTED : argument;
+        if (position == NAME) {
+            nameArgument = kind;
+        } else if (position == IS_LOCAL) {
+            localArgument = kind;
+        }
+        position = Math.min(position + 1, IS_LOCAL + 1);
+        argument = EMPTY;
+    }
+
+    private void judge() {
+        boolean local = localArgument == LITERAL_TRUE;
+        if (nameArgument == COMPUTED) {
+            findings.unnamedSetting(local);
+        } else if (nameArgument > 0) {
+            int isLocal = local ? BoundSetting.ALWAYS_LOCAL : Math.max(localArgument, BoundSetting.MAYBE_SESSION);
+            findings.boundSetting(new BoundSetting(null, nameArgument, isLocal));
+        } else if (localArgument > 0) {
+            findings.boundSetting(new BoundSetting(name.toLowerCase(), 0, localArgument));
+        } else {
+            findings.setting(name, local);
+        }
+    }
+}

@@ -1,0 +1,74 @@
+package pgring.sql;
+
+/** Reads the scope and the name of one SET or RESET. Keywords such as LOCAL are also valid parts of a name. */
+final class SetStatement {
+    private final Findings findings;
+    private final Text text;
+    private final boolean nested;
+    private final Text name = new Text();
+    private boolean reset;
+    private boolean local;
+    private boolean wordNext;
+
+    SetStatement(Findings findings, Text text, boolean nested) {
+        this.findings = findings;
+        this.text = text;
+        this.nested = nested;
+    }
+
+    void begin(boolean isReset) {
+        reset = isReset;
+        local = false;
+        wordNext = true;
+        name.clear();
+    }
+
+    /** Returns whether it needs another token. */
+    boolean accept(Token token, Token previous) {
+        if (wordNext) {
+            if (!token.isWord) {
+                incomplete();
+                return false;
+            }
+            name.add(text);
+            wordNext = false;
+            return true;
+        }
+        if (token == Token.DOT) {
+            name.add('.');
+            wordNext = true;
+            return true;
+        }
+        if (reset ? token == Token.SEMICOLON : token == Token.EQUALS || token == Token.TO || token == Token.FROM) {
+            findings.setting(name, local);
+        } else if (reset || name.contains('.')) {
+            incomplete();
+        } else if (previous == Token.LOCAL || previous == Token.SESSION) {
+            local |= previous == Token.LOCAL;
+            name.clear();
+            wordNext = true;
+            return accept(token, previous);
+        } else {
+            specialForm(previous);
+        }
+        return false;
+    }
+
+    private void specialForm(Token word) {
+        switch (word) {
+            case TRANSACTION, CONSTRAINTS -> {}
+            case CHARACTERISTICS -> findings.add(local ? 0 : Effect.SETTINGS);
+            case PARSE_SETTING, TIME -> findings.add(local ? Effect.LOCAL_PARSE_SETTINGS : Effect.SETTINGS);
+            default -> incomplete();
+        }
+    }
+
+    /** At the top level this is a syntax error. In dynamic SQL the rest of the name is computed. */
+    private void incomplete() {
+        if (nested && !reset) {
+            findings.unnamedSetting(local);
+        } else {
+            findings.add(Effect.SETTINGS);
+        }
+    }
+}

@@ -1,0 +1,49 @@
+package pgring.sql;
+
+import org.agrona.DirectBuffer;
+
+/**
+ * Tells what a SQL text may do to its session, in one pass over chunks of any size and in bounded memory. Reusable, and
+ * owned by one thread at a time. A verdict without names allocates nothing.
+ *
+ * <p>It errs towards reporting an effect. A text that it cannot follow is given every effect that pins a client: more
+ * than 1,024 names, a dollar-quote tag over 63 bytes, Unicode escapes in an identifier, a DO in a language other than
+ * PL/pgSQL, or strings nested more than six deep inside a DO.
+ */
+public final class SqlScanner {
+    private final Findings findings = new Findings();
+    private final Lexer lexer = new Lexer(findings, 0);
+    private boolean trailByteNext;
+
+    /** Starts a text, forgetting any unfinished one. */
+    public void begin(boolean standardConformingStrings, ClientEncoding encoding) {
+        findings.reset();
+        findings.standardStrings = standardConformingStrings;
+        findings.encoding = encoding;
+        trailByteNext = false;
+        lexer.begin();
+    }
+
+    /** Takes the next bytes of the text, which may end with its NUL. */
+    public void scan(DirectBuffer buffer, int offset, int length) {
+        if (findings.encoding.hidesAscii()) {
+            scanDoubleBytes(buffer, offset, offset + length);
+        } else {
+            lexer.accept(buffer, offset, offset + length);
+        }
+    }
+
+    /** Ends the text. */
+    public Verdict finish() {
+        lexer.finish();
+        return findings.verdict();
+    }
+
+    private void scanDoubleBytes(DirectBuffer buffer, int from, int to) {
+        for (int i = from; i < to; i++) {
+            int b = buffer.getByte(i) & 0xff;
+            lexer.accept(trailByteNext ? b | Lexer.TRAIL_BYTE : b);
+            trailByteNext = !trailByteNext && findings.encoding.isLeadByte(b);
+        }
+    }
+}

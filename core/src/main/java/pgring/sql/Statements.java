@@ -1,0 +1,270 @@
+package pgring.sql;
+
+import pgring.sql.Verdict.StatementUse;
+
+/** Finds where statements start and end, and judges each by its first words. */
+final class Statements {
+    private enum State {
+        START,
+        /** Nothing more depends on the kind of statement. */
+        REST,
+        BEGIN,
+        COMMIT,
+        SET,
+        /** CREATE, before its first AS. */
+        CREATE,
+        CREATE_AS,
+        /** A function, procedure or rule. What it holds does not run now. */
+        DEFINITION,
+        ATOMIC_BODY,
+        EXPLAIN,
+        EXECUTE,
+        PREPARE,
+        PREPARE_TRANSACTION,
+        /** The query of a PREPARE, whose parameters no Bind supplies. */
+        PREPARED_QUERY,
+        DEALLOCATE,
+        DISCARD,
+        UNLISTEN,
+        LOAD,
+        DO,
+        RAISE
+    }
+
+    /** The number of the last parameter token. */
+    int parameter;
+
+    private final Findings findings;
+    private final Text text;
+    private final boolean nested;
+    private final Expressions expressions;
+    private final SetStatement set;
+    private State state = State.START;
+    private Token previous = Token.SEMICOLON;
+    private int depth;
+    private boolean first;
+    private boolean readOnly;
+
+    /** Nested text is PL/pgSQL or a piece of dynamic SQL, so it need not be complete or balanced. */
+    Statements(Findings findings, Text text, boolean nested) {
+        this.findings = findings;
+        this.text = text;
+        this.nested = nested;
+        expressions = new Expressions(findings, text);
+        set = new SetStatement(findings, text, nested);
+    }
+
+    void begin() {
+        state = State.START;
+        previous = Token.SEMICOLON;
+        depth = 0;
+        first = true;
+        expressions.begin();
+    }
+
+    boolean isAtStartOfText() {
+        return first && state == State.START && !nested;
+    }
+
+    boolean takesStringAsCode() {
+        return nested ? state != State.RAISE : state == State.DO && previous != Token.LANGUAGE;
+    }
+
+    boolean needsStringValue() {
+        return state == State.DO || expressions.isInSetConfig();
+    }
+
+    void finish() {
+        depth = 0;
+        accept(Token.SEMICOLON);
+    }
+
+    void accept(Token token) {
+        if (token == Token.OPEN || token == Token.OPEN_BRACKET) {
+            depth++;
+        }
+        if (state != State.REST) {
+            advance(token);
+        }
+        if (nested || (state != State.DEFINITION && state != State.ATOMIC_BODY)) {
+            expressions.accept(token, previous, depth, nested || state == State.PREPARED_QUERY ? 0 : parameter);
+        } else if (token == Token.DOT && previous == Token.PG_TEMP) {
+            findings.add(Effect.TEMP_OBJECT);
+        }
+        if (token == Token.SHUT) {
+            depth = Math.max(depth - 1, 0);
+        } else if (token == Token.SEMICOLON) {
+            if (nested || (depth == 0 && state != State.ATOMIC_BODY)) {
+                first &= state == State.START;
+                state = State.START;
+                depth = 0;
+            }
+        } else if (nested && startsBlock(token)) {
+            state = State.START;
+        }
+        previous = token;
+    }
+
+    private static boolean startsBlock(Token token) {
+        return token == Token.BEGIN || token == Token.THEN || token == Token.ELSE || token == Token.LOOP;
+    }
+
+    private void advance(Token token) {
+        switch (state) {
+            case START -> start(token);
+            case BEGIN -> transactionMode(token);
+            case COMMIT -> {
+                if (token != Token.SEMICOLON && token != Token.WORK && token != Token.TRANSACTION) {
+                    findings.add(Effect.NOT_PLAIN_READ);
+                }
+            }
+            case SET -> state = set.accept(token, previous) ? State.SET : State.REST;
+            case CREATE, CREATE_AS, DEFINITION, ATOMIC_BODY -> create(token);
+            case EXPLAIN -> {
+                if (depth == 0 && token != Token.EXPLAIN_OPTION && token != Token.SEMICOLON) {
+                    state = token == Token.EXECUTE || token == Token.CREATE ? command(token) : State.REST;
+                }
+            }
+            case EXECUTE -> {
+                use(StatementUse.Kind.EXECUTE, token);
+                state = State.REST;
+            }
+            case PREPARE, PREPARE_TRANSACTION -> prepare(token);
+            case DEALLOCATE -> deallocate(token);
+            case DISCARD, UNLISTEN, LOAD -> secondWord(token);
+            case DO -> {
+                if (previous == Token.LANGUAGE && !text.is("plpgsql")) {
+                    findings.add(Findings.ANYTHING);
+                }
+            }
+            case REST, PREPARED_QUERY, RAISE -> {}
+        }
+    }
+
+    private void start(Token token) {
+        switch (token) {
+            case SEMICOLON -> {}
+            case QUERY, WITH, OPEN -> state = found(Effect.NOT_ONLY_LISTEN, State.REST);
+            case BEGIN, START -> {
+                readOnly = false;
+                state = found(Effect.NOT_ONLY_LISTEN, State.BEGIN);
+            }
+            case COMMIT, END -> {
+                findings.remove(Effect.BEGIN_READ_ONLY);
+                state = found(Effect.NOT_ONLY_LISTEN, State.COMMIT);
+            }
+            case LISTEN -> state = found(Effect.NOT_PLAIN_READ | Effect.LISTEN, State.REST);
+            case UNLISTEN -> state = found(Effect.NOT_PLAIN_READ | Effect.RELEASE, State.UNLISTEN);
+            default -> state = found(Effect.NOT_PLAIN_READ | Effect.NOT_ONLY_LISTEN, command(token));
+        }
+    }
+
+    private State command(Token token) {
+        return switch (token) {
+            case SET, RESET -> {
+                set.begin(token == Token.RESET);
+                yield State.SET;
+            }
+            case CREATE -> found(Effect.CREATE, State.CREATE);
+            case EXPLAIN -> State.EXPLAIN;
+            case EXECUTE -> State.EXECUTE;
+            case PREPARE -> State.PREPARE;
+            case DEALLOCATE -> found(Effect.RELEASE | (nested ? 0 : Effect.DEALLOCATE), State.DEALLOCATE);
+            case DISCARD -> found(Effect.RELEASE, State.DISCARD);
+            case DROP, CLOSE -> found(Effect.RELEASE, State.REST);
+            case NOTIFY -> found(Effect.NOTIFY, State.REST);
+            case LOAD -> State.LOAD;
+            case DO -> found(Effect.OPAQUE, State.DO);
+            case CALL -> found(Effect.OPAQUE, State.REST);
+            case RAISE -> State.RAISE;
+            default -> State.REST;
+        };
+    }
+
+    private State found(int effects, State next) {
+        findings.add(effects);
+        return next;
+    }
+
+    private void transactionMode(Token token) {
+        if (token == Token.ONLY) {
+            readOnly = true;
+        } else if (token == Token.NEEDS_PRIMARY || (token == Token.SEMICOLON && !readOnly)) {
+            findings.add(Effect.NOT_PLAIN_READ);
+        } else if (token == Token.SEMICOLON && first) {
+            findings.add(Effect.BEGIN_READ_ONLY);
+        }
+    }
+
+    private void create(Token token) {
+        if (state == State.CREATE_AS) {
+            state = token == Token.EXECUTE ? State.EXECUTE : State.REST;
+        } else if (state == State.ATOMIC_BODY) {
+            // The END of a CASE never follows a semicolon.
+            if (token == Token.END && (previous == Token.SEMICOLON || previous == Token.ATOMIC)) {
+                state = State.DEFINITION;
+            }
+        } else if (depth > 0) {
+            return;
+        } else if (state == State.DEFINITION) {
+            if (token == Token.ATOMIC && previous == Token.BEGIN) {
+                state = State.ATOMIC_BODY;
+            }
+        } else if (token == Token.AS) {
+            state = State.CREATE_AS;
+        } else if (token == Token.ROUTINE && (previous == Token.CREATE || previous == Token.REPLACE)) {
+            state = State.DEFINITION;
+        }
+    }
+
+    private void prepare(Token token) {
+        if (state == State.PREPARE && token == Token.TRANSACTION) {
+            state = State.PREPARE_TRANSACTION;
+        } else if (state == State.PREPARE_TRANSACTION && token != Token.AS && token != Token.OPEN) {
+            state = State.REST;
+        } else {
+            if (state == State.PREPARE_TRANSACTION) {
+                use(StatementUse.Kind.PREPARE, "transaction");
+            } else {
+                use(StatementUse.Kind.PREPARE, token);
+            }
+            state = found(Effect.SQL_PREPARE, State.PREPARED_QUERY);
+        }
+    }
+
+    /** The word PREPARE is optional here, and is also a valid name. */
+    private void deallocate(Token token) {
+        if (token == Token.PREPARE && previous == Token.DEALLOCATE) {
+            return;
+        }
+        if (token == Token.SEMICOLON && previous == Token.PREPARE) {
+            use(StatementUse.Kind.DEALLOCATE, "prepare");
+        } else if (token != Token.ALL) {
+            use(StatementUse.Kind.DEALLOCATE, token);
+        }
+        state = State.REST;
+    }
+
+    private void use(StatementUse.Kind kind, Token name) {
+        if (name.isWord && !nested) {
+            use(kind, text.toString());
+        }
+    }
+
+    private void use(StatementUse.Kind kind, String name) {
+        if (!nested) {
+            findings.statementUse(new StatementUse(kind, name));
+        }
+    }
+
+    private void secondWord(Token token) {
+        if (state == State.DISCARD && token == Token.ALL) {
+            findings.add(Effect.SETTINGS | (nested ? 0 : Effect.DEALLOCATE));
+        } else if (state == State.UNLISTEN && !nested && token != Token.SEMICOLON) {
+            findings.unlisten(token.isWord ? text.toString() : "");
+        } else if (state == State.LOAD && !token.isWord && token != Token.ARROW && token != Token.EQUALS) {
+            findings.add(Effect.LOAD);
+        }
+        state = State.REST;
+    }
+}

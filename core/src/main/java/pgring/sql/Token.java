@@ -1,0 +1,140 @@
+package pgring.sql;
+
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/** The tokens that the scanner tells apart. Where no spelling is given, a word is spelled like its constant. */
+enum Token {
+    STRING(Kind.SYMBOL),
+    PARAMETER(Kind.SYMBOL),
+    OPEN(Kind.SYMBOL),
+    OPEN_BRACKET(Kind.SYMBOL),
+    /** A closing parenthesis or bracket. */
+    SHUT(Kind.SYMBOL),
+    COMMA(Kind.SYMBOL),
+    SEMICOLON(Kind.SYMBOL),
+    DOT(Kind.SYMBOL),
+    COLON(Kind.SYMBOL),
+    EQUALS(Kind.SYMBOL),
+    /** Either spelling of a named argument. */
+    ARROW(Kind.SYMBOL),
+    /** A number, or a character of an operator. */
+    OTHER(Kind.SYMBOL),
+
+    NAME(Kind.NAME, ""),
+    /** Any other name that starts with pg_: its value may depend on the server that is asked. */
+    PG_NAME(Kind.NAME, ""),
+    PG_CATALOG(Kind.NAME),
+    PG_TEMP(Kind.NAME),
+    PG_SETTINGS(Kind.NAME),
+    PG_NOTIFY(Kind.NAME),
+    SET_CONFIG(Kind.NAME),
+    SETTING_NAME(Kind.NAME),
+    NEW_VALUE(Kind.NAME),
+    IS_LOCAL(Kind.NAME),
+    SEQUENCE_STATE(Kind.NAME, "currval lastval"),
+    ADVISORY_LOCK(
+            Kind.NAME, "pg_advisory_lock pg_advisory_lock_shared pg_try_advisory_lock pg_try_advisory_lock_shared"),
+    ADVISORY_UNLOCK(Kind.NAME, "pg_advisory_unlock pg_advisory_unlock_shared pg_advisory_unlock_all"),
+    PURE_FUNCTION(Kind.FUNCTION, PlainWords.FUNCTIONS),
+    /** A cast to one of these keeps the meaning of an argument of set_config. */
+    LOSSLESS_TYPE(Kind.FUNCTION, "text varchar bool boolean"),
+
+    SYNTAX(Kind.SYNTAX, PlainWords.SYNTAX),
+    ALL(Kind.SYNTAX),
+    AS(Kind.SYNTAX),
+    CAST(Kind.SYNTAX),
+    ELSE(Kind.SYNTAX),
+    FOR(Kind.SYNTAX),
+    FROM(Kind.SYNTAX),
+    ONLY(Kind.SYNTAX),
+    QUERY(Kind.SYNTAX, "select values table"),
+    THEN(Kind.SYNTAX),
+    TIME(Kind.SYNTAX),
+    TO(Kind.SYNTAX),
+
+    ATOMIC,
+    BEGIN,
+    CALL,
+    CHARACTERISTICS,
+    CLOSE,
+    COMMIT(Kind.KEYWORD, "commit rollback abort"),
+    CONSTRAINTS,
+    CREATE,
+    CURSOR,
+    DEALLOCATE,
+    DELETE,
+    DISCARD,
+    DO,
+    DROP,
+    END,
+    EXECUTE,
+    EXPLAIN,
+    EXPLAIN_OPTION(Kind.KEYWORD, "analyze analyse verbose"),
+    GLOBAL,
+    HOLD,
+    INSERT,
+    INTO,
+    LANGUAGE,
+    LISTEN,
+    LOAD,
+    LOCAL,
+    LOCK_STRENGTH(Kind.KEYWORD, "share key"),
+    LOOP,
+    NEEDS_PRIMARY(Kind.KEYWORD, "serializable write"),
+    NOTIFY,
+    /** Starts a form of SET that has no equals sign and changes how text is parsed. */
+    PARSE_SETTING(Kind.KEYWORD, "role authorization names schema xml"),
+    PREPARE,
+    RAISE,
+    RECURSIVE,
+    REPLACE(Kind.FUNCTION),
+    RESET,
+    ROUTINE(Kind.KEYWORD, "function procedure rule"),
+    SESSION,
+    SET,
+    START,
+    TEMP(Kind.KEYWORD, "temp temporary"),
+    TRANSACTION,
+    TRUE,
+    UESCAPE,
+    UNLISTEN,
+    UPDATE,
+    WITH,
+    WORK;
+
+    private enum Kind {
+        SYMBOL,
+        NAME,
+        FUNCTION,
+        SYNTAX,
+        KEYWORD
+    }
+
+    /** An identifier or a keyword. */
+    final boolean isWord;
+
+    /** Means the same between double quotes. */
+    final boolean mayBeQuoted;
+
+    /** A parenthesis after it calls nothing that has a side effect. */
+    final boolean isHarmlessBeforeParenthesis;
+
+    /** Lower-case words, separated by white space. */
+    final String spellings;
+
+    Token() {
+        this(Kind.KEYWORD);
+    }
+
+    Token(Kind kind) {
+        this(kind, null);
+    }
+
+    Token(Kind kind, @Nullable String spellings) {
+        isWord = kind != Kind.SYMBOL;
+        mayBeQuoted = kind == Kind.NAME || kind == Kind.FUNCTION;
+        isHarmlessBeforeParenthesis = kind != Kind.NAME && kind != Kind.KEYWORD;
+        this.spellings = spellings != null ? spellings : isWord ? name().toLowerCase(Locale.ROOT) : "";
+    }
+}

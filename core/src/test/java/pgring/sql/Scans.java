@@ -1,0 +1,37 @@
+package pgring.sql;
+
+import java.lang.reflect.Field;
+import java.nio.charset.StandardCharsets;
+import java.util.Set;
+import java.util.TreeSet;
+import org.agrona.concurrent.UnsafeBuffer;
+
+/** Runs the scanner for tests. */
+final class Scans {
+    private Scans() {}
+
+    static Verdict scan(String sql) {
+        return scan(
+                new SqlScanner(), (sql + "\0").getBytes(StandardCharsets.UTF_8), true, ClientEncoding.UTF8, 1 << 30);
+    }
+
+    static Verdict scan(SqlScanner scanner, byte[] sql, boolean standardStrings, ClientEncoding encoding, int chunk) {
+        UnsafeBuffer buffer = new UnsafeBuffer(sql);
+        scanner.begin(standardStrings, encoding);
+        for (int i = 0; i < sql.length; i += chunk) {
+            scanner.scan(buffer, i, Math.min(chunk, sql.length - i));
+        }
+        return scanner.finish();
+    }
+
+    /** The effects by name, without those that nearly every statement has, and the custom settings. */
+    static Set<String> summary(Verdict verdict) throws IllegalAccessException {
+        Set<String> found = new TreeSet<>(verdict.customSettings());
+        for (Field effect : Effect.class.getFields()) {
+            if (verdict.has(effect.getInt(null) & ~(Effect.NOT_ONLY_LISTEN | Effect.NOT_PLAIN_READ | Effect.CREATE))) {
+                found.add(effect.getName());
+            }
+        }
+        return found;
+    }
+}
