@@ -9,5 +9,18 @@
   <artifactId>pgring-e2e</artifactId>
 
   <dependencies>
+    <!-- Only so that the program is built first: these tests see it as a black box. -->
+    <dependency>
+      <groupId>pgring</groupId>
+      <artifactId>pgring-dist</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>pgring</groupId>
+      <artifactId>pgring-testkit</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

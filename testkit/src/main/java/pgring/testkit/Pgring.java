@@ -120,7 +120,7 @@ public final class Pgring implements AutoCloseable {
         }
 
         public Builder jvmOptions(String... words) {
-            environment.merge("JAVA_OPTS", String.join(" ", words), (old, added) -> old + " " + added);
+            environment.merge("PGRING_JAVA_OPTS", String.join(" ", words), (old, added) -> old + " " + added);
             return this;
         }
 
