@@ -1,0 +1,49 @@
+package pgring.config;
+
+import static pgring.config.Key.Trait.OWN;
+import static pgring.config.ValueTypes.AUTH_DATABASE;
+import static pgring.config.ValueTypes.AUTH_TYPE_KEYWORD;
+import static pgring.config.ValueTypes.DURATION;
+import static pgring.config.ValueTypes.NAME;
+import static pgring.config.ValueTypes.PATH;
+import static pgring.config.ValueTypes.POSITIVE;
+import static pgring.config.ValueTypes.SQL;
+
+/** Keys for client authentication. Use them through {@link Keys}. */
+interface AuthKeys {
+    KeyGroup AUTHENTICATION = new KeyGroup("Authentication");
+    Key<AuthType> AUTH_TYPE = AUTHENTICATION.add(
+            "auth_type",
+            AUTH_TYPE_KEYWORD,
+            "md5",
+            "How clients prove who they are. `md5` uses SCRAM for a user with a SCRAM secret. `trust` needs only a known user name, `any` not even that. `hba` decides by `auth_hba_file`. `ldap` and `pam` are refused.");
+    Key<String> AUTH_FILE =
+            AUTHENTICATION.add("auth_file", PATH, "", "The [userlist](#userlist) of names and secrets.");
+    Key<String> AUTH_HBA_FILE =
+            AUTHENTICATION.add("auth_hba_file", PATH, "", "The [hba file](#hba-file), read when `auth_type` is `hba`.");
+    Key<String> AUTH_IDENT_FILE = AUTHENTICATION.add(
+            "auth_ident_file", PATH, "", "The [ident file](#ident-file), read when `auth_type` is `hba`.");
+    Key<String> AUTH_USER = AUTHENTICATION.add(
+            "auth_user", NAME, "", "The role that runs `auth_query` for users who are not in the userlist.");
+    Key<String> AUTH_QUERY = AUTHENTICATION.add(
+            "auth_query",
+            SQL,
+            "SELECT rolname, CASE WHEN rolvaliduntil < now() THEN NULL ELSE rolpassword END FROM pg_authid WHERE rolname=$1 AND rolcanlogin",
+            "Returns the name and secret of the user `$1`, or no row.");
+    Key<String> AUTH_DBNAME = AUTHENTICATION.add(
+            "auth_dbname",
+            AUTH_DATABASE,
+            "",
+            "The entry of `[databases]` in which `auth_query` runs. Empty is the one the client asked for.");
+    Key<Long> AUTH_QUERY_CACHE_TTL = AUTHENTICATION.add(
+            "auth_query_cache_ttl",
+            DURATION,
+            "1",
+            "How long an answer of `auth_query` is reused. 0 asks at every login.",
+            OWN);
+    Key<Integer> SCRAM_ITERATIONS = AUTHENTICATION.add(
+            "scram_iterations",
+            POSITIVE,
+            "4096",
+            "PBKDF2 rounds for the SCRAM keys that pgring derives from a plaintext secret.");
+}

@@ -1,0 +1,13 @@
+package pgring.config;
+
+/** How one client proves who it is. */
+public enum AuthMethod implements Keyword {
+    ANY,
+    TRUST,
+    PLAIN,
+    MD5,
+    SCRAM_SHA_256,
+    CERT,
+    PEER,
+    REJECT
+}

@@ -1,0 +1,8 @@
+package pgring.config;
+
+/** When a client gives its server back. */
+public enum PoolMode implements Keyword {
+    SESSION,
+    TRANSACTION,
+    STATEMENT
+}

@@ -1,0 +1,7 @@
+package pgring.config;
+
+/** How a pool's clients are laid out over the shards. */
+public enum ShardPlacement implements Keyword {
+    ADAPTIVE,
+    SPREAD
+}

@@ -1,0 +1,7 @@
+package pgring.config;
+
+/** Which hosts of a list are acceptable. */
+public enum TargetSessionAttrs implements Keyword {
+    ANY,
+    READ_WRITE
+}

@@ -1,0 +1,120 @@
+package pgring.config;
+
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.function.Function;
+import pgring.config.ValueType.Form;
+
+/** The types that keys are declared with. */
+final class ValueTypes {
+    static final ValueType<Boolean> BOOLEAN =
+            new ValueType<>("boolean", Form.WORD, ValueTypes::bool, on -> on ? "1" : "0");
+    static final ValueType<Integer> COUNT = integer(0, Integer.MAX_VALUE);
+    static final ValueType<Integer> POSITIVE = integer(1, Integer.MAX_VALUE);
+    static final ValueType<Integer> FILE_MODE =
+            new ValueType<>("octal mode", Form.WORD, Numbers::fileMode, String::valueOf);
+    static final ValueType<Long> DURATION =
+            new ValueType<>("duration", Form.WORD, Numbers::durationNs, Numbers::seconds);
+    static final ValueType<Long> PERIOD = new ValueType<>("duration", Form.WORD, Numbers::periodNs, Numbers::seconds);
+    static final ValueType<Long> SIZE = new ValueType<>("size", Form.WORD, Numbers::bytes, String::valueOf);
+    static final ValueType<String> NAME = new ValueType<>("text", Form.NAME, Function.identity(), null);
+    static final ValueType<String> PATH = new ValueType<>("path", Form.NAME, ValueTypes::path, null);
+    static final ValueType<String> SQL = new ValueType<>("SQL", Form.VERBATIM, Function.identity(), null);
+    static final ValueType<String> SECRET = new ValueType<>("secret", Form.SECRET, Function.identity(), null);
+    static final ValueType<List<String>> LIST = new ValueType<>("list", Form.LIST, Text::items, null);
+    static final ValueType<List<String>> LOWER_CASE_LIST =
+            new ValueType<>("list", Form.LIST, text -> Text.items(text.toLowerCase(Locale.ROOT)), null);
+    static final ValueType<Networks> NETWORKS = new ValueType<>("list of networks", Form.NAME, Networks::parse, null);
+    static final ValueType<String> LISTEN_ADDRESS =
+            new ValueType<>("host:port", Form.NAME, ValueTypes::listenAddress, null);
+    static final ValueType<String> AUTH_DATABASE = new ValueType<>("text", Form.NAME, ValueTypes::authDatabase, null);
+    static final ValueType<SslMode> SSL_MODE = keyword(SslMode.values());
+    static final ValueType<AuthType> AUTH_TYPE_KEYWORD = authType();
+
+    private ValueTypes() {}
+
+    static ValueType<Integer> integer(int min, int max) {
+        String description =
+                max == Integer.MAX_VALUE ? (min == 0 ? "number" : "number from " + min) : min + " to " + max;
+        return new ValueType<>(description, Form.WORD, text -> Numbers.integer(text, min, max), String::valueOf);
+    }
+
+    static <E extends Keyword> ValueType<E> keyword(E[] constants) {
+        List<String> words = new ArrayList<>();
+        for (E constant : constants) {
+            words.add(constant.keyword());
+        }
+        return new ValueType<>(choices(words), Form.WORD, text -> constants[indexOf(text, words)], Keyword::keyword);
+    }
+
+    static ValueType<String> oneOf(String... choices) {
+        List<String> words = List.of(choices);
+        return new ValueType<>(choices(words), Form.WORD, text -> words.get(indexOf(text, words)), Function.identity());
+    }
+
+    private static String choices(List<String> words) {
+        return "`" + String.join("`, `", words) + "`";
+    }
+
+    private static int indexOf(String text, List<String> words) {
+        String wanted = text.replace('_', '-');
+        for (int i = 0; i < words.size(); i++) {
+            if (words.get(i).replace('_', '-').equalsIgnoreCase(wanted)) {
+                return i;
+            }
+        }
+        throw new ConfigException(Text.quote(text) + " is not one of " + String.join(", ", words));
+    }
+
+    private static ValueType<AuthType> authType() {
+        ValueType<AuthType> known = keyword(AuthType.values());
+        Function<String, AuthType> parser = text -> {
+            if (text.equalsIgnoreCase("ldap") || text.equalsIgnoreCase("pam")) {
+                throw new ConfigException(text.toUpperCase(Locale.ROOT)
+                        + " authentication is not supported; use scram-sha-256 with auth_query, or cert");
+            }
+            return known.parse(text);
+        };
+        return new ValueType<>(known.description(), Form.WORD, parser, known.printer());
+    }
+
+    private static boolean bool(String text) {
+        return switch (text.toLowerCase(Locale.ROOT)) {
+            case "1", "on", "yes", "true" -> true;
+            case "0", "off", "no", "false" -> false;
+            default -> {
+                // PgBouncer's switches are integers, and old files say tcp_defer_accept = 45.
+                if (text.matches("[1-9][0-9]*")) {
+                    yield true;
+                }
+                throw new ConfigException(Text.quote(text) + " is not one of 1, 0, on, off, yes, no, true, false");
+            }
+        };
+    }
+
+    private static String path(String text) {
+        try {
+            Path unused = Path.of(text);
+            return text;
+        } catch (InvalidPathException e) {
+            throw new ConfigException(Text.quote(text) + " is not a path: " + e.getReason());
+        }
+    }
+
+    private static String listenAddress(String text) {
+        if (!text.isEmpty()) {
+            Endpoint unused = Endpoint.parseListenAddress(text);
+        }
+        return text;
+    }
+
+    private static String authDatabase(String text) {
+        if (text.equals(Config.CONSOLE_DATABASE)) {
+            throw new ConfigException("cannot use the reserved \"pgbouncer\" database as an auth_dbname");
+        }
+        return text;
+    }
+}
