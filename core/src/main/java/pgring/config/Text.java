@@ -97,21 +97,19 @@ final class Text {
         return trim(text.substring(0, at));
     }
 
-    /** The items of a comma-separated list, each of which may be quoted. */
+    /** The items of a list. As in PgBouncer, spaces separate them as well as commas; quotes protect spaces. */
     static List<String> items(String text) {
         List<String> items = new ArrayList<>();
         int at = skipSpaces(text, 0);
         while (at < text.length()) {
-            int comma = text.indexOf(
-                    ',', isQuote(text.charAt(at)) ? quoted(text, at).end() : at);
-            int end = comma < 0 ? text.length() : comma;
+            int end = isQuote(text.charAt(at)) ? quoted(text, at).end() : Math.max(at + 1, wordEnd(text, at, ","));
             // Quotes around a whole list are a common habit, and a name with a comma is not.
-            for (String item : unquoted(trim(text.substring(at, end))).split(",", -1)) {
+            for (String item : unquoted(text.substring(at, end)).split(",", -1)) {
                 if (!trim(item).isEmpty()) {
                     items.add(trim(item));
                 }
             }
-            at = skipSpaces(text, end + 1);
+            at = skipSpaces(text, end);
         }
         return List.copyOf(items);
     }

@@ -23,8 +23,8 @@ record ValueType<T>(
         NAME,
         /** Like a name, but quotes belong to its items. */
         LIST,
-        /** Every character counts. */
-        VERBATIM,
+        /** Every character counts, except quotes around the whole, since no statement starts with one. */
+        SQL,
         /** Every character counts, and none is ever shown. */
         SECRET
     }
@@ -46,7 +46,8 @@ record ValueType<T>(
             case WORD -> Text.unquoted(Text.beforeComment(rest, false));
             case NAME -> Text.unquoted(Text.beforeComment(rest, true));
             case LIST -> Text.beforeComment(rest, true);
-            case VERBATIM, SECRET -> rest;
+            case SQL -> Text.unquoted(rest);
+            case SECRET -> rest;
         };
     }
 }

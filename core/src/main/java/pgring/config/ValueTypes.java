@@ -22,7 +22,7 @@ final class ValueTypes {
     static final ValueType<Long> SIZE = new ValueType<>("size", Form.WORD, Numbers::bytes, String::valueOf);
     static final ValueType<String> NAME = new ValueType<>("text", Form.NAME, Function.identity(), null);
     static final ValueType<String> PATH = new ValueType<>("path", Form.NAME, ValueTypes::path, null);
-    static final ValueType<String> SQL = new ValueType<>("SQL", Form.VERBATIM, Function.identity(), null);
+    static final ValueType<String> SQL = new ValueType<>("SQL", Form.SQL, Function.identity(), null);
     static final ValueType<String> SECRET = new ValueType<>("secret", Form.SECRET, Function.identity(), null);
     static final ValueType<List<String>> LIST = new ValueType<>("list", Form.LIST, Text::items, null);
     static final ValueType<List<String>> LOWER_CASE_LIST =
@@ -97,7 +97,7 @@ final class ValueTypes {
 
     private static String path(String text) {
         try {
-            Path unused = Path.of(text);
+            var _ = Path.of(text);
             return text;
         } catch (InvalidPathException e) {
             throw new ConfigException(Text.quote(text) + " is not a path: " + e.getReason());
@@ -106,7 +106,7 @@ final class ValueTypes {
 
     private static String listenAddress(String text) {
         if (!text.isEmpty()) {
-            Endpoint unused = Endpoint.parseListenAddress(text);
+            var _ = Endpoint.parseListenAddress(text);
         }
         return text;
     }
