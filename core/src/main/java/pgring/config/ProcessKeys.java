@@ -142,11 +142,17 @@ interface ProcessKeys {
             "conffile", PATH, "", "The file that the next reload reads. It starts as the one on the command line.");
     Key<Boolean> AUTO_RELOAD =
             PROCESS.add("auto_reload", BOOLEAN, "1", "Reloads when one of the configuration's files changes.", OWN);
+    Key<Long> SHUTDOWN_GRACE = PROCESS.add(
+            "shutdown_grace",
+            DURATION,
+            "20",
+            "How long SIGTERM waits, as PgBouncer does, for clients to leave. Then each is closed between transactions. 0 waits without limit.",
+            OWN);
     Key<Long> SHUTDOWN_TIMEOUT = PROCESS.add(
             "shutdown_timeout",
             DURATION,
             "30",
-            "How long a graceful shutdown waits as PgBouncer's does, for clients after SIGTERM and for servers after SIGINT, before it closes what is left. 0 waits without limit.",
+            "The deadline of a graceful shutdown, at which open transactions are cut off. 0 waits without limit.",
             OWN);
     Key<Integer> PEER_ID = PROCESS.add(
             "peer_id", integer(0, PeerConfig.MAX_ID), "0", "This instance's number in `[peers]`. 0 turns peering off.");
