@@ -79,14 +79,18 @@ public record Endpoint(String host, int port) {
             host = text.substring(0, colon);
             port = text.substring(colon + 1);
         }
-        Endpoint endpoint = new Endpoint(host, port == null ? defaultPort : Numbers.integer(port, minPort, 65_535));
-        if (!endpoint.isUnix()
-                && !HOST_NAME.matcher(host).matches()
-                && Network.literalOrNull(host.replaceFirst("%[\\w.-]+$", "")) == null) {
-            // A URL pasted here would carry its password.
-            String shown = host.contains("@") || host.contains("=") ? "the value" : Text.quote(host);
-            throw new ConfigException(shown + " is not a host name, an IP address or a socket directory");
+        // A URL or user:password put here by mistake must not reach the log, so the text is not shown.
+        if (!isHost(host) || (port != null && !port.matches("[0-9]+"))) {
+            throw new ConfigException(
+                    "an item is not a host name, an IP address or a socket directory, with an optional :port");
         }
-        return endpoint;
+        return new Endpoint(host, port == null ? defaultPort : Numbers.integer(port, minPort, 65_535));
+    }
+
+    private static boolean isHost(String host) {
+        return host.startsWith("/")
+                || host.startsWith("@")
+                || HOST_NAME.matcher(host).matches()
+                || Network.literalOrNull(host.replaceFirst("%[\\w.-]+$", "")) != null;
     }
 }

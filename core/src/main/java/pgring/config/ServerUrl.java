@@ -17,6 +17,10 @@ final class ServerUrl {
 
     private static final Pattern PARTS =
             Pattern.compile("(?i:postgres(?:ql)?)://(?:([^/?]*)@)?([^/?]*)(?:/([^?]*))?(?:\\?(.*))?");
+    /** An @ after the host, other than in the value of a parameter that may hold one. */
+    private static final Pattern STRAY_AT =
+            Pattern.compile("(?:^|[?&])(?!(?:user|password|host|application_name)=)[^?&@]*@");
+
     private static final String ENCODING_HINT = "percent-encode any / ? @ or % in the password, as in %2F";
 
     private static final Map<String, Key<?>> GLOBAL_PARAMETERS = Map.of(
@@ -42,7 +46,7 @@ final class ServerUrl {
             throw new ConfigException("expected postgres://user:password@host:port/database");
         }
         // A password with a raw / or ? ends the authority early, and its pieces would be taken for other parts.
-        if (parts.group(1) == null && url.contains("@") && parts.group(2).contains(":") && !url.contains("user=")) {
+        if (STRAY_AT.matcher(Text.trim(url).substring(parts.end(2))).find()) {
             throw new ConfigException(ENCODING_HINT);
         }
         Map<String, String> parameters = new LinkedHashMap<>();
