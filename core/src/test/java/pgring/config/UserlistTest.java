@@ -1,0 +1,46 @@
+package pgring.config;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static pgring.config.Configs.assertRefused;
+
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class UserlistTest {
+    @Test
+    void readsQuotesCommentsAndExtraFields() {
+        Config config = Config.parse("[users]\nlimited = pool_size=1", """
+                ; one comment
+                # another
+                  "a ""b"" c"\t"p ""q"" ;#" "ignored"
+                "empty" ""
+                "twice" "old"
+                "twice" "new"; rotated
+                "zoë" ""\"quoted""\"
+                """);
+
+        assertThat(config.secret("a \"b\" c")).isEqualTo("p \"q\" ;#");
+        assertThat(config.secret("empty")).isEmpty();
+        assertThat(config.secret("twice")).isEqualTo("new");
+        assertThat(config.secret("zoë")).isEqualTo("\"quoted\"");
+        assertThat(config.secret("limited")).isNull();
+        assertThat(config.userNames()).containsExactly("a \"b\" c", "empty", "limited", "twice", "zoë");
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "bob hunter2",
+                "\"bob\" hunter2",
+                "\"bob\"",
+                "\"bob\" \"hunter2",
+                "\"bob\" \"a\"hunter2\"",
+                "“bob” “hunter2”"
+            })
+    void aBadLineFailsTheLoadWithoutShowingIt(String line) {
+        assertRefused(() -> Config.parse("", "\"ok\" \"ok\"\n" + line))
+                .hasMessageStartingWith("userlist:2: ")
+                .hasMessageNotContaining("hunter2");
+    }
+}
