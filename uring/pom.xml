@@ -14,5 +14,12 @@
       <artifactId>pgring-core</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <dependency>
+      <groupId>pgring</groupId>
+      <artifactId>pgring-core</artifactId>
+      <version>${project.version}</version>
+      <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

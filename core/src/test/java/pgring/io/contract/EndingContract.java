@@ -29,6 +29,7 @@ abstract class EndingContract extends Rig {
     @EnumSource
     void deliversTheLastBytesBeforeAnOrderlyEnd(Transport transport) throws IOException {
         SocketChannel peer = attach(transport, handler);
+        turns(1);
         write(peer, "bye");
         peer.close();
         until(() -> handler.heard("closed"));
@@ -132,6 +133,21 @@ abstract class EndingContract extends Rig {
         until(() -> handler.heard("closed"));
         assertSameBytes(serve(() -> read(peer, ALL)), large);
         assertNothingIsHeld();
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aHalfClosedPeerThatDoesNotReadCausesNoSpinning(Transport transport) throws IOException {
+        SocketChannel peer = attach(transport, handler);
+        send(handler, large);
+        peer.shutdownOutput();
+        until(() -> handler.heard("closed"));
+        long startNs = System.nanoTime();
+        for (int i = 0; i < 30; i++) {
+            engine.await(5_000_000);
+            engine.dispatch();
+        }
+        assertThat(System.nanoTime() - startNs).isGreaterThan(50_000_000);
     }
 
     @Test
