@@ -25,7 +25,8 @@ final class ConnectionString {
             if (!isPair || (previous.equals("password") && Options.find(key, known) == null)) {
                 throw new ConfigException(
                         previous.isEmpty()
-                                ? "expected key=value pairs"
+                                ? "expected key=value pairs after the name, such as "
+                                        + known.getFirst().name() + "=..."
                                 : "expected a known key=value after the value of " + previous
                                         + "; put a value with spaces in single quotes");
             }

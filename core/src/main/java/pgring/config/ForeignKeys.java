@@ -9,6 +9,7 @@ import static pgring.config.ValueTypes.LIST;
 import static pgring.config.ValueTypes.NAME;
 import static pgring.config.ValueTypes.PATH;
 import static pgring.config.ValueTypes.SECRET;
+import static pgring.config.ValueTypes.oneOf;
 
 import java.util.List;
 
@@ -24,6 +25,12 @@ interface ForeignKeys {
             "Host names go to the system's resolver, which could name other servers than this file would.",
             REFUSED,
             STARTUP);
+    Key<String> CLIENT_TLS_DHEPARAMS = FOREIGN.add(
+            "client_tls_dheparams",
+            oneOf("auto", "none", "legacy"),
+            "auto",
+            "Finite-field Diffie-Hellman is never offered, which is as strict as any of its values.",
+            NO_MEANING);
     Key<Long> DNS_ZONE_CHECK_PERIOD = FOREIGN.add(
             "dns_zone_check_period",
             DURATION,

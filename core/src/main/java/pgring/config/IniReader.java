@@ -134,6 +134,7 @@ final class IniReader {
     }
 
     private static Definition definition(Line line, String value, List<Option<?>> known) {
-        return new Definition(line.place(), Options.parse(value, known));
+        boolean quoted = !value.isEmpty() && Text.isQuote(value.charAt(0));
+        return new Definition(line.place(), Options.parse(quoted ? ValueTypes.NAME.bare(value) : value, known));
     }
 }

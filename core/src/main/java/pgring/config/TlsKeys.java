@@ -3,7 +3,6 @@ package pgring.config;
 import static pgring.config.ValueTypes.NAME;
 import static pgring.config.ValueTypes.PATH;
 import static pgring.config.ValueTypes.SSL_MODE;
-import static pgring.config.ValueTypes.oneOf;
 
 /** Keys for TLS towards clients and towards servers. Use them through {@link Keys}. */
 interface TlsKeys {
@@ -48,6 +47,4 @@ interface TlsKeys {
     Key<String> SERVER_TLS_CIPHERS =
             TLS.add("server_tls_ciphers", NAME, "default", "TLS 1.2 cipher suites for servers.");
     Key<String> SERVER_TLS13_CIPHERS = TLS.add("server_tls13_ciphers", NAME, "", "TLS 1.3 cipher suites for servers.");
-    Key<String> CLIENT_TLS_DHEPARAMS = TLS.add(
-            "client_tls_dheparams", oneOf("auto", "none", "legacy"), "auto", "Finite-field Diffie-Hellman parameters.");
 }

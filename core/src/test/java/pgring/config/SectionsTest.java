@@ -40,6 +40,12 @@ class SectionsTest {
     }
 
     @Test
+    void theWholeConnectionStringMayBeQuoted() {
+        assertThat(database("\"user=u password='it''s'\" ; note").password()).isEqualTo("it's");
+        assertRefused(() -> database("'user=u' host=a")).hasMessageContaining("unexpected text after the closing '");
+    }
+
+    @Test
     void readsHostLists() {
         DatabaseConfig app = database("host=a,b:7,::1,[::2]:8,/run/pg,@pg port=6 replicas=r1,r2:9");
 
