@@ -14,5 +14,43 @@
       <artifactId>pgring-core</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <dependency>
+      <groupId>pgring</groupId>
+      <artifactId>pgring-testkit</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>net.jqwik</groupId>
+      <artifactId>jqwik</artifactId>
+      <version>1.9.3</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.code-intelligence</groupId>
+      <artifactId>jazzer-junit</artifactId>
+      <version>0.30.0</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <excludes>
+            <exclude>**/CoverageGuidedTest.java</exclude>
+          </excludes>
+          <properties>
+            <configurationParameters>
+              jqwik.reporting.onlyfailures = true
+              jqwik.database =
+              jazzer.instrument = pgring.**
+            </configurationParameters>
+          </properties>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
 </project>
