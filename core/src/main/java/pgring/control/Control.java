@@ -14,6 +14,9 @@ public interface Control {
     /** Every client and server connection, by rising id. */
     List<ConnectionInfo> connections();
 
+    /** Clients that are pinned or have held one server for at least so long: the given number that have held longest. */
+    List<ConnectionInfo> holders(long minActiveNs, int limit);
+
     /** The prepared statements that clients or servers hold. */
     List<StatementInfo> statements();
 

@@ -1,5 +1,6 @@
 package pgring.control;
 
+import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import pgring.metrics.PinReason;
@@ -26,6 +27,36 @@ public record PoolInfo(
         int closeNeeded,
         @Nullable String failure,
         PoolStats stats) {
+
+    public static PoolInfo empty(PoolId id) {
+        return new PoolInfo(id, "", 0, Map.of(), 0, Map.of(), 0, 0, null, PoolStats.ZERO);
+    }
+
+    public PoolInfo withStats(PoolStats others) {
+        return new PoolInfo(
+                id, mode, size, connections, pinnedClients, pinned, maxWaitNs, closeNeeded, failure, others);
+    }
+
+    /** Both pools together, under this one's name, mode and size. */
+    public PoolInfo plus(PoolInfo other) {
+        return new PoolInfo(
+                id,
+                mode,
+                size,
+                sum(connections, other.connections),
+                pinnedClients + other.pinnedClients,
+                sum(pinned, other.pinned),
+                Math.max(maxWaitNs, other.maxWaitNs),
+                closeNeeded + other.closeNeeded,
+                failure != null ? failure : other.failure,
+                stats.plus(other.stats));
+    }
+
+    private static <K> Map<K, Integer> sum(Map<K, Integer> first, Map<K, Integer> second) {
+        Map<K, Integer> sum = new HashMap<>(first);
+        second.forEach((key, count) -> sum.merge(key, count, Integer::sum));
+        return sum;
+    }
 
     public int count(ConnectionState state) {
         return connections.getOrDefault(state, 0);

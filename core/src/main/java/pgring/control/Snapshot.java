@@ -11,6 +11,7 @@ import java.util.Set;
  * @param pools by database and then user
  * @param loginClients clients that have not finished logging in
  * @param clientsByUser logged-in clients by login name, which differs from the pool's user if that is forced
+ * @param peerCancels cancel requests that are being passed on, by peer id
  * @param disabled databases that refuse new clients
  */
 public record Snapshot(
@@ -22,5 +23,33 @@ public record Snapshot(
         List<HostInfo> hosts,
         int loginClients,
         Map<String, Integer> clientsByUser,
+        Map<Integer, Integer> peerCancels,
         Set<Scope> pauses,
-        Set<String> disabled) {}
+        Set<String> disabled) {
+
+    /** The pools other than the console's. */
+    public List<PoolInfo> applicationPools() {
+        return pools.stream()
+                .filter(pool -> !pool.id().database().equals(Console.DATABASE))
+                .toList();
+    }
+
+    public boolean isPaused(PoolId pool) {
+        return pauses.stream().anyMatch(scope -> scope.covers(pool.database(), pool.user()));
+    }
+
+    public Snapshot withPools(List<PoolInfo> others) {
+        return new Snapshot(
+                takenNs,
+                others,
+                shards,
+                routes,
+                replicas,
+                hosts,
+                loginClients,
+                clientsByUser,
+                peerCancels,
+                pauses,
+                disabled);
+    }
+}

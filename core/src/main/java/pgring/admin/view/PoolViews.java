@@ -1,0 +1,87 @@
+package pgring.admin.view;
+
+import static pgring.control.ConnectionState.CLIENT_CANCELING;
+import static pgring.control.ConnectionState.CLIENT_WAITING;
+import static pgring.control.ConnectionState.SERVER_ACTIVE;
+import static pgring.control.ConnectionState.SERVER_BEING_CANCELED;
+import static pgring.control.ConnectionState.SERVER_CANCELING;
+import static pgring.control.ConnectionState.SERVER_IDLE;
+import static pgring.control.ConnectionState.SERVER_LOGIN;
+import static pgring.control.ConnectionState.SERVER_TESTED;
+
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+import pgring.control.PoolInfo;
+import pgring.control.StatementInfo;
+import pgring.metrics.PinReason;
+
+/** Views with rows for each pool. */
+final class PoolViews {
+    static final int MAX_SQL_CHARACTERS = 1024;
+
+    private record PoolRow(PoolInfo pool, @Nullable String loadBalanceHosts) {}
+
+    private record PinRow(PoolInfo pool, PinReason reason) {
+        int now() {
+            return pool.pinned().getOrDefault(reason, 0);
+        }
+
+        long total() {
+            return pool.stats().pins().get(reason);
+        }
+    }
+
+    private PoolViews() {}
+
+    /** Tools read these columns by position. */
+    static View<?> pools() {
+        return new View<PoolRow>(observer -> observer.snapshot().pools().stream()
+                        .map(pool -> new PoolRow(
+                                pool,
+                                ConfigViews.loadBalanceHosts(
+                                        observer.config().database(pool.id().database()))))
+                        .toList())
+                .pool(row -> row.pool.id())
+                .int4("cl_active", row -> row.pool.clients() - row.pool.count(CLIENT_WAITING))
+                .int4("cl_waiting", row -> row.pool.count(CLIENT_WAITING))
+                .int4("cl_active_cancel_req", row -> row.pool.count(CLIENT_CANCELING))
+                // Cancel requests never queue for a pool, and an unchecked idle server is simply idle.
+                .int4("cl_waiting_cancel_req", _ -> 0)
+                .int4("sv_active", row -> row.pool.count(SERVER_ACTIVE))
+                .int4("sv_active_cancel", row -> row.pool.count(SERVER_CANCELING))
+                .int4("sv_being_canceled", row -> row.pool.count(SERVER_BEING_CANCELED))
+                .int4("sv_idle", row -> row.pool.count(SERVER_IDLE))
+                .int4("sv_used", _ -> 0)
+                .int4("sv_tested", row -> row.pool.count(SERVER_TESTED))
+                .int4("sv_login", row -> row.pool.count(SERVER_LOGIN))
+                .secondsAndMicros("maxwait", row -> row.pool.maxWaitNs())
+                .text("pool_mode", row -> row.pool.mode())
+                .text("load_balance_hosts", PoolRow::loadBalanceHosts);
+    }
+
+    static View<?> pinning() {
+        return new View<PinRow>(observer -> observer.snapshot().pools().stream()
+                        .flatMap(pool -> Arrays.stream(PinReason.values()).map(reason -> new PinRow(pool, reason)))
+                        .filter(row -> row.now() > 0 || row.total() > 0)
+                        .toList())
+                .pool(row -> row.pool.id())
+                .text("reason", PinRow::reason)
+                .int4("pinned", PinRow::now)
+                .int8("total", PinRow::total);
+    }
+
+    static View<?> prepared() {
+        return new View<StatementInfo>(observer -> observer.control().statements())
+                .pool(StatementInfo::pool)
+                .int4("clients", StatementInfo::clients)
+                .int4("servers", StatementInfo::servers)
+                .text("statement", statement -> shorten(statement.sql()));
+    }
+
+    private static String shorten(String sql) {
+        if (sql.codePointCount(0, sql.length()) <= MAX_SQL_CHARACTERS) {
+            return sql;
+        }
+        return sql.substring(0, sql.offsetByCodePoints(0, MAX_SQL_CHARACTERS)) + "...";
+    }
+}
