@@ -36,8 +36,18 @@
     </dependency>
     <dependency>
       <groupId>io.prometheus</groupId>
-      <artifactId>prometheus-metrics-core</artifactId>
+      <artifactId>prometheus-metrics-exposition-textformats</artifactId>
       <version>1.10.0</version>
+    </dependency>
+    <dependency>
+      <groupId>com.fasterxml.jackson.jr</groupId>
+      <artifactId>jackson-jr-objects</artifactId>
+      <version>2.19.2</version>
+    </dependency>
+    <dependency>
+      <groupId>org.webjars.npm</groupId>
+      <artifactId>uplot</artifactId>
+      <version>1.6.30</version>
     </dependency>
     <dependency>
       <groupId>net.jqwik</groupId>

@@ -1,0 +1,103 @@
+package pgring.admin.http;
+
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.StandardProtocolFamily;
+import java.net.UnixDomainSocketAddress;
+import java.nio.channels.SocketChannel;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import pgring.admin.ops.Observer;
+import pgring.config.Config;
+import pgring.config.Endpoint;
+import pgring.control.ConnectionState;
+import pgring.control.Snapshot;
+
+/** The liveness and readiness probes. Their answers name no database, since they need no token. */
+final class Health {
+    private static final Duration PROBE_EVERY = Duration.ofSeconds(1);
+    private static final int PROBE_TIMEOUT_MS = 500;
+    private static final int MAX_PROBED_HOSTS = 32;
+
+    private final Observer observer;
+    private final Readings readings;
+    private final Recent<Boolean> anyHostListens = new Recent<>(PROBE_EVERY, this::probeHosts);
+
+    Health(Observer observer, Readings readings) {
+        this.observer = observer;
+        this.readings = readings;
+    }
+
+    /** Taking a snapshot fails unless every shard's loop is turning. */
+    void live(Call call) throws IOException {
+        call.json(
+                200,
+                Map.of("status", "ok", "shards", readings.snapshot().shards().size()));
+    }
+
+    void ready(Call call) throws IOException {
+        if (observer.lifecycle().draining()) {
+            throw new HttpError(503, "draining");
+        }
+        Snapshot now = readings.snapshot();
+        // A pause is there so that clients can queue while PostgreSQL is away. Turning them away would defeat it.
+        boolean ready = !now.pauses().isEmpty() || hasLiveServer(now) || anyHostListens.get();
+        if (!ready) {
+            throw new HttpError(503, "no PostgreSQL server can be reached");
+        }
+        call.json(200, Map.of("status", "ready"));
+    }
+
+    private static boolean hasLiveServer(Snapshot now) {
+        return now.pools().stream()
+                .anyMatch(pool -> pool.failure() == null && pool.servers() > pool.count(ConnectionState.SERVER_LOGIN));
+    }
+
+    /** An instance that is not ready gets no clients, so it cannot wait for one of them to find a server. */
+    private boolean probeHosts() {
+        Config config = observer.config();
+        List<Endpoint> hosts = Stream.concat(config.databases().stream(), Stream.ofNullable(config.fallbackDatabase()))
+                .flatMap(database -> database.hosts().stream())
+                .distinct()
+                .limit(MAX_PROBED_HOSTS)
+                .toList();
+        CountDownLatch found = new CountDownLatch(1);
+        for (Endpoint host : hosts) {
+            Thread.ofVirtual().name("pgring-ready").start(() -> {
+                if (listens(host)) {
+                    found.countDown();
+                }
+            });
+        }
+        try {
+            return !hosts.isEmpty() && found.await(PROBE_TIMEOUT_MS, TimeUnit.MILLISECONDS);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            return false;
+        }
+    }
+
+    /** PostgreSQL does not log a connection that closes without a byte. */
+    private static boolean listens(Endpoint host) {
+        if (host.isAbstract()) {
+            // The JDK cannot connect to these, and not knowing must not keep an instance out of service.
+            return true;
+        }
+        try (SocketChannel channel =
+                host.isUnix() ? SocketChannel.open(StandardProtocolFamily.UNIX) : SocketChannel.open()) {
+            if (host.isUnix()) {
+                channel.configureBlocking(false);
+                channel.connect(UnixDomainSocketAddress.of(host.socketPath()));
+            } else {
+                channel.socket().connect(new InetSocketAddress(host.host(), host.port()), PROBE_TIMEOUT_MS);
+            }
+            return true;
+        } catch (IOException unreachable) {
+            return false;
+        }
+    }
+}
