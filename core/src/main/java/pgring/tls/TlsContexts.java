@@ -1,0 +1,96 @@
+package pgring.tls;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import pgring.config.Config;
+import pgring.config.ConfigException;
+import pgring.config.SslMode;
+
+/** The TLS contexts of one configuration: one towards clients and one towards servers. Immutable. */
+public final class TlsContexts {
+    /** Set to {@code jdk} to leave BoringSSL unused. */
+    private static final String PROVIDER_PROPERTY = "pgring.tls.provider";
+
+    private final @Nullable TlsContext forClients;
+    private final @Nullable TlsContext forServers;
+
+    private TlsContexts(@Nullable TlsContext forClients, @Nullable TlsContext forServers) {
+        this.forClients = forClients;
+        this.forServers = forServers;
+    }
+
+    /**
+     * Reads and validates the files, so never on a shard. A side whose settings and file contents are unchanged keeps
+     * its context, and if both do the result is {@code previous} itself.
+     *
+     * @throws ConfigException naming the setting, the file and the cause
+     */
+    public static TlsContexts load(Config config, @Nullable TlsContexts previous) {
+        String provider = System.getProperty(PROVIDER_PROPERTY, "auto");
+        if (!provider.equals("auto") && !provider.equals("jdk")) {
+            throw new ConfigException("invalid -D" + PROVIDER_PROPERTY + " \"" + provider + "\": use auto or jdk");
+        }
+        return load(config, previous, provider.equals("jdk"));
+    }
+
+    static TlsContexts load(Config config, @Nullable TlsContexts previous, boolean jdkOnly) {
+        TlsContext forClients =
+                loadSide(TlsSettings.forClients(config), jdkOnly, previous == null ? null : previous.forClients);
+        TlsContext forServers =
+                loadSide(TlsSettings.forServers(config), jdkOnly, previous == null ? null : previous.forServers);
+        return previous != null
+                        && Objects.equals(forClients, previous.forClients)
+                        && Objects.equals(forServers, previous.forServers)
+                ? previous
+                : new TlsContexts(forClients, forServers);
+    }
+
+    private static @Nullable TlsContext loadSide(TlsSettings settings, boolean jdkOnly, @Nullable TlsContext previous) {
+        return settings.mode() == SslMode.DISABLE ? null : TlsContext.load(settings, jdkOnly, previous);
+    }
+
+    /** For {@link TlsStream#accept}; null if {@code client_tls_sslmode} is {@code disable}. */
+    public @Nullable TlsContext forClients() {
+        return forClients;
+    }
+
+    /** For {@link TlsStream#connect}; null if {@code server_tls_sslmode} is {@code disable}. */
+    public @Nullable TlsContext forServers() {
+        return forServers;
+    }
+
+    /**
+     * Whether server connections made under the other contexts should retire. As in PgBouncer that is so when a
+     * {@code server_tls_} setting has changed, but not when a file was merely renewed.
+     */
+    public boolean serverSettingsDifferFrom(TlsContexts other) {
+        return !Objects.equals(
+                forServers == null ? null : forServers.settings(),
+                other.forServers == null ? null : other.forServers.settings());
+    }
+
+    /** The files that were read. */
+    public List<Path> files() {
+        return sides().flatMap(side -> side.files().stream()).distinct().toList();
+    }
+
+    /** Every certificate in the configured files. One that has expired loads all the same. */
+    public List<CertificateInfo> certificates() {
+        return sides().flatMap(side -> side.certificates().stream()).toList();
+    }
+
+    /** The library in use: {@code BoringSSL}, {@code JDK}, both with the clients' first, or {@code none} so far. */
+    public String provider() {
+        List<String> names = sides().flatMap(side -> Stream.ofNullable(side.provider()))
+                .distinct()
+                .toList();
+        return names.isEmpty() ? "none" : String.join(", ", names);
+    }
+
+    private Stream<TlsContext> sides() {
+        return Stream.concat(Stream.ofNullable(forClients), Stream.ofNullable(forServers));
+    }
+}
