@@ -84,6 +84,7 @@ module_jar() {
 is_built() {
   local jar module sources=("$ROOT/pom.xml")
   jar=$(module_jar "$1")
+  [[ $1 == dist ]] || sources+=("$ROOT/testkit/src/main")
   for module in core uring nio-fallback "$1"; do
     sources+=("$ROOT/$module/pom.xml" "$ROOT/$module/src/main")
   done
@@ -98,6 +99,8 @@ package_module() {
     tail -n 40 "$log" >&2
     die "the build failed; its whole output is in $log"
   fi
+  # Maven leaves a jar alone if its contents would not change.
+  touch -c "$(module_jar "$1")"
 }
 
 build_module() {

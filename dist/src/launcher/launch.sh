@@ -8,6 +8,8 @@ launch() {
   set -f
   # shellcheck disable=SC2086 # PGRING_JAVA_OPTS is a list of words.
   set -- ${PGRING_JAVA_OPTS:-} -jar "$lib/pgring.jar" "$@"
+  # The NIO selector boxes file descriptors, which allocates unless the Integer is cached.
+  set -- -XX:AutoBoxCacheMax=20000 "$@"
   set -- -XX:+UseSerialGC -Xms16m -Xmn8m -XX:MaxRAMPercentage=50 -XX:+ExitOnOutOfMemoryError \
     -XX:-UsePerfData --sun-misc-unsafe-memory-access=allow "$@"
 

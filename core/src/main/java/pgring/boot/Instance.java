@@ -1,0 +1,179 @@
+package pgring.boot;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import pgring.admin.Admin;
+import pgring.boot.host.Engines;
+import pgring.boot.host.Listeners;
+import pgring.boot.host.StartupException;
+import pgring.boot.os.Account;
+import pgring.boot.os.Daemon;
+import pgring.boot.os.PidFile;
+import pgring.boot.os.ServiceManager;
+import pgring.boot.os.Signal;
+import pgring.boot.os.Signals;
+import pgring.config.Config;
+import pgring.config.ConfigException;
+import pgring.config.ConfigSource;
+import pgring.config.Keys;
+import pgring.control.Control;
+import pgring.control.ControlException;
+import pgring.control.Lifecycle;
+import pgring.io.EngineProvider;
+import pgring.log.Log;
+import pgring.runtime.Pooler;
+import pgring.runtime.PoolerControl;
+
+/** One running pooler, from its first file read to its exit. */
+final class Instance implements Lifecycle {
+    private static final int CORES = Runtime.getRuntime().availableProcessors();
+    private static final int MAX_SHARDS = 64;
+
+    private final Shutdown shutdown = new Shutdown();
+    private final Logging logging;
+    private final Reloader reloader;
+    private final EngineProvider engine;
+    private final int shards;
+    private volatile boolean crashed;
+
+    private Instance(ConfigSource source, Logging logging) {
+        this.logging = logging;
+        reloader = new Reloader(source, logging);
+        Config config = reloader.config();
+        // Keys that only root can read are loaded by now; every file from here on belongs to the new account.
+        switchAccount(config.get(Keys.USER));
+        logging.use(logging.open(config));
+        engine = Engines.installed().choose(config.get(Keys.ENGINE));
+        shards = config.get(Keys.SHARDS) > 0 ? config.get(Keys.SHARDS) : Math.min(MAX_SHARDS, CORES);
+    }
+
+    /** Serves until a shutdown has ended, and returns the exit status. */
+    static int run(ConfigSource source, Logging logging) throws InterruptedException {
+        Instance instance = new Instance(source, logging);
+        Thread.setDefaultUncaughtExceptionHandler(instance::onCrash);
+        instance.serve();
+        return instance.crashed ? 1 : 0;
+    }
+
+    private void serve() throws InterruptedException {
+        Config config = config();
+        try (PidFile _ = claimPidFile(config.get(Keys.PIDFILE));
+                Listeners listeners = new Listeners(config, engine);
+                Admin admin = new Admin(this);
+                Pooler pooler = Pooler.start(
+                        config, reloader.tls(), engine, shards, new VirtualOffload(CORES), admin.console())) {
+            Control control = new PoolerControl(pooler);
+            reloader.deliverTo(pooler::apply);
+            try (SignalActions actions = new SignalActions(this, reloader, control)) {
+                Set<Signal> missing = Signals.deliverTo(actions::on);
+                admin.start(control);
+                listeners.bind(config);
+                pooler.accept(listeners.all());
+                announce(config, missing);
+
+                shutdown.awaitRequest();
+                ServiceManager.stopping();
+                pooler.beginShutdown();
+                pooler.stopAccepting();
+                listeners.closeTcp();
+                pooler.accept(listeners.unix());
+                shutdown.drain(control, config(), pooler::closeClientsWhenIdle);
+            }
+        } catch (IOException e) {
+            throw new StartupException("cannot start", e);
+        }
+    }
+
+    private void announce(Config config, Set<Signal> missing) throws IOException {
+        Notices.atStart(config);
+        if (!missing.isEmpty()) {
+            Log.info("the JVM keeps " + missing + " for itself; the pgring launcher with GNU env frees all signals");
+        }
+        Log.info("process up: " + version() + ", engine " + engine.name() + ", " + shards + " shards");
+        ServiceManager.ready();
+        if (Daemon.isChild()) {
+            Daemon.detach();
+        }
+    }
+
+    /** A thread that died leaves its connections unserved, so the process ends and its supervisor starts another. */
+    private void onCrash(Thread thread, Throwable failure) {
+        Crash.report(thread.getName(), failure);
+        if (!thread.isVirtual()) {
+            Log.write(Log.Level.FATAL, "exiting, because thread " + thread.getName() + " failed: " + failure);
+            crashed = true;
+            shutdown.request(ShutdownMode.IMMEDIATE);
+        }
+    }
+
+    private static void switchAccount(String name) {
+        try {
+            if (!name.isEmpty()) {
+                Account.named(name).become();
+            }
+        } catch (IOException e) {
+            throw new StartupException("cannot switch to user " + name, e);
+        }
+    }
+
+    private static @Nullable PidFile claimPidFile(String file) {
+        try {
+            return file.isEmpty() ? null : PidFile.claim(Path.of(file));
+        } catch (IOException e) {
+            throw new StartupException("cannot use pidfile " + file, e);
+        }
+    }
+
+    @Override
+    public Config config() {
+        return reloader.config();
+    }
+
+    @Override
+    public String version() {
+        return Version.LINE;
+    }
+
+    @Override
+    public Map<String, String> runtime() {
+        Map<String, String> facts = new LinkedHashMap<>();
+        facts.put("engine", engine.name());
+        facts.put("shards", Integer.toString(shards));
+        facts.putAll(engine.features());
+        facts.put("tls_provider", reloader.tls().provider());
+        facts.put("log_lines_dropped", Long.toString(logging.droppedLines()));
+        return facts;
+    }
+
+    @Override
+    public void reload() {
+        asCommand(reloader::reload);
+    }
+
+    @Override
+    public void set(String key, String value) {
+        asCommand(() -> reloader.set(key, value));
+    }
+
+    @Override
+    public void shutdown(ShutdownMode mode) {
+        shutdown.request(mode);
+    }
+
+    @Override
+    public boolean draining() {
+        return shutdown.begun();
+    }
+
+    private static void asCommand(Runnable change) {
+        try {
+            change.run();
+        } catch (ConfigException e) {
+            throw new ControlException(ControlException.Kind.BAD_CONFIG, e.getMessage());
+        }
+    }
+}

@@ -1,0 +1,144 @@
+package pgring.boot;
+
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+import pgring.boot.os.ServiceManager;
+import pgring.config.Config;
+import pgring.config.ConfigException;
+import pgring.config.ConfigSource;
+import pgring.config.Keys;
+import pgring.log.Log;
+import pgring.tls.TlsContexts;
+
+/**
+ * Holds the configuration in force and replaces it. Everything that can fail is done first: reading the files, loading
+ * certificates, opening the log. Only then does anything change. Thread-safe.
+ */
+final class Reloader {
+    /** A reload can fail for a file that is not watched yet, so it is tried again after this many looks. */
+    private static final int LOOKS_BETWEEN_RETRIES = 10;
+
+    private final ReentrantLock lock = new ReentrantLock();
+    private final FileWatcher watcher = new FileWatcher();
+    private final ConfigSource source;
+    private final Logging logging;
+    private volatile Config config;
+    private volatile TlsContexts tls;
+    private BiConsumer<Config, TlsContexts> pooler = (_, _) -> {};
+    private @Nullable String failure;
+    private int looks;
+
+    Reloader(ConfigSource source, Logging logging) {
+        this.source = source;
+        this.logging = logging;
+        config = source.load();
+        watcher.watch(config.watchedFiles(), Map.of());
+        tls = TlsContexts.load(config, null);
+    }
+
+    Config config() {
+        return config;
+    }
+
+    TlsContexts tls() {
+        return tls;
+    }
+
+    /** Names who gets each new configuration. Called once, before any reload. */
+    void deliverTo(BiConsumer<Config, TlsContexts> receiver) {
+        pooler = receiver;
+    }
+
+    /** Throws {@link ConfigException}, which it has logged. The log file is reopened even then, for logrotate. */
+    void reload() {
+        locked(() -> {
+            ServiceManager.reloading();
+            try {
+                readAndApply();
+            } catch (ConfigException e) {
+                reopenLog();
+                report(e);
+                throw e;
+            } finally {
+                ServiceManager.ready();
+            }
+        });
+    }
+
+    /** Throws {@link ConfigException}. */
+    void set(String key, String value) {
+        locked(() -> {
+            apply(config.with(key, value));
+            watcher.alsoWatch(config.watchedFiles());
+        });
+    }
+
+    /** Called about once a second. */
+    void reloadIfChanged() {
+        locked(() -> {
+            if (!config.get(Keys.AUTO_RELOAD)) {
+                return;
+            }
+            Optional<Path> changed = watcher.settledChange();
+            changed.ifPresent(file -> Log.info(file + " changed, re-reading config"));
+            if (changed.isPresent() || (failure != null && ++looks % LOOKS_BETWEEN_RETRIES == 0)) {
+                try {
+                    readAndApply();
+                } catch (ConfigException e) {
+                    if (changed.isPresent() || !e.getMessage().equals(failure)) {
+                        report(e);
+                    }
+                }
+            }
+        });
+    }
+
+    private void readAndApply() {
+        Map<Path, String> before = watcher.look();
+        try {
+            Config.Reloaded next = source.reload(config);
+            apply(next.config());
+            failure = null;
+            next.needRestart().forEach(key -> Log.warn(key + " keeps its value until a restart"));
+            Log.info("configuration reloaded");
+        } finally {
+            watcher.watch(config.watchedFiles(), before);
+        }
+    }
+
+    private void apply(Config next) {
+        TlsContexts nextTls = TlsContexts.load(next, tls);
+        logging.use(logging.open(next));
+        Config previous = config;
+        config = next;
+        tls = nextTls;
+        pooler.accept(next, nextTls);
+        Notices.ofChange(previous, next);
+    }
+
+    private void report(ConfigException e) {
+        failure = e.getMessage();
+        Log.error("reload failed, keeping the old configuration: " + failure);
+    }
+
+    private void reopenLog() {
+        try {
+            logging.use(logging.open(config));
+        } catch (ConfigException e) {
+            Log.warn("keeping the old logfile open: " + e.getMessage());
+        }
+    }
+
+    private void locked(Runnable step) {
+        lock.lock();
+        try {
+            step.run();
+        } finally {
+            lock.unlock();
+        }
+    }
+}

@@ -1,0 +1,40 @@
+package pgring.boot.os;
+
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Objects;
+import java.util.OptionalInt;
+
+/** The host's limits that bound how many clients pgring can take. */
+public final class Limits {
+    private static final int RLIMIT_NOFILE = Libc.LINUX ? 7 : 8;
+
+    private Limits() {}
+
+    /** How many descriptors the process may open. The JVM has raised the soft limit to the hard one. */
+    public static long descriptors() {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment limits = arena.allocate(JAVA_LONG, 2);
+            Libc.call("getrlimit", RLIMIT_NOFILE, limits);
+            long soft = limits.get(JAVA_LONG, 0);
+            return soft < 0 ? Long.MAX_VALUE : soft;
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** The kernel's cap on a listener's backlog, where it can be read. */
+    public static OptionalInt listenBacklog() {
+        try (var lines = Files.newBufferedReader(Path.of("/proc/sys/net/core/somaxconn"))) {
+            return OptionalInt.of(Integer.parseInt(Objects.requireNonNullElse(lines.readLine(), "")));
+        } catch (IOException | NumberFormatException e) {
+            return OptionalInt.empty();
+        }
+    }
+}
