@@ -21,6 +21,7 @@
     <module>nio-fallback</module>
     <module>testkit</module>
     <module>dist</module>
+    <module>demo</module>
     <module>bench</module>
     <module>fuzz</module>
     <module>e2e</module>
