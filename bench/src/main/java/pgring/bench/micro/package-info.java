@@ -1,0 +1,5 @@
+/** JMH benchmarks of the code that runs for every message. */
+@NullMarked
+package pgring.bench.micro;
+
+import org.jspecify.annotations.NullMarked;

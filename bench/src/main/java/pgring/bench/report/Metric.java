@@ -1,0 +1,79 @@
+package pgring.bench.report;
+
+import java.util.List;
+import java.util.Locale;
+
+/** Everything that is measured. Headline metrics are charted, and they decide {@code compare}. */
+public enum Metric {
+    TPS("throughput", "tx/s", Better.HIGHER, true),
+    CPU_PER_TRANSACTION("CPU per transaction", "us", Better.LOWER, true),
+    CPU_PER_GB("CPU per GB", "ms", Better.LOWER, true),
+    CPU_PER_LOGIN("CPU per login", "us", Better.LOWER, true),
+    RSS("RSS", "MB", Better.LOWER, false),
+    GC_PAUSES("GC pauses", "", Better.LOWER, false),
+    LONGEST_GC_PAUSE("longest GC pause", "ms", Better.LOWER, false),
+    BLOCKS_PER_CALL("blocks per call", "", Better.LOWER, false),
+    CALLS_PER_TRANSACTION("server calls per transaction", "", Better.LOWER, false),
+    GENERATOR_LOAD("generator load", "%", Better.NEITHER, false),
+    ACHIEVED_RATE("achieved rate", "tx/s", Better.NEITHER, false),
+    P50("p50", "ms", Better.LOWER, true),
+    P90("p90", "ms", Better.LOWER, false),
+    P99("p99", "ms", Better.LOWER, true),
+    P99_9("p99.9", "ms", Better.LOWER, false),
+    LOGIN_RATE("logins", "1/s", Better.HIGHER, false),
+    STORM_TIME("time until all are in", "ms", Better.LOWER, true),
+    TIME_PER_LOGIN("time per login", "us", Better.LOWER, false),
+    FAILURES("failures", "", Better.LOWER, true),
+    ACCEPT_OVERFLOWS("accept queue overflows", "", Better.LOWER, false),
+    CALM_P99("bystanders' p99 when calm", "ms", Better.LOWER, false),
+    DISTURBED_P99("bystanders' p99 meanwhile", "ms", Better.LOWER, true),
+    DISTURBANCE("bystanders' p99 against calm", "x", Better.LOWER, false),
+    GROWTH_EXPONENT("growth exponent", "", Better.LOWER, false),
+    PER_LOGIN_GROWTH("time per login, largest against smallest", "x", Better.LOWER, false),
+    IDLE_RSS("RSS", "MB", Better.LOWER, true),
+    BYTES_PER_CLIENT("memory per client", "KB", Better.LOWER, true),
+    RSS_PER_CLIENT("RSS growth per client", "KB", Better.LOWER, false),
+    HEAP_PER_CLIENT("live heap per client", "KB", Better.LOWER, false),
+    IDLE_CPU("idle CPU", "% of a core", Better.LOWER, false),
+    GOODPUT("completed work", "% of peak", Better.HIGHER, true),
+    SHED("shed", "% of offered", Better.NEITHER, false),
+    BACKLOG("still unsent at the end", "% of offered", Better.LOWER, false),
+    START_TIME("time to first answer", "ms", Better.LOWER, true),
+    FIRST_SECOND_TPS("first second", "tx/s", Better.HIGHER, true),
+    WORST_SECOND_TPS("worst second", "tx/s", Better.HIGHER, false),
+    RSS_GROWTH("RSS growth", "MB", Better.LOWER, false),
+    AUTOVACUUMS("autovacuums inside", "", Better.NEITHER, false),
+    CHECKPOINTED("a checkpoint fell inside", "1 = yes", Better.NEITHER, false);
+
+    private final String label;
+    private final String unit;
+    private final Better better;
+    private final boolean headline;
+
+    Metric(String label, String unit, Better better, boolean headline) {
+        this.label = label;
+        this.unit = unit;
+        this.better = better;
+        this.headline = headline;
+    }
+
+    public String key() {
+        return name().toLowerCase(Locale.ROOT);
+    }
+
+    public String label() {
+        return label;
+    }
+
+    public boolean isHeadline() {
+        return headline;
+    }
+
+    public String describe(double value) {
+        return (label + " " + Numbers.format(value) + " " + unit).strip();
+    }
+
+    public Series series(String point, String target, List<Double> rounds) {
+        return new Series(point, target, key(), label, unit, better, headline, List.copyOf(rounds));
+    }
+}

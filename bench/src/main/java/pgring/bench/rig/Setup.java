@@ -1,0 +1,32 @@
+package pgring.bench.rig;
+
+import java.util.Map;
+import pgring.bench.load.Login;
+
+/**
+ * What a scenario needs of a pooler. A pooler stays alive, and so warm, for as long as scenarios ask for the same.
+ *
+ * @param secure whether it demands SCRAM and offers TLS
+ * @param trivialBackend whether a {@link TrivialBackend} stands in for PostgreSQL
+ * @param pgringSettings settings that peers do not have
+ */
+public record Setup(boolean secure, boolean trivialBackend, int maxClients, Map<String, String> pgringSettings) {
+    private static final int SPARE_CLIENTS = 100;
+    public static final Setup PLAIN = new Setup(false, false, 16_384 + SPARE_CLIENTS, Map.of());
+
+    public static Setup of(Login login, int clients) {
+        return new Setup(login != Login.TRUST, false, Math.max(PLAIN.maxClients, clients + SPARE_CLIENTS), Map.of());
+    }
+
+    public Setup withTrivialBackend() {
+        return new Setup(secure, true, maxClients, pgringSettings);
+    }
+
+    public Setup withPgringSetting(String key, int value) {
+        return new Setup(secure, trivialBackend, maxClients, Map.of(key, Integer.toString(value)));
+    }
+
+    Login login() {
+        return secure ? Login.SCRAM : Login.TRUST;
+    }
+}

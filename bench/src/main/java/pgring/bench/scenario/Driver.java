@@ -1,0 +1,180 @@
+package pgring.bench.scenario;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import pgring.bench.load.Login;
+import pgring.bench.load.Pgbench;
+import pgring.bench.load.Tick;
+import pgring.bench.load.TransactionLog;
+import pgring.bench.load.Workload;
+import pgring.bench.report.Metric;
+import pgring.bench.rig.Backend;
+import pgring.bench.rig.Instance;
+import pgring.bench.rig.Jvm;
+import pgring.bench.rig.Machine;
+import pgring.bench.rig.Setup;
+import pgring.testkit.Io;
+import pgring.testkit.Scratch;
+
+/** Drives a target with pgbench. As a trial it runs closed loop, for peak throughput. */
+final class Driver implements Trial {
+    /** Beyond anything planned, so that pgbench is still running when it is told to finish. */
+    private static final Duration SLACK = Duration.ofMinutes(3);
+
+    private final Session session;
+    private final Workload workload;
+    private final Login login;
+    private final int clients;
+    private final Path directory = Scratch.directory("pgbench");
+    private final Path logs = Scratch.directory("log");
+
+    Driver(Session session, Workload workload, int clients) {
+        this(session, workload, workload.login(), clients);
+    }
+
+    Driver(Session session, Workload workload, Login login, int clients) {
+        Machine.requireDescriptorsFor(clients);
+        this.session = session;
+        this.workload = workload;
+        this.login = login;
+        this.clients = clients;
+    }
+
+    static String point(Workload workload, int clients) {
+        return workload.label() + ", " + clients + " clients";
+    }
+
+    Setup setup() {
+        Setup setup = Setup.of(login, clients);
+        return workload == Workload.TRIVIAL ? setup.withTrivialBackend() : setup;
+    }
+
+    Pgbench start(Instance instance) {
+        return start(instance, List.of());
+    }
+
+    /** Starts a run that logs each transaction for {@link #log}. A rate of 0 means closed loop. */
+    Pgbench startLogged(Instance instance, long rate) throws IOException {
+        Scratch.delete(logs);
+        Files.createDirectory(logs);
+        List<String> arguments = new ArrayList<>(List.of("--log", "--log-prefix=" + logs.resolve("log")));
+        if (rate > 0) {
+            arguments.add("--rate=" + rate);
+        }
+        return start(instance, arguments);
+    }
+
+    TransactionLog log() throws IOException {
+        return TransactionLog.consume(logs);
+    }
+
+    private Pgbench start(Instance instance, List<String> more) {
+        List<String> command = new ArrayList<>(List.of(session.lab().pgbench().toString()));
+        command.addAll(List.of("--client=" + clients, "--jobs=" + jobs()));
+        command.addAll(workload.arguments());
+        Optional<Path> script = workload == Workload.SCRIPT
+                ? Optional.ofNullable(session.plan().script())
+                : workload.script().map(text -> Io.write(directory.resolve("script.sql"), text));
+        // pgbench looks the scale up only for its own scripts.
+        script.ifPresent(file -> command.addAll(
+                List.of("--file=" + file, "--scale=" + session.lab().options().scale())));
+        command.addAll(more);
+        Plan plan = session.plan();
+        return new Pgbench(
+                command, instance.endpoint(), login, SLACK.plusSeconds((long) plan.seconds() + plan.warmUpSeconds()));
+    }
+
+    private int jobs() {
+        return Math.min(clients, session.plan().jobs());
+    }
+
+    @Override
+    public boolean warmUp(Instance instance) throws IOException, InterruptedException {
+        boolean cold = instance.takeColdness(login == Login.TLS ? "encrypted queries" : "queries");
+        if (cold) {
+            // Code that was compiled before any client came or went is thrown away when one does.
+            try (Pgbench pgbench = start(instance)) {
+                pgbench.letRun(Math.min(2, session.plan().warmUpSeconds()));
+                pgbench.finish();
+            }
+        }
+        try (Pgbench pgbench = start(instance)) {
+            boolean flat = WarmUp.untilFlat(
+                    instance,
+                    cold,
+                    session.plan().warmUpSeconds(),
+                    () -> pgbench.nextTick().tps());
+            pgbench.finish();
+            settle(instance);
+            return flat;
+        }
+    }
+
+    @Override
+    public void round(Instance instance, Sample sample) throws IOException, InterruptedException {
+        run(instance, sample);
+        settle(instance);
+    }
+
+    /** One closed-loop run. Returns its ticks, of which the first only marks the start. */
+    List<Tick> run(Instance instance, Sample sample) throws IOException, InterruptedException {
+        Backend.Work before = instance.backend().work();
+        try (Pgbench pgbench = start(instance)) {
+            List<Tick> ticks = watch(pgbench, instance, sample, Metric.TPS);
+            long transactions = pgbench.finish();
+            Backend.Work after = instance.backend().work();
+            double calls = (double) (after.calls() - before.calls());
+            sample.put(Metric.CALLS_PER_TRANSACTION, calls / transactions);
+            if (after.blocks() > before.blocks()) {
+                sample.put(Metric.BLOCKS_PER_CALL, (after.blocks() - before.blocks()) / calls);
+            }
+            return ticks;
+        }
+    }
+
+    /** Lets the clients connect, and then measures rate and cost for the length of a round. */
+    List<Tick> watch(Pgbench pgbench, Instance instance, Sample sample, Metric rateMetric)
+            throws IOException, InterruptedException {
+        List<Tick> ticks = new ArrayList<>(List.of(pgbench.nextTick()));
+        int earlierPauses = instance.jvm().map(jvm -> jvm.pausesMs().size()).orElse(0);
+        long startNs = System.nanoTime();
+        long poolerNs = instance.cpuNs();
+        GeneratorMeter generator = new GeneratorMeter(pgbench.pid(), jobs());
+        while (ticks.size() <= session.plan().seconds()) {
+            ticks.add(pgbench.nextTick());
+        }
+        double elapsedNs = (double) (System.nanoTime() - startNs);
+        double poolerCores = (instance.cpuNs() - poolerNs) / elapsedNs;
+        sample.putGeneratorLoad(generator.load());
+        double tps = Tick.tpsAcross(ticks);
+        if (tps == 0) {
+            throw new IOException("no transaction finished in " + session.plan().seconds() + " s");
+        }
+        sample.put(rateMetric, tps);
+        if (instance.isPooler()) {
+            sample.put(Metric.CPU_PER_TRANSACTION, poolerCores * 1e6 / tps);
+            sample.put(Metric.RSS, instance.rssBytes() / Sample.MB);
+            if (workload == Workload.LARGE) {
+                sample.put(Metric.CPU_PER_GB, poolerCores * 1e3 / (tps * Workload.LARGE_RESULT_BYTES / 1e9));
+            }
+        }
+        instance.jvm().map(Jvm::pausesMs).ifPresent(all -> {
+            List<Double> pauses = all.subList(earlierPauses, all.size());
+            sample.put(Metric.GC_PAUSES, pauses.size());
+            sample.put(Metric.LONGEST_GC_PAUSE, pauses.isEmpty() ? 0 : Collections.max(pauses));
+        });
+        return ticks;
+    }
+
+    void settle(Instance instance) {
+        if (workload.mayWrite()) {
+            instance.database().settle();
+        }
+    }
+}

@@ -1,0 +1,26 @@
+package pgring.bench.scenario;
+
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How thoroughly to measure, and with what.
+ *
+ * @param seconds the measured part of each round
+ * @param warmUpSeconds the most that one warm-up may take
+ * @param jobs pgbench's threads
+ * @param script the caller's pgbench script, if any
+ */
+public record Plan(
+        int rounds,
+        int seconds,
+        int warmUpSeconds,
+        int jobs,
+        @Nullable Path script) {
+    /** Fewer give no range worth the name. */
+    public static final int LEAST_ROUNDS = 3;
+
+    boolean isSmoke() {
+        return rounds < LEAST_ROUNDS;
+    }
+}

@@ -1,0 +1,102 @@
+package pgring.bench.rig;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import pgring.bench.load.Client;
+import pgring.bench.load.Dialer;
+import pgring.bench.load.Endpoint;
+import pgring.bench.load.Login;
+import pgring.config.Config;
+import pgring.config.Keys;
+
+class RigTest {
+    private static final Endpoint ENDPOINT = new Endpoint(6543, Path.of("/tmp/pooler"));
+
+    @Test
+    void aTargetSeparatesOurKeysFromThePoolersSettings() {
+        assertThat(Target.parse("io_uring:name=one,shards=1,jvm=-XX:+UseZGC -Dx=y"))
+                .isEqualTo(new Target("one", Kind.IO_URING, null, "-XX:+UseZGC -Dx=y", Map.of("shards", "1")));
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "epoll, is none of",
+        "pgbouncer, bin=PATH",
+        "nio:shards, KEY=VALUE",
+        "nio:bin=/, not a program",
+        "direct:shards=1, only a name",
+        "nio:name=../x, a name is",
+        "pgdog:jvm=-Xmx1g, only to pgring"
+    })
+    void aBadTargetIsExplained(String text, String reason) {
+        assertThatThrownBy(() -> Target.parse(text)).hasMessageContaining(reason);
+    }
+
+    @Test
+    void pgbouncerGetsTheSameSettingsAsPgringPlusItsTuning() {
+        Setup setup = Setup.of(Login.TLS, 0);
+        List<String> extra = new ArrayList<>(
+                ini(Target.parse("pgbouncer:bin=/bin/sh"), setup).lines().toList());
+        for (String line : ini(Target.parse("nio"), setup).lines().toList()) {
+            assertThat(extra.remove(line)).as(line).isTrue();
+        }
+        assertThat(extra).containsExactly("pkt_buf = 65536", "client_tls_ecdhcurve = auto");
+    }
+
+    @Test
+    void pgringReadsItsFileAndTheCallersSettingsWin() throws Exception {
+        Setup setup = Setup.PLAIN.withPgringSetting("max_route_waiters", 50);
+        Config config = Config.parse(ini(Target.parse("nio:default_pool_size=7,shards=2"), setup), "");
+        assertThat(config.get(Keys.DEFAULT_POOL_SIZE)).isEqualTo(7);
+        assertThat(config.get(Keys.SHARDS)).isEqualTo(2);
+        assertThat(config.get(Keys.MAX_ROUTE_WAITERS)).isEqualTo(50);
+        assertThat(config.get(Keys.LOG_CONNECTIONS)).isFalse();
+    }
+
+    @Test
+    void theTrivialBackendAnswersAndCountsStatements() throws IOException {
+        try (TrivialBackend backend = new TrivialBackend();
+                Client client = new Dialer(backend.endpoint(), Login.TRUST).open()) {
+            assertThat(client.query("anything")).containsExactly("1");
+            assertThat(backend.work().calls()).isEqualTo(1);
+        }
+    }
+
+    @Test
+    void aTargetThatSkipsScramCannotPassAsHavingDoneIt() throws IOException {
+        try (TrivialBackend backend = new TrivialBackend()) {
+            assertThatThrownBy(() -> new Dialer(backend.endpoint(), Login.SCRAM).open())
+                    .hasMessageContaining("without SCRAM");
+        }
+    }
+
+    @Test
+    void pausesAreReadFromTheGcLog() {
+        assertThat(Jvm.pausesMs("""
+                        [0.004s][info][gc] Using Serial
+                        [1.250s][info][gc] GC(0) Pause Young (Allocation Failure) 6M->1M(15M) 2.125ms
+                        [2.000s][info][gc] GC(1) Concurrent Mark Cycle 30.000ms
+                        [3.500s][info][gc] GC(2) Pause Full (Heap Inspection Initiated GC) 9M->4M(15M) 14,500ms
+                        """)).containsExactly(2.125, 14.5);
+    }
+
+    @Test
+    void aKernelCounterIsFoundUnderItsName() throws IOException {
+        List<String> netstat =
+                List.of("IpExt: InOctets", "IpExt: 9", "TcpExt: ListenDrops ListenOverflows", "TcpExt: 5 3");
+        assertThat(Machine.counter(netstat, "ListenOverflows")).isEqualTo(3);
+    }
+
+    private static String ini(Target target, Setup setup) {
+        return new Configuration(target, setup, ENDPOINT, 5432, 25).files().get("pooler.ini");
+    }
+}
