@@ -94,6 +94,17 @@ final class BoringFactory implements TlsChannel.Factory {
         }
     }
 
+    /** A server tells only that the handshake failed, so name the cause that settings cannot cure. */
+    SSLException explain(SSLException failure) {
+        return !accepts && String.valueOf(failure.getMessage()).endsWith("alert handshake failure")
+                ? new SSLException(
+                        failure.getMessage()
+                                + " (no cipher or curve in common, or the server has a P-521 or Ed25519 key, "
+                                + "which needs -Dpgring.tls.provider=jdk)",
+                        failure)
+                : failure;
+    }
+
     private void configure(TlsSettings settings) {
         long context = newContext();
         handles.context = context;
@@ -154,7 +165,9 @@ final class BoringFactory implements TlsChannel.Factory {
             open(null).free();
         } catch (Exception e) {
             SSL.clearError();
-            throw identity.certFile.error("BoringSSL cannot use the certificate or its key: " + e.getMessage());
+            throw String.valueOf(e.getMessage()).contains("MISMATCH")
+                    ? identity.mismatch()
+                    : identity.certFile.error("BoringSSL cannot use the certificate or its key: " + e.getMessage());
         }
     }
 

@@ -10,26 +10,52 @@ import java.security.interfaces.RSAKey;
 import java.security.spec.PKCS8EncodedKeySpec;
 import java.util.List;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
+import pgring.config.ConfigException;
 
-/** A certificate chain and the private key that was checked to belong to it. */
+/** A certificate chain and its private key. The library that takes them checks that they belong together. */
 final class Identity {
     final PemFile certFile;
     final List<X509Certificate> chain;
     final PrivateKey key;
+    private final PemFile keyFile;
 
     Identity(PemFile certFile, PemFile keyFile) {
         this.certFile = certFile;
+        this.keyFile = keyFile;
         chain = certFile.certificates();
         PublicKey publicKey = chain.getFirst().getPublicKey();
         if (!Set.of("RSA", "EC", "EdDSA", "Ed25519").contains(publicKey.getAlgorithm())) {
             throw certFile.error(publicKey.getAlgorithm() + " keys are not supported; use RSA, ECDSA or Ed25519");
         }
-        PrivateKey matching = parseIfMatching(pkcs8(keyFile, publicKey), publicKey);
-        if (matching == null) {
-            throw keyFile.error("the key is damaged or does not belong to the first certificate in " + certFile);
+        try {
+            key = KeyFactory.getInstance(publicKey.getAlgorithm())
+                    .generatePrivate(new PKCS8EncodedKeySpec(pkcs8(keyFile, publicKey)));
+        } catch (GeneralSecurityException e) {
+            throw mismatch();
         }
-        key = matching;
+    }
+
+    ConfigException mismatch() {
+        return keyFile.error("the key is damaged or does not belong to the first certificate in " + certFile);
+    }
+
+    /** For the JDK, which does not check. Its first elliptic-curve signature is slow enough to delay start-up. */
+    boolean keyMatches() {
+        PublicKey publicKey = chain.getFirst().getPublicKey();
+        if (key instanceof RSAKey ours && publicKey instanceof RSAKey certified) {
+            return ours.getModulus().equals(certified.getModulus());
+        }
+        try {
+            Signature signature = Signature.getInstance(key.getAlgorithm().equals("EC") ? "SHA256withECDSA" : "EdDSA");
+            signature.initSign(key);
+            signature.update(publicKey.getEncoded());
+            byte[] signed = signature.sign();
+            signature.initVerify(publicKey);
+            signature.update(publicKey.getEncoded());
+            return signature.verify(signed);
+        } catch (GeneralSecurityException e) {
+            return false;
+        }
     }
 
     private static byte[] pkcs8(PemFile file, PublicKey publicKey) {
@@ -49,24 +75,5 @@ final class Identity {
             }
         }
         throw file.error("it holds no PEM private key");
-    }
-
-    private static @Nullable PrivateKey parseIfMatching(byte[] pkcs8, PublicKey publicKey) {
-        try {
-            PrivateKey key =
-                    KeyFactory.getInstance(publicKey.getAlgorithm()).generatePrivate(new PKCS8EncodedKeySpec(pkcs8));
-            if (key instanceof RSAKey ours && publicKey instanceof RSAKey certified) {
-                return ours.getModulus().equals(certified.getModulus()) ? key : null;
-            }
-            Signature signature = Signature.getInstance(key.getAlgorithm().equals("EC") ? "SHA256withECDSA" : "EdDSA");
-            signature.initSign(key);
-            signature.update(publicKey.getEncoded());
-            byte[] signed = signature.sign();
-            signature.initVerify(publicKey);
-            signature.update(publicKey.getEncoded());
-            return signature.verify(signed) ? key : null;
-        } catch (GeneralSecurityException e) {
-            return null;
-        }
     }
 }

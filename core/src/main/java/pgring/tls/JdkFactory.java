@@ -24,6 +24,9 @@ final class JdkFactory implements TlsChannel.Factory {
 
     JdkFactory(TlsSettings settings, @Nullable Identity identity) {
         this.settings = settings;
+        if (identity != null && !identity.keyMatches()) {
+            throw identity.mismatch();
+        }
         try {
             context = SSLContext.getInstance("TLS");
             KeyManager[] keys = identity == null ? new KeyManager[0] : new KeyManager[] {new JdkKeyManager(identity)};

@@ -71,10 +71,12 @@ class TlsContextsTest {
 
     private void assertFileRefused(String key, String text, String fault) {
         setup.identity("client", SERVER).file(key, text);
-        assertThatThrownBy(() -> setup.load(Provider.BORINGSSL))
-                .isInstanceOf(ConfigException.class)
-                .hasMessageStartingWith(key + " " + setup.path(key))
-                .hasMessageContaining(fault);
+        for (Provider provider : Provider.values()) {
+            assertThatThrownBy(() -> setup.load(provider))
+                    .isInstanceOf(ConfigException.class)
+                    .hasMessageStartingWith(key + " " + setup.path(key))
+                    .hasMessageContaining(fault);
+        }
     }
 
     @ParameterizedTest

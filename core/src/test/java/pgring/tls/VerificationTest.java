@@ -16,6 +16,8 @@ import java.util.Arrays;
 import java.util.function.Function;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -152,6 +154,13 @@ class VerificationTest {
         link.settle().assertWorks();
         assertThat(link.client.stream.channelBinding()).isNull();
         assertThat(link.server.stream.channelBinding()).isNull();
+    }
+
+    @Test
+    @EnabledOnOs(value = OS.LINUX, disabledReason = "BoringSSL ships for Linux only")
+    void aServerKeyThatBoringSslCannotVerifyGetsAHint() {
+        setup.identity("client", TestCertificate.make("CN=ed", "Ed25519", null, false, TOMORROW));
+        assertThat(setup.connect(Provider.BORINGSSL).client.failure()).contains("-Dpgring.tls.provider=jdk");
     }
 
     @Test
