@@ -15,6 +15,9 @@ record AccessRules(Hba hba, Ident ident, List<Path> files, List<String> notices)
         }
         Ident ident = Ident.parse(lines(Keys.AUTH_IDENT_FILE, settings, reading));
         Hba hba = new HbaReader(reading, ident).read(lines(Keys.AUTH_HBA_FILE, settings, reading));
+        if (hba.isEmpty()) {
+            reading.notice(settings.describe(Keys.AUTH_HBA_FILE) + " holds no rules, so every client is refused");
+        }
         return new AccessRules(hba, ident, reading.files(), reading.notices());
     }
 

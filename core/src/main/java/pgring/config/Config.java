@@ -221,7 +221,11 @@ public final class Config {
 
     /** What the operator should be told once: settings that load but do not do what they seem to. */
     public List<String> notices() {
-        return Stream.of(settings.notices(), origin.notices(), access.notices())
+        List<String> emptyUserlist =
+                userlist.names().isEmpty() && !userlist.files().isEmpty()
+                        ? List.of(settings.describe(Keys.AUTH_FILE) + " lists no users")
+                        : List.of();
+        return Stream.of(settings.notices(), origin.notices(), emptyUserlist, access.notices())
                 .flatMap(List::stream)
                 .toList();
     }

@@ -50,6 +50,10 @@ public final class Hba {
         this.entries = List.copyOf(entries);
     }
 
+    boolean isEmpty() {
+        return entries.isEmpty();
+    }
+
     /**
      * The first matching rule, or {@link AuthRule#NO_MATCH}.
      *

@@ -56,6 +56,18 @@ class ConfigSourceTest {
     }
 
     @Test
+    void anEmptyUserlistOrHbaFileGetsANotice() {
+        Path empty = write(dir.resolve("empty"), "# nothing yet\n");
+
+        assertThat(source("auth_type = hba\nauth_file = " + empty + "\nauth_hba_file = " + empty)
+                        .load()
+                        .notices())
+                .containsExactly(
+                        ini() + ":3: auth_file lists no users",
+                        ini() + ":4: auth_hba_file holds no rules, so every client is refused");
+    }
+
+    @Test
     void aFaultInAnIncludedFileNamesThatFile() {
         Path part = write(dir.resolve("part.ini"), "\n\nlisten_port = x");
 
