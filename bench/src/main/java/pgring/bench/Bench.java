@@ -37,7 +37,7 @@ import picocli.CommandLine.Parameters;
 @Command(
         name = "bin/bench",
         description = "Measures pgring against direct PostgreSQL and other poolers. See docs/benchmarks.md.",
-        subcommands = {CompareCommand.class, ReportCommand.class, MicroCommand.class},
+        subcommands = {CompareCommand.class, ReportCommand.class, PublishCommand.class, MicroCommand.class},
         sortOptions = false,
         scope = CommandLine.ScopeType.INHERIT)
 public final class Bench {
@@ -110,7 +110,7 @@ public final class Bench {
                             split = ",",
                             paramLabel = "N",
                             converter = Count.class,
-                            defaultValue = "64,1000",
+                            defaultValue = "64,256,1000",
                             description = "Clients in the row PEAK (${DEFAULT-VALUE}).")
                     List<Integer> clients)
             throws IOException, InterruptedException {

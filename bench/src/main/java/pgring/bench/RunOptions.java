@@ -13,6 +13,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
+import pgring.bench.report.Series;
 import pgring.bench.rig.Kind;
 import pgring.bench.rig.Lab;
 import pgring.bench.rig.Machine;
@@ -155,7 +156,7 @@ final class RunOptions {
     }
 
     private Plan plan(Pace pace) {
-        if (rounds != null && rounds < Plan.LEAST_ROUNDS) {
+        if (rounds != null && rounds < Series.LEAST_ROUNDS) {
             throw new IllegalArgumentException("--rounds must be at least 3, or ranges mean nothing; see also --smoke");
         }
         if (script != null && !scriptUsed) {

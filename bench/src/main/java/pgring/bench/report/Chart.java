@@ -34,11 +34,22 @@ public final class Chart {
     public static void writeAll(Report report, Path directory) throws IOException {
         Files.createDirectories(directory);
         for (Experiment experiment : report.experiments()) {
-            if (experiment.series().stream().anyMatch(Series::headline)) {
-                String name = experiment.id().replaceAll("[^\\w-]", "_") + ".svg";
-                Files.writeString(directory.resolve(name), svg(experiment));
-            }
+            write(experiment, directory);
         }
+    }
+
+    static void write(Experiment experiment, Path directory) throws IOException {
+        if (canDraw(experiment)) {
+            Files.writeString(directory.resolve(fileName(experiment)), svg(experiment));
+        }
+    }
+
+    static boolean canDraw(Experiment experiment) {
+        return experiment.series().stream().anyMatch(Series::headline);
+    }
+
+    static String fileName(Experiment experiment) {
+        return experiment.id().replaceAll("[^\\w-]", "_") + ".svg";
     }
 
     static String svg(Experiment experiment) {

@@ -10,10 +10,9 @@ import java.util.Set;
 
 /** Lays reports out for a terminal or as Markdown. */
 public final class Printer {
-    private static final String LEGEND = "Figures are the median [least to greatest] of the rounds. A ratio is against"
+    static final String LEGEND = "Figures are the median [least to greatest] of the rounds. A ratio is against"
             + " the baseline; in parentheses it is no result, because the ranges overlap or there were under three"
             + " rounds.";
-    private static final int ROUNDS_FOR_A_RESULT = 3;
 
     private final boolean markdown;
     private final boolean headlinesOnly;
@@ -88,7 +87,7 @@ public final class Printer {
 
     private static String ratio(Series own, Series baseline) {
         boolean isResult = !own.range().overlaps(baseline.range())
-                && Math.min(own.rounds().size(), baseline.rounds().size()) >= ROUNDS_FOR_A_RESULT;
+                && Math.min(own.rounds().size(), baseline.rounds().size()) >= Series.LEAST_ROUNDS;
         return own.range()
                 .over(baseline.range())
                 .map(ratio -> String.format(Locale.ROOT, isResult ? " %.2fx" : " (%.2fx)", ratio.median()))
@@ -131,7 +130,7 @@ public final class Printer {
         return (markdown ? "\n### " : "\n== ") + text(title) + (markdown ? "\n\n" : "\n");
     }
 
-    private String warnings(List<String> warnings) {
+    String warnings(List<String> warnings) {
         StringBuilder out = new StringBuilder(warnings.isEmpty() ? "" : "\n");
         warnings.forEach(warning ->
                 out.append(markdown ? "- " : "  ! ").append(text(warning)).append('\n'));

@@ -21,6 +21,10 @@ public record Report(
     /** A measured target. Only those that are {@code pgring} can fail a comparison. */
     public record Contender(String name, boolean pgring, String version, Map<String, String> settings) {}
 
+    boolean isPgring(String target) {
+        return targets.stream().anyMatch(t -> t.pgring() && t.name().equals(target));
+    }
+
     Optional<Experiment> experiment(String id) {
         return experiments.stream().filter(e -> e.id().equals(id)).findFirst();
     }

@@ -15,6 +15,8 @@ public record Series(
         Better better,
         boolean headline,
         List<Double> rounds) {
+    /** Fewer give no range worth the name. */
+    public static final int LEAST_ROUNDS = 3;
 
     public Series {
         if (rounds.isEmpty()) {

@@ -17,6 +17,10 @@ final class Table {
         rows.add(row);
     }
 
+    boolean isEmpty() {
+        return rows.size() == 1;
+    }
+
     String text() {
         int[] widths = new int[rows.getFirst().size()];
         for (List<String> row : rows) {

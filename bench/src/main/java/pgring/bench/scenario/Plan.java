@@ -2,6 +2,7 @@ package pgring.bench.scenario;
 
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
+import pgring.bench.report.Series;
 
 /**
  * How thoroughly to measure, and with what.
@@ -17,10 +18,8 @@ public record Plan(
         int warmUpSeconds,
         int jobs,
         @Nullable Path script) {
-    /** Fewer give no range worth the name. */
-    public static final int LEAST_ROUNDS = 3;
 
     boolean isSmoke() {
-        return rounds < LEAST_ROUNDS;
+        return rounds < Series.LEAST_ROUNDS;
     }
 }
