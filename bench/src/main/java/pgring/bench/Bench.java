@@ -96,7 +96,7 @@ public final class Bench {
         });
     }
 
-    @Command(name = "targets", description = "Holds pgring to its targets against PgBouncer, in about ten minutes.")
+    @Command(name = "targets", description = "Holds pgring to its targets against PgBouncer, in about twelve minutes.")
     int targets(
             @Mixin RunOptions options,
             @Option(

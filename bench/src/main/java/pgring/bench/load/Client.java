@@ -124,9 +124,20 @@ public final class Client implements Closeable {
     public void leave() throws IOException {
         try {
             send(writer.begin('X'));
-            in.transferTo(OutputStream.nullOutputStream());
+            awaitEnd();
         } finally {
             close();
+        }
+    }
+
+    private void awaitEnd() throws IOException {
+        try {
+            in.transferTo(OutputStream.nullOutputStream());
+        } catch (IOException e) {
+            // Odyssey lets go with a reset. Only running out of time is a failure here.
+            if (Thread.currentThread().isInterrupted()) {
+                throw e;
+            }
         }
     }
 
