@@ -18,13 +18,27 @@ public final class Page {
     private final Map<String, Entry> entries = new LinkedHashMap<>();
     private final List<Report> reports;
 
-    private record Entry(Report report, Experiment experiment) {}
+    private record Entry(Report report, Experiment experiment) {
+        List<Goal> goals() {
+            return report.goals().stream()
+                    .filter(goal -> goal.row().equals(experiment.id()))
+                    .toList();
+        }
+    }
 
     public Page(List<Report> originals) {
         reports = originals.stream().map(Page::withoutLocalPaths).toList();
         for (Report report : reports) {
             requirePublishable(report, reports.getFirst());
-            report.experiments().forEach(experiment -> entries.put(experiment.id(), new Entry(report, experiment)));
+            report.experiments().forEach(experiment -> add(new Entry(report, experiment)));
+        }
+    }
+
+    private void add(Entry entry) {
+        Entry replaced = entries.put(entry.experiment.id(), entry);
+        if (replaced != null && !replaced.goals().isEmpty() && entry.goals().isEmpty()) {
+            throw new IllegalArgumentException("the run of %s would take the verdicts of %s off the page: name it first"
+                    .formatted(entry.report.startedAt(), entry.experiment.id()));
         }
     }
 
@@ -101,8 +115,7 @@ public final class Page {
         reports.getFirst().machine().forEach((name, value) -> machine.add(List.of(name, value)));
         StringBuilder out = new StringBuilder(machine.markdown() + "\n" + Printer.LEGEND + "\n");
         List<Goal> goals = entries.values().stream()
-                .flatMap(entry ->
-                        entry.report.goals().stream().filter(goal -> goal.row().equals(entry.experiment.id())))
+                .flatMap(entry -> entry.goals().stream())
                 .toList();
         if (!goals.isEmpty()) {
             out.append(printer.goals(goals));

@@ -52,6 +52,11 @@ class PageTest {
     }
 
     @Test
+    void aRunWithoutVerdictsCannotHideAMiss() {
+        assertThatThrownBy(() -> publish(withGoal(LOST, 0.7), WON)).hasMessageContaining("verdicts of throughput");
+    }
+
+    @Test
     void aLossIsListedOnlyWhenTheRangesLieApart() throws IOException {
         assertThat(publish(LOST)).contains("| ours: 70 [60 to 80] | peer: 100 [90 to 110] |");
         assertThat(publish(Reports.of(PEER, tps("ours", 60.0, 70.0, 90.0)))).contains("in no figure");
