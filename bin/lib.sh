@@ -8,6 +8,8 @@
 
 ROOT=$(cd -P "${BASH_SOURCE[0]%/*}/.." && pwd)
 RUN_DIR=$ROOT/dist/target/run
+# shellcheck disable=SC2034 # Where ".ci/run tools" puts what it does not install on the system.
+TOOLS_DIR=${XDG_CACHE_HOME:-${HOME:-}/.cache}/pgring/ci-1
 JDK_FEATURE=25
 
 die() {
@@ -107,8 +109,35 @@ build_module() {
   is_built "$1" || with_build_lock package_module "$1"
 }
 
+# archive_classes JAVA LIB_DIR: starts pgring once and stores the classes that it loaded, parsed and verified, in
+# LIB_DIR/pgring.jsa. That about halves the time to start. The JVM's output is in target/archive.log.
+archive_classes() (
+  java=$1 lib=$2
+  work=$(mktemp -d /tmp/pgring-archive.XXXXXX) || exit
+  trap 'rm -rf "$work"' EXIT
+  exec >"$ROOT/target/archive.log" 2>&1 </dev/null
+  rm -f "$lib/pgring.jsa"
+  printf '%s\n' '[databases]' "* = host=$work" '[pgbouncer]' 'listen_addr = 127.0.0.1' 'listen_port = 0' \
+    'admin_listen = 127.0.0.1:0' 'auth_file = /dev/null' "unix_socket_dir = $work" >"$work/pgring.ini"
+  # Without the caller's PGRING_* variables. The launcher's options decide what is loaded and what fits the archive.
+  # shellcheck disable=SC2016 # For the inner shell.
+  launcher=(env -i PATH="$PATH" sh -c '. "$0"; PGRING_JAVA_OPTS=$1; shift; launch "$@"' "$ROOT/dist/src/launcher/launch.sh")
+  "${launcher[@]}" "-XX:DumpLoadedClassList=$work/classes" "$java" "$lib" "$work/pgring.ini" &
+  for _ in {1..1200}; do
+    if grep -q 'process up' "$ROOT/target/archive.log" || ! kill -0 $!; then break; fi
+    sleep 0.05
+  done
+  kill $! && wait $! || exit
+  # picocli is built for Java 5. The JVM leaves out such classes if a directive (@) makes it link them.
+  grep -v -E '^@.*(picocli|pgring/boot/(Main|[A-Za-z]*Command|ConfigOptions|ManPage|Version) )' "$work/classes" >"$work/list"
+  "${launcher[@]}" "-Xshare:dump -XX:SharedClassListFile=$work/list -XX:SharedArchiveFile=$work/jsa" "$java" "$lib" &&
+    cp "$work/jsa" "$lib/pgring.jsa.new" && mv -f "$lib/pgring.jsa.new" "$lib/pgring.jsa"
+)
+
+# The copy of the JDK's release file is written last, and tells which JDK the class archive is for.
 is_staged() {
-  is_built dist && [[ -f $RUN_DIR/pgring.jar && ! $ROOT/dist/target/pgring.jar -nt $RUN_DIR/pgring.jar ]]
+  is_built dist && [[ -f $RUN_DIR/release && ! $ROOT/dist/target/pgring.jar -nt $RUN_DIR/pgring.jar ]] &&
+    [[ ! -w $RUN_DIR || $(<"$RUN_DIR/release") == "$(<"$JAVA_HOME/release")" ]]
 }
 
 # pgring runs from a copy that is replaced by renaming, so a rebuild never changes a running process's classes.
@@ -116,10 +145,15 @@ stage_pgring() {
   is_staged && return
   package_module dist
   mkdir -p "$RUN_DIR"
+  rm -f "$RUN_DIR"/{release,pgring.jsa}
   cp -p "$ROOT/dist/target/pgring.jar" "$RUN_DIR/pgring.jar.new"
   mv -f "$RUN_DIR/pgring.jar.new" "$RUN_DIR/pgring.jar"
+  archive_classes "$JAVA_HOME/bin/java" "$RUN_DIR" ||
+    echo "pgring: starts will be slower, since no class archive could be made; see $ROOT/target/archive.log" >&2
+  cat "$JAVA_HOME/release" >"$RUN_DIR/release"
 }
 
 build_pgring() {
+  is_usable_jdk "${JAVA_HOME:-}" || use_jdk
   is_staged || with_build_lock stage_pgring
 }

@@ -8,6 +8,10 @@ launch() {
   set -f
   # shellcheck disable=SC2086 # PGRING_JAVA_OPTS is a list of words.
   set -- ${PGRING_JAVA_OPTS:-} -jar "$lib/pgring.jar" "$@"
+  # The JVM passes over a class archive that does not fit it or its options, which is worth no warning.
+  if [ -f "$lib/pgring.jsa" ]; then
+    set -- -XX:SharedArchiveFile="$lib/pgring.jsa" '-Xlog:cds*=off,aot*=off' "$@"
+  fi
   # The NIO selector boxes file descriptors, which allocates unless the Integer is cached.
   set -- -XX:AutoBoxCacheMax=20000 "$@"
   set -- -XX:+UseSerialGC -Xms16m -Xmn8m -XX:MaxRAMPercentage=50 -XX:+ExitOnOutOfMemoryError \

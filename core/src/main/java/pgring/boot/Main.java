@@ -15,6 +15,8 @@ public final class Main {
         VirtualOffload.provideCarriers(Runtime.getRuntime().availableProcessors());
         // Until a pooler takes them over, signals do what they do to any command.
         Signals.deliverTo(signal -> Runtime.getRuntime().halt(SIGNALLED + signal.number()));
+        // No option has these types, and loading their converters would slow every start.
+        System.setProperty("picocli.converters.excludes", "java\\.(sql|time)\\..*");
         System.exit(commandLine().execute(arguments));
     }
 
