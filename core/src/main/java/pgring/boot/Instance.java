@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import pgring.admin.Admin;
@@ -151,12 +152,20 @@ final class Instance implements Lifecycle {
 
     @Override
     public void reload() {
-        asCommand(reloader::reload);
+        try {
+            reloader.reload();
+        } catch (ConfigException e) {
+            throw refusal(e);
+        }
     }
 
     @Override
-    public void set(String key, String value) {
-        asCommand(() -> reloader.set(key, value));
+    public Optional<String> set(String key, String value) {
+        try {
+            return reloader.set(key, value);
+        } catch (ConfigException e) {
+            throw refusal(e);
+        }
     }
 
     @Override
@@ -169,11 +178,7 @@ final class Instance implements Lifecycle {
         return shutdown.begun();
     }
 
-    private static void asCommand(Runnable change) {
-        try {
-            change.run();
-        } catch (ConfigException e) {
-            throw new ControlException(ControlException.Kind.BAD_CONFIG, e.getMessage());
-        }
+    private static ControlException refusal(ConfigException cause) {
+        return new ControlException(ControlException.Kind.BAD_CONFIG, cause.getMessage());
     }
 }

@@ -1,9 +1,10 @@
 package pgring.boot;
 
 import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 import pgring.boot.os.ServiceManager;
@@ -22,7 +23,7 @@ final class Reloader {
     /** A reload can fail for a file that is not watched yet, so it is tried again after this many looks. */
     private static final int LOOKS_BETWEEN_RETRIES = 10;
 
-    private final ReentrantLock lock = new ReentrantLock();
+    private final Map<String, String> heldTls = new LinkedHashMap<>();
     private final FileWatcher watcher = new FileWatcher();
     private final ConfigSource source;
     private final Logging logging;
@@ -49,52 +50,65 @@ final class Reloader {
     }
 
     /** Names who gets each new configuration. Called once, before any reload. */
-    void deliverTo(BiConsumer<Config, TlsContexts> receiver) {
+    synchronized void deliverTo(BiConsumer<Config, TlsContexts> receiver) {
         pooler = receiver;
     }
 
     /** Throws {@link ConfigException}, which it has logged. The log file is reopened even then, for logrotate. */
-    void reload() {
-        locked(() -> {
-            ServiceManager.reloading();
-            try {
-                readAndApply();
-            } catch (ConfigException e) {
-                reopenLog();
-                report(e);
-                throw e;
-            } finally {
-                ServiceManager.ready();
-            }
-        });
+    synchronized void reload() {
+        ServiceManager.reloading();
+        try {
+            readAndApply();
+        } catch (ConfigException e) {
+            reopenLog();
+            report(e);
+            throw e;
+        } finally {
+            ServiceManager.ready();
+        }
     }
 
-    /** Throws {@link ConfigException}. */
-    void set(String key, String value) {
-        locked(() -> {
-            apply(config.with(key, value));
-            watcher.alsoWatch(config.watchedFiles());
-        });
+    /**
+     * Throws {@link ConfigException}. A key and its certificate can only be set one after the other, so TLS settings
+     * that do not load are held back, with a warning, until a later one completes them.
+     */
+    synchronized Optional<String> set(String key, String value) {
+        Config next = config.with(key, value);
+        String name = key.toLowerCase(Locale.ROOT);
+        if (name.startsWith("client_tls") || name.startsWith("server_tls")) {
+            heldTls.put(name, value);
+            for (var held : heldTls.entrySet()) {
+                next = next.with(held.getKey(), held.getValue());
+            }
+            try {
+                TlsContexts.load(next, tls);
+            } catch (ConfigException e) {
+                return Optional.of(
+                        "TLS settings could not be applied, still using old configuration: " + e.getMessage());
+            }
+            heldTls.clear();
+        }
+        apply(next);
+        watcher.alsoWatch(config.watchedFiles());
+        return Optional.empty();
     }
 
     /** Called about once a second. */
-    void reloadIfChanged() {
-        locked(() -> {
-            if (!config.get(Keys.AUTO_RELOAD)) {
-                return;
-            }
-            Optional<Path> changed = watcher.settledChange();
-            changed.ifPresent(file -> Log.info(file + " changed, re-reading config"));
-            if (changed.isPresent() || (failure != null && ++looks % LOOKS_BETWEEN_RETRIES == 0)) {
-                try {
-                    readAndApply();
-                } catch (ConfigException e) {
-                    if (changed.isPresent() || !e.getMessage().equals(failure)) {
-                        report(e);
-                    }
+    synchronized void reloadIfChanged() {
+        if (!config.get(Keys.AUTO_RELOAD)) {
+            return;
+        }
+        Optional<Path> changed = watcher.settledChange();
+        changed.ifPresent(file -> Log.info(file + " changed, re-reading config"));
+        if (changed.isPresent() || (failure != null && ++looks % LOOKS_BETWEEN_RETRIES == 0)) {
+            try {
+                readAndApply();
+            } catch (ConfigException e) {
+                if (changed.isPresent() || !e.getMessage().equals(failure)) {
+                    report(e);
                 }
             }
-        });
+        }
     }
 
     private void readAndApply() {
@@ -102,6 +116,7 @@ final class Reloader {
         try {
             Config.Reloaded next = source.reload(config);
             apply(next.config());
+            heldTls.clear();
             failure = null;
             next.needRestart().forEach(key -> Log.warn(key + " keeps its value until a restart"));
             Log.info("configuration reloaded");
@@ -130,15 +145,6 @@ final class Reloader {
             logging.use(logging.open(config));
         } catch (ConfigException e) {
             Log.warn("keeping the old logfile open: " + e.getMessage());
-        }
-    }
-
-    private void locked(Runnable step) {
-        lock.lock();
-        try {
-            step.run();
-        } finally {
-            lock.unlock();
         }
     }
 }

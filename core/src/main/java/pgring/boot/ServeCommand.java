@@ -44,8 +44,8 @@ import picocli.CommandLine.Spec;
             "",
             "Signals:",
             "  HUP   Reload the configuration and reopen the log file.",
-            "  TERM  Stop listening, and exit once the clients have left.",
-            "  INT   Stop listening, and exit once running transactions have ended.",
+            "  TERM  Stop listening, and wait for clients until shutdown_grace.",
+            "  INT   Stop listening, and wait for transactions until shutdown_timeout.",
             "  QUIT  Exit at once, as after a second TERM or INT.",
             "  USR1  Pause all databases.",
             "  USR2  Resume."
@@ -87,6 +87,7 @@ final class ServeCommand implements Callable<Integer> {
     private boolean reboot;
 
     @Command(name = "demo", description = "Run pgring in front of a throwaway PostgreSQL (source checkouts only).")
+    @SuppressWarnings("DoNotCallSuggester") // picocli is the caller.
     int demo() {
         throw usage("the demo is left out of the packages; run bin/pgring demo in a source checkout");
     }

@@ -146,13 +146,13 @@ interface ProcessKeys {
             "shutdown_grace",
             DURATION,
             "20",
-            "How long SIGTERM waits, as PgBouncer does, for clients to leave. Then each is closed between transactions. 0 waits without limit.",
+            "How long after a graceful shutdown begins clients may stay. Then each is closed with 57P01 between transactions. 0 lets them stay, as PgBouncer does.",
             OWN);
     Key<Long> SHUTDOWN_TIMEOUT = PROCESS.add(
             "shutdown_timeout",
             DURATION,
             "30",
-            "The deadline of a graceful shutdown, at which open transactions are cut off. 0 waits without limit.",
+            "How long after a graceful shutdown begins pgring exits, even with transactions open. 0 waits without limit, as PgBouncer does.",
             OWN);
     Key<Integer> PEER_ID = PROCESS.add(
             "peer_id", integer(0, PeerConfig.MAX_ID), "0", "This instance's number in `[peers]`. 0 turns peering off.");

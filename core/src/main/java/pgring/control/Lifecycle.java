@@ -1,6 +1,7 @@
 package pgring.control;
 
 import java.util.Map;
+import java.util.Optional;
 import pgring.config.Config;
 
 /** The process around the pooler: its configuration and its end. Any thread that may block can call it. */
@@ -24,8 +25,11 @@ public interface Lifecycle {
     /** Reads the files again and applies all of it or nothing. Throws a BAD_CONFIG {@link ControlException}. */
     void reload();
 
-    /** Changes one setting until the next reload. Throws a BAD_CONFIG {@link ControlException}. */
-    void set(String key, String value);
+    /**
+     * Changes one setting until the next reload, and returns a warning if the change is held back. Throws a BAD_CONFIG
+     * {@link ControlException}.
+     */
+    Optional<String> set(String key, String value);
 
     /** Starts to shut down, and returns without waiting for the end. */
     void shutdown(ShutdownMode mode);

@@ -6,6 +6,7 @@ import java.net.SocketAddress;
 import java.net.UnixDomainSocketAddress;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -227,9 +228,10 @@ public final class FakePooler implements Control, Lifecycle {
     }
 
     @Override
-    public void set(String key, String value) {
+    public Optional<String> set(String key, String value) {
         try {
             config = config.with(key, value);
+            return Optional.empty();
         } catch (ConfigException e) {
             throw new ControlException(Kind.BAD_CONFIG, e.getMessage());
         }

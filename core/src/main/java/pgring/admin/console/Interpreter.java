@@ -110,7 +110,7 @@ final class Interpreter {
             return "SET";
         }
         requireAdmin();
-        operations.set(assign.key(), assign.value());
+        operations.set(assign.key(), assign.value()).ifPresent(warning -> out.notice(PgError.notice(warning)));
         return "SET " + assign.key() + "=" + assign.value();
     }
 

@@ -1,6 +1,7 @@
 package pgring.admin.ops;
 
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.function.ToIntFunction;
 import pgring.control.Console;
@@ -106,14 +107,18 @@ public final class Operations {
         }
     }
 
-    public void set(String key, String value) {
+    /** Returns a warning if the change is held back. */
+    public Optional<String> set(String key, String value) {
+        Optional<String> warning;
         try {
-            observer.lifecycle().set(key, value);
+            warning = observer.lifecycle().set(key, value);
         } catch (ControlException e) {
             throw new ControlException(e.kind(), "SET failed: " + e.getMessage());
         }
         // The value may be a secret.
         Log.info("SET " + key + " command issued");
+        warning.ifPresent(Log::warn);
+        return warning;
     }
 
     public void shutdown(ShutdownMode mode) {

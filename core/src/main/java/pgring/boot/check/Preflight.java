@@ -18,6 +18,8 @@ public final class Preflight {
     private Preflight() {}
 
     /**
+     * Runs every check that the configuration allows.
+     *
      * @param user whom to log in as, or null to choose from the configuration
      * @param password that user's, or null for the one in the configuration
      */

@@ -95,7 +95,7 @@ final class ServerProbe implements AutoCloseable {
 
     private String untilReady() throws IOException, Refusal {
         byte[] value = null;
-        for (Message message; (message = read()).type() != 'Z'; ) {
+        for (Message message = read(); message.type() != 'Z'; message = read()) {
             MessageReader fields = new MessageReader(message.body());
             if (message.type() == 'S' && fields.string().equals("server_version")) {
                 version = fields.string();

@@ -7,10 +7,13 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.security.cert.Certificate;
 import org.junit.jupiter.api.Test;
+import pgring.testkit.Certificates;
 import pgring.testkit.Io;
 import pgring.testkit.Pgring;
 import pgring.testkit.Scratch;
+import pgring.testkit.wire.Reply;
 import pgring.testkit.wire.WireClient;
 
 class ReloadTest {
@@ -82,6 +85,36 @@ class ReloadTest {
             publish("v2", "default_pool_size = 2\n");
             pgring.awaitLog("configuration reloaded");
             assertThat(setting(pgring, "default_pool_size")).isEqualTo("2");
+        }
+    }
+
+    @Test
+    void aKeyThatIsSetWaitsForItsCertificate() {
+        var authority = new Certificates();
+        Certificates.Identity old = authority.issue("old", "DNS:localhost");
+        Certificates.Identity renewed = authority.issue("renewed", "DNS:localhost");
+        try (Pgring pgring = Pgring.builder()
+                        .set("client_tls_sslmode", "allow")
+                        .set("client_tls_key_file", old.key())
+                        .set("client_tls_cert_file", old.certificate())
+                        .start();
+                WireClient console = pgring.console()) {
+            Reply first = console.query("SET client_tls_key_file = '" + renewed.key() + "'")
+                    .orThrow();
+            assertThat(first.ofType('N').getFirst().text()).contains("still using old configuration");
+            assertThat(certificateShown(pgring, authority)).isEqualTo(old.parsed());
+
+            Reply second = console.query("SET client_tls_cert_file = '" + renewed.certificate() + "'")
+                    .orThrow();
+            assertThat(second.ofType('N')).isEmpty();
+            assertThat(certificateShown(pgring, authority)).isEqualTo(renewed.parsed());
+        }
+    }
+
+    private static Certificate certificateShown(Pgring pgring, Certificates authority) {
+        try (WireClient client =
+                pgring.login("pgbouncer").tls(authority.context()).connect()) {
+            return Io.get(() -> client.tlsSession().orElseThrow().getPeerCertificates()[0]);
         }
     }
 
