@@ -1,0 +1,116 @@
+package pgring.e2e.http;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.Test;
+import pgring.testkit.Pgring;
+import pgring.testkit.Postgres;
+import pgring.testkit.wire.Frontend;
+import pgring.testkit.wire.WireClient;
+
+/** The POSTs, their guards and the probes. */
+class ActingTest {
+    private static final String TOKEN = "0123456789abcdef0123456789abcdef";
+    private static final Postgres POSTGRES = Postgres.builder().start();
+
+    private final Pgring.Builder builder = Pgring.builder()
+            .database("app", POSTGRES.target("postgres"))
+            .set("admin_listen", "127.0.0.1:0")
+            .set("auto_reload", 0);
+
+    @AfterAll
+    static void stop() {
+        POSTGRES.close();
+    }
+
+    @Test
+    void aPauseHoldsOneUserAndIsUndoneIfItTimesOut() {
+        POSTGRES.sql("create role other login");
+        try (Pgring pgring = builder.user("other", "secret").start();
+                WireClient client = pgring.login("app").connect();
+                WireClient other = pgring.login("app").user("other").connect()) {
+            Api api = new Api(pgring);
+            client.query("begin").orThrow();
+            assertThat(api.post("/pause?db=app&timeout=1").error())
+                    .startsWith("504")
+                    .contains("undone");
+            client.query("commit").orThrow();
+            assertThat(client.value("select 1")).isEqualTo("1");
+
+            api.post("/pause?db=app&user=postgres").json();
+            client.send(Frontend.query("select 2"));
+            await().until(() ->
+                    "paused".equals(api.items("/pools?user=postgres").getFirst().get("cause")));
+            assertThat(other.value("select 3")).isEqualTo("3");
+            api.post("/resume?db=app&user=postgres").json();
+            assertThat(client.ready().value()).isEqualTo("2");
+
+            api.post("/pause").json();
+            assertThat(pgring.admin("SHOW STATE").toString()).contains("paused", "yes");
+            pgring.admin("RESUME");
+            assertThat(api.post("/resume").error()).isEqualTo("409 pooler is not paused/suspended");
+            assertThat(api.post("/pause?db=nope").error()).isEqualTo("404 no such database: nope");
+        }
+    }
+
+    @Test
+    void aReloadChangesTheGuardsOrSaysWhyNot() {
+        String[] bearer = {"Authorization", "Bearer " + TOKEN};
+        try (Pgring pgring = builder.start()) {
+            Api api = new Api(pgring);
+            assertThat(api.post("/drain", "Origin", "http://localhost:1").error())
+                    .startsWith("403");
+            assertThat(api.get("/stats", "Sec-Fetch-Site", "same-site").error()).startsWith("403");
+
+            pgring.rewrite(files -> files.set("admin_token", TOKEN).set("pool_mode", "sometimes"));
+            assertThat(api.post("/reload").error()).containsPattern("^422 .*pgring.ini:\\d+.*pool_mode");
+            assertThat(api.get("/stats").json()).containsEntry("state", "active");
+
+            pgring.rewrite(files -> files.set("pool_mode", "session").set("admin_read_only", 1));
+            api.post("/reload").json();
+            assertThat(api.get("/metrics").error()).startsWith("401");
+            assertThat(api.get("/healthz").status()).isEqualTo(200);
+            assertThat(api.get("/stats", bearer).json()).containsEntry("read_only", true);
+            assertThat(api.post("/drain", bearer).error()).isEqualTo("403 admin_read_only is on");
+            assertThat(api.get("/debug/profile", bearer).error()).isEqualTo("403 admin_read_only is on");
+            assertThat(pgring.log() + pgring.admin("SHOW CONFIG")).doesNotContain(TOKEN);
+        }
+    }
+
+    @Test
+    void anAddressBeyondLoopbackNeedsAToken() {
+        try (Pgring pgring = builder.set("admin_listen", "0.0.0.0:0").launch()) {
+            assertThat(pgring.awaitExit().status()).isEqualTo(1);
+            assertThat(pgring.log()).contains("FATAL", "admin_token").doesNotContain("listening");
+        }
+    }
+
+    @Test
+    void readinessFollowsPostgresAndEndsWithADrain() {
+        try (Pgring pgring = builder.set("server_login_retry", "0.1")
+                .set("shutdown_grace", 0)
+                .start()) {
+            Api api = new Api(pgring);
+            try (WireClient client = pgring.login("app").connect()) {
+                assertThat(client.value("select 1")).isEqualTo("1");
+                assertThat(api.get("/readyz").status()).isEqualTo(200);
+
+                POSTGRES.stop();
+                try {
+                    await().until(() -> api.get("/readyz").status() == 503);
+                    assertThat(api.get("/healthz").status()).isEqualTo(200);
+                } finally {
+                    POSTGRES.start();
+                }
+                await().until(() -> api.get("/readyz").status() == 200);
+
+                assertThat(api.post("/drain").status()).isEqualTo(202);
+                assertThat(api.get("/readyz").error()).isEqualTo("503 draining");
+                assertThat(client.value("select 2")).isEqualTo("2");
+            }
+            assertThat(pgring.awaitExit().status()).isZero();
+        }
+    }
+}
