@@ -50,10 +50,21 @@
                     <exclude>META-INF/INDEX.LIST</exclude>
                     <exclude>META-INF/io.netty.versions.properties</exclude>
                     <exclude>META-INF/native-image/**</exclude>
+                    <exclude>META-INF/resources/webjars/uplot/*/dist/uPlot.cjs.js</exclude>
+                    <exclude>META-INF/resources/webjars/uplot/*/dist/uPlot.esm.js</exclude>
+                    <exclude>META-INF/resources/webjars/uplot/*/dist/uPlot.iife.js</exclude>
+                    <exclude>META-INF/resources/webjars/uplot/*/dist/uPlot.d.ts</exclude>
                   </excludes>
                 </filter>
               </filters>
               <transformers>
+                <!-- Several libraries use these names, and each one's terms must survive. -->
+                <transformer implementation="org.apache.maven.plugins.shade.resource.AppendingTransformer">
+                  <resource>META-INF/LICENSE</resource>
+                </transformer>
+                <transformer implementation="org.apache.maven.plugins.shade.resource.AppendingTransformer">
+                  <resource>META-INF/NOTICE</resource>
+                </transformer>
                 <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>
                 <transformer implementation="org.apache.maven.plugins.shade.resource.ManifestResourceTransformer">
                   <mainClass>pgring.boot.Main</mainClass>

@@ -24,10 +24,11 @@ public final class Main {
         CommandLine completion = new CommandLine(new AutoComplete.GenerateCompletion());
         completion
                 .getCommandSpec()
+                .name("completion")
                 .usageMessage()
                 .description("Print a completion script for bash and zsh: source <(pgring completion)");
         return new CommandLine(new ServeCommand())
-                .addSubcommand("completion", completion)
+                .addSubcommand(completion)
                 .setExpandAtFiles(false)
                 .setParameterExceptionHandler((failure, _) -> {
                     CommandLine command = failure.getCommandLine();

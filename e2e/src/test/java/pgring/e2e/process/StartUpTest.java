@@ -10,6 +10,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.FieldSource;
@@ -28,6 +29,16 @@ class StartUpTest {
         Command.Result result = Launcher.run("a.ini", "postgres://user:hunter2@host/db");
         assertThat(result.status()).isEqualTo(2);
         assertThat(result.output()).contains("Unmatched argument", "--help").doesNotContain("hunter2");
+    }
+
+    @Test
+    void theLaunchersClassArchiveFitsTheJarAndTheJvm() {
+        assertThat(Launcher.run(Map.of("PGRING_JAVA_OPTS", "-Xlog:class+load"), "--version")
+                        .output()
+                        .lines())
+                .filteredOn(line -> line.matches(".* (pgring.boot.Main|picocli.CommandLine) source: .*"))
+                .hasSize(2)
+                .allMatch(line -> line.endsWith("shared objects file"));
     }
 
     @Test
