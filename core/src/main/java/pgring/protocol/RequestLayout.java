@@ -1,0 +1,54 @@
+package pgring.protocol;
+
+import pgring.wire.Frame;
+import pgring.wire.Frames;
+import pgring.wire.MessageReader;
+import pgring.wire.ProtocolViolation;
+
+/** Checks the parts of a client's request that pgring relies on, and throws {@link ProtocolViolation}. */
+final class RequestLayout {
+    /** PostgreSQL's own limit for messages that carry no data. It also bounds names. */
+    private static final int MAX_SMALL_BYTES = 10_000;
+
+    private RequestLayout() {}
+
+    static void check(Frame frame, SessionRules rules) {
+        int limit = switch (frame.type()) {
+            case 'Q', 'P', 'B', 'F', 'd' -> Math.min(rules.maxFrameBytes(), Frames.MAX_FRAME_BYTES);
+            case 'D', 'E', 'C', 'f' -> MAX_SMALL_BYTES;
+            case 'S', 'H', 'c' -> Frames.HEADER_BYTES;
+            default -> throw new ProtocolViolation("invalid frontend message type " + (frame.type() & 0xFF));
+        };
+        if (frame.length() > limit) {
+            throw new ProtocolViolation("invalid message length: " + frame.length() + " bytes for type '"
+                    + (char) frame.type() + "', where the limit is " + limit);
+        }
+    }
+
+    /** The index of the terminator of the name that starts here, or -1 if it has not arrived yet. */
+    static int nameEnd(Frame frame, int start) {
+        int end = frame.terminatorFrom(start);
+        if ((end < 0 && frame.isWhole()) || (end < 0 ? frame.end() : end) - start > MAX_SMALL_BYTES) {
+            throw new ProtocolViolation("invalid message format: a name is too long or has no terminator");
+        }
+        return end;
+    }
+
+    /** The length, with its terminator, of the SQL text of a whole Parse. */
+    static int textBytes(Frame parse, int start, MessageReader reader) {
+        int textBytes = reader.wrap(parse.buffer(), start, parse.end() - start).skipString() + 1;
+        if (reader.int16() * 4 != reader.remaining()) {
+            throw new ProtocolViolation("invalid message format: wrong number of parameter types");
+        }
+        return textBytes;
+    }
+
+    /** The length of the statement name in a whole Describe or Close, or -1 if it names a portal. */
+    static int statementNameBytes(Frame frame) {
+        int start = frame.bodyOffset() + 1;
+        if (nameEnd(frame, start) != frame.end() - 1) {
+            throw new ProtocolViolation("invalid message format: bytes follow the name");
+        }
+        return frame.buffer().getByte(frame.bodyOffset()) == 'S' ? frame.end() - 1 - start : -1;
+    }
+}

@@ -1,0 +1,273 @@
+package pgring.protocol;
+
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import pgring.sql.Effect;
+import pgring.sql.Verdict;
+import pgring.wire.Frame;
+
+/** What the attached client may have done to its session since its state was last read back. */
+final class SessionChanges {
+    static final int PINNING = Effect.TEMP_OBJECT
+            | Effect.ADVISORY_LOCK
+            | Effect.HELD_CURSOR
+            | Effect.SQL_PREPARE
+            | Effect.LISTEN
+            | Effect.LOAD
+            | Effect.UNNAMED_SETTING
+            | Effect.OPAQUE;
+
+    private static final int UNSETTLING =
+            Effect.SETTINGS | Effect.LOCAL_PARSE_SETTINGS | Effect.UNNAMED_SETTING | Effect.OPAQUE;
+    private static final int RELEVANT = PINNING | UNSETTLING | Effect.RELEASE | Effect.DEALLOCATE | Effect.NOTIFY;
+
+    private static final int SET_CONFIG_OID = 2078;
+    private static final int FIRST_ADVISORY_OID = 2880;
+    private static final int LAST_ADVISORY_OID = 2892;
+
+    private final Exchange exchange;
+
+    /** The names that the coming DEALLOCATE and UNLISTEN tags stand for, since a tag carries none. */
+    private final ArrayDeque<String> deallocating = new ArrayDeque<>();
+
+    private final ArrayDeque<String> unlistening = new ArrayDeque<>();
+
+    /** Shared channels given up in the open transaction, and in committed ones. "" is all of them. */
+    private final List<String> unlistenedTentatively = new ArrayList<>();
+
+    private final List<String> unlistened = new ArrayList<>();
+
+    private int effects;
+    private boolean inFlight;
+    private boolean deallocationInFlight;
+    private boolean discarded;
+    private Parameters reportedWhenKnown = Parameters.NONE;
+
+    SessionChanges(Exchange exchange) {
+        this.exchange = exchange;
+    }
+
+    static boolean matters(Verdict verdict) {
+        return verdict.has(RELEVANT) || !verdict.boundSettings().isEmpty();
+    }
+
+    void onLoanStart() {
+        markKnown();
+        unlistened.clear();
+        unlistenedTentatively.clear();
+    }
+
+    /** The session's state has been read back. */
+    void markKnown() {
+        effects = 0;
+        discarded = false;
+        reportedWhenKnown = exchange.reported;
+    }
+
+    int effects() {
+        return effects;
+    }
+
+    boolean sawDiscardAll() {
+        return discarded;
+    }
+
+    boolean areInFlight() {
+        return inFlight;
+    }
+
+    boolean mayDeallocate() {
+        return deallocationInFlight;
+    }
+
+    Object parseContext() {
+        ClientState client = exchange.client();
+        boolean known = (effects & UNSETTLING) == 0 && !Pin.UNNAMED_SETTING.isIn(client.pins);
+        return known ? client.settings.parseContext() : client.privateContext();
+    }
+
+    boolean needReadBack() {
+        return needServerState() || !unlistened.isEmpty() || mayHaveNotifiedItself();
+    }
+
+    /** Whether the server must be asked what the session holds now. */
+    boolean needServerState() {
+        ClientState client = exchange.client();
+        int watched = Effect.SETTINGS | Effect.OPAQUE;
+        if (client.rules.sharesServers()) {
+            watched |= PINNING | (client.pins == 0 ? 0 : Effect.RELEASE);
+        } else if (client.startup.size() == 0) {
+            // The client keeps this server, and RESET has nothing of the client's to return to.
+            return false;
+        }
+        return (effects & watched) != 0
+                || exchange.sqlNames.hasStandIns()
+                || !exchange.reported.equals(reportedWhenKnown);
+    }
+
+    boolean mayHaveNotifiedItself() {
+        return (effects & Effect.NOTIFY) != 0
+                && !exchange.client().sharedChannels.isEmpty();
+    }
+
+    /** Whether the loan has only listened, so that it can still take effect a moment later on another connection. */
+    boolean onlyListened() {
+        return (effects & (Effect.LISTEN | Effect.NOT_ONLY_LISTEN)) == Effect.LISTEN
+                && !Pin.LISTEN.isIn(exchange.client().pins);
+    }
+
+    boolean hearsOnThisServer(String channel) {
+        ClientState client = exchange.client();
+        if (!client.rules.sharesServers()) {
+            return true;
+        }
+        boolean listens =
+                Pin.LISTEN.isIn(client.pins) || ((effects & (Effect.LISTEN | Effect.OPAQUE)) != 0 && !onlyListened());
+        return listens && !client.sharedChannels.contains(channel);
+    }
+
+    /** The client's shared channels after the UNLISTEN statements that have committed. */
+    Set<String> takeRemainingChannels() {
+        Set<String> remaining = new HashSet<>(unlistened.contains("") ? Set.of() : exchange.client().sharedChannels);
+        unlistened.forEach(remaining::remove);
+        unlistened.clear();
+        return remaining;
+    }
+
+    void note(Verdict verdict) {
+        noteEffects(verdict.effects());
+        if (matters(verdict)) {
+            noteNames(verdict);
+        }
+    }
+
+    /** Whether enough of a Bind is at hand for {@link #noteBind}. */
+    boolean canJudge(Verdict verdict, Frame bind) {
+        return verdict.boundSettings().isEmpty() || bind.isWhole() || bind.length() > Unnamed.MAX_KEPT_BYTES;
+    }
+
+    void noteBind(Verdict verdict, Frame bind, int formatsOffset) {
+        note(verdict);
+        List<Verdict.BoundSetting> calls = verdict.boundSettings();
+        for (int i = 0; i < calls.size(); i++) {
+            noteEffects(BoundSettings.judge(
+                    calls.get(i), bind, formatsOffset, exchange.client(), exchange.workspace.reader));
+        }
+    }
+
+    void noteFunctionCall(int oid) {
+        noteEffects(Effect.NOT_ONLY_LISTEN | Effect.NOT_PLAIN_READ);
+        if (oid == SET_CONFIG_OID) {
+            noteEffects(Effect.SETTINGS | Effect.UNNAMED_SETTING);
+        } else if (oid >= FIRST_ADVISORY_OID && oid <= LAST_ADVISORY_OID) {
+            noteEffects(Effect.ADVISORY_LOCK | Effect.RELEASE);
+        }
+    }
+
+    void onTag(Frame frame) {
+        if (exchange.replies.hasDoubtfulSyncs() && startsWith(frame, "COPY ")) {
+            exchange.replies.onCopySucceeded();
+        }
+        if ((effects & (Effect.RELEASE | Effect.DEALLOCATE)) == 0) {
+            return;
+        }
+        if (startsWith(frame, "DEALLOCATE\0")) {
+            String name = deallocating.poll();
+            if (name != null) {
+                exchange.sqlNames.onDeallocated(name);
+            }
+        } else if (startsWith(frame, "DEALLOCATE ALL")) {
+            exchange.sqlNames.onAllDeallocated();
+        } else if (startsWith(frame, "DISCARD ALL")) {
+            exchange.sqlNames.onAllDeallocated();
+            discarded = true;
+            onUnlistened("");
+        } else if (startsWith(frame, "UNLISTEN")) {
+            onUnlistened(unlistening.poll());
+        } else if (startsWith(frame, "COMMIT")) {
+            commitUnlistened();
+        } else if (startsWith(frame, "ROLLBACK")) {
+            unlistenedTentatively.clear();
+        }
+    }
+
+    void onError() {
+        deallocating.clear();
+        unlistening.clear();
+        unlistenedTentatively.clear();
+    }
+
+    void onReady(boolean transactionEnded) {
+        if (transactionEnded) {
+            commitUnlistened();
+        }
+        if (exchange.replies.isEmpty() && (inFlight || deallocationInFlight)) {
+            inFlight = false;
+            deallocationInFlight = false;
+            deallocating.clear();
+            unlistening.clear();
+        }
+    }
+
+    private void noteEffects(int found) {
+        effects |= found;
+        inFlight |= (found & (Effect.SETTINGS | PINNING)) != 0
+                && exchange.client().rules.sharesServers();
+        inFlight |= (found & Effect.SETTINGS) != 0;
+        deallocationInFlight |= (found & Effect.DEALLOCATE) != 0;
+    }
+
+    private void noteNames(Verdict verdict) {
+        ClientState client = exchange.client();
+        List<String> customSettings = verdict.customSettings();
+        for (int i = 0; i < customSettings.size(); i++) {
+            if (!client.noteCustomSetting(customSettings.get(i))) {
+                noteEffects(Effect.UNNAMED_SETTING);
+            }
+        }
+        if (verdict.has(Effect.DEALLOCATE)) {
+            for (Verdict.StatementUse use : verdict.statementUses()) {
+                if (use.kind() == Verdict.StatementUse.Kind.DEALLOCATE) {
+                    deallocating.add(use.name());
+                }
+            }
+        }
+        if (!verdict.unlistened().isEmpty() && !client.sharedChannels.isEmpty()) {
+            unlistening.addAll(verdict.unlistened());
+            inFlight = true;
+        }
+    }
+
+    /** A stand-in for one of the client's statements is about to run through SQL's EXECUTE. */
+    void noteExecuted(Verdict verdict) {
+        note(verdict);
+        if (!verdict.boundSettings().isEmpty()) {
+            noteEffects(Effect.SETTINGS | Effect.UNNAMED_SETTING);
+        }
+    }
+
+    private void onUnlistened(@Nullable String channel) {
+        if (channel != null && !exchange.client().sharedChannels.isEmpty()) {
+            unlistenedTentatively.add(channel);
+        }
+    }
+
+    private void commitUnlistened() {
+        if (!unlistenedTentatively.isEmpty()) {
+            unlistened.addAll(unlistenedTentatively);
+            unlistenedTentatively.clear();
+        }
+    }
+
+    private static boolean startsWith(Frame tag, String prefix) {
+        boolean same = tag.end() - tag.bodyOffset() >= prefix.length();
+        for (int i = 0; same && i < prefix.length(); i++) {
+            same = tag.buffer().getByte(tag.bodyOffset() + i) == prefix.charAt(i);
+        }
+        return same;
+    }
+}

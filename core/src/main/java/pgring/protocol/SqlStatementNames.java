@@ -1,0 +1,118 @@
+package pgring.protocol;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import pgring.sql.Effect;
+import pgring.sql.Verdict;
+import pgring.wire.MessageWriter;
+
+/**
+ * Lets SQL's DEALLOCATE, EXECUTE and PREPARE see a client's protocol-level statements, by putting each one that a text
+ * names on the server under its real name first. Those stand-ins are closed before the server serves anyone else.
+ */
+final class SqlStatementNames {
+    private final Exchange exchange;
+
+    /** Names that may be on the server. */
+    private final Set<String> standIns = new HashSet<>();
+
+    /** Those that are sure to be there in runnable form, and for which statement. */
+    private final Map<String, Prepared> runnable = new HashMap<>();
+
+    SqlStatementNames(Exchange exchange) {
+        this.exchange = exchange;
+    }
+
+    /** Prepares the server for a text. Returns false if its request must wait. */
+    boolean provide(Verdict verdict, boolean simpleQuery) {
+        ClientState client = exchange.client();
+        if ((verdict.statementUses().isEmpty() && !verdict.has(Effect.DEALLOCATE))
+                || !client.rules.renamesStatements()) {
+            return true;
+        }
+        if (exchange.named.mustWait()) {
+            return false;
+        }
+        ReplyQueue replies = exchange.replies;
+        // Outside a batch of the client's, a Sync keeps a failure here from making the server skip the Query.
+        boolean ownBatch = simpleQuery && !replies.isUnsynced();
+        List<Verdict> executed = new ArrayList<>();
+        for (Verdict.StatementUse use : verdict.statementUses()) {
+            Prepared prepared = client.statements.find(use.name());
+            boolean executes = use.kind() == Verdict.StatementUse.Kind.EXECUTE;
+            if (prepared != null && runnable.get(use.name()) != prepared) {
+                standIn(prepared, executes, ownBatch);
+            }
+            if (prepared != null && executes) {
+                executed.add(prepared.verdict);
+            }
+        }
+        if (ownBatch && replies.isUnsynced()) {
+            Requests.sync(exchange.writer());
+            requireNonNull(replies.onSync()).hidden = true;
+        }
+        exchange.sendWritten();
+        executed.forEach(exchange.changes::noteExecuted);
+        return true;
+    }
+
+    void onDeallocated(String name) {
+        Prepared prepared = exchange.client().statements.find(name);
+        if (prepared != null) {
+            exchange.client().statements.remove(prepared);
+        }
+        standIns.remove(name);
+        runnable.remove(name);
+    }
+
+    void onAllDeallocated() {
+        exchange.client().statements.clear();
+        exchange.cache.clear();
+        clear();
+    }
+
+    /** Any stand-in's Parse may have failed or been skipped. */
+    void onError() {
+        runnable.clear();
+    }
+
+    boolean hasStandIns() {
+        return !standIns.isEmpty();
+    }
+
+    void closeStandIns(OwnQuery query) {
+        for (String name : standIns) {
+            // A name that the client has closed since may now belong to a SQL PREPARE.
+            if (exchange.client().statements.find(name) != null) {
+                query.close(name.getBytes(ISO_8859_1));
+            }
+        }
+        clear();
+    }
+
+    void clear() {
+        standIns.clear();
+        runnable.clear();
+    }
+
+    private void standIn(Prepared prepared, boolean mustRun, boolean silent) {
+        MessageWriter out = exchange.writer();
+        Requests.close(out, prepared.name);
+        exchange.replies.expectHidden(Reply.Kind.CLOSE).silent = silent;
+        if (mustRun) {
+            Requests.parse(out, prepared.name, prepared.statement, prepared.parameterTypes);
+            runnable.put(prepared.rawName(), prepared);
+        } else {
+            Requests.parse(out, prepared.name, Statement.EMPTY, null);
+        }
+        exchange.replies.expectHidden(Reply.Kind.PARSE).silent = silent;
+        standIns.add(prepared.rawName());
+    }
+}
