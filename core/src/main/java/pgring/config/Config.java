@@ -124,6 +124,11 @@ public final class Config {
         return listed != null ? listed : new UserConfig(name, Options.NONE);
     }
 
+    /** Whether {@code [users]} has an entry of that name. */
+    public boolean hasUser(String name) {
+        return users.containsKey(name);
+    }
+
     /** Everyone in the userlist or in {@code [users]}. */
     public SortedSet<String> userNames() {
         SortedSet<String> names = new TreeSet<>(userlist.names());

@@ -1,0 +1,5 @@
+/** Collections that allocate nothing in use. */
+@NullMarked
+package pgring.collect;
+
+import org.jspecify.annotations.NullMarked;

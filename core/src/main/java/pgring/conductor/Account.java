@@ -1,0 +1,18 @@
+package pgring.conductor;
+
+import java.util.LinkedHashSet;
+import java.util.Set;
+
+/** The server connections of one database or one user, over all their pools. */
+final class Account {
+    final Set<Ledger> ledgers = new LinkedHashSet<>();
+
+    /** The pools that this account's cap keeps from growing. */
+    final Set<Ledger> blocked = new LinkedHashSet<>();
+
+    int permits;
+
+    boolean isFull(int cap) {
+        return cap > 0 && permits >= cap;
+    }
+}

@@ -1,0 +1,298 @@
+package pgring.conductor;
+
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
+import pgring.collect.Chain;
+import pgring.config.Config;
+import pgring.config.DatabaseConfig;
+import pgring.config.Keys;
+import pgring.config.PoolSettings;
+import pgring.io.Clock;
+import pgring.log.Log;
+import pgring.mail.Mailbox;
+import pgring.pool.Catalog;
+import pgring.pool.ConductorMessage;
+import pgring.pool.Permit;
+import pgring.pool.Pool;
+import pgring.pool.PoolMessage;
+import pgring.pool.PoolSpec;
+import pgring.wire.PgError;
+
+/**
+ * Grants a permit for each server connection, so that pool, database and user caps are exact whatever the number of
+ * shards. One thread owns it. It acts on what shares say now rather than on what messages once said, so a message can be
+ * merged or late but never wrong.
+ */
+public final class Conductor {
+    private final Catalog catalog;
+    private final Clock clock;
+    private final RandomGenerator random;
+    private final Placement placement;
+    private final Map<Pool, Ledger> ledgers = new LinkedHashMap<>();
+    private final Map<String, Account> databases = new HashMap<>();
+    private final Map<String, Account> users = new HashMap<>();
+
+    /** Pools with neither clients nor servers, longest unused first. */
+    private final Chain<Ledger> unused = new Chain<>();
+
+    /** Pools whose need no shard will repeat: a minimum size or a dedicated connection. */
+    private final Set<Ledger> unsatisfied = new LinkedHashSet<>();
+
+    private long nowNs;
+    private long nextRoundNs;
+
+    public Conductor(Catalog catalog, Clock clock, RandomGenerator random, ShardLoads loads) {
+        this.catalog = catalog;
+        this.clock = clock;
+        this.random = random;
+        placement = new Placement(loads, catalog.post().shardCount());
+    }
+
+    /** Handles what is waiting, and returns how long it may sleep if no message comes. */
+    public long doWork() {
+        Mailbox<ConductorMessage> mailbox = catalog.post().conductor();
+        for (ConductorMessage message = mailbox.poll(); message != null; message = mailbox.poll()) {
+            nowNs = clock.nowNs();
+            handle(message);
+        }
+        nowNs = clock.nowNs();
+        if (nowNs >= nextRoundNs) {
+            nextRoundNs = nowNs + Placement.PERIOD_NS;
+            placement.review(nowNs);
+            List.copyOf(unsatisfied).forEach(this::review);
+            forgetUnused();
+        }
+        return nextRoundNs - nowNs;
+    }
+
+    /** All permits in use. For the owning thread only. */
+    public int permitsInUse() {
+        return databases.values().stream().mapToInt(account -> account.permits).sum();
+    }
+
+    private void handle(ConductorMessage message) {
+        switch (message) {
+            case ConductorMessage.Review(Pool pool) -> {
+                pool.onReviewBegun();
+                if (ledgers.containsKey(pool) || catalog.contains(pool)) {
+                    review(ledgerOf(pool));
+                }
+            }
+            case ConductorMessage.LoginEnded(Permit permit, PgError failure) -> onLoginEnded(permit, failure);
+            case ConductorMessage.Retry(Pool pool) -> {
+                Ledger ledger = ledgers.get(pool);
+                if (ledger != null) {
+                    ledger.hasten(nowNs);
+                    review(ledger);
+                }
+            }
+            case ConductorMessage.PermitReturned(Permit permit) -> onReturned(permit);
+            case ConductorMessage.WantDedicated application -> {
+                Ledger ledger = ledgerOf(application.pool());
+                ledger.applications.add(application);
+                review(ledger);
+            }
+            case ConductorMessage.ReviewAll() -> reviewAll();
+        }
+    }
+
+    private void onLoginEnded(Permit permit, @Nullable PgError failure) {
+        Ledger ledger = ledgerOf(permit.pool());
+        ledger.loggingIn.remove(permit);
+        if (failure == null) {
+            ledger.failure = null;
+        } else {
+            Config config = catalog.config();
+            ledger.onFailure(failure, nowNs, config.get(Keys.SERVER_LOGIN_RETRY), random);
+            long downTimeoutNs = config.get(Keys.SERVER_DOWN_TIMEOUT);
+            boolean hopeless =
+                    failure.isFatal() || (downTimeoutNs > 0 && nowNs - ledger.failingSinceNs >= downTimeoutNs);
+            if (hopeless && ledger.pool.liveServers() == 0 && ledger.loggingIn.isEmpty() && !ledger.pool.isPaused()) {
+                tellShards(new PoolMessage.FailWaiters(ledger.pool, failure));
+            }
+        }
+        review(ledger);
+    }
+
+    private void onReturned(Permit permit) {
+        Ledger ledger = ledgerOf(permit.pool());
+        ledger.onReturned(permit);
+        Set<Ledger> contenders = new LinkedHashSet<>(ledger.database.blocked);
+        contenders.addAll(ledger.user.blocked);
+        contenders.add(ledger);
+        // Shards keep changing the waits, so the order is taken from one reading of each.
+        Map<Ledger, Long> rank = new HashMap<>();
+        contenders.forEach(each -> rank.put(each, nowNs < each.evictingUntilNs ? 0 : each.oldestWaitSinceNs()));
+        contenders.stream()
+                .sorted(Comparator.comparingLong(each -> rank.getOrDefault(each, 0L)))
+                .forEach(this::review);
+    }
+
+    private void reviewAll() {
+        Config config = catalog.config();
+        for (DatabaseConfig database : config.databases()) {
+            String user = database.forcedUser();
+            if (user != null && config.poolSettings(database, user).minPoolSize() > 0) {
+                catalog.retain(database, user).release();
+            }
+        }
+        for (Ledger ledger : List.copyOf(ledgers.values())) {
+            // Whatever made logins fail may just have been put right.
+            ledger.failure = null;
+            review(ledger);
+        }
+    }
+
+    private void review(Ledger ledger) {
+        Pool pool = ledger.pool;
+        ledger.database.blocked.remove(ledger);
+        ledger.user.blocked.remove(ledger);
+        unsatisfied.remove(ledger);
+        grantDedicated(ledger);
+        // Shards see the standing before the shares are read for the last time, so a new waiter is never missed.
+        publish(ledger);
+        while (grantPooled(ledger)) {
+            publish(ledger);
+        }
+        if (pool.isInUse()
+                || ledger.permits > 0
+                || ledger.dedicatedPermits > 0
+                || !ledger.applications.isEmpty()
+                || wantsMinimum(ledger)) {
+            ledger.unusedNode.unlink();
+        } else if (!ledger.unusedNode.isLinked()) {
+            ledger.unusedSinceNs = nowNs;
+            unused.add(ledger.unusedNode);
+        }
+    }
+
+    private void grantDedicated(Ledger ledger) {
+        for (Iterator<ConductorMessage.WantDedicated> waiting = ledger.applications.iterator(); waiting.hasNext(); ) {
+            ConductorMessage.WantDedicated application = waiting.next();
+            Account full = ledger.fullAccount();
+            boolean wanted = !application.applicant().hasGivenUp();
+            boolean possible = full == null && !ledger.pool.isPaused();
+            if (possible || !wanted || !application.waits()) {
+                waiting.remove();
+                Permit permit = possible && wanted ? ledger.issue(true) : null;
+                catalog.post()
+                        .shard(application.shard())
+                        .post(new PoolMessage.Dedicated(application.applicant(), permit));
+            } else {
+                unsatisfied.add(ledger);
+                if (full != null) {
+                    full.blocked.add(ledger);
+                    Evictions.makeRoom(ledger, full, nowNs);
+                }
+            }
+        }
+    }
+
+    private boolean grantPooled(Ledger ledger) {
+        Pool pool = ledger.pool;
+        int neediest = ledger.shortfall() > 0 ? ledger.neediestShard() : -1;
+        boolean wanted = neediest >= 0 ? ledger.permits < limitOf(ledger) : wantsMinimum(ledger);
+        if (!wanted || pool.isPaused() || pool.spec().removed()) {
+            return false;
+        }
+        Account full = ledger.fullAccount();
+        if (full != null || !mayLogIn(ledger)) {
+            if (neediest < 0) {
+                unsatisfied.add(ledger);
+            } else if (full != null) {
+                full.blocked.add(ledger);
+                Evictions.makeRoom(ledger, full, nowNs);
+            }
+            return false;
+        }
+        int shard = neediest >= 0 ? neediest : pool.shardFor(ledger.permits);
+        ledger.evictingUntilNs = 0;
+        if (ledger.permits >= pool.spec().settings().poolSize()) {
+            Log.warn(pool.key() + ": taking connection from reserve_pool");
+        }
+        pool.share(shard).expectServer();
+        catalog.post().shard(shard).post(new PoolMessage.Open(ledger.issue(false)));
+        return true;
+    }
+
+    private boolean mayLogIn(Ledger ledger) {
+        if (ledger.failure != null) {
+            return ledger.loggingIn.isEmpty() && nowNs >= ledger.retryAtNs;
+        }
+        // The first login shows whether the others could work.
+        int parallel = ledger.pool.liveServers() == 0 ? 1 : catalog.config().get(Keys.MAX_PARALLEL_SERVER_LOGINS);
+        return ledger.loggingIn.size() < parallel;
+    }
+
+    private int limitOf(Ledger ledger) {
+        PoolSettings settings = ledger.pool.spec().settings();
+        long timeoutNs = settings.reservePoolTimeoutNs();
+        boolean reserve = timeoutNs > 0 && nowNs - ledger.oldestWaitSinceNs() >= timeoutNs;
+        return settings.poolSize() + (reserve ? settings.reservePoolSize() : 0);
+    }
+
+    private boolean wantsMinimum(Ledger ledger) {
+        PoolSpec spec = ledger.pool.spec();
+        boolean kept = ledger.pool.isInUse()
+                || (spec.database().forcedUser() != null && !spec.database().auto());
+        return kept && !spec.removed() && ledger.permits < spec.settings().minPoolSize();
+    }
+
+    private void publish(Ledger ledger) {
+        boolean full = ledger.permits >= ledger.pool.spec().settings().poolSize();
+        boolean capped = ledger.fullAccount() != null;
+        boolean mayGrow = !full && (!capped || ledger.permits == 0) && !ledger.pool.isPaused();
+        boolean atLimit = full || (capped && nowNs >= ledger.evictingUntilNs && ledger.permits > 0);
+        ledger.pool.publish(new Pool.Standing(ledger.permits, mayGrow, atLimit, ledger.failure));
+    }
+
+    private void forgetUnused() {
+        long timeoutNs = catalog.config().get(Keys.AUTODB_IDLE_TIMEOUT);
+        for (Ledger ledger = unused.first(); ledger != null; ledger = unused.first()) {
+            if (timeoutNs == 0 || nowNs - ledger.unusedSinceNs < timeoutNs) {
+                return;
+            }
+            ledger.unusedNode.unlink();
+            Pool pool = ledger.pool;
+            if (catalog.tryForget(pool)) {
+                ledgers.remove(pool);
+                leave(databases, pool.key().database(), ledger.database, ledger);
+                leave(users, pool.key().user(), ledger.user, ledger);
+                tellShards(new PoolMessage.Forget(pool));
+            }
+        }
+    }
+
+    private static void leave(Map<String, Account> accounts, String name, Account account, Ledger ledger) {
+        account.ledgers.remove(ledger);
+        account.blocked.remove(ledger);
+        if (account.ledgers.isEmpty()) {
+            accounts.remove(name);
+        }
+    }
+
+    private Ledger ledgerOf(Pool pool) {
+        return ledgers.computeIfAbsent(pool, _ -> {
+            Account database = databases.computeIfAbsent(pool.key().database(), _ -> new Account());
+            Account user = users.computeIfAbsent(pool.key().user(), _ -> new Account());
+            Ledger ledger = new Ledger(pool, database, user);
+            database.ledgers.add(ledger);
+            user.ledgers.add(ledger);
+            return ledger;
+        });
+    }
+
+    private void tellShards(PoolMessage message) {
+        for (int shard = 0; shard < catalog.post().shardCount(); shard++) {
+            catalog.post().shard(shard).post(message);
+        }
+    }
+}

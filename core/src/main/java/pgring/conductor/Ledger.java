@@ -1,0 +1,123 @@
+package pgring.conductor;
+
+import java.util.ArrayDeque;
+import java.util.HashSet;
+import java.util.Set;
+import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
+import pgring.collect.Chain;
+import pgring.config.PoolSettings;
+import pgring.pool.ConductorMessage;
+import pgring.pool.Permit;
+import pgring.pool.Pool;
+import pgring.pool.Share;
+import pgring.wire.PgError;
+
+/** The conductor's record of one pool. */
+final class Ledger {
+    private static final long MIN_BACKOFF_NS = 100_000_000;
+
+    final Pool pool;
+    final Account database;
+    final Account user;
+    final ArrayDeque<ConductorMessage.WantDedicated> applications = new ArrayDeque<>();
+    final Chain.Node<Ledger> unusedNode = new Chain.Node<>(this);
+
+    /** Pooled permits in use, and those among them whose login has not ended. */
+    int permits;
+
+    final Set<Permit> loggingIn = new HashSet<>();
+    int dedicatedPermits;
+
+    @Nullable
+    PgError failure;
+
+    long failingSinceNs;
+    long retryAtNs;
+    long unusedSinceNs;
+
+    /** Until then, a server of another pool is being closed for this one. */
+    long evictingUntilNs;
+
+    Ledger(Pool pool, Account database, Account user) {
+        this.pool = pool;
+        this.database = database;
+        this.user = user;
+    }
+
+    /** The pause grows with the outage, so that a short one ends quickly and a long one is probed rarely. */
+    void onFailure(PgError error, long nowNs, long longestPauseNs, RandomGenerator random) {
+        if (failure == null) {
+            failingSinceNs = nowNs;
+        }
+        failure = error;
+        long pauseNs = Math.min(longestPauseNs, Math.max(MIN_BACKOFF_NS, (nowNs - failingSinceNs) / 8));
+        retryAtNs = nowNs + pauseNs - random.nextLong(pauseNs / 4 + 1);
+    }
+
+    void hasten(long nowNs) {
+        retryAtNs = Math.min(retryAtNs, nowNs + MIN_BACKOFF_NS);
+    }
+
+    /** The shard whose waiter has waited longest with no server on its way, or -1. */
+    int neediestShard() {
+        int neediest = -1;
+        for (int shard = 0; shard < pool.post().shardCount(); shard++) {
+            Share share = pool.share(shard);
+            if (share.uncovered() > 0
+                    && (neediest < 0
+                            || share.oldestWaitSinceNs() < pool.share(neediest).oldestWaitSinceNs())) {
+                neediest = shard;
+            }
+        }
+        return neediest;
+    }
+
+    /** When its oldest such waiter began to wait, or {@link Long#MAX_VALUE}. */
+    long oldestWaitSinceNs() {
+        int shard = neediestShard();
+        return shard < 0 ? Long.MAX_VALUE : pool.share(shard).oldestWaitSinceNs();
+    }
+
+    /** The waiters that neither a server on its way nor an idle one on another shard will serve. */
+    int shortfall() {
+        int uncovered = 0;
+        for (int shard = 0; shard < pool.post().shardCount(); shard++) {
+            uncovered += pool.share(shard).uncovered();
+        }
+        return uncovered - pool.idleServers();
+    }
+
+    /** The account whose cap is reached, if any. */
+    @Nullable
+    Account fullAccount() {
+        PoolSettings settings = pool.spec().settings();
+        return database.isFull(settings.maxDbConnections())
+                ? database
+                : user.isFull(settings.maxUserConnections()) ? user : null;
+    }
+
+    Permit issue(boolean dedicated) {
+        Permit permit = new Permit(pool, dedicated);
+        count(permit, 1);
+        if (!dedicated) {
+            loggingIn.add(permit);
+        }
+        return permit;
+    }
+
+    void onReturned(Permit permit) {
+        count(permit, -1);
+        loggingIn.remove(permit);
+    }
+
+    private void count(Permit permit, int change) {
+        if (permit.isDedicated()) {
+            dedicatedPermits += change;
+        } else {
+            permits += change;
+        }
+        database.permits += change;
+        user.permits += change;
+    }
+}

@@ -1,0 +1,69 @@
+package pgring.conductor;
+
+import java.util.LinkedHashSet;
+import java.util.Set;
+import pgring.pool.Pool;
+
+/**
+ * Spreads a pool over one more shard when a shard of it is saturated, and gathers it again when it would fit on fewer. Two
+ * half-idle shards cost more CPU than one busy shard, because each wakes up for fewer events.
+ */
+final class Placement {
+    static final long PERIOD_NS = 500_000_000;
+
+    private static final double SATURATED = 0.75;
+    private static final double COMFORTABLE = 0.55;
+
+    private final ShardLoads loads;
+    private final long[] cpuNs;
+    private final double[] busy;
+    private final Set<Pool> widened = new LinkedHashSet<>();
+    private long sampledNs;
+
+    Placement(ShardLoads loads, int shards) {
+        this.loads = loads;
+        cpuNs = new long[shards];
+        busy = new double[shards];
+    }
+
+    void review(long nowNs) {
+        Set<Pool> crowded = new LinkedHashSet<>();
+        for (int shard = 0; shard < busy.length && busy.length > 1; shard++) {
+            Pool busiest = loads.busiestPool(shard);
+            boolean wasSaturated = busy[shard] > SATURATED;
+            long usedNs = busiest == null ? 0 : loads.cpuNs(shard);
+            busy[shard] = usedNs == 0 || cpuNs[shard] == 0 ? 0 : (double) (usedNs - cpuNs[shard]) / (nowNs - sampledNs);
+            cpuNs[shard] = usedNs;
+            if (busiest != null && wasSaturated && busy[shard] > SATURATED) {
+                crowded.add(busiest);
+            }
+        }
+        sampledNs = nowNs;
+        widened.removeIf(pool -> !crowded.contains(pool) && narrow(pool));
+        crowded.forEach(this::widen);
+    }
+
+    private void widen(Pool pool) {
+        int width = pool.width();
+        // Each shard needs servers of its own, or they would do nothing but move.
+        boolean hasServers = pool.spec().settings().poolSize() >= 2 * (width + 1);
+        if (width < busy.length && hasServers && busy[(pool.home() + width) % busy.length] < SATURATED) {
+            pool.setWidth(width + 1);
+            widened.add(pool);
+        }
+    }
+
+    /** Returns whether the pool is back on one shard. */
+    private boolean narrow(Pool pool) {
+        int width = pool.width();
+        double total = 0;
+        for (int i = 0; i < width; i++) {
+            total += busy[(pool.home() + i) % busy.length];
+        }
+        if (width > 1 && total < COMFORTABLE * (width - 1)) {
+            pool.setWidth(width - 1);
+            return width == 2;
+        }
+        return width == 1;
+    }
+}

@@ -1,0 +1,25 @@
+package pgring.pool;
+
+import org.jspecify.annotations.Nullable;
+import pgring.wire.PgError;
+
+/** What the conductor can be told. */
+public sealed interface ConductorMessage {
+    /** Something about the pool has changed; its shares say what it needs now. */
+    record Review(Pool pool) implements ConductorMessage {}
+
+    /** The login under a pooled permit succeeded, or failed with this error. */
+    record LoginEnded(Permit permit, @Nullable PgError failure) implements ConductorMessage {}
+
+    /** Logins have been refused, but a new client has come: try again soon, however long that has gone on. */
+    record Retry(Pool pool) implements ConductorMessage {}
+
+    /** The backend behind a permit is gone. */
+    record PermitReturned(Permit permit) implements ConductorMessage {}
+
+    /** Asks for a connection outside the pool's size. Unless it {@code waits}, a cap that is reached refuses it. */
+    record WantDedicated(Pool pool, int shard, Permit.Applicant applicant, boolean waits) implements ConductorMessage {}
+
+    /** The configuration or the pauses have changed. */
+    record ReviewAll() implements ConductorMessage {}
+}

@@ -1,0 +1,36 @@
+package pgring.pool;
+
+import org.jspecify.annotations.Nullable;
+
+/** The right to one backend. It lasts from before the connect until that backend is really gone. */
+public final class Permit {
+    /** Who asked for a dedicated connection. */
+    public interface Applicant {
+        /** Called on the asking shard. An applicant that no longer needs the permit returns it. */
+        void onPermit(@Nullable Permit permit);
+
+        /** Any thread may ask. */
+        boolean hasGivenUp();
+    }
+
+    private final Pool pool;
+    private final boolean dedicated;
+
+    public Permit(Pool pool, boolean dedicated) {
+        this.pool = pool;
+        this.dedicated = dedicated;
+    }
+
+    public Pool pool() {
+        return pool;
+    }
+
+    /** Whether it counts against the database's and user's caps only, and not against the pool's size. */
+    public boolean isDedicated() {
+        return dedicated;
+    }
+
+    public void giveBack() {
+        pool.post().conductor().post(new ConductorMessage.PermitReturned(this));
+    }
+}

@@ -1,0 +1,303 @@
+package pgring.pool;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+import pgring.auth.Secret;
+import pgring.config.Config;
+import pgring.config.DatabaseConfig;
+import pgring.config.Endpoint;
+import pgring.config.Keys;
+import pgring.config.PoolSettings;
+import pgring.config.ShardPlacement;
+import pgring.control.Scope;
+import pgring.protocol.Pin;
+import pgring.wire.PgError;
+
+/** The servers of one database and user, as the whole process sees them. Any thread may use it. */
+public final class Pool {
+    /**
+     * What the conductor last found.
+     *
+     * @param permits those in use, dedicated ones aside
+     * @param mayGrow whether a new waiter is worth telling the conductor about
+     * @param atLimit whether a cap or the pool's size keeps it from opening another server
+     * @param failure why the last login failed, if it did
+     */
+    public record Standing(
+            int permits,
+            boolean mayGrow,
+            boolean atLimit,
+            @Nullable PgError failure) {}
+
+    private record Replicas(@Nullable Topology topology, List<Pool> pools) {}
+
+    final References references = new References();
+    final Routes routes;
+
+    /** The shards whose waiters want a server from elsewhere. */
+    final AtomicLong hungryShards = new AtomicLong();
+
+    /** Counted only while max_pool_waiters is set. */
+    final AtomicInteger limitedWaiters = new AtomicInteger();
+
+    private final Catalog catalog;
+    private final PoolKey key;
+    private final @Nullable Endpoint replica;
+    private final int home;
+    private final Share[] shares;
+    private final Welcomes welcomes = new Welcomes();
+    private final AtomicReference<PoolSpec> spec;
+    private final AtomicReference<Replicas> replicas = new AtomicReference<>(new Replicas(null, List.of()));
+    private final AtomicBoolean reviewPosted = new AtomicBoolean();
+    private final AtomicInteger liveServers = new AtomicInteger();
+    private final AtomicInteger hostCursor = new AtomicInteger();
+    private final AtomicInteger pinsLogged = new AtomicInteger();
+    private final AtomicLong lastWriteNs = new AtomicLong();
+    private volatile Standing standing = new Standing(0, true, false, null);
+    private volatile int width = 1;
+    private volatile @Nullable Secret learnedSecret;
+
+    Pool(Catalog catalog, PoolKey key, DatabaseConfig database, @Nullable Endpoint replica, int home) {
+        this.catalog = catalog;
+        this.key = key;
+        this.replica = replica;
+        this.home = home;
+        shares = new Share[catalog.post().shardCount()];
+        Arrays.setAll(shares, _ -> new Share());
+        routes = new Routes(catalog.post());
+        spec = new AtomicReference<>(specUnder(catalog, key, database, new Object()));
+    }
+
+    public PoolKey key() {
+        return key;
+    }
+
+    /** The one host of a replica's pool. */
+    public @Nullable Endpoint replica() {
+        return replica;
+    }
+
+    public PoolSpec spec() {
+        PoolSpec known = spec.get();
+        while (known.config() != catalog.config()) {
+            spec.compareAndSet(known, specUnder(catalog, key, known.database(), known.target()));
+            known = spec.get();
+        }
+        return known;
+    }
+
+    /** Makes every present server outdated. */
+    public void retarget() {
+        spec.updateAndGet(PoolSpec::retargeted);
+    }
+
+    public boolean isPaused() {
+        Set<Scope> pauses = catalog.pauses();
+        return !pauses.isEmpty() && pauses.stream().anyMatch(scope -> scope.covers(key.database(), key.user()));
+    }
+
+    /** For a caller that already keeps the pool alive. */
+    public void retainAgain() {
+        if (!references.tryRetain()) {
+            throw new IllegalStateException("pool " + key + " was forgotten while in use");
+        }
+    }
+
+    public void release() {
+        if (references.release()) {
+            askConductor();
+        }
+    }
+
+    public boolean isInUse() {
+        return references.count() > 0;
+    }
+
+    /** The pools of the same user on the database's replicas, in the order of {@link Topology#replicas}. */
+    public List<Pool> replicaPools(PoolSpec current) {
+        Replicas known = replicas.get();
+        if (known.topology() == current.topology()) {
+            return known.pools();
+        }
+        List<Pool> pools = new ArrayList<>();
+        for (Endpoint host : current.database().replicas()) {
+            pools.add(catalog.retain(
+                    new PoolKey(key.database(), key.user(), host.toString()), current.database(), host, home));
+        }
+        replicas.getAndSet(new Replicas(current.topology(), pools)).pools().forEach(Pool::release);
+        pools.forEach(pool -> pool.learnedSecret = learnedSecret);
+        return pools;
+    }
+
+    void releaseReplicas() {
+        replicas.getAndSet(new Replicas(null, List.of())).pools().forEach(Pool::release);
+    }
+
+    /** Joins the route of an application_name, until {@link Route#leave}. */
+    public Route joinRoute(String application) {
+        return routes.join(application);
+    }
+
+    public Collection<Route> routes() {
+        return routes.all();
+    }
+
+    public Share share(int shard) {
+        return shares[shard];
+    }
+
+    public int idleServers() {
+        int idle = 0;
+        for (Share share : shares) {
+            idle += share.idle;
+        }
+        return idle;
+    }
+
+    /** Servers that are busy, and clients that wait for one. */
+    public int load() {
+        int load = 0;
+        for (Share share : shares) {
+            load += share.servers - share.idle + share.waiters;
+        }
+        return load;
+    }
+
+    /** Servers that have logged in and are not closing. */
+    public int liveServers() {
+        return liveServers.get();
+    }
+
+    public void onServerLive() {
+        liveServers.incrementAndGet();
+    }
+
+    public void onServerClosing() {
+        liveServers.decrementAndGet();
+    }
+
+    /** Counts a server as closing, unless that would leave fewer than this many. */
+    public boolean tryShrinkTo(int servers) {
+        for (int seen = liveServers.get(); seen > servers; seen = liveServers.get()) {
+            if (liveServers.compareAndSet(seen, seen - 1)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    public Standing standing() {
+        return standing;
+    }
+
+    public void publish(Standing found) {
+        standing = found;
+    }
+
+    public void askConductor() {
+        if (!reviewPosted.get() && reviewPosted.compareAndSet(false, true)) {
+            post().conductor().post(new ConductorMessage.Review(this));
+        }
+    }
+
+    /** The conductor calls this before it reads the shares, so that a later change asks again. */
+    public void onReviewBegun() {
+        reviewPosted.set(false);
+    }
+
+    public void askShard(int shard) {
+        AtomicBoolean posted = shares[shard].reviewPosted;
+        if (!posted.get() && posted.compareAndSet(false, true)) {
+            post().shard(shard).post(new PoolMessage.Review(this));
+        }
+    }
+
+    /** A server that was promised to that shard is not coming. */
+    public void onDeliveryFailed(int shard) {
+        shares[shard].stopExpectingServer();
+        askShard(shard);
+    }
+
+    public int home() {
+        return home;
+    }
+
+    /** How many shards, from its home on, its clients gather on. */
+    public int width() {
+        return spec().config().get(Keys.SHARD_PLACEMENT) == ShardPlacement.SPREAD ? shares.length : width;
+    }
+
+    public void setWidth(int shards) {
+        width = shards;
+    }
+
+    /** Where a client belongs, given a number that it keeps for life. */
+    public int shardFor(int seat) {
+        int shards = width();
+        return shards == 1 ? home : (home + seat % shards) % shares.length;
+    }
+
+    public Welcomes welcomes() {
+        return welcomes;
+    }
+
+    /** Which of the database's hosts to try first. */
+    public AtomicInteger hostCursor() {
+        return hostCursor;
+    }
+
+    /** Returns true the first time for each kind. */
+    public boolean firstPinOfKind(Pin pin) {
+        return !pin.isIn(pinsLogged.getAndUpdate(logged -> logged | pin.bit()));
+    }
+
+    /** What a client's login revealed of a secret that the userlist lacks. */
+    public @Nullable Secret learnedSecret() {
+        return learnedSecret;
+    }
+
+    public void learn(Secret secret) {
+        learnedSecret = secret;
+        replicas.get().pools().forEach(pool -> pool.learnedSecret = secret);
+    }
+
+    public long lastWriteNs() {
+        return lastWriteNs.get();
+    }
+
+    public void onWrite(long nowNs) {
+        lastWriteNs.accumulateAndGet(nowNs, Math::max);
+    }
+
+    public PostOffice post() {
+        return catalog.post();
+    }
+
+    private static PoolSpec specUnder(Catalog catalog, PoolKey key, DatabaseConfig previous, Object previousTarget) {
+        Config config = catalog.config();
+        DatabaseConfig listed = config.database(key.database());
+        DatabaseConfig database = listed == null ? previous : listed;
+        PoolSettings settings = config.poolSettings(database, key.user());
+        Object target = listed != null && listed.sameServer(previous) ? previousTarget : new Object();
+        boolean removed = listed == null
+                || (!key.replica().isEmpty()
+                        && listed.replicas().stream()
+                                .noneMatch(host -> host.toString().equals(key.replica())));
+        return new PoolSpec(
+                config,
+                database,
+                settings,
+                PoolSpec.rulesFor(config, settings),
+                target,
+                removed,
+                catalog.topologyOf(database));
+    }
+}

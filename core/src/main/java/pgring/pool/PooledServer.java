@@ -1,0 +1,16 @@
+package pgring.pool;
+
+import pgring.collect.Chain;
+
+/** A server connection, as its pool sees it. */
+public interface PooledServer {
+    Chain.Node<PooledServer> idleNode();
+
+    long idleSinceNs();
+
+    /** Moves to a shard that already expects it. It is no longer this shard's. */
+    void lendTo(int shard);
+
+    /** Closes, and tells its pool so. */
+    void retire(String reason);
+}

@@ -1,0 +1,33 @@
+package pgring.pool;
+
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** Counts the users of a shared object, and lets it be retired exactly when there are none. */
+final class References {
+    private static final int RETIRED = -1;
+
+    private final AtomicInteger count = new AtomicInteger();
+
+    /** Fails once the object is retired; the caller then makes a new one. */
+    boolean tryRetain() {
+        for (int seen = count.get(); seen != RETIRED; seen = count.get()) {
+            if (count.compareAndSet(seen, seen + 1)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** Returns whether that was the last user. */
+    boolean release() {
+        return count.decrementAndGet() == 0;
+    }
+
+    boolean tryRetire() {
+        return count.compareAndSet(0, RETIRED);
+    }
+
+    int count() {
+        return Math.max(0, count.get());
+    }
+}

@@ -1,0 +1,88 @@
+package pgring.pool;
+
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+
+/** The clients of one pool that share an application_name, as the whole process sees them. */
+public final class Route {
+    /** The route of the names that a pool has no more room for. */
+    public static final String OTHER = "(other)";
+
+    final References references = new References();
+
+    /** Both are counted only while their limit is set. */
+    final AtomicInteger inFlight = new AtomicInteger();
+
+    final AtomicInteger limitedWaiters = new AtomicInteger();
+    final AtomicLong shed = new AtomicLong();
+
+    private final Routes routes;
+    private final String application;
+    private final PostOffice post;
+    private final @Nullable ShardRoute[] byShard;
+
+    /** The shards with a client that waits for an in-flight slot. */
+    private final AtomicLong parkedShards = new AtomicLong();
+
+    Route(Routes routes, String application, PostOffice post) {
+        this.routes = routes;
+        this.application = application;
+        this.post = post;
+        byShard = new ShardRoute[post.shardCount()];
+    }
+
+    public String application() {
+        return application;
+    }
+
+    public long shedCount() {
+        return shed.get();
+    }
+
+    public void leave() {
+        if (references.release() && references.tryRetire()) {
+            routes.forget(this);
+        }
+    }
+
+    /** That shard's part of the route, for that shard only. */
+    public ShardRoute on(int shard) {
+        ShardRoute local = byShard[shard];
+        if (local == null) {
+            local = new ShardRoute(this, shard);
+            byShard[shard] = local;
+        }
+        return local;
+    }
+
+    void park(int shard) {
+        parkedShards.accumulateAndGet(1L << shard, (parked, bit) -> parked | bit);
+    }
+
+    boolean hasParked() {
+        return parkedShards.get() != 0;
+    }
+
+    /** Passes a slot to the next parked shard in turn, or frees it. Returns true if that is the caller's own shard. */
+    boolean passSlot(int from, int limit) {
+        while (true) {
+            long parked = parkedShards.get();
+            if (parked == 0 || (limit > 0 && inFlight.get() > limit)) {
+                inFlight.decrementAndGet();
+                // A shard may have parked just before the slot came free.
+                if (!hasParked() || !Limits.tryIncrement(inFlight, limit)) {
+                    return false;
+                }
+                continue;
+            }
+            int next = (from + 1 + Long.numberOfTrailingZeros(Long.rotateRight(parked, from + 1))) % Long.SIZE;
+            if (parkedShards.compareAndSet(parked, parked & ~(1L << next))) {
+                if (next != from) {
+                    post.shard(next).post(new PoolMessage.RouteSlot(this));
+                }
+                return next == from;
+            }
+        }
+    }
+}

@@ -1,0 +1,361 @@
+package pgring.pool;
+
+import static java.util.Objects.requireNonNull;
+
+import org.jspecify.annotations.Nullable;
+import pgring.collect.Chain;
+import pgring.config.Keys;
+import pgring.config.PoolSettings;
+import pgring.metrics.PoolCounters;
+import pgring.metrics.ShedLimit;
+import pgring.wire.PgError;
+
+/** One shard's part of a pool: its idle servers and its waiters. Borrowing and releasing here involve nobody else. */
+public final class ShardPool {
+    /** How many idle servers are tried for one whose settings already suit the waiter. */
+    private static final int SERVERS_TRIED = 8;
+
+    private static final long EVICTION_VALID_NS = 100_000_000;
+
+    final Chain.Node<ShardPool> allNode = new Chain.Node<>(this);
+    final Chain.Node<ShardPool> waitingNode = new Chain.Node<>(this);
+    final Chain.Node<ShardPool> urgentNode = new Chain.Node<>(this);
+
+    private final Pool pool;
+    private final ShardPools owner;
+    private final Share share;
+    private final Lending lending;
+    private final PoolCounters counters = new PoolCounters();
+    private final WaitQueue queue = new WaitQueue();
+    private final Chain<PooledServer> idle = new Chain<>();
+    private int servers;
+    private int impatientWaiters;
+    private long evictUntilNs;
+    private boolean serving;
+
+    ShardPool(Pool pool, ShardPools owner) {
+        this.pool = pool;
+        this.owner = owner;
+        share = pool.share(owner.shard());
+        lending = new Lending(pool, owner.shard());
+    }
+
+    public Pool pool() {
+        return pool;
+    }
+
+    public PoolCounters counters() {
+        return counters;
+    }
+
+    /**
+     * Gives the ticket's waiter a server now, or queues it.
+     *
+     * @param route null for a login or a query of pgring's, which no limit holds back
+     * @return the limit that refuses it a place in the queue, or null
+     */
+    public @Nullable ShedLimit request(Ticket ticket, @Nullable ShardRoute route) {
+        PoolSettings settings = pool.spec().settings();
+        ticket.route = route;
+        ticket.sinceNs = owner.nowNs();
+        boolean limited = route != null && settings.maxRouteInFlight() > 0;
+        ticket.holdsSlot = route != null && limited && route.tryTakeSlot(settings.maxRouteInFlight());
+        boolean admitted = !limited || ticket.holdsSlot;
+        if (admitted && !idle.isEmpty() && queue.readyCount() == 0 && !pool.isPaused()) {
+            assign(ticket);
+            publish();
+            return null;
+        }
+        ShedLimit shed = route == null ? null : countWaiter(ticket, route, settings, admitted);
+        if (route != null && shed != null) {
+            route.route.shed.incrementAndGet();
+            uncount(ticket);
+            ticket.finish();
+            return shed;
+        }
+        ticket.pool = this;
+        if (!waitingNode.isLinked()) {
+            owner.waiting.add(waitingNode);
+        }
+        if (route != null) {
+            route.waiting++;
+        }
+        if (route == null || admitted) {
+            admit(ticket);
+        } else {
+            queue.addGated(ticket);
+            route.gate(ticket);
+        }
+        return null;
+    }
+
+    /** Whether a waiter now could only be served by somebody else's transaction ending. */
+    public boolean isExhausted() {
+        return pool.isPaused() || (pool.standing().atLimit() && share.inbound() == 0 && pool.idleServers() == 0);
+    }
+
+    /** A server that was expected, newly opened or lent, has arrived. It serves a waiter here before it may move again. */
+    public void add(PooledServer server) {
+        servers++;
+        idle.add(server.idleNode());
+        serve();
+        share.stopExpectingServer();
+        review();
+    }
+
+    /** One of this shard's servers will be free once it is reset, so no other need be opened in its place. */
+    public void expectBack() {
+        share.expectServer();
+    }
+
+    /** What {@link #expectBack} announced, or a server that was being opened, has come or will not. */
+    public void stopExpecting() {
+        share.stopExpectingServer();
+        review();
+    }
+
+    /** A server is clean and free. */
+    public void release(PooledServer server) {
+        if (evictUntilNs != 0) {
+            boolean due = owner.nowNs() < evictUntilNs;
+            evictUntilNs = 0;
+            if (due) {
+                server.retire("evicted");
+                return;
+            }
+        }
+        if (!lend(server, queue.oldestSinceNs())) {
+            idle.add(server.idleNode());
+        }
+        serve();
+    }
+
+    /** An idle server is busy with a health check until it is released. */
+    public void withhold(PooledServer server) {
+        server.idleNode().unlink();
+        publish();
+    }
+
+    /** One of this shard's servers is closing. */
+    public void remove(PooledServer server) {
+        server.idleNode().unlink();
+        servers--;
+        publish();
+    }
+
+    /** Looks at everything again, after something changed elsewhere. */
+    public void review() {
+        serve();
+        if (impatientWaiters > 0 && isExhausted()) {
+            for (Ticket ticket : queue.toList()) {
+                if (ticket.pool == this && ticket.impatient) {
+                    ticket.finish();
+                    ticket.waiter.onExhausted();
+                }
+            }
+        }
+        if (share.uncovered() > 0 && pool.standing().mayGrow()) {
+            pool.askConductor();
+        }
+    }
+
+    void admit(Ticket ticket) {
+        queue.addReady(ticket, this);
+        serve();
+        if (pool.standing().mayGrow() && share.uncovered() > 0) {
+            pool.askConductor();
+        }
+    }
+
+    void makeImpatient(Ticket ticket) {
+        ticket.impatient = true;
+        impatientWaiters++;
+        owner.urgent.add(urgentNode);
+    }
+
+    void withdraw(Ticket ticket) {
+        leaveQueue(ticket);
+        publish();
+    }
+
+    void onTick() {
+        PoolSpec spec = pool.spec();
+        PgError failure = pool.standing().failure();
+        long downTimeoutNs = spec.config().get(Keys.SERVER_DOWN_TIMEOUT);
+        for (Ticket ticket : queue.toList()) {
+            long waitedNs = owner.nowNs() - ticket.sinceNs;
+            if (ticket.pool == this
+                    && failure != null
+                    && downTimeoutNs > 0
+                    && waitedNs >= downTimeoutNs
+                    && pool.liveServers() == 0
+                    && !pool.isPaused()) {
+                fail(ticket, failure);
+            } else if (ticket.pool == this) {
+                if (ticket.route != null && ticket.lane == null) {
+                    ticket.route.retry(spec.settings().maxRouteInFlight());
+                }
+                if (ticket.pool == this) {
+                    ticket.waiter.onStillWaiting(waitedNs);
+                }
+            }
+        }
+        review();
+        // The reserve, a backoff that has passed and another pool's spare server all depend on time alone.
+        if (share.uncovered() > 0
+                && pool.standing().permits()
+                        < spec.settings().poolSize() + spec.settings().reservePoolSize()) {
+            pool.askConductor();
+        }
+        if (queue.isEmpty()) {
+            waitingNode.unlink();
+        }
+    }
+
+    void failWaiters(PgError error) {
+        for (Ticket ticket : queue.toList()) {
+            if (ticket.pool == this) {
+                fail(ticket, error);
+            }
+        }
+    }
+
+    void evict(PoolMessage.Evict order) {
+        PooledServer coldest = idle.first();
+        if (coldest != null && owner.nowNs() - coldest.idleSinceNs() >= order.minIdleNs()) {
+            coldest.retire("evicted");
+        } else if (order.evenIfBusy()) {
+            evictUntilNs = owner.nowNs() + EVICTION_VALID_NS;
+        }
+    }
+
+    private void fail(Ticket ticket, PgError error) {
+        if (ticket.route != null && !error.isFatal()) {
+            counters.onShed(ShedLimit.SERVER_DOWN);
+        }
+        ticket.finish();
+        ticket.waiter.onNoServer(error);
+    }
+
+    private @Nullable ShedLimit countWaiter(Ticket ticket, ShardRoute route, PoolSettings settings, boolean admitted) {
+        if (settings.maxRouteWaiters() == 0 && settings.maxPoolWaiters() == 0) {
+            return null;
+        }
+        // Those for whom a server is only being opened or fetched are not in anybody's way.
+        Pool.Standing standing = pool.standing();
+        int unopened = standing.failure() != null || (standing.atLimit() && standing.permits() < settings.poolSize())
+                ? 0
+                : Math.max(0, settings.poolSize() - pool.liveServers());
+        long room = admitted && !pool.isPaused() ? unopened + (long) pool.idleServers() : 0;
+        if (settings.maxRouteWaiters() > 0) {
+            ticket.countsForRoute = Limits.tryIncrement(route.route.limitedWaiters, settings.maxRouteWaiters() + room);
+            if (!ticket.countsForRoute) {
+                return ShedLimit.MAX_ROUTE_WAITERS;
+            }
+        }
+        if (settings.maxPoolWaiters() > 0) {
+            ticket.countsForPool = Limits.tryIncrement(pool.limitedWaiters, settings.maxPoolWaiters() + room);
+            if (!ticket.countsForPool) {
+                return ShedLimit.MAX_POOL_WAITERS;
+            }
+        }
+        return null;
+    }
+
+    private void uncount(Ticket ticket) {
+        if (ticket.countsForPool) {
+            pool.limitedWaiters.decrementAndGet();
+        }
+        if (ticket.countsForRoute) {
+            requireNonNull(ticket.route).route.limitedWaiters.decrementAndGet();
+        }
+        ticket.countsForPool = false;
+        ticket.countsForRoute = false;
+    }
+
+    private void leaveQueue(Ticket ticket) {
+        queue.remove(ticket);
+        uncount(ticket);
+        ticket.pool = null;
+        if (ticket.route != null) {
+            ticket.route.waiting--;
+        }
+        if (ticket.impatient) {
+            ticket.impatient = false;
+            impatientWaiters--;
+        }
+    }
+
+    /** A waiter may release its server at once, so this does not recurse but lets the outer call go on. */
+    private void serve() {
+        if (serving) {
+            return;
+        }
+        serving = true;
+        try {
+            while (!idle.isEmpty() && queue.readyCount() > 0 && !pool.isPaused()) {
+                Ticket ticket = requireNonNull(queue.next());
+                leaveQueue(ticket);
+                assign(ticket);
+            }
+        } finally {
+            serving = false;
+        }
+        publish();
+        for (PooledServer spare = idle.first(); spare != null && lend(spare, Long.MAX_VALUE); spare = idle.first()) {
+            publish();
+        }
+    }
+
+    private void assign(Ticket ticket) {
+        boolean coldestFirst = pool.spec().config().get(Keys.SERVER_ROUND_ROBIN);
+        PooledServer chosen = requireNonNull(coldestFirst ? idle.first() : idle.last());
+        PooledServer candidate = coldestFirst || idle.size() == 1 ? null : chosen;
+        for (int tried = 0; candidate != null && tried < SERVERS_TRIED; tried++) {
+            if (ticket.waiter.prefers(candidate)) {
+                chosen = candidate;
+                break;
+            }
+            candidate = candidate.idleNode().previous();
+        }
+        chosen.idleNode().unlink();
+        if (ticket.route != null) {
+            ticket.inFlight = true;
+            ticket.route.inFlight++;
+        }
+        ticket.waiter.onAssigned(chosen);
+    }
+
+    private boolean lend(PooledServer server, long oldestOwnNs) {
+        int borrower = lending.chooseBorrower(oldestOwnNs, owner.nowNs());
+        if (borrower < 0) {
+            return false;
+        }
+        server.idleNode().unlink();
+        servers--;
+        server.lendTo(borrower);
+        return true;
+    }
+
+    private void publish() {
+        if (share.oldestWaitSinceNs != queue.oldestSinceNs()) {
+            share.oldestWaitSinceNs = queue.oldestSinceNs();
+        }
+        if (share.waiters != queue.readyCount()) {
+            share.waiters = queue.readyCount();
+        }
+        if (share.servers != servers) {
+            share.servers = servers;
+        }
+        if (share.idle != idle.size()) {
+            share.idle = idle.size();
+        }
+        if (lending.review(owner.nowNs()) || impatientWaiters > 0) {
+            if (!urgentNode.isLinked()) {
+                owner.urgent.add(urgentNode);
+            }
+        } else {
+            urgentNode.unlink();
+        }
+    }
+}

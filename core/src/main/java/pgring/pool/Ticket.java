@@ -1,0 +1,62 @@
+package pgring.pool;
+
+import org.jspecify.annotations.Nullable;
+import pgring.collect.Chain;
+
+/** A waiter's place in a pool's queue, and then its claim on its route. Each waiter reuses one. */
+public final class Ticket {
+    final Waiter waiter;
+    final Chain.Node<Ticket> queueNode = new Chain.Node<>(this);
+    final Chain.Node<Ticket> laneNode = new Chain.Node<>(this);
+
+    /** The pool that it waits in. */
+    @Nullable
+    ShardPool pool;
+
+    @Nullable
+    ShardRoute route;
+
+    ShardRoute.@Nullable Lane lane;
+    long sinceNs;
+    boolean impatient;
+    boolean holdsSlot;
+    boolean inFlight;
+    boolean countsForPool;
+    boolean countsForRoute;
+
+    public Ticket(Waiter waiter) {
+        this.waiter = waiter;
+    }
+
+    public boolean isWaiting() {
+        return pool != null;
+    }
+
+    public long sinceNs() {
+        return sinceNs;
+    }
+
+    /** From now on the waiter would rather do without a server than wait in an exhausted pool. */
+    public void loseHope() {
+        if (pool != null && !impatient) {
+            pool.makeImpatient(this);
+        }
+    }
+
+    /** Leaves the queue, or ends the use of a server. */
+    public void finish() {
+        if (pool != null) {
+            pool.withdraw(this);
+        }
+        ShardRoute used = route;
+        route = null;
+        if (used != null && inFlight) {
+            inFlight = false;
+            used.inFlight--;
+        }
+        if (used != null && holdsSlot) {
+            holdsSlot = false;
+            used.freeSlot();
+        }
+    }
+}

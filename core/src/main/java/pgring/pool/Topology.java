@@ -1,0 +1,92 @@
+package pgring.pool;
+
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReferenceArray;
+import org.jspecify.annotations.Nullable;
+import pgring.config.DatabaseConfig;
+import pgring.config.Endpoint;
+import pgring.config.TargetSessionAttrs;
+
+/** What probes know about one database's hosts. One shard's monitor writes it, and every shard reads it. */
+public final class Topology {
+    /** How a replica stands. */
+    public enum Health {
+        UNKNOWN,
+        HEALTHY,
+        LAGGING,
+        DOWN,
+        /** It is not a standby of this primary: promoted, of another cluster, or left behind by a failover. */
+        DETACHED
+    }
+
+    /**
+     * The last word on one replica.
+     *
+     * @param currentAsOfNs it has replayed every commit that the primary had acknowledged by then
+     * @param lagNs how far behind it is, or -1 if that is not known
+     */
+    public record Reading(Health health, long currentAsOfNs, long lagNs) {
+        public static final Reading NONE = new Reading(Health.UNKNOWN, 0, -1);
+        public static final Reading DOWN = new Reading(Health.DOWN, 0, -1);
+    }
+
+    private final DatabaseConfig database;
+    private final AtomicReferenceArray<Reading> readings;
+    private final AtomicBoolean monitored = new AtomicBoolean();
+    private volatile @Nullable Endpoint primary;
+
+    Topology(DatabaseConfig database) {
+        this.database = database;
+        Reading[] none = new Reading[database.replicas().size()];
+        Arrays.fill(none, Reading.NONE);
+        readings = new AtomicReferenceArray<>(none);
+    }
+
+    static boolean isNeededFor(DatabaseConfig database) {
+        return !database.replicas().isEmpty() || followsPromotion(database);
+    }
+
+    public static boolean followsPromotion(DatabaseConfig database) {
+        return database.hosts().size() > 1 && database.targetSessionAttrs() == TargetSessionAttrs.READ_WRITE;
+    }
+
+    public DatabaseConfig database() {
+        return database;
+    }
+
+    public List<Endpoint> replicas() {
+        return database.replicas();
+    }
+
+    public Reading reading(int replica) {
+        return readings.get(replica);
+    }
+
+    public void record(int replica, Reading reading) {
+        readings.set(replica, reading);
+    }
+
+    /** The host that takes writes, if the database follows promotions and probes have found one. */
+    public @Nullable Endpoint primary() {
+        return primary;
+    }
+
+    public void setPrimary(Endpoint host) {
+        primary = host;
+    }
+
+    /** Returns true to the one caller who must start the monitor. */
+    public boolean claimMonitor() {
+        return !monitored.get() && monitored.compareAndSet(false, true);
+    }
+
+    public void onMonitorStopped() {
+        primary = null;
+        for (int i = 0; i < readings.length(); i++) {
+            readings.set(i, Reading.NONE);
+        }
+        monitored.set(false);
+    }
+}

@@ -1,0 +1,20 @@
+package pgring.pool;
+
+import pgring.wire.PgError;
+
+/** Whoever asks a pool for a server. It has left the queue by the time it hears of a server or a failure. */
+public interface Waiter {
+    /** Whether this server would need no preparation. */
+    boolean prefers(PooledServer server);
+
+    void onAssigned(PooledServer server);
+
+    /** For an impatient ticket: no server is free, and none can be opened. */
+    void onExhausted();
+
+    /** A FATAL error will not go away by itself; a plain one means that the server is down. */
+    void onNoServer(PgError error);
+
+    /** Called about ten times a second while it waits. */
+    void onStillWaiting(long waitedNs);
+}
