@@ -1,26 +1,211 @@
 package pgring.runtime;
 
-import java.util.*;
-import pgring.config.*;
-import pgring.io.*;
-import pgring.tls.*;
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.SECONDS;
 
+import java.io.IOException;
+import java.security.Security;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import pgring.auth.ShardRandom;
+import pgring.conductor.Conductor;
+import pgring.config.Config;
+import pgring.context.Commons;
+import pgring.context.Completion;
+import pgring.control.Console;
+import pgring.control.ControlException;
+import pgring.control.Scope;
+import pgring.io.Clock;
+import pgring.io.Engine;
+import pgring.io.EngineProvider;
+import pgring.io.Listener;
+import pgring.io.Offload;
+import pgring.mail.Mailbox;
+import pgring.pool.ConductorMessage;
+import pgring.pool.PostOffice;
+import pgring.server.Resolver;
+import pgring.shard.Order;
+import pgring.shard.Plant;
+import pgring.shard.Shard;
+import pgring.tls.TlsContexts;
+import pgring.wire.PgError;
+import pgring.wire.SqlState;
+
+/** Runs the shards and the conductor on their threads. Any thread that may block can use it. */
 public final class Pooler implements AutoCloseable {
-    public static Pooler start(Config c, TlsContexts t, EngineProvider e, int s, Offload o, pgring.control.Console k)
-            throws java.io.IOException {
-        return new Pooler();
+    private static final long ANSWER_SECONDS = 10;
+    private static final PgError SHUTTING_DOWN = PgError.fatal(SqlState.ADMIN_SHUTDOWN, "server shutting down");
+
+    final Plant plant;
+
+    private final List<Thread> threads = new ArrayList<>();
+    private final List<Shard> shards = new ArrayList<>();
+    private volatile boolean running = true;
+
+    private Pooler(Plant plant) {
+        this.plant = plant;
     }
 
-    public void accept(List<Listener> l) {}
+    public static Pooler start(
+            Config config, TlsContexts tls, EngineProvider engines, int shardCount, Offload offload, Console console)
+            throws IOException {
+        // The resolver keeps answers for dns_max_ttl, and the JVM must not keep them longer.
+        Security.setProperty("networkaddress.cache.ttl", "0");
+        Security.setProperty("networkaddress.cache.negative.ttl", "0");
+        Commons commons = new Commons(config, tls, shardCount, Clock.SYSTEM, offload);
+        Pooler pooler = new Pooler(new Plant(commons, Resolver.Lookup.SYSTEM, console));
+        List<CompletableFuture<Shard>> started = new ArrayList<>();
+        for (int index = 0; index < shardCount; index++) {
+            started.add(pooler.startShard(index, engines));
+        }
+        try {
+            started.forEach(shard -> pooler.shards.add(shard.join()));
+        } catch (CompletionException e) {
+            pooler.stopThreads();
+            throw new IOException(requireNonNull(e.getCause()).getMessage(), e);
+        }
+        pooler.startConductor();
+        return pooler;
+    }
 
-    public void stopAccepting() {}
+    /** From now on it accepts from these listeners only. */
+    public void accept(List<Listener> listeners) {
+        await(order(0, shard -> {
+            shard.acceptFrom(listeners);
+            return true;
+        }));
+        // The engine lets go of a listener in its next turn.
+        await(order(0, _ -> true));
+    }
 
-    public void beginShutdown() {}
+    public void stopAccepting() {
+        accept(List.of());
+    }
 
-    public void apply(Config c, TlsContexts t) {}
+    public void apply(Config config, TlsContexts tls) {
+        plant.commons().configure(config, tls);
+        plant.secrets().retainUsersOf(config);
+        plant.resolver().expire();
+        review();
+    }
 
-    public void closeClientsWhenIdle() {}
+    /** From now on only the console admits clients. */
+    public void beginShutdown() {
+        plant.roster().beginShutdown();
+    }
+
+    /** Closes each client as soon as it is between transactions. */
+    public void closeClientsWhenIdle() {
+        plant.roster().beginLastCall();
+        review();
+    }
 
     @Override
-    public void close() {}
+    public void close() {
+        try {
+            if (threads.stream().allMatch(Thread::isAlive)) {
+                tellAll(shard -> shard.kill(Scope.ALL, SHUTTING_DOWN));
+            }
+        } finally {
+            stopThreads();
+        }
+    }
+
+    /** Makes the conductor and every shard look at what has changed. */
+    void review() {
+        plant.catalog().post().conductor().post(new ConductorMessage.ReviewAll());
+        tellAll(Shard::review);
+    }
+
+    void tellAll(Consumer<Shard> work) {
+        askAll(shard -> {
+            work.accept(shard);
+            return true;
+        });
+    }
+
+    <T> List<T> askAll(Function<Shard, T> work) {
+        List<CompletableFuture<T>> answers = IntStream.range(0, shards.size())
+                .mapToObj(index -> order(index, work))
+                .toList();
+        return answers.stream().map(Pooler::await).toList();
+    }
+
+    private <T> CompletableFuture<T> order(int shard, Function<Shard, T> work) {
+        Order<T> order = new Order<>(work, new CompletableFuture<>());
+        plant.catalog().post().shard(shard).post(order);
+        return order.answer();
+    }
+
+    private static <T> T await(CompletableFuture<T> answer) {
+        try {
+            return answer.get(ANSWER_SECONDS, SECONDS);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new ControlException(ControlException.Kind.CANCELED, "interrupted");
+        } catch (ExecutionException | TimeoutException e) {
+            throw new ControlException(ControlException.Kind.UNAVAILABLE, "a shard does not answer");
+        }
+    }
+
+    private CompletableFuture<Shard> startShard(int index, EngineProvider engines) {
+        CompletableFuture<Shard> started = new CompletableFuture<>();
+        threads.add(Thread.ofPlatform().name("pgring-shard-" + index).daemon().start(() -> {
+            try (Engine engine = engines.open()) {
+                Shard shard = new Shard(index, plant, engine, new ShardRandom());
+                started.complete(shard);
+                for (long waitNs = 0; running; ) {
+                    waitNs = shard.turn(waitNs);
+                }
+            } catch (IOException e) {
+                started.completeExceptionally(e);
+            } finally {
+                started.completeExceptionally(new IOException("shard " + index + " could not start"));
+            }
+        }));
+        return started;
+    }
+
+    private void startConductor() {
+        Mailbox<ConductorMessage> mailbox = plant.catalog().post().conductor();
+        Conductor conductor =
+                new Conductor(plant.catalog(), Clock.SYSTEM, new SplittableRandom(), new ThreadLoads(shards, threads));
+        Thread thread = Thread.ofPlatform().name("pgring-conductor").daemon().unstarted(() -> {
+            while (running) {
+                long waitNs = conductor.doWork();
+                if (mailbox.trySleep()) {
+                    LockSupport.parkNanos(waitNs);
+                }
+                mailbox.onAwake();
+            }
+        });
+        mailbox.wakeWith(() -> LockSupport.unpark(thread));
+        mailbox.post(new ConductorMessage.ReviewAll());
+        threads.add(thread);
+        thread.start();
+    }
+
+    private void stopThreads() {
+        running = false;
+        PostOffice post = plant.catalog().post();
+        post.conductor().post(new ConductorMessage.ReviewAll());
+        IntStream.range(0, post.shardCount()).forEach(index -> post.shard(index).post(new Completion(() -> {})));
+        try {
+            for (Thread thread : threads) {
+                thread.join(Duration.ofSeconds(ANSWER_SECONDS));
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
 }

@@ -1,58 +1,186 @@
 package pgring.runtime;
 
-import java.util.*;
-import pgring.control.*;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import pgring.config.Endpoint;
+import pgring.context.Described;
+import pgring.control.ConnectionInfo;
+import pgring.control.ConnectionState;
+import pgring.control.Control;
+import pgring.control.PoolId;
+import pgring.control.PoolInfo;
+import pgring.control.ReplicaInfo;
+import pgring.control.RouteInfo;
+import pgring.control.Scope;
+import pgring.control.Snapshot;
+import pgring.control.StatementInfo;
+import pgring.pool.Pool;
+import pgring.pool.Topology;
+import pgring.shard.Census;
+import pgring.shard.Plant;
+import pgring.wire.PgError;
+import pgring.wire.SqlState;
 
+/** What the console and the HTTP API see of a pooler, and do to it. */
 public final class PoolerControl implements Control {
-    public PoolerControl(Pooler p) {}
+    private static final PgError KILLED =
+            PgError.fatal(SqlState.ADMIN_SHUTDOWN, "terminating connection due to administrator command");
+
+    private final Pooler pooler;
+    private final Plant plant;
+
+    public PoolerControl(Pooler pooler) {
+        this.pooler = pooler;
+        plant = pooler.plant;
+    }
 
     @Override
     public Snapshot snapshot() {
+        List<Census> censuses = pooler.askAll(Census::of);
+        long nowNs = plant.commons().clock.nowNs();
+        Map<PoolId, PoolInfo> pools = new TreeMap<>();
+        Map<List<Object>, RouteInfo> routes = new LinkedHashMap<>();
+        for (Census census : censuses) {
+            census.pools().forEach(pool -> pools.merge(pool.id(), pool, PoolInfo::plus));
+            census.routes()
+                    .forEach(route ->
+                            routes.merge(List.of(route.pool(), route.application()), route, PoolerControl::sum));
+        }
         return new Snapshot(
-                0, List.of(), List.of(), List.of(), List.of(), List.of(), 0, Map.of(), Map.of(), Set.of(), Set.of());
+                nowNs,
+                List.copyOf(pools.values()),
+                censuses.stream().map(Census::shard).toList(),
+                List.copyOf(routes.values()),
+                replicas(censuses),
+                plant.resolver().hosts(nowNs),
+                censuses.stream().mapToInt(Census::loginClients).sum(),
+                plant.roster().clientsByUser(),
+                plant.logins().peerCancels(),
+                pauses(),
+                plant.roster().disabled());
     }
 
     @Override
     public List<ConnectionInfo> connections() {
-        return List.of();
+        return connections(_ -> true)
+                .sorted(Comparator.comparingLong(ConnectionInfo::id))
+                .toList();
     }
 
     @Override
-    public List<ConnectionInfo> holders(long a, int b) {
-        return List.of();
+    public List<ConnectionInfo> holders(long minActiveNs, int limit) {
+        return connections(connection -> connection.state() == ConnectionState.CLIENT_ACTIVE)
+                .filter(client -> !client.pins().isEmpty() || client.activeNs() >= minActiveNs)
+                .sorted(Comparator.comparingLong(ConnectionInfo::activeNs).reversed())
+                .limit(limit)
+                .toList();
     }
 
     @Override
     public List<StatementInfo> statements() {
-        return List.of();
+        Map<List<Object>, StatementInfo> merged = new LinkedHashMap<>();
+        pooler.askAll(Census::statements).stream()
+                .flatMap(List::stream)
+                .forEach(found -> merged.merge(
+                        List.of(found.pool(), found.sql()),
+                        found,
+                        (one, other) -> new StatementInfo(
+                                one.pool(),
+                                one.sql(),
+                                one.clients() + other.clients(),
+                                one.servers() + other.servers())));
+        return List.copyOf(merged.values());
     }
 
     @Override
     public Set<Scope> pauses() {
-        return Set.of();
+        return plant.catalog().pauses();
     }
 
     @Override
-    public boolean pause(Scope s) {
-        return true;
+    public boolean pause(Scope scope) {
+        return setPaused(scope, true);
     }
 
     @Override
-    public boolean resume(Scope s) {
-        return true;
+    public boolean resume(Scope scope) {
+        return setPaused(scope, false);
     }
 
     @Override
-    public void setDisabled(String d, boolean b) {}
+    public void setDisabled(String database, boolean disabled) {
+        plant.roster().setDisabled(database, disabled);
+    }
 
     @Override
-    public void reconnect(Scope s) {}
+    public void reconnect(Scope scope) {
+        plant.catalog().pools().stream()
+                .filter(pool -> scope.covers(pool.key().database(), pool.key().user()))
+                .forEach(Pool::retarget);
+        pooler.review();
+    }
 
     @Override
-    public void kill(Scope s) {}
+    public void kill(Scope scope) {
+        pooler.tellAll(shard -> shard.kill(scope, KILLED));
+    }
 
     @Override
-    public boolean killClient(long i) {
-        return false;
+    public boolean killClient(long id) {
+        return pooler.askAll(shard -> shard.killClient(id, KILLED)).contains(true);
+    }
+
+    private boolean setPaused(Scope scope, boolean paused) {
+        boolean changed = plant.catalog().setPaused(scope, paused);
+        pooler.review();
+        return changed;
+    }
+
+    private Stream<ConnectionInfo> connections(Predicate<Described> wanted) {
+        return pooler.askAll(shard -> Census.connections(shard, wanted)).stream()
+                .flatMap(List::stream);
+    }
+
+    private List<ReplicaInfo> replicas(List<Census> censuses) {
+        List<ReplicaInfo> replicas = new ArrayList<>();
+        for (Topology topology : plant.catalog().topologies()) {
+            String database = topology.database().name();
+            for (int i = 0; i < topology.replicas().size(); i++) {
+                Endpoint host = topology.replicas().get(i);
+                Topology.Reading reading = topology.reading(i);
+                int active = censuses.stream()
+                        .flatMap(census -> census.activeOnReplicas().entrySet().stream())
+                        .filter(entry -> entry.getKey().database().equals(database)
+                                && entry.getKey().replica().equals(host.toString()))
+                        .mapToInt(Map.Entry::getValue)
+                        .sum();
+                replicas.add(new ReplicaInfo(
+                        database,
+                        host.host(),
+                        host.port(),
+                        reading.health().name().toLowerCase(Locale.ROOT),
+                        reading.lagNs(),
+                        active));
+            }
+        }
+        return replicas;
+    }
+
+    private static RouteInfo sum(RouteInfo one, RouteInfo other) {
+        return new RouteInfo(
+                one.pool(),
+                one.application(),
+                one.inFlight() + other.inFlight(),
+                one.waiting() + other.waiting(),
+                Math.max(one.maxWaitNs(), other.maxWaitNs()),
+                Math.max(one.shed(), other.shed()));
     }
 }

@@ -18,6 +18,7 @@ import pgring.config.Endpoint;
 import pgring.config.EngineChoice;
 import pgring.config.Key;
 import pgring.config.Keys;
+import pgring.context.Tcp;
 import pgring.io.EngineProvider;
 import pgring.io.ListenOptions;
 import pgring.io.Listener;
@@ -39,13 +40,7 @@ public final class Listeners implements AutoCloseable {
     }
 
     public static ListenOptions options(Config config) {
-        SocketOptions accepted = new SocketOptions(
-                config.get(Keys.TCP_KEEPALIVE),
-                config.get(Keys.TCP_KEEPIDLE),
-                config.get(Keys.TCP_KEEPINTVL),
-                config.get(Keys.TCP_KEEPCNT),
-                config.get(Keys.TCP_USER_TIMEOUT),
-                config.get(Keys.TCP_SOCKET_BUFFER));
+        SocketOptions accepted = Tcp.options(config);
         return new ListenOptions(
                 config.get(Keys.LISTEN_BACKLOG),
                 config.get(Keys.SO_REUSEPORT),

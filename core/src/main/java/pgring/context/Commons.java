@@ -1,0 +1,50 @@
+package pgring.context;
+
+import java.util.concurrent.atomic.AtomicLong;
+import pgring.config.Config;
+import pgring.config.Keys;
+import pgring.io.Clock;
+import pgring.io.Offload;
+import pgring.pool.Catalog;
+import pgring.pool.Pool;
+import pgring.pool.PostOffice;
+import pgring.tls.TlsContexts;
+import pgring.transport.BufferBudget;
+
+/** What all shards share. Any thread may use it. */
+public final class Commons {
+    public final Catalog catalog;
+    public final Clock clock;
+    public final Offload offload;
+    public final BufferBudget budget = new BufferBudget();
+
+    private final AtomicLong lastId = new AtomicLong();
+    private volatile TlsContexts tls;
+
+    public Commons(Config config, TlsContexts tls, int shards, Clock clock, Offload offload) {
+        this.tls = tls;
+        this.clock = clock;
+        this.offload = offload;
+        catalog = new Catalog(config, new PostOffice(shards));
+        budget.setLimit(config.get(Keys.MAX_BUFFERED_BYTES));
+    }
+
+    public void configure(Config config, TlsContexts newTls) {
+        boolean reconnect = newTls.serverSettingsDifferFrom(tls);
+        tls = newTls;
+        budget.setLimit(config.get(Keys.MAX_BUFFERED_BYTES));
+        catalog.configure(config);
+        if (reconnect) {
+            catalog.pools().forEach(Pool::retarget);
+        }
+    }
+
+    public TlsContexts tls() {
+        return tls;
+    }
+
+    /** A number that no other connection has. */
+    public long nextId() {
+        return lastId.incrementAndGet();
+    }
+}

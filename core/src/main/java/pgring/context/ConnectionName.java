@@ -1,0 +1,58 @@
+package pgring.context;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import java.net.Inet6Address;
+import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import org.jspecify.annotations.Nullable;
+import pgring.config.Keys;
+import pgring.log.Log;
+import pgring.wire.PgError;
+
+/**
+ * How the log names a connection, in PgBouncer's format.
+ *
+ * @param side C for a client and S for a server
+ */
+public record ConnectionName(
+        char side,
+        long id,
+        @Nullable String database,
+        @Nullable String user,
+        SocketAddress address) {
+    public void info(String event) {
+        Log.info(this + " " + event);
+    }
+
+    public void warn(String event) {
+        Log.warn(this + " " + event);
+    }
+
+    public void logClose(ShardContext context, String reason, long bornNs) {
+        if (context.config().get(Keys.LOG_DISCONNECTIONS) && Log.enabled(Log.Level.INFO)) {
+            info("closing because: " + reason + " (age=" + NANOSECONDS.toSeconds(context.nowNs() - bornNs) + "s)");
+        }
+    }
+
+    public void logError(ShardContext context, PgError error) {
+        if (context.config().get(Keys.LOG_POOLER_ERRORS)) {
+            warn("pooler error: " + error.message());
+        }
+    }
+
+    public static String text(SocketAddress address) {
+        if (address instanceof InetSocketAddress inet) {
+            String host = inet.getAddress().getHostAddress();
+            return (inet.getAddress() instanceof Inet6Address ? "[" + host + "]" : host) + ":" + inet.getPort();
+        }
+        return "unix";
+    }
+
+    @Override
+    public String toString() {
+        return side + "-0x" + Long.toHexString(id) + ": " + requireNonNullElse(database, "(nodb)") + "/"
+                + requireNonNullElse(user, "(nouser)") + "@" + text(address);
+    }
+}

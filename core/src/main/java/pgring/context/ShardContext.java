@@ -1,0 +1,117 @@
+package pgring.context;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.random.RandomGenerator;
+import pgring.collect.Chain;
+import pgring.config.Config;
+import pgring.io.Engine;
+import pgring.io.Offload;
+import pgring.mail.ShardMessage;
+import pgring.metrics.ShardCounters;
+import pgring.pool.ConductorMessage;
+import pgring.pool.ShardPools;
+import pgring.protocol.Workspace;
+import pgring.transport.Transport;
+
+/** One shard, as its connections see it. It belongs to that shard's thread. */
+public final class ShardContext {
+    public final int index;
+    public final Commons commons;
+    public final Transport transport;
+    public final ShardPools pools;
+    public final RandomGenerator random;
+    public final Workspace workspace = new Workspace();
+    public final ShardCounters counters = new ShardCounters();
+
+    private final Chain<Watched> watched = new Chain<>();
+    private final List<Watched> visiting = new ArrayList<>();
+    private long nowNs;
+
+    public ShardContext(int index, Commons commons, Engine engine, RandomGenerator random) {
+        this.index = index;
+        this.commons = commons;
+        this.random = random;
+        pools = new ShardPools(index);
+        transport = new Transport(engine, commons.budget, this::handshake, workspace.writer::clear);
+        readClock();
+    }
+
+    /** When this turn of the loop began. */
+    public long nowNs() {
+        return nowNs;
+    }
+
+    public long readClock() {
+        nowNs = commons.clock.nowNs();
+        pools.setTime(nowNs);
+        return nowNs;
+    }
+
+    /** Whether a limit is set, and has passed since then. */
+    public boolean hasPassed(long sinceNs, long limitNs) {
+        return limitNs > 0 && nowNs - sinceNs >= limitNs;
+    }
+
+    public long epochMsOf(long timeNs) {
+        return commons.clock.epochMs() - NANOSECONDS.toMillis(nowNs - timeNs);
+    }
+
+    public Config config() {
+        return commons.catalog.config();
+    }
+
+    public void post(int shard, ShardMessage message) {
+        commons.catalog.post().shard(shard).post(message);
+    }
+
+    public void tellConductor(ConductorMessage message) {
+        commons.catalog.post().conductor().post(message);
+    }
+
+    /** Any thread may call it. */
+    public void complete(Runnable rest) {
+        post(index, new Completion(rest));
+    }
+
+    /** Does the work on another thread, and hands its result back on this one. */
+    public <T> void offload(Offload.Kind kind, Supplier<T> work, Consumer<T> then) {
+        commons.offload.run(kind, () -> {
+            T result = work.get();
+            complete(() -> then.accept(result));
+        });
+    }
+
+    /** Ticks it until its node is unlinked. */
+    public void watch(Watched subject) {
+        if (!subject.watchNode().isLinked()) {
+            watched.add(subject.watchNode());
+        }
+    }
+
+    public List<Watched> watched() {
+        return watched.toList();
+    }
+
+    public void tick() {
+        watched.copyTo(visiting);
+        for (int i = 0; i < visiting.size(); i++) {
+            // Nothing leaves for another shard before the engine's next turn, so the node is still this thread's.
+            if (visiting.get(i).watchNode().isLinked()) {
+                visiting.get(i).onTick();
+            }
+        }
+        visiting.clear();
+    }
+
+    private void handshake(Runnable work, Runnable then) {
+        commons.offload.run(Offload.Kind.TLS_HANDSHAKE, () -> {
+            work.run();
+            complete(then);
+        });
+    }
+}

@@ -1,0 +1,182 @@
+package pgring.listen;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.agrona.DirectBuffer;
+import org.agrona.concurrent.UnsafeBuffer;
+import org.jspecify.annotations.Nullable;
+import pgring.context.ShardContext;
+import pgring.log.Log;
+import pgring.pool.Pool;
+import pgring.protocol.OwnQuery;
+import pgring.server.Borrower;
+import pgring.server.Dedicated;
+import pgring.server.ServerConnection;
+import pgring.server.Servers;
+import pgring.wire.Frame;
+import pgring.wire.Frames;
+import pgring.wire.MessageReader;
+import pgring.wire.PgError;
+import pgring.wire.SqlState;
+
+/** The connection that listens for all of a pool's clients. It lives on the pool's home shard while any of them listens. */
+final class Hub implements Dedicated.Outcome, Borrower {
+    /** Listeners share the hub only while their encoding is the server's. */
+    private static final String USE_SERVER_ENCODING =
+            "SELECT pg_catalog.set_config('client_encoding', pg_catalog.getdatabaseencoding(), false)";
+
+    private static final long KEEPALIVE_NS = 10_000_000_000L;
+
+    private final ShardContext context;
+    private final Pool pool;
+    private final Runnable onClosed;
+    private final Dedicated application;
+
+    /** Each channel, and the shards that want it as a bit mask. */
+    private final Map<String, Long> wanted = new HashMap<>();
+
+    private final Set<String> heard = new HashSet<>();
+    private final Set<String> changed = new HashSet<>();
+    private final List<ListenMessage.Want> waiting = new ArrayList<>();
+    private final List<ListenMessage.Want> inQuery = new ArrayList<>();
+    private @Nullable ServerConnection server;
+    private @Nullable OwnQuery query;
+    private long queriedNs;
+
+    Hub(Servers servers, Pool pool, Runnable onClosed) {
+        this.pool = pool;
+        this.onClosed = onClosed;
+        context = servers.context;
+        application =
+                new Dedicated(servers, pool, null, Map.of("application_name", "pgring listener"), this).apply(false);
+    }
+
+    void onWant(ListenMessage.Want want) {
+        want.channels().forEach(channel -> wanted.merge(channel, 1L << want.shard(), (some, more) -> some | more));
+        changed.addAll(want.channels());
+        waiting.add(want);
+        catchUp();
+    }
+
+    void onDrop(ListenMessage.Drop drop) {
+        long others = ~(1L << drop.shard());
+        wanted.computeIfPresent(drop.channel(), (_, shards) -> (shards & others) == 0 ? null : shards & others);
+        changed.add(drop.channel());
+        catchUp();
+    }
+
+    @Override
+    public void onServer(ServerConnection opened) {
+        server = opened;
+        opened.borrow(this);
+        run(USE_SERVER_ENCODING);
+    }
+
+    @Override
+    public void onNoServer(PgError error) {
+        Log.warn(pool.key() + ": no shared connection for LISTEN, so listeners keep their servers: " + error.message());
+        close();
+    }
+
+    @Override
+    public void afterResponses() {
+        if (query == null || requireNonNull(server).exchange().isRunningOwnQuery()) {
+            return;
+        }
+        PgError error = query.error();
+        query = null;
+        if (error != null) {
+            server.kill(error);
+            return;
+        }
+        answer(inQuery, true);
+        catchUp();
+    }
+
+    @Override
+    public void onNotification(Frame frame) {
+        MessageReader body = frame.body(context.workspace.reader);
+        body.int32();
+        String channel = body.rawString();
+        DirectBuffer whole = new UnsafeBuffer(Frames.of('A', frame.copyBody()));
+        tell(wanted.getOrDefault(channel, 0L), new ListenMessage.Notification(pool, channel, whole));
+    }
+
+    @Override
+    public void onTick() {
+        String outdated = requireNonNull(server).outdated();
+        if (outdated != null) {
+            server.kill(PgError.fatal(SqlState.ADMIN_SHUTDOWN, outdated));
+        } else if (query == null && context.hasPassed(queriedNs, KEEPALIVE_NS)) {
+            // Listeners must not wait unknowingly behind a connection that died in silence.
+            run("");
+        }
+    }
+
+    @Override
+    public void onServerLost(PgError error) {
+        if (!heard.isEmpty()) {
+            tell(wanted.values().stream().reduce(0L, (some, more) -> some | more), new ListenMessage.Lost(pool));
+        }
+        close();
+    }
+
+    private void catchUp() {
+        if (wanted.isEmpty()) {
+            if (server != null) {
+                server.retire("no listeners left");
+            }
+            close();
+            return;
+        }
+        if (server == null || query != null) {
+            return;
+        }
+        StringBuilder sql = new StringBuilder();
+        for (String channel : changed) {
+            boolean listen = wanted.containsKey(channel);
+            if (listen ? heard.add(channel) : heard.remove(channel)) {
+                sql.append(listen ? "LISTEN \"" : "UNLISTEN \"")
+                        .append(channel.replace("\"", "\"\""))
+                        .append("\";");
+            }
+        }
+        changed.clear();
+        if (!sql.isEmpty() || !waiting.isEmpty()) {
+            inQuery.addAll(waiting);
+            waiting.clear();
+            run(sql.toString());
+        }
+    }
+
+    private void run(String rawSql) {
+        queriedNs = context.nowNs();
+        query = OwnQuery.simple(rawSql.getBytes(ISO_8859_1));
+        requireNonNull(server).exchange().run(query, _ -> {});
+    }
+
+    private void close() {
+        application.giveUp();
+        answer(inQuery, false);
+        answer(waiting, false);
+        onClosed.run();
+    }
+
+    private void answer(List<ListenMessage.Want> wants, boolean isHeard) {
+        wants.forEach(want -> context.post(want.shard(), new ListenMessage.Answer(want, isHeard)));
+        wants.clear();
+    }
+
+    private void tell(long shards, ListenMessage message) {
+        for (long left = shards; left != 0; left &= left - 1) {
+            context.post(Long.numberOfTrailingZeros(left), message);
+        }
+    }
+}

@@ -1,0 +1,104 @@
+package pgring.login;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import pgring.auth.Secret;
+import pgring.collect.Chain;
+import pgring.config.Config;
+import pgring.config.DatabaseConfig;
+import pgring.config.Keys;
+import pgring.context.ShardContext;
+import pgring.context.Watched;
+import pgring.protocol.OwnQuery;
+import pgring.protocol.Parameters;
+import pgring.server.PooledQuery;
+import pgring.wire.PgError;
+import pgring.wire.SqlState;
+
+/** One run of auth_query for one user. Logins that come while it runs, or shortly after, share its answer. */
+final class AuthQuery implements Watched {
+    /**
+     * What the query found.
+     *
+     * @param secret null if there is no such user, or the query failed
+     */
+    record Answer(@Nullable Secret secret, @Nullable PgError failure) {}
+
+    private final Chain.Node<Watched> watchNode = new Chain.Node<>(this);
+    private final CompletableFuture<Answer> answer = new CompletableFuture<>();
+    private final Logins logins;
+    private final Config config;
+    private final String key;
+    private long answeredNs;
+
+    private AuthQuery(Logins logins, Config config, String key) {
+        this.logins = logins;
+        this.config = config;
+        this.key = key;
+    }
+
+    /** Hands the answer over on the caller's shard. */
+    static AuthQuery ask(
+            Logins logins, DatabaseConfig database, String authUser, String sql, String user, Consumer<Answer> then) {
+        ShardContext context = logins.context;
+        AuthQuery fresh =
+                new AuthQuery(logins, context.config(), String.join("\0", database.name(), authUser, sql, user));
+        AuthQuery shared =
+                logins.ledger.authQueries.merge(fresh.key, fresh, (old, _) -> old.config == fresh.config ? old : fresh);
+        var _ = shared.answer.thenAccept(found -> context.complete(() -> then.accept(found)));
+        if (shared == fresh) {
+            OwnQuery query = new OwnQuery().prepare(sql).execute(Parameters.raw(user));
+            PooledQuery.run(
+                    context, database, database.serverUser(authUser), query, failure -> fresh.onAnswer(query, failure));
+        }
+        return shared;
+    }
+
+    /** The answer may be out of date, so the next login asks again. */
+    void forget() {
+        logins.ledger.authQueries.remove(key, this);
+    }
+
+    @Override
+    public Chain.Node<Watched> watchNode() {
+        return watchNode;
+    }
+
+    @Override
+    public void onTick() {
+        if (logins.context.nowNs() - answeredNs >= config.get(Keys.AUTH_QUERY_CACHE_TTL)) {
+            watchNode.unlink();
+            forget();
+        }
+    }
+
+    private void onAnswer(OwnQuery query, @Nullable PgError failure) {
+        Answer found = failure == null ? read(query.rows()) : new Answer(null, failure);
+        answeredNs = logins.context.nowNs();
+        if (found.secret() == null || config.get(Keys.AUTH_QUERY_CACHE_TTL) == 0) {
+            forget();
+        } else {
+            logins.context.watch(this);
+        }
+        answer.complete(found);
+    }
+
+    private static Answer read(List<List<@Nullable String>> rows) {
+        if (rows.size() > 1 || (!rows.isEmpty() && rows.getFirst().size() != 2)) {
+            return new Answer(
+                    null,
+                    PgError.fatal(SqlState.PROTOCOL_VIOLATION, "auth_query must return at most one row of 2 columns"));
+        }
+        if (rows.isEmpty() || rows.getFirst().getFirst() == null) {
+            return new Answer(null, null);
+        }
+        return new Answer(
+                Secret.parse(
+                        Parameters.readable(requireNonNullElse(rows.getFirst().get(1), ""))),
+                null);
+    }
+}

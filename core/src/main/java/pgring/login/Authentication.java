@@ -1,0 +1,288 @@
+package pgring.login;
+
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.Optional;
+import org.agrona.DirectBuffer;
+import org.jspecify.annotations.Nullable;
+import pgring.auth.AuthStep;
+import pgring.auth.ClientLogin;
+import pgring.auth.Secret;
+import pgring.config.AuthMethod;
+import pgring.config.AuthRule;
+import pgring.config.Config;
+import pgring.config.DatabaseConfig;
+import pgring.config.Keys;
+import pgring.context.ConnectionName;
+import pgring.context.ShardContext;
+import pgring.control.Console;
+import pgring.io.Offload;
+import pgring.io.PeerIdentity;
+import pgring.io.Socket;
+import pgring.log.Log;
+import pgring.protocol.LoginRequest;
+import pgring.session.Visitor;
+import pgring.tls.TlsStream;
+import pgring.transport.LinkOwner;
+import pgring.wire.Frame;
+import pgring.wire.FrameHandler;
+import pgring.wire.FrameSplitter;
+import pgring.wire.Frames;
+import pgring.wire.PgError;
+import pgring.wire.ProtocolViolation;
+import pgring.wire.SqlState;
+
+/** Finds out how a client must prove who it is, checks that, and hands it to the sessions. */
+final class Authentication implements LinkOwner, FrameHandler {
+    private final Caller caller;
+    private final ShardContext context;
+    private final Config config;
+    private final LoginRequest request;
+    private final @Nullable DatabaseConfig database;
+    private final FrameSplitter splitter = new FrameSplitter();
+
+    /** Set while the client's next message is awaited. */
+    private @Nullable ClientLogin awaiting;
+
+    private @Nullable AuthQuery lookUp;
+    private @Nullable Secret secret;
+    private @Nullable PeerIdentity peer;
+
+    Authentication(Caller caller, LoginRequest request) {
+        this.caller = caller;
+        this.request = request;
+        context = caller.context;
+        config = context.config();
+        database = config.database(request.database());
+    }
+
+    void begin() {
+        caller.name =
+                new ConnectionName('C', caller.name.id(), request.database(), request.user(), caller.name.address());
+        caller.link.handTo(this);
+        String tls = caller.link.tlsDescription();
+        if (config.get(Keys.LOG_CONNECTIONS) && Log.enabled(Log.Level.INFO)) {
+            String replication =
+                    request.replication() == null ? "no" : request.replication().equals("true") ? "yes" : "database";
+            caller.name.info("login attempt: db=" + request.database() + " user=" + request.user() + " tls="
+                    + (tls.isEmpty() ? "no" : tls) + " replication=" + replication);
+        }
+        if (tls.isEmpty()
+                && !caller.isUnix()
+                && config.get(Keys.CLIENT_TLS_SSLMODE).requiresTls()) {
+            throw new ProtocolViolation(SqlState.INVALID_AUTHORIZATION, "SSL required");
+        }
+        request.writeNegotiation(context.workspace.writer);
+        context.workspace.writer.sendTo(caller.link);
+        InetAddress address = caller.name.address() instanceof InetSocketAddress inet ? inet.getAddress() : null;
+        AuthRule rule = config.authRule(
+                request.database(), request.user(), address, !tls.isEmpty(), "true".equals(request.replication()));
+        if (caller.isUnix() && (rule.method() == AuthMethod.PEER || isConsoleUser())) {
+            Socket socket = caller.link.socket();
+            context.offload(Offload.Kind.NAME_LOOKUP, () -> Optional.ofNullable(socket.peerIdentity()), found -> {
+                peer = found.orElse(null);
+                ifPending(() -> follow(rule));
+            });
+        } else {
+            follow(rule);
+        }
+    }
+
+    @Override
+    public int onInput(DirectBuffer buffer, int offset, int length) {
+        return splitter.split(buffer, offset, length, this);
+    }
+
+    @Override
+    public boolean onFrameStart(Frame frame) {
+        ClientLogin login = awaiting;
+        if (login == null) {
+            return false;
+        }
+        if (frame.type() == 'X') {
+            caller.close("client close request");
+            return false;
+        }
+        if (frame.type() != 'p' || frame.length() > ClientLogin.MAX_MESSAGE_LENGTH + Frames.HEADER_BYTES) {
+            throw new ProtocolViolation(
+                    "expected a password message of at most " + ClientLogin.MAX_MESSAGE_LENGTH + " bytes");
+        }
+        if (frame.isWhole()) {
+            awaiting = null;
+            act(login, login.onMessage(frame.copyBody()));
+        }
+        return frame.isWhole();
+    }
+
+    @Override
+    public void onFrameRest(DirectBuffer buffer, int offset, int length, boolean last) {
+        throw new IllegalStateException("only whole frames are taken");
+    }
+
+    @Override
+    public void onBadInput(PgError error) {
+        caller.refuse(error);
+    }
+
+    @Override
+    public void onClosed(@Nullable String failure) {
+        caller.close("client unexpected eof");
+    }
+
+    private void follow(AuthRule rule) {
+        if (isOwnUnixAccount()) {
+            admit(null);
+        } else if (rule.method() == AuthMethod.REJECT) {
+            caller.refuse(notAuthorized("login rejected"), "login rejected: " + rule.place());
+        } else if (rule.method() == AuthMethod.ANY) {
+            admitAnybody();
+        } else {
+            findSecret(() -> check(rule));
+        }
+    }
+
+    private void admitAnybody() {
+        if (database != null && database.forcedUser() == null) {
+            caller.refuse(notAuthorized("auth_type=any requires forced user"));
+        } else {
+            admit(null);
+        }
+    }
+
+    private void findSecret(Runnable then) {
+        secret = caller.logins.servers.secrets.ofUser(config, request.user());
+        String authUser = database == null ? config.get(Keys.AUTH_USER) : config.get(Keys.AUTH_USER, database);
+        String authDatabase = database == null ? config.get(Keys.AUTH_DBNAME) : config.get(Keys.AUTH_DBNAME, database);
+        if (secret != null || authUser.isEmpty() || (database == null && authDatabase.isEmpty())) {
+            then.run();
+            return;
+        }
+        DatabaseConfig asked = authDatabase.isEmpty() ? database : config.database(authDatabase);
+        if (asked == null) {
+            caller.refuse(
+                    PgError.fatal(SqlState.PROTOCOL_VIOLATION, "bouncer config error"),
+                    "authentication database \"" + authDatabase + "\" is not configured");
+            return;
+        }
+        String sql = database == null ? config.get(Keys.AUTH_QUERY) : config.get(Keys.AUTH_QUERY, database);
+        lookUp = AuthQuery.ask(
+                caller.logins,
+                asked,
+                authUser,
+                sql,
+                request.user(),
+                answer -> ifPending(() -> {
+                    secret = answer.secret();
+                    if (answer.failure() == null) {
+                        then.run();
+                    } else {
+                        onLookUpFailed(answer.failure());
+                    }
+                }));
+    }
+
+    /** A stranger learns no more than that the server cannot be reached, or that the fault is the operator's. */
+    private void onLookUpFailed(PgError failure) {
+        boolean unreachable = failure.sqlState().equals(SqlState.CONNECTION_FAILURE);
+        caller.refuse(
+                unreachable
+                        ? PgError.fatal(SqlState.CONNECTION_FAILURE, "cannot connect to the server to run auth_query")
+                        : PgError.fatal(SqlState.PROTOCOL_VIOLATION, "bouncer config error"),
+                "error response from auth_query: " + failure.message());
+    }
+
+    private void check(AuthRule rule) {
+        TlsStream tls = caller.link.tls();
+        switch (rule.method()) {
+            case PLAIN -> challenge(ClientLogin.Method.PLAIN);
+            case MD5 -> challenge(ClientLogin.Method.MD5);
+            case SCRAM_SHA_256 -> challenge(ClientLogin.Method.SCRAM);
+            case CERT ->
+                admitIf(permits(rule, tls == null ? null : tls.peerCommonName()), "certificate authentication failed");
+            case PEER -> admitIf(permits(rule, peer == null ? null : peer.userName()), "unix socket login rejected");
+            case TRUST -> admitIf(true, "\"trust\" authentication failed");
+            case ANY, REJECT -> throw new IllegalStateException("decided without a secret");
+        }
+    }
+
+    private boolean permits(AuthRule rule, @Nullable String systemName) {
+        return systemName != null && config.permits(rule, systemName, request.user());
+    }
+
+    private void admitIf(boolean proven, String failure) {
+        if (proven && secret != null) {
+            admit(secret);
+        } else {
+            caller.refuse(notAuthorized(failure), proven ? failure + ": no such user" : failure);
+        }
+    }
+
+    private void challenge(ClientLogin.Method method) {
+        ClientLogin login = new ClientLogin(
+                method,
+                request.user(),
+                secret,
+                config.get(Keys.SCRAM_ITERATIONS),
+                caller.link.channelBinding(),
+                context.random);
+        act(login, login.begin());
+    }
+
+    private void act(ClientLogin login, AuthStep step) {
+        switch (step) {
+            case AuthStep.Send send -> {
+                caller.link.send(send.frames());
+                awaiting = login;
+                caller.link.resume();
+            }
+            case AuthStep.Slow slow ->
+                context.offload(Offload.Kind.KEY_DERIVATION, slow.work(), next -> ifPending(() -> act(login, next)));
+            case AuthStep.Accepted accepted -> {
+                caller.link.send(accepted.frames());
+                admit(accepted.learned());
+            }
+            case AuthStep.Refused refused -> {
+                if (lookUp != null) {
+                    lookUp.forget();
+                }
+                caller.refuse(refused.error(), refused.logReason());
+            }
+        }
+    }
+
+    private void admit(@Nullable Secret learned) {
+        context.workspace.writer.begin('R').int32(0).end().sendTo(caller.link);
+        Visitor visitor = new Visitor(
+                caller.link,
+                caller.name,
+                caller.localAddress,
+                request,
+                caller.bornNs,
+                isOwnUnixAccount(),
+                lookUp == null ? null : learned);
+        PgError refusal = caller.logins.sessions.admit(visitor);
+        if (refusal == null) {
+            caller.leave();
+        } else {
+            caller.refuse(refusal);
+        }
+    }
+
+    private void ifPending(Runnable step) {
+        if (caller.isPending()) {
+            step.run();
+        }
+    }
+
+    private boolean isConsoleUser() {
+        return request.database().equals(Console.DATABASE) && request.user().equals(Console.DATABASE);
+    }
+
+    private boolean isOwnUnixAccount() {
+        return isConsoleUser() && peer != null && peer.ownsThisProcess();
+    }
+
+    private static PgError notAuthorized(String message) {
+        return PgError.fatal(SqlState.INVALID_AUTHORIZATION, message);
+    }
+}

@@ -1,0 +1,132 @@
+package pgring.login;
+
+import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import java.util.Set;
+import pgring.collect.Chain;
+import pgring.config.Keys;
+import pgring.context.ConnectionName;
+import pgring.context.Described;
+import pgring.context.ShardContext;
+import pgring.context.Watched;
+import pgring.control.ConnectionInfo;
+import pgring.control.ConnectionState;
+import pgring.io.Socket;
+import pgring.transport.Link;
+import pgring.transport.LinkOwner;
+import pgring.wire.Frames;
+import pgring.wire.PgError;
+import pgring.wire.SqlState;
+
+/** A connection that has not logged in yet: who it seems to be, its deadline, and its end. */
+final class Caller implements Watched, Described {
+    final Logins logins;
+    final ShardContext context;
+    final Link link;
+    final long bornNs;
+    ConnectionName name;
+    SocketAddress localAddress;
+    boolean cancelling;
+
+    private final Chain.Node<Watched> watchNode = new Chain.Node<>(this);
+
+    Caller(Logins logins, Socket socket, LinkOwner owner) {
+        this.logins = logins;
+        context = logins.context;
+        bornNs = context.nowNs();
+        name = new ConnectionName('C', context.commons.nextId(), null, null, socket.remoteAddress());
+        localAddress = socket.localAddress();
+        link = context.transport.accept(socket, owner);
+        context.watch(this);
+        if (logins.ledger.inProgress.incrementAndGet() > context.config().get(Keys.MAX_LOGINS_IN_PROGRESS)) {
+            refuse(PgError.fatal(
+                    SqlState.TOO_MANY_CONNECTIONS, "too many logins in progress (max_logins_in_progress)"));
+        }
+    }
+
+    /** Whether it is still logging in. Whatever was waiting for it checks this first. */
+    boolean isPending() {
+        return watchNode.isLinked();
+    }
+
+    boolean isUnix() {
+        return !(name.address() instanceof InetSocketAddress);
+    }
+
+    void refuse(PgError error) {
+        refuse(error, error.message());
+    }
+
+    /** The client is told the error only; the log gets the reason. */
+    void refuse(PgError error, String reason) {
+        if (isPending()) {
+            context.counters.onLoginFailure();
+            link.send(Frames.error(error.asFatal()));
+            name.logError(context, error);
+            close(reason);
+        }
+    }
+
+    void close(String reason) {
+        if (isPending()) {
+            name.logClose(context, reason, bornNs);
+            closeQuietly();
+        }
+    }
+
+    void closeQuietly() {
+        leave();
+        link.close();
+    }
+
+    /** The link has a new owner, or is about to close. */
+    void leave() {
+        if (isPending()) {
+            watchNode.unlink();
+            logins.ledger.inProgress.decrementAndGet();
+        }
+    }
+
+    @Override
+    public Chain.Node<Watched> watchNode() {
+        return watchNode;
+    }
+
+    @Override
+    public void onTick() {
+        if (context.hasPassed(bornNs, context.config().get(Keys.CLIENT_LOGIN_TIMEOUT))) {
+            refuse(PgError.fatal(SqlState.QUERY_CANCELED, "client_login_timeout"));
+        }
+    }
+
+    @Override
+    public ConnectionState state() {
+        return cancelling ? ConnectionState.CLIENT_CANCELING : ConnectionState.CLIENT_LOGIN;
+    }
+
+    @Override
+    public ConnectionInfo describe() {
+        long connectedMs = context.epochMsOf(bornNs);
+        return new ConnectionInfo(
+                name.id(),
+                context.index,
+                state(),
+                name.database(),
+                name.user(),
+                "",
+                "none",
+                name.address(),
+                localAddress,
+                connectedMs,
+                connectedMs,
+                0,
+                0,
+                false,
+                0,
+                0,
+                link.tlsDescription(),
+                0,
+                Set.of(),
+                0);
+    }
+}

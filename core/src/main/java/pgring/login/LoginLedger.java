@@ -1,0 +1,21 @@
+package pgring.login;
+
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import pgring.pool.NamedCounts;
+
+/** What the logins of all shards share. Lock-free. */
+public final class LoginLedger {
+    final AtomicInteger inProgress = new AtomicInteger();
+    final NamedCounts peerCancels = new NamedCounts();
+    final ConcurrentSkipListMap<String, AuthQuery> authQueries = new ConcurrentSkipListMap<>();
+
+    /** Cancel requests that are being passed on, by peer id. */
+    public Map<Integer, Integer> peerCancels() {
+        Map<Integer, Integer> counts = new TreeMap<>();
+        peerCancels.toMap().forEach((peer, count) -> counts.put(Integer.valueOf(peer), count));
+        return counts;
+    }
+}

@@ -1,0 +1,134 @@
+package pgring.replica;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import pgring.config.Endpoint;
+import pgring.context.ShardContext;
+import pgring.log.Log;
+import pgring.pool.Pool;
+import pgring.protocol.OwnQuery;
+import pgring.server.Borrower;
+import pgring.server.Dedicated;
+import pgring.server.ServerConnection;
+import pgring.server.Servers;
+import pgring.wire.PgError;
+
+/** Keeps a connection to one host and asks it how it stands. */
+final class Probe implements Dedicated.Outcome, Borrower {
+    /** A host that takes longer counts as down until it answers. */
+    private static final long ANSWER_NS = 2_000_000_000L;
+
+    private static final long MIN_RETRY_NS = 100_000_000;
+    private static final long MAX_RETRY_NS = 2_000_000_000L;
+    private static final Map<String, String> PARAMETERS =
+            Map.of("application_name", "pgring probe", "search_path", "pg_catalog");
+
+    final Endpoint host;
+
+    private final Servers servers;
+    private final ShardContext context;
+    private final Pool pool;
+    private final Runnable onNews;
+    private @Nullable Dedicated application;
+    private @Nullable ServerConnection server;
+    private @Nullable OwnQuery query;
+    private @Nullable HostStatus status;
+    private boolean down;
+    private long askedNs;
+    private long retryNs = MIN_RETRY_NS;
+    private long retryAtNs;
+
+    Probe(Servers servers, Pool pool, Endpoint host, Runnable onNews) {
+        this.servers = servers;
+        this.pool = pool;
+        this.host = host;
+        this.onNews = onNews;
+        context = servers.context;
+    }
+
+    /** Null while the host is down, or has not answered yet. */
+    @Nullable
+    HostStatus status() {
+        return status;
+    }
+
+    boolean isDown() {
+        return down;
+    }
+
+    void poll(long intervalNs) {
+        if (server == null) {
+            if (application == null && context.nowNs() >= retryAtNs) {
+                application = new Dedicated(servers, pool, host, PARAMETERS, this).apply(true);
+            }
+        } else if (query == null && context.nowNs() - askedNs >= intervalNs * 9 / 10) {
+            ask(server);
+        } else if (query != null && !down && context.hasPassed(askedNs, ANSWER_NS)) {
+            markDown();
+        }
+    }
+
+    void stop() {
+        if (application != null) {
+            application.giveUp();
+        }
+        if (server != null) {
+            server.retire("probing ended");
+        }
+    }
+
+    @Override
+    public void onServer(ServerConnection opened) {
+        server = opened;
+        opened.borrow(this);
+        ask(opened);
+    }
+
+    @Override
+    public void onNoServer(PgError error) {
+        onServerLost(error);
+    }
+
+    @Override
+    public void afterResponses() {
+        OwnQuery answered = query;
+        if (answered == null || requireNonNull(server).exchange().isRunningOwnQuery()) {
+            return;
+        }
+        query = null;
+        PgError error = answered.error();
+        if (error != null) {
+            Log.warn(pool.key() + ": cannot probe " + host + ": " + error.message());
+            server.kill(error);
+            return;
+        }
+        status = HostStatus.read(askedNs, answered.rows().getFirst());
+        down = false;
+        retryNs = MIN_RETRY_NS;
+        onNews.run();
+    }
+
+    @Override
+    public void onServerLost(PgError error) {
+        server = null;
+        application = null;
+        query = null;
+        retryAtNs = context.nowNs() + retryNs;
+        retryNs = Math.min(MAX_RETRY_NS, retryNs * 2);
+        markDown();
+    }
+
+    private void ask(ServerConnection asked) {
+        askedNs = context.nowNs();
+        query = OwnQuery.simple(HostStatus.SQL);
+        asked.exchange().run(query, _ -> {});
+    }
+
+    private void markDown() {
+        status = null;
+        down = true;
+        onNews.run();
+    }
+}

@@ -1,0 +1,21 @@
+package pgring.server;
+
+import java.net.SocketAddress;
+import org.jspecify.annotations.Nullable;
+import pgring.config.Endpoint;
+import pgring.protocol.CancelKey;
+import pgring.protocol.Parameters;
+import pgring.transport.Link;
+
+/**
+ * A server that has just logged in.
+ *
+ * @param key null if the server granted none
+ */
+record Backend(
+        long id,
+        Link link,
+        Endpoint endpoint,
+        SocketAddress address,
+        @Nullable CancelKey key,
+        Parameters reported) {}

@@ -1,0 +1,80 @@
+package pgring.server;
+
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import pgring.config.Endpoint;
+import pgring.pool.ConductorMessage;
+import pgring.pool.Permit;
+import pgring.pool.Pool;
+import pgring.wire.PgError;
+import pgring.wire.SqlState;
+
+/** Gets a server outside a pool's size, for one purpose. It still counts against the database's and user's caps. */
+public final class Dedicated implements Permit.Applicant, Opening.Outcome {
+    /** At most one of these is called, and none after {@link #giveUp}. */
+    public interface Outcome {
+        /** The callee borrows the server, and retires it in the end. */
+        void onServer(ServerConnection server);
+
+        void onNoServer(PgError error);
+    }
+
+    private final Servers servers;
+    private final Pool pool;
+    private final @Nullable Endpoint host;
+    private final Map<String, String> rawParameters;
+    private final Outcome outcome;
+    private volatile boolean givenUp;
+
+    /** The host may be null for whichever the pool would take. The caller must be keeping the pool alive. */
+    public Dedicated(
+            Servers servers, Pool pool, @Nullable Endpoint host, Map<String, String> rawParameters, Outcome outcome) {
+        this.servers = servers;
+        this.pool = pool;
+        this.host = host;
+        this.rawParameters = rawParameters;
+        this.outcome = outcome;
+    }
+
+    /** Unless it waits, it fails at once where a cap is reached or the pool is paused. */
+    public Dedicated apply(boolean waits) {
+        servers.context.tellConductor(new ConductorMessage.WantDedicated(pool, servers.context.index, this, waits));
+        return this;
+    }
+
+    public void giveUp() {
+        givenUp = true;
+    }
+
+    @Override
+    public boolean hasGivenUp() {
+        return givenUp;
+    }
+
+    @Override
+    public void onPermit(@Nullable Permit permit) {
+        if (permit == null) {
+            onFailed(PgError.error(SqlState.TOO_MANY_CONNECTIONS, "no more server connections allowed"));
+        } else if (givenUp) {
+            permit.giveBack();
+        } else {
+            new Opening(servers, permit, host, rawParameters, this).start();
+        }
+    }
+
+    @Override
+    public void onOpened(ServerConnection server) {
+        if (givenUp) {
+            server.retire("no longer needed");
+        } else {
+            outcome.onServer(server);
+        }
+    }
+
+    @Override
+    public void onFailed(PgError error) {
+        if (!givenUp) {
+            outcome.onNoServer(error);
+        }
+    }
+}

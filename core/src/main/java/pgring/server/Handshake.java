@@ -1,0 +1,142 @@
+package pgring.server;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.util.HashMap;
+import java.util.Map;
+import org.agrona.DirectBuffer;
+import org.jspecify.annotations.Nullable;
+import pgring.auth.AuthStep;
+import pgring.auth.Secret;
+import pgring.auth.ServerLogin;
+import pgring.context.ShardContext;
+import pgring.io.Offload;
+import pgring.protocol.CancelKey;
+import pgring.protocol.Parameters;
+import pgring.transport.Link;
+import pgring.transport.LinkOwner;
+import pgring.wire.Frame;
+import pgring.wire.FrameHandler;
+import pgring.wire.FrameSplitter;
+import pgring.wire.MessageReader;
+import pgring.wire.MessageWriter;
+import pgring.wire.PgError;
+import pgring.wire.ProtocolViolation;
+import pgring.wire.SqlState;
+
+/** One login to one server, from the startup packet to the first ReadyForQuery. */
+final class Handshake implements LinkOwner, FrameHandler {
+    /** Exactly one of these is called, unless the caller has closed the link. */
+    interface Outcome {
+        void onLoggedIn(@Nullable CancelKey key, Parameters reported);
+
+        /** The link is closed. An error that is not FATAL came from the connection rather than from the server. */
+        void onRefused(PgError error);
+    }
+
+    private static final int MAX_PARAMETERS = 1024;
+
+    private final ShardContext context;
+    private final Link link;
+    private final ServerLogin login;
+    private final Outcome outcome;
+    private final FrameSplitter splitter = new FrameSplitter();
+    private final Map<String, String> reported = new HashMap<>();
+    private @Nullable CancelKey key;
+    private boolean authenticated;
+    private boolean suspended;
+
+    Handshake(ShardContext context, Link link, String user, @Nullable Secret secret, Outcome outcome) {
+        this.context = context;
+        this.link = link;
+        this.outcome = outcome;
+        login = new ServerLogin(user, secret, link.channelBinding(), context.random);
+    }
+
+    void start(int minorVersion, Map<String, String> rawParameters) {
+        link.handTo(this);
+        MessageWriter out = context.workspace.writer.beginUntyped().int32(3 << 16 | minorVersion);
+        rawParameters.forEach((name, value) -> out.rawString(name).rawString(value));
+        out.int8(0).end().sendTo(link);
+    }
+
+    @Override
+    public int onInput(DirectBuffer buffer, int offset, int length) {
+        return splitter.split(buffer, offset, length, this);
+    }
+
+    @Override
+    public boolean onFrameStart(Frame frame) {
+        if (suspended || !link.isOpen()) {
+            return false;
+        }
+        if (frame.length() > Link.HOLD_BYTES) {
+            throw new ProtocolViolation("the server does not speak PostgreSQL's protocol");
+        }
+        if (!frame.isWhole()) {
+            return false;
+        }
+        MessageReader body = frame.body(context.workspace.reader);
+        switch (frame.type()) {
+            case 'R' -> act(login.onMessage(frame.copyBody()));
+            case 'E' -> refuse(PgError.read(body).asFatal());
+            case 'N', 'v' -> {}
+            default -> afterAuthentication(frame.type(), body);
+        }
+        return true;
+    }
+
+    @Override
+    public void onFrameRest(DirectBuffer buffer, int offset, int length, boolean last) {
+        throw new IllegalStateException("only whole frames are taken");
+    }
+
+    @Override
+    public void onBadInput(PgError error) {
+        refuse(PgError.error(SqlState.CONNECTION_FAILURE, error.message()));
+    }
+
+    @Override
+    public void onClosed(@Nullable String failure) {
+        refuse(PgError.error(
+                SqlState.CONNECTION_FAILURE, requireNonNullElse(failure, "the server closed the connection")));
+    }
+
+    private void afterAuthentication(byte type, MessageReader body) {
+        if (authenticated && type == 'S' && reported.size() < MAX_PARAMETERS) {
+            reported.put(body.rawString(), body.rawString());
+        } else if (authenticated && type == 'K') {
+            key = CancelKey.read(body);
+        } else if (authenticated && type == 'Z') {
+            suspended = true;
+            outcome.onLoggedIn(key, Parameters.of(reported));
+        } else {
+            throw new ProtocolViolation("unexpected message of type " + (type & 0xFF) + " during the server's login");
+        }
+    }
+
+    private void act(AuthStep step) {
+        switch (step) {
+            case AuthStep.Send send -> link.send(send.frames());
+            case AuthStep.Accepted _ -> authenticated = true;
+            case AuthStep.Refused refused -> refuse(refused.error());
+            case AuthStep.Slow slow -> {
+                suspended = true;
+                context.offload(Offload.Kind.KEY_DERIVATION, slow.work(), this::resume);
+            }
+        }
+    }
+
+    private void resume(AuthStep step) {
+        if (link.isOpen()) {
+            suspended = false;
+            act(step);
+            link.resume();
+        }
+    }
+
+    private void refuse(PgError error) {
+        link.close();
+        outcome.onRefused(error);
+    }
+}

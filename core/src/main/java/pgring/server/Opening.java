@@ -1,0 +1,297 @@
+package pgring.server;
+
+import static java.util.Objects.requireNonNull;
+
+import java.net.SocketAddress;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import pgring.collect.Chain;
+import pgring.config.Endpoint;
+import pgring.config.Keys;
+import pgring.config.LoadBalanceHosts;
+import pgring.config.TargetSessionAttrs;
+import pgring.context.ConnectionName;
+import pgring.context.ShardContext;
+import pgring.context.Watched;
+import pgring.control.ConnectionInfo;
+import pgring.control.ConnectionState;
+import pgring.log.Log;
+import pgring.pool.Permit;
+import pgring.pool.Pool;
+import pgring.pool.PoolSpec;
+import pgring.protocol.CancelKey;
+import pgring.protocol.Parameters;
+import pgring.protocol.StartupPacket;
+import pgring.transport.Link;
+import pgring.wire.Frames;
+import pgring.wire.PgError;
+import pgring.wire.SqlState;
+
+/** Uses a permit: tries a database's hosts and their addresses in turn, until one yields a server that is ready. */
+final class Opening implements Dial.Outcome, Handshake.Outcome, Watched, ServerState {
+    /** Exactly one of these is called. */
+    interface Outcome {
+        void onOpened(ServerConnection server);
+
+        /** The permit is given back right after. A FATAL error is one that waiting will not cure. */
+        void onFailed(PgError error);
+    }
+
+    private final Chain.Node<Watched> watchNode = new Chain.Node<>(this);
+    private final Servers servers;
+    private final ShardContext context;
+    private final Permit permit;
+    private final Pool pool;
+    private final PoolSpec spec;
+    private final Map<String, String> extraParameters;
+    private final Outcome outcome;
+    private final boolean mustTakeWrites;
+    private final ArrayDeque<Endpoint> hosts;
+    private final ArrayDeque<SocketAddress> addresses = new ArrayDeque<>();
+    private final long id;
+
+    private Endpoint host;
+    private @Nullable SocketAddress address;
+    private @Nullable Link link;
+    private long attemptNs;
+    private int minorVersion = StartupPacket.NEWEST_MINOR;
+    private PgError failure = PgError.error(SqlState.CONNECTION_FAILURE, "no host to connect to");
+
+    /** With a host, it connects to that one only and takes it as it is. */
+    Opening(
+            Servers servers,
+            Permit permit,
+            @Nullable Endpoint onlyHost,
+            Map<String, String> extraParameters,
+            Outcome outcome) {
+        this.servers = servers;
+        this.permit = permit;
+        this.extraParameters = extraParameters;
+        this.outcome = outcome;
+        context = servers.context;
+        pool = permit.pool();
+        spec = pool.spec();
+        id = context.commons.nextId();
+        Endpoint fixed = onlyHost != null ? onlyHost : pool.replica();
+        mustTakeWrites = fixed == null && spec.database().targetSessionAttrs() == TargetSessionAttrs.READ_WRITE;
+        hosts = new ArrayDeque<>(fixed != null ? List.of(fixed) : hostsInOrder(pool, spec));
+        host = hosts.getFirst();
+    }
+
+    void start() {
+        context.watch(this);
+        tryNext();
+    }
+
+    @Override
+    public void onLinked(Link linked) {
+        Map<String, String> parameters = new LinkedHashMap<>();
+        parameters.put("user", pool.key().user());
+        parameters.put("database", spec.database().dbname());
+        parameters.putAll(spec.database().startupParameters());
+        parameters.replaceAll((_, value) -> Parameters.raw(value));
+        parameters.putAll(extraParameters);
+        if (context.config().get(Keys.LOG_CONNECTIONS)) {
+            name().info("new connection to server (from "
+                    + ConnectionName.text(linked.socket().localAddress()) + ")");
+            if (linked.tls() != null) {
+                name().info("SSL established: " + linked.tlsDescription());
+            }
+        }
+        new Handshake(context, linked, pool.key().user(), servers.secrets.ofPool(pool), this)
+                .start(minorVersion, parameters);
+    }
+
+    @Override
+    public void onDialFailed(String cause) {
+        failAttempt("connect failed", cause);
+    }
+
+    @Override
+    public void onRefused(PgError error) {
+        if (minorVersion > 0 && error.message().contains("protocol") && error.isFatal()) {
+            // A proxy in between may not know how to negotiate the version down.
+            minorVersion = 0;
+            addresses.addFirst(requireNonNull(address));
+            tryNext();
+        } else if (error.isFatal() && !isPassing(error)) {
+            name().warn("server login failed: FATAL " + error.message());
+            name().logClose(context, error.message(), attemptNs);
+            failure = error;
+            tryNext();
+        } else {
+            failAttempt("login failed", error.message());
+        }
+    }
+
+    @Override
+    public void onLoggedIn(@Nullable CancelKey key, Parameters reported) {
+        if (mustTakeWrites
+                && ("on".equals(reported.get("in_hot_standby"))
+                        || "on".equals(reported.get("default_transaction_read_only")))) {
+            requireNonNull(link).send(Frames.of('X', new byte[0]));
+            failAttempt("wrong kind of server", "it is read-only, and target_session_attrs is read-write");
+            return;
+        }
+        watchNode.unlink();
+        if (pool.replica() == null
+                && spec.database().loadBalanceHosts() == LoadBalanceHosts.DISABLE
+                && !permit.isDedicated()) {
+            pool.hostCursor().set(spec.database().hosts().indexOf(host));
+        }
+        Backend backend = new Backend(id, requireNonNull(link), host, requireNonNull(address), key, reported);
+        ServerConnection server = new ServerConnection(servers, permit, spec.target(), backend);
+        String connectQuery = spec.database().connectQuery();
+        if (connectQuery == null || permit.isDedicated()) {
+            outcome.onOpened(server);
+        } else {
+            Errand.run(server, done -> server.exchange().settings().initialise(connectQuery, done), error -> {
+                if (error != null) {
+                    outcome.onFailed(
+                            PgError.error(SqlState.CONNECTION_FAILURE, "connect_query failed: " + error.message()));
+                    server.retire("connect_query failed: " + error.message());
+                } else {
+                    outcome.onOpened(server);
+                }
+            });
+        }
+    }
+
+    @Override
+    public Chain.Node<Watched> watchNode() {
+        return watchNode;
+    }
+
+    @Override
+    public void onTick() {
+        if (context.hasPassed(attemptNs, context.config().get(Keys.SERVER_CONNECT_TIMEOUT))) {
+            failAttempt("connect timeout", address == null ? "the DNS lookup timed out" : "server_connect_timeout");
+        } else if (outdated() != null || pool.isPaused()) {
+            hosts.clear();
+            addresses.clear();
+            failAttempt("obsolete connection", "the pool was paused or reconfigured");
+        }
+    }
+
+    @Override
+    public Pool pool() {
+        return pool;
+    }
+
+    @Override
+    public boolean isDedicated() {
+        return permit.isDedicated();
+    }
+
+    @Override
+    public @Nullable String outdated() {
+        return pool.spec().target() == spec.target() ? null : "database configuration changed";
+    }
+
+    @Override
+    public ConnectionState state() {
+        return ConnectionState.SERVER_LOGIN;
+    }
+
+    @Override
+    public ConnectionInfo describe() {
+        long startedMs = context.epochMsOf(attemptNs);
+        return new ConnectionInfo(
+                id,
+                context.index,
+                ConnectionState.SERVER_LOGIN,
+                pool.key().database(),
+                pool.key().user(),
+                "",
+                "none",
+                address,
+                null,
+                startedMs,
+                startedMs,
+                0,
+                0,
+                false,
+                0,
+                0,
+                "",
+                0,
+                Set.of(),
+                0);
+    }
+
+    private void tryNext() {
+        attemptNs = context.nowNs();
+        link = null;
+        address = addresses.poll();
+        if (address != null) {
+            link = Dial.start(
+                    context, address, host.host(), context.commons.tls().forServers(), this);
+        } else if (hosts.isEmpty()) {
+            watchNode.unlink();
+            outcome.onFailed(failure);
+            permit.giveBack();
+        } else {
+            Endpoint asked = hosts.removeFirst();
+            int hostsLeft = hosts.size();
+            host = asked;
+            servers.resolver.resolve(context, asked, found -> {
+                if (watchNode.isLinked() && hosts.size() == hostsLeft) {
+                    onResolved(found);
+                }
+            });
+        }
+    }
+
+    private void onResolved(List<SocketAddress> found) {
+        if (found.isEmpty()) {
+            failAttempt("server DNS lookup failed", "server DNS lookup failed");
+        } else {
+            addresses.addAll(found);
+            tryNext();
+        }
+    }
+
+    private void failAttempt(String reason, String cause) {
+        if (link != null) {
+            link.close();
+        }
+        failure = PgError.error(SqlState.CONNECTION_FAILURE, "cannot connect to server " + host + ": " + cause);
+        if (address == null) {
+            Log.warn(pool.key() + ": " + failure.message());
+        } else {
+            name().warn(failure.message());
+            name().logClose(context, reason, attemptNs);
+        }
+        tryNext();
+    }
+
+    private ConnectionName name() {
+        return new ConnectionName('S', id, pool.key().database(), pool.key().user(), requireNonNull(address));
+    }
+
+    /** Starting up, shutting down, or out of connections or memory. */
+    private static boolean isPassing(PgError error) {
+        return error.sqlState().startsWith("57") || error.sqlState().startsWith("53");
+    }
+
+    private static List<Endpoint> hostsInOrder(Pool pool, PoolSpec spec) {
+        Endpoint primary = spec.topology() == null ? null : spec.topology().primary();
+        if (primary != null) {
+            return List.of(primary);
+        }
+        List<Endpoint> hosts = new ArrayList<>(spec.database().hosts());
+        boolean inTurn = spec.database().loadBalanceHosts() == LoadBalanceHosts.ROUND_ROBIN;
+        Collections.rotate(
+                hosts,
+                -(inTurn
+                        ? pool.hostCursor().getAndIncrement()
+                        : pool.hostCursor().get()));
+        return hosts;
+    }
+}

@@ -1,0 +1,94 @@
+package pgring.server;
+
+import org.jspecify.annotations.Nullable;
+import pgring.config.DatabaseConfig;
+import pgring.config.Keys;
+import pgring.context.ShardContext;
+import pgring.pool.Pool;
+import pgring.pool.PooledServer;
+import pgring.pool.Ticket;
+import pgring.pool.Waiter;
+import pgring.protocol.ClientState;
+import pgring.protocol.OwnQuery;
+import pgring.protocol.Parameters;
+import pgring.protocol.ServerSettings;
+import pgring.wire.PgError;
+import pgring.wire.SqlState;
+
+/** Runs one query of pgring's on a pool's server, with no client's settings. */
+public final class PooledQuery implements Waiter {
+    private static final long FALLBACK_WAIT_NS = 60_000_000_000L;
+
+    private final Ticket ticket = new Ticket(this);
+    private final ShardContext context;
+    private final Pool pool;
+    private final OwnQuery query;
+    private final ServerSettings.Outcome then;
+    private final ClientState nobody;
+
+    private PooledQuery(ShardContext context, Pool pool, OwnQuery query, ServerSettings.Outcome then) {
+        this.context = context;
+        this.pool = pool;
+        this.query = query;
+        this.then = then;
+        nobody = new ClientState(
+                context.commons.nextId(), Parameters.NONE, pool.spec().rules());
+    }
+
+    public static void run(
+            ShardContext context, DatabaseConfig database, String user, OwnQuery query, ServerSettings.Outcome then) {
+        Pool pool = context.commons.catalog.retain(database, user);
+        context.pools.of(pool).request(new PooledQuery(context, pool, query, then).ticket, null);
+    }
+
+    @Override
+    public boolean prefers(PooledServer server) {
+        return ((ServerConnection) server).exchange().settings().suit(nobody);
+    }
+
+    @Override
+    public void onAssigned(PooledServer assigned) {
+        ServerConnection server = (ServerConnection) assigned;
+        ServerSettings settings = server.exchange().settings();
+        Errand.run(server, done -> settings.applyFor(nobody, done), failure -> {
+            if (failure != null) {
+                server.retire("cannot reset the session: " + failure.message());
+                end(failure);
+                return;
+            }
+            settings.handTo(nobody);
+            Errand.run(server, query, error -> {
+                if (error == null) {
+                    server.giveBack();
+                } else {
+                    server.retire("error response from auth_query");
+                }
+                end(error);
+            });
+        });
+    }
+
+    @Override
+    public void onExhausted() {
+        throw new IllegalStateException("it never loses hope");
+    }
+
+    @Override
+    public void onNoServer(PgError error) {
+        end(error);
+    }
+
+    @Override
+    public void onStillWaiting(long waitedNs) {
+        long limitNs = context.config().get(Keys.CLIENT_LOGIN_TIMEOUT);
+        if (waitedNs >= (limitNs > 0 ? limitNs : FALLBACK_WAIT_NS)) {
+            end(PgError.fatal(SqlState.QUERY_CANCELED, "no server became free in time"));
+        }
+    }
+
+    private void end(@Nullable PgError failure) {
+        ticket.finish();
+        pool.release();
+        then.accept(failure);
+    }
+}

@@ -1,0 +1,65 @@
+package pgring.server;
+
+import org.jspecify.annotations.Nullable;
+import pgring.config.Endpoint;
+import pgring.context.ShardContext;
+import pgring.pool.Pool;
+import pgring.pool.PoolSpec;
+import pgring.pool.Topology;
+
+/** Decides when a pooled server has served long enough. */
+final class Retirement {
+    /** Servers that were opened together end up to this share of their lifetime apart. */
+    private static final double LIFETIME_JITTER = 0.1;
+
+    private final Pool pool;
+    private final Object target;
+    private final Endpoint endpoint;
+    private final long bornNs;
+    private final double lifetimeShare;
+    private boolean addressDropped;
+
+    Retirement(ShardContext context, Pool pool, Object target, Endpoint endpoint) {
+        this.pool = pool;
+        this.target = target;
+        this.endpoint = endpoint;
+        bornNs = context.nowNs();
+        lifetimeShare = 1 - LIFETIME_JITTER * context.random.nextDouble();
+    }
+
+    long bornNs() {
+        return bornNs;
+    }
+
+    void onAddressDropped() {
+        addressDropped = true;
+    }
+
+    /** Why the pool no longer wants connections such as this one, or null. */
+    @Nullable
+    String outdated() {
+        PoolSpec spec = pool.spec();
+        if (spec.target() != target || spec.removed()) {
+            return "database configuration changed";
+        }
+        return addressDropped
+                ? "the host name has other addresses now"
+                : isDeposed() ? "another host has been promoted" : null;
+    }
+
+    boolean isDeposed() {
+        Topology topology = pool.spec().topology();
+        Endpoint primary = topology == null || pool.replica() != null ? null : topology.primary();
+        return primary != null && !primary.equals(endpoint);
+    }
+
+    /** Why a free server should close rather than serve again, or null. */
+    @Nullable
+    String due(long nowNs, boolean justUsed) {
+        long lifetimeNs = pool.spec().settings().serverLifetimeNs();
+        if (lifetimeNs == 0 ? justUsed : nowNs - bornNs >= lifetimeNs * lifetimeShare) {
+            return "server lifetime over";
+        }
+        return pool.isPaused() ? "pause mode" : outdated();
+    }
+}

@@ -1,0 +1,61 @@
+package pgring.server;
+
+import java.util.Map;
+import java.util.function.Consumer;
+import pgring.config.Endpoint;
+import pgring.context.ShardContext;
+import pgring.io.Socket;
+import pgring.mail.ShardMessage;
+import pgring.pool.ConductorMessage;
+import pgring.pool.Permit;
+import pgring.protocol.CancelKey;
+import pgring.wire.PgError;
+
+/** Opens and takes in one shard's server connections. */
+public final class Servers {
+    /** A server that another shard has lent to this one. */
+    public record Arrival(ServerConnection server, Socket socket) implements ShardMessage {}
+
+    public final ShardContext context;
+    public final Secrets secrets;
+    final Resolver resolver;
+
+    public Servers(ShardContext context, Resolver resolver, Secrets secrets) {
+        this.context = context;
+        this.resolver = resolver;
+        this.secrets = secrets;
+    }
+
+    /** Opens a server for a pool that already expects it. */
+    public void open(Permit permit) {
+        new Opening(this, permit, null, Map.of(), new Opening.Outcome() {
+                    @Override
+                    public void onOpened(ServerConnection server) {
+                        context.tellConductor(new ConductorMessage.LoginEnded(permit, null));
+                        server.joinPool();
+                    }
+
+                    @Override
+                    public void onFailed(PgError error) {
+                        context.tellConductor(new ConductorMessage.LoginEnded(permit, error));
+                        context.pools.of(permit.pool()).stopExpecting();
+                    }
+                })
+                .start();
+    }
+
+    public void onArrival(Arrival arrival) {
+        arrival.server().arrive(this, arrival.socket());
+    }
+
+    /** Passes a cancel request on to another instance, and says when that has closed the connection or failed. */
+    public void cancelThrough(Endpoint peer, CancelKey key, Consumer<Boolean> then) {
+        resolver.resolve(context, peer, addresses -> {
+            if (addresses.isEmpty()) {
+                then.accept(false);
+            } else {
+                new Canceller(context, key, then).start(addresses.getFirst(), peer.host(), null);
+            }
+        });
+    }
+}

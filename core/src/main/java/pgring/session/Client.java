@@ -1,0 +1,190 @@
+package pgring.session;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import java.net.SocketAddress;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import pgring.collect.Chain;
+import pgring.config.Keys;
+import pgring.context.ConnectionName;
+import pgring.context.Described;
+import pgring.context.ShardContext;
+import pgring.control.ConnectionInfo;
+import pgring.io.Socket;
+import pgring.metrics.PinReason;
+import pgring.pool.Pool;
+import pgring.protocol.CancelKey;
+import pgring.protocol.Parameters;
+import pgring.transport.Link;
+import pgring.transport.LinkOwner;
+import pgring.wire.Frames;
+import pgring.wire.MessageWriter;
+import pgring.wire.PgError;
+
+/** What every client that has logged in has: a name, a cancel key, a place among the limits, and an end. */
+public abstract sealed class Client implements LinkOwner, Described
+        permits PooledClient, ConsoleClient, ReplicationClient {
+    /** It is between shards, or has closed. */
+    static final int NO_SHARD = -1;
+
+    final Link link;
+    final ConnectionName name;
+    final long bornNs;
+    Sessions sessions;
+    long requestNs;
+
+    private final Chain.Node<Client> node = new Chain.Node<>(this);
+    private final SocketAddress localAddress;
+    private @Nullable CancelKey key;
+    private volatile int shard;
+    private boolean closed;
+
+    Client(Sessions sessions, Visitor visitor) {
+        this.sessions = sessions;
+        link = visitor.link();
+        name = visitor.name();
+        localAddress = visitor.localAddress();
+        bornNs = visitor.bornNs();
+        requestNs = sessions.context.nowNs();
+        shard = sessions.context.index;
+    }
+
+    public final long id() {
+        return name.id();
+    }
+
+    /** Null for the console. */
+    public abstract @Nullable Pool pool();
+
+    /** The configuration or the state of the process has changed. */
+    public void review() {}
+
+    /** Tells the client why, and closes. */
+    public final void fail(PgError error) {
+        if (!closed) {
+            name.logError(sessions.context, error);
+            if (canBeTold()) {
+                link.send(Frames.error(error.asFatal()));
+            }
+            close(error.message());
+        }
+    }
+
+    @Override
+    public final void onBadInput(PgError error) {
+        fail(error);
+    }
+
+    @Override
+    public void onClosed(@Nullable String failure) {
+        close("client unexpected eof");
+    }
+
+    /** Goes on with the login, which has got as far as AuthenticationOk. */
+    abstract void begin(Visitor visitor);
+
+    /** Runs {@code then} once the request has had its effect. */
+    abstract void cancel(Runnable then);
+
+    /** Gives back what it holds. */
+    abstract void onEnded();
+
+    /** Whether an error can be sent now without landing inside another message. */
+    boolean canBeTold() {
+        return true;
+    }
+
+    final void start(Visitor visitor) {
+        ShardContext context = sessions.context;
+        sessions.clients.add(node);
+        link.handTo(this);
+        key = sessions.roster.enrol(
+                this, context.config().get(Keys.PEER_ID), visitor.request().cancelSecretBytes(), context.random);
+        begin(visitor);
+    }
+
+    /** Ends the login. The caller has written the ParameterStatus messages. */
+    final void sendKeyAndReady(MessageWriter out) {
+        requireNonNull(key).writeKeyData(out);
+        out.readyForQuery('I').sendTo(link);
+    }
+
+    final void close(String reason) {
+        if (closed) {
+            return;
+        }
+        closed = true;
+        shard = NO_SHARD;
+        name.logClose(sessions.context, reason, bornNs);
+        node.unlink();
+        link.close();
+        sessions.roster.remove(requireNonNull(name.database()), requireNonNull(name.user()), key);
+        onEnded();
+    }
+
+    final boolean isClosed() {
+        return closed;
+    }
+
+    final int shard() {
+        return shard;
+    }
+
+    final boolean hasKey(CancelKey presented) {
+        return key != null && key.matches(presented);
+    }
+
+    final void leaveShard() {
+        shard = NO_SHARD;
+        node.unlink();
+        link.detach();
+    }
+
+    final void joinShard(Sessions newSessions, Socket socket) {
+        sessions = newSessions;
+        sessions.clients.add(node);
+        link.adopt(sessions.context.transport, socket);
+        shard = sessions.context.index;
+    }
+
+    /** The parts of a description that differ between kinds of client. */
+    record Details(
+            String rawApplication,
+            String replication,
+            long waitNs,
+            long activeNs,
+            long serverId,
+            int statements,
+            Set<PinReason> pins) {}
+
+    final ConnectionInfo describe(Details details) {
+        ShardContext context = sessions.context;
+        return new ConnectionInfo(
+                name.id(),
+                context.index,
+                requireNonNull(state()),
+                name.database(),
+                name.user(),
+                Parameters.readable(details.rawApplication()),
+                details.replication(),
+                name.address(),
+                localAddress,
+                context.epochMsOf(bornNs),
+                context.epochMsOf(requestNs),
+                details.waitNs(),
+                details.activeNs(),
+                false,
+                details.serverId(),
+                0,
+                link.tlsDescription(),
+                details.statements(),
+                details.pins(),
+                link.unsentBytes());
+    }
+
+    static String applicationOf(Parameters parameters) {
+        return requireNonNullElse(parameters.get("application_name"), "");
+    }
+}

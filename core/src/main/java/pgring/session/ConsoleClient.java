@@ -1,0 +1,114 @@
+package pgring.session;
+
+import java.util.Set;
+import org.agrona.DirectBuffer;
+import org.jspecify.annotations.Nullable;
+import pgring.control.ConnectionInfo;
+import pgring.control.ConnectionState;
+import pgring.control.Console;
+import pgring.control.Conversation;
+import pgring.io.Offload;
+import pgring.pool.Pool;
+import pgring.wire.Frame;
+import pgring.wire.FrameHandler;
+import pgring.wire.FrameSplitter;
+import pgring.wire.MessageWriter;
+import pgring.wire.ProtocolViolation;
+import pgring.wire.SqlState;
+
+/** Carries a client's messages to the console, one at a time, and the replies back. */
+final class ConsoleClient extends Client implements FrameHandler {
+    private final Console console;
+    private final Conversation conversation;
+    private final String application;
+    private final FrameSplitter splitter = new FrameSplitter();
+    private boolean busy = true;
+
+    ConsoleClient(Sessions sessions, Visitor visitor, Console console) {
+        super(sessions, visitor);
+        this.console = console;
+        conversation = console.open(visitor.request().user(), visitor.ownUnixAccount());
+        application = applicationOf(visitor.request().settings());
+    }
+
+    @Override
+    public @Nullable Pool pool() {
+        return null;
+    }
+
+    @Override
+    public int onInput(DirectBuffer buffer, int offset, int length) {
+        return splitter.split(buffer, offset, length, this);
+    }
+
+    @Override
+    public boolean onFrameStart(Frame frame) {
+        if (frame.length() > Console.MAX_MESSAGE_BYTES) {
+            throw new ProtocolViolation(SqlState.LIMIT_EXCEEDED, "console message too long");
+        }
+        if (busy || isClosed() || link.isCongested() || !frame.isWhole()) {
+            return false;
+        }
+        byte type = frame.type();
+        if (type == 'X') {
+            close("client close request");
+            return false;
+        }
+        byte[] body = frame.copyBody();
+        busy = true;
+        requestNs = sessions.context.nowNs();
+        sessions.context.offload(Offload.Kind.CONSOLE, () -> conversation.onMessage(type, body), this::onReply);
+        return true;
+    }
+
+    @Override
+    public void onFrameRest(DirectBuffer buffer, int offset, int length, boolean last) {
+        throw new IllegalStateException("only whole frames are taken");
+    }
+
+    @Override
+    public void onCongestion(boolean congested) {
+        link.resume();
+    }
+
+    @Override
+    public ConnectionState state() {
+        return ConnectionState.CLIENT_IDLE;
+    }
+
+    @Override
+    public ConnectionInfo describe() {
+        return describe(new Details(application, "none", 0, 0, 0, 0, Set.of()));
+    }
+
+    @Override
+    void begin(Visitor visitor) {
+        MessageWriter out = sessions.context.workspace.writer;
+        console.parameters()
+                .forEach(
+                        (key, value) -> out.begin('S').string(key).string(value).end());
+        sendKeyAndReady(out);
+        busy = false;
+        link.resume();
+    }
+
+    @Override
+    void cancel(Runnable then) {
+        conversation.cancel();
+        then.run();
+    }
+
+    @Override
+    void onEnded() {
+        conversation.close();
+    }
+
+    private void onReply(Conversation.Reply reply) {
+        busy = false;
+        link.send(reply.frames());
+        if (reply.close()) {
+            close("the console ended the session");
+        }
+        link.resume();
+    }
+}

@@ -1,0 +1,415 @@
+package pgring.session;
+
+import static java.util.Objects.requireNonNull;
+
+import org.agrona.DirectBuffer;
+import org.jspecify.annotations.Nullable;
+import pgring.config.Config;
+import pgring.config.Keys;
+import pgring.config.PoolMode;
+import pgring.context.ShardContext;
+import pgring.metrics.PoolCounters;
+import pgring.metrics.RouteDecision;
+import pgring.protocol.Exchange;
+import pgring.protocol.Parameters;
+import pgring.protocol.ServerSettings;
+import pgring.replica.ReadRouter;
+import pgring.server.Borrower;
+import pgring.server.Recovery;
+import pgring.server.ServerConnection;
+import pgring.wire.Frame;
+import pgring.wire.PgError;
+import pgring.wire.SqlState;
+
+/**
+ * One client's use of one server: give the server the client's session, relay, learn what changed, give it back. A loan
+ * that ends in good order is reused; any other may still be called back, and is dropped.
+ */
+final class Loan implements Borrower {
+    private static final int MAX_PREPARATIONS = 3;
+
+    private enum Phase {
+        PREPARING,
+        /** It has begun, but the request that it was taken for has not been passed on yet. */
+        STARTING,
+        SERVING,
+        SETTLING,
+        ENDED
+    }
+
+    private final Sessions sessions;
+    private final ShardContext context;
+    private final LoanMeter meter = new LoanMeter();
+    private final RoutedRequest routed = new RoutedRequest();
+    private final ServerSettings.Outcome onPrepared = this::onPrepared;
+    private @Nullable PooledClient client;
+    private @Nullable ServerConnection server;
+    private Phase phase = Phase.ENDED;
+    private boolean prepared;
+    private boolean cancelledEarly;
+    private @Nullable PgError failure;
+    private @Nullable Settlement settlement;
+    private Parameters toldBefore = Parameters.NONE;
+    private int pins;
+    private long sinceNs;
+    private long sentBytes;
+
+    Loan(Sessions sessions) {
+        this.sessions = sessions;
+        context = sessions.context;
+    }
+
+    void begin(PooledClient borrower, ServerConnection lent) {
+        client = borrower;
+        server = lent;
+        phase = Phase.PREPARING;
+        prepared = false;
+        cancelledEarly = false;
+        failure = null;
+        pins = 0;
+        sinceNs = context.nowNs();
+        sentBytes = borrower.link.sentBytes();
+        toldBefore = borrower.session.told();
+        meter.reset(sinceNs);
+        routed.begin(borrower.wait.router, borrower.link);
+        if (borrower.isWelcomed()) {
+            borrower.home.counters().onAssignment();
+            borrower.home.counters().onWait(Math.max(0, sinceNs - borrower.requestNs));
+        }
+        lent.borrow(this);
+        ServerSettings settings = lent.exchange().settings();
+        if (settings.suit(borrower.session)) {
+            prepared = true;
+        } else {
+            settings.applyFor(borrower.session, onPrepared);
+        }
+        afterResponses();
+    }
+
+    long sinceNs() {
+        return sinceNs;
+    }
+
+    long serverId() {
+        return server().id();
+    }
+
+    /** Whether the client keeps its server although no transaction is open. */
+    boolean isAtRest() {
+        return phase == Phase.SERVING && exchange().isQuiet() && !exchange().isInTransaction();
+    }
+
+    /** Whether answers are on their way that need nothing more from the client. */
+    boolean isAnswering() {
+        return phase == Phase.SETTLING
+                || (phase == Phase.SERVING
+                        && !exchange().isQuiet()
+                        && exchange().canFinishAlone());
+    }
+
+    boolean isBetweenResponses() {
+        return phase != Phase.SERVING || exchange().isBetweenResponses();
+    }
+
+    boolean offer(Frame frame) {
+        if ((phase != Phase.SERVING && phase != Phase.STARTING) || routed.holdsBack()) {
+            return false;
+        }
+        PooledClient borrower = client();
+        boolean keptByPin = pins != 0 && borrower.wait.router != null && isAtRest();
+        if (!exchange().requests().onFrameStart(frame)) {
+            return false;
+        }
+        if (keptByPin && !routed.isOnReplica()) {
+            borrower.home.counters().onRouted(RouteDecision.PRIMARY_PINNED);
+        }
+        phase = Phase.SERVING;
+        routed.onTaken(frame);
+        meter.onRequest(context.nowNs());
+        borrower.onRequestAnswered();
+        return true;
+    }
+
+    void offerRest(DirectBuffer buffer, int offset, int length, boolean last) {
+        meter.onRequest(context.nowNs());
+        exchange().requests().onFrameRest(buffer, offset, length, last);
+    }
+
+    void afterRequests() {
+        if (phase == Phase.SERVING) {
+            review();
+        }
+    }
+
+    void onClientCongestion(boolean congested) {
+        // While pgring's own SQL runs, the server sends the client nothing.
+        server().link().block(congested && phase != Phase.PREPARING && phase != Phase.SETTLING);
+    }
+
+    void cancel(Runnable then) {
+        if (phase == Phase.SERVING && !exchange().isQuiet()) {
+            server().cancel(then);
+        } else {
+            cancelledEarly = phase == Phase.PREPARING;
+            then.run();
+        }
+    }
+
+    /** The client has gone. */
+    void abandon() {
+        boolean attached = phase != Phase.PREPARING;
+        phase = Phase.ENDED;
+        Recovery.begin(server(), attached, attached ? resetQuery() : "");
+    }
+
+    @Override
+    public void afterResponses() {
+        PooledClient borrower = client();
+        borrower.home.counters().onSent(borrower.link.sentBytes() - sentBytes);
+        sentBytes = borrower.link.sentBytes();
+        meter.onResponse(context.nowNs());
+        if (phase == Phase.PREPARING) {
+            afterPreparing(borrower);
+        } else if (failure != null) {
+            borrower.fail(failure);
+        } else if (phase == Phase.SETTLING) {
+            requireNonNull(settlement).advance();
+        } else if (phase == Phase.STARTING || review()) {
+            borrower.link.resume();
+        }
+    }
+
+    @Override
+    public void onReady(boolean transactionEnded) {
+        PooledClient borrower = client();
+        meter.onReady(
+                borrower.home.counters(),
+                context.nowNs(),
+                transactionEnded,
+                exchange().owesClient());
+        borrower.requestNs = context.nowNs();
+        ReadRouter router = borrower.wait.router;
+        if (router != null && !routed.isOnReplica() && exchange().settings().mayHaveWritten()) {
+            // The turn's time may be from before the commit.
+            router.onWrite(borrower.pool(), context.commons.clock.nowNs());
+        }
+        if (transactionEnded && borrower.listening != null) {
+            borrower.listening.deliverHeld();
+        } else if (!transactionEnded && borrower.pool().spec().settings().poolMode() == PoolMode.STATEMENT) {
+            exchange().abandon();
+            failure = PgError.fatal(
+                    SqlState.PROTOCOL_VIOLATION, "transaction blocks not allowed in statement pooling mode");
+        }
+    }
+
+    @Override
+    public void onError(PgError error) {
+        if (error.isFatal() && (phase == Phase.STARTING || routed.canBeRepeated(client().link))) {
+            exchange().abandon();
+        } else {
+            client().home.counters().onError(error.sqlState());
+            failure = error.isFatal() ? error : failure;
+        }
+    }
+
+    @Override
+    public void onStatementEvent(Exchange.StatementEvent event) {
+        PoolCounters counters = client().home.counters();
+        switch (event) {
+            case CLIENT_PARSE -> counters.onClientParse();
+            case SERVER_PARSE -> counters.onServerParse();
+            case BIND -> counters.onBind();
+            case CACHE_HIT -> counters.onStatementHit();
+        }
+    }
+
+    @Override
+    public void onServerCongestion(boolean congested) {
+        client().link.block(congested);
+    }
+
+    @Override
+    public void onServerLost(PgError error) {
+        PooledClient borrower = client();
+        boolean untouched = phase == Phase.PREPARING
+                || (phase == Phase.STARTING && !exchange().owesClient());
+        boolean repeatable = phase == Phase.SERVING && routed.canBeRepeated(borrower.link);
+        boolean told = failure == error || !isBetweenResponses();
+        phase = Phase.ENDED;
+        borrower.onLoanEnded();
+        if (repeatable) {
+            exchange().undoUnanswered();
+            routed.putBack(borrower.link);
+            requireNonNull(borrower.wait.router).retryElsewhere();
+            borrower.home.counters().onRouted(RouteDecision.RETRY_SERVER_LOST);
+        }
+        if (repeatable || (untouched && ++borrower.failedPreparations < MAX_PREPARATIONS)) {
+            borrower.onIdle();
+        } else if (told) {
+            borrower.close(error.message());
+        } else {
+            borrower.fail(error);
+        }
+    }
+
+    @Override
+    public void onTick() {
+        PooledClient borrower = client();
+        boolean atRest = isAtRest();
+        boolean serverBusy = exchange().isRunningOwnQuery() || exchange().owesClient() || phase == Phase.SETTLING;
+        PgError overdue = meter.overdue(context, borrower.settings(), serverBusy, atRest);
+        if (overdue != null) {
+            borrower.fail(overdue);
+        } else if (atRest) {
+            reviewAtRest(borrower);
+        }
+    }
+
+    @Override
+    public long clientId() {
+        return client().id();
+    }
+
+    /** What the transaction changed is known, unless there is a failure. */
+    void onSettled(@Nullable PgError error) {
+        PooledClient borrower = client();
+        settlement = null;
+        if (error != null) {
+            borrower.name.warn("cannot read the session's state back: " + error.message());
+            server().kill(PgError.fatal(error.sqlState(), "cannot keep the session's state: " + error.message()));
+            return;
+        }
+        phase = Phase.SERVING;
+        if (endTransaction(borrower)) {
+            onClientCongestion(borrower.link.isCongested());
+            borrower.link.resume();
+        }
+    }
+
+    boolean isSettling() {
+        return phase == Phase.SETTLING;
+    }
+
+    private void onPrepared(@Nullable PgError error) {
+        prepared = true;
+        failure = error;
+    }
+
+    private void afterPreparing(PooledClient borrower) {
+        if (!prepared) {
+            return;
+        }
+        ServerConnection lent = server();
+        if (failure != null && borrower.isWelcomed()) {
+            borrower.name.warn("cannot restore the session's settings: " + failure.message());
+            lent.kill(PgError.fatal(failure.sqlState(), "cannot restore the session's settings: " + failure.message()));
+        } else if (failure != null) {
+            borrower.fail(failure);
+        } else if (!borrower.isWelcomed()) {
+            Parameters reported = lent.exchange().reported();
+            borrower.pool().welcomes().learn(borrower.session.settings(), reported, context.nowNs());
+            end(borrower);
+            lent.giveBack();
+            borrower.welcome(reported);
+        } else if (cancelledEarly) {
+            end(borrower);
+            lent.giveBack();
+            borrower.wait.refuse(Wait.CANCELED);
+        } else {
+            lent.exchange().settings().handTo(borrower.session);
+            lent.exchange().attach(borrower.session, borrower.link);
+            phase = Phase.STARTING;
+            onClientCongestion(borrower.link.isCongested());
+            borrower.link.resume();
+        }
+    }
+
+    /** Ends the transaction if it is over. Returns whether the loan goes on, ready for further requests. */
+    private boolean review() {
+        Exchange exchange = exchange();
+        if ((!exchange.owesClient() && exchange.canFinishAlone() && exchange.fenceIfInDoubt()) || !exchange.isQuiet()) {
+            return true;
+        }
+        routed.onServerQuiet();
+        if (exchange.isInTransaction()) {
+            return true;
+        }
+        if (!exchange.settings().needReadBack()) {
+            return endTransaction(client());
+        }
+        phase = Phase.SETTLING;
+        server().link().block(false);
+        settlement = new Settlement(this, client(), server());
+        settlement.begin();
+        return false;
+    }
+
+    /** Returns whether the client keeps its server. */
+    private boolean endTransaction(PooledClient borrower) {
+        ServerConnection lent = server();
+        lent.exchange().settings().endTransaction();
+        if (borrower.listening != null) {
+            borrower.listening.deliverHeld();
+        }
+        lent.exchange().releaseReady();
+        borrower.failedPreparations = 0;
+        borrower.wait.endRequest();
+        boolean shares = borrower.session.rules().sharesServers();
+        int newPins = shares ? borrower.session.pins() & ~pins : 0;
+        pins = shares ? borrower.session.pins() : 0;
+        if (newPins != 0) {
+            Pins.onPinned(borrower, newPins);
+        }
+        if (toldBefore != borrower.session.told()) {
+            toldBefore = borrower.session.told();
+            borrower.onParametersChanged();
+        }
+        if (!shares || pins != 0) {
+            reviewAtRest(borrower);
+            return !borrower.isClosed();
+        }
+        String resetQuery = resetQuery();
+        lent.exchange().detach();
+        lent.link().block(false);
+        end(borrower);
+        lent.resetAndGiveBack(resetQuery);
+        borrower.onIdle();
+        return false;
+    }
+
+    private void reviewAtRest(PooledClient borrower) {
+        String outdated =
+                context.config().get(Keys.SERVER_FAST_CLOSE) || server().isDeposed() ? server().outdated() : null;
+        if (outdated != null) {
+            server().kill(PgError.fatal(SqlState.ADMIN_SHUTDOWN, outdated));
+        } else if (sessions.roster.isLastCall()) {
+            borrower.review();
+        }
+    }
+
+    private String resetQuery() {
+        Config config = context.config();
+        boolean resets = !client().session.rules().sharesServers() || config.get(Keys.SERVER_RESET_QUERY_ALWAYS);
+        return resets ? config.get(Keys.SERVER_RESET_QUERY) : "";
+    }
+
+    private void end(PooledClient borrower) {
+        phase = Phase.ENDED;
+        client = null;
+        server = null;
+        sessions.recycle(this);
+        borrower.onLoanEnded();
+    }
+
+    private PooledClient client() {
+        return requireNonNull(client);
+    }
+
+    private ServerConnection server() {
+        return requireNonNull(server);
+    }
+
+    private Exchange exchange() {
+        return server().exchange();
+    }
+}

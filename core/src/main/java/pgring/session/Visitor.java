@@ -1,0 +1,24 @@
+package pgring.session;
+
+import java.net.SocketAddress;
+import org.jspecify.annotations.Nullable;
+import pgring.auth.Secret;
+import pgring.context.ConnectionName;
+import pgring.protocol.LoginRequest;
+import pgring.transport.Link;
+
+/**
+ * A client that has proved who it is.
+ *
+ * @param name its id, database, user and address
+ * @param ownUnixAccount whether it is the console's user on the Unix socket, under this process's account
+ * @param learned what its login revealed with which to log in to a server, if the userlist has nothing
+ */
+public record Visitor(
+        Link link,
+        ConnectionName name,
+        SocketAddress localAddress,
+        LoginRequest request,
+        long bornNs,
+        boolean ownUnixAccount,
+        @Nullable Secret learned) {}

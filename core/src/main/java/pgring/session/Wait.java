@@ -1,0 +1,240 @@
+package pgring.session;
+
+import static java.util.Objects.requireNonNull;
+
+import org.jspecify.annotations.Nullable;
+import pgring.config.Keys;
+import pgring.config.PoolSettings;
+import pgring.context.ShardContext;
+import pgring.metrics.ShedLimit;
+import pgring.pool.Pool;
+import pgring.pool.PoolSpec;
+import pgring.pool.PooledServer;
+import pgring.pool.ShardPool;
+import pgring.pool.Ticket;
+import pgring.pool.Topology;
+import pgring.pool.Waiter;
+import pgring.protocol.ServerlessAnswers;
+import pgring.replica.Monitor;
+import pgring.replica.ReadRouter;
+import pgring.server.ServerConnection;
+import pgring.wire.Frame;
+import pgring.wire.Frames;
+import pgring.wire.PgError;
+import pgring.wire.SqlState;
+
+/** One client's requests for a server: which pool it asks, how long it waits there, and what it is told if in vain. */
+final class Wait implements Waiter {
+    static final PgError CANCELED = PgError.error(SqlState.QUERY_CANCELED, "canceling statement due to user request");
+
+    private static final PgError NO_REPLICA =
+            PgError.error(SqlState.CANNOT_CONNECT_NOW, "no replica qualifies for this read (replica_fallback)");
+    private static final PgError POOL_FULL = PgError.error(
+            SqlState.TOO_MANY_CONNECTIONS, "too many clients are waiting for this pool (max_pool_waiters)");
+    private static final PgError ROUTE_FULL = PgError.error(
+            SqlState.TOO_MANY_CONNECTIONS, "too many clients of this application are waiting (max_route_waiters)");
+    private static final byte[] QUEUED =
+            Frames.notice(PgError.notice("No server connection available in postgres backend, client being queued"));
+
+    private final PooledClient client;
+    private final Ticket ticket = new Ticket(this);
+
+    /** Null unless the database has replicas. */
+    @Nullable
+    ReadRouter router;
+
+    /** The error that the request at hand gets in place of a server. */
+    private @Nullable PgError refusal;
+
+    private boolean exhausted;
+    private boolean forReplica;
+    private boolean notified;
+
+    Wait(PooledClient client) {
+        this.client = client;
+    }
+
+    boolean isQueued() {
+        return ticket.isWaiting();
+    }
+
+    /** Whether it waits for a server, or for a replica to qualify. */
+    boolean isOn() {
+        return ticket.isWaiting() || forReplica;
+    }
+
+    boolean isForReplica() {
+        return forReplica;
+    }
+
+    /** Asks for a server to say what a client with these startup parameters should be told. */
+    void askForWelcome(boolean canDoWithout) {
+        client.home.request(ticket, null);
+        if (canDoWithout) {
+            ticket.loseHope();
+        }
+    }
+
+    /** Deals with a frame of a client that has no server. Returns whether it was taken; if not, a loan may have begun. */
+    boolean onFrame(Frame frame) {
+        ServerlessAnswers answers = client.sessions.answers;
+        if (refusal != null) {
+            client.home.counters().onError(refusal.sqlState());
+            answers.refuse(client.session, frame, refusal, client.link);
+            refusal = null;
+            endRequest();
+            return true;
+        }
+        exhausted &= frame.type() == 'P' || frame.type() == 'C';
+        return switch (answers.answer(client.session, frame, exhausted, client.link)) {
+            case TAKEN -> true;
+            case NEEDS_MORE_BYTES -> false;
+            case NEEDS_SERVER -> ask(frame) && onFrame(frame);
+        };
+    }
+
+    /** Fails the request that is waiting, which then never runs. */
+    void refuse(PgError error) {
+        ticket.finish();
+        refusal = error;
+        forReplica = false;
+        client.link.resume();
+    }
+
+    /** Leaves the queue, or gives up the route's claim on a server. */
+    void finish() {
+        ticket.finish();
+    }
+
+    void endRequest() {
+        notified = false;
+        forReplica = false;
+        if (router != null) {
+            router.onRequestEnded();
+        }
+    }
+
+    void onTick() {
+        if (forReplica && !isOverdue()) {
+            client.link.resume();
+        }
+    }
+
+    @Override
+    public boolean prefers(PooledServer server) {
+        return ((ServerConnection) server).exchange().settings().suit(client.session);
+    }
+
+    @Override
+    public void onAssigned(PooledServer server) {
+        client.onServer((ServerConnection) server);
+    }
+
+    @Override
+    public void onExhausted() {
+        if (client.isWelcomed()) {
+            exhausted = true;
+            client.link.resume();
+        } else {
+            client.welcome(requireNonNull(client.pool().welcomes().guess(client.session.settings())));
+        }
+    }
+
+    @Override
+    public void onNoServer(PgError error) {
+        if (router != null && router.replica() != null) {
+            router.retryElsewhere();
+            client.link.resume();
+        } else if (error.isFatal() || !client.isWelcomed()) {
+            client.fail(error);
+        } else {
+            client.name.logError(client.sessions.context, error);
+            refuse(error);
+        }
+    }
+
+    @Override
+    public void onStillWaiting(long waitedNs) {
+        if (!isOverdue() && router != null && router.regrets(client.pool().spec())) {
+            ticket.finish();
+            client.link.resume();
+        }
+    }
+
+    /** Returns true if the frame can be answered without a server after all. */
+    private boolean ask(Frame frame) {
+        Pool pool = client.pool();
+        PoolSpec spec = pool.spec();
+        client.session.follow(spec.rules());
+        client.onRequest();
+        ShardPool asked = spec.topology() == null && router == null ? client.home : route(frame, spec);
+        if (asked == null) {
+            return refusal != null;
+        }
+        boolean bareParse = ServerlessAnswers.isBareParse(client.session, frame);
+        if (bareParse && asked.isExhausted()) {
+            exhausted = true;
+            client.onRequestAnswered();
+            return true;
+        }
+        ShedLimit shed = asked.request(ticket, client.route.on(client.sessions.context.index));
+        if (shed != null) {
+            client.home.counters().onShed(shed);
+            refusal = shed == ShedLimit.MAX_POOL_WAITERS ? POOL_FULL : ROUTE_FULL;
+        } else if (bareParse) {
+            ticket.loseHope();
+        }
+        return shed != null;
+    }
+
+    /** Returns null if no pool is to be asked now. */
+    private @Nullable ShardPool route(Frame frame, PoolSpec spec) {
+        Sessions sessions = client.sessions;
+        Topology topology = spec.topology();
+        forReplica = false;
+        if (topology != null) {
+            Monitor.ensure(sessions.servers, client.pool(), topology);
+        }
+        if (topology == null
+                || topology.replicas().isEmpty()
+                || !client.session.rules().sharesServers()) {
+            router = null;
+            return client.home;
+        }
+        if (router == null) {
+            router = new ReadRouter();
+        }
+        return switch (router.choose(client.home, client.session, frame, sessions.preview, (int) client.id())) {
+            case PRIMARY -> client.home;
+            case REPLICA -> sessions.context.pools.of(requireNonNull(router.replica()));
+            case WAIT -> {
+                forReplica = true;
+                sessions.context.watch(client);
+                yield null;
+            }
+            case REJECT -> {
+                refusal = NO_REPLICA;
+                yield null;
+            }
+        };
+    }
+
+    /** Closes the client if it has waited too long, and tells it once that it is waiting. */
+    private boolean isOverdue() {
+        ShardContext context = client.sessions.context;
+        PoolSettings settings = client.settings();
+        if (!client.isWelcomed()
+                && context.hasPassed(client.bornNs, context.config().get(Keys.CLIENT_LOGIN_TIMEOUT))) {
+            client.fail(PgError.fatal(SqlState.QUERY_CANCELED, "client_login_timeout (server down)"));
+        } else if (context.hasPassed(client.requestNs, settings.queryWaitTimeoutNs())) {
+            client.fail(PgError.fatal(SqlState.QUERY_CANCELED, "query_wait_timeout"));
+        } else if (context.hasPassed(client.requestNs, settings.queryTimeoutNs())) {
+            client.fail(PgError.fatal(SqlState.QUERY_CANCELED, "query_timeout"));
+        } else if (!notified
+                && context.hasPassed(client.requestNs, context.config().get(Keys.QUERY_WAIT_NOTIFY))) {
+            notified = true;
+            client.link.send(QUEUED);
+        }
+        return client.isClosed();
+    }
+}

@@ -1,0 +1,160 @@
+package pgring.shard;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
+import pgring.context.Completion;
+import pgring.context.ShardContext;
+import pgring.context.Watched;
+import pgring.control.Scope;
+import pgring.io.Engine;
+import pgring.io.Listener;
+import pgring.io.Socket;
+import pgring.listen.Channels;
+import pgring.listen.ListenMessage;
+import pgring.login.Logins;
+import pgring.mail.Mailbox;
+import pgring.mail.ShardMessage;
+import pgring.pool.Permit;
+import pgring.pool.Pool;
+import pgring.pool.PoolMessage;
+import pgring.pool.Route;
+import pgring.pool.ShardPool;
+import pgring.server.ServerConnection;
+import pgring.server.Servers;
+import pgring.session.Client;
+import pgring.session.SessionMessage;
+import pgring.session.Sessions;
+import pgring.wire.PgError;
+
+/** One event loop with its engine, connections and share of each pool. All but {@link #busyPool} is its thread's. */
+public final class Shard {
+    private static final long TICK_NS = 100_000_000;
+
+    /** So that a flood of messages, as in a storm of logins, takes turns with the sockets. */
+    private static final int MESSAGES_PER_TURN = 64;
+
+    final ShardContext context;
+    final Engine engine;
+    final Sessions sessions;
+
+    private final Servers servers;
+    private final Channels channels;
+    private final Logins logins;
+    private final Doorman doorman;
+    private final Mailbox<ShardMessage> mailbox;
+    private final List<Listener> listeners = new ArrayList<>();
+    private long nextTickNs;
+    private volatile @Nullable Pool busyPool;
+
+    public Shard(int index, Plant plant, Engine engine, RandomGenerator random) {
+        this.engine = engine;
+        context = new ShardContext(index, plant.commons(), engine, random);
+        servers = new Servers(context, plant.resolver(), plant.secrets());
+        channels = new Channels(servers);
+        sessions = new Sessions(servers, channels, plant.roster(), plant.console());
+        logins = new Logins(servers, sessions, plant.logins());
+        doorman = new Doorman(context, logins);
+        mailbox = plant.catalog().post().shard(index);
+        mailbox.wakeWith(engine::wakeUp);
+    }
+
+    /** Sends what is queued, waits at most so long for something to happen, and deals with it. Returns the next wait. */
+    public long turn(long waitNs) {
+        engine.await(waitNs > 0 && mailbox.trySleep() ? waitNs : 0);
+        mailbox.onAwake();
+        long startNs = context.readClock();
+        engine.dispatch();
+        ShardMessage message;
+        for (int left = MESSAGES_PER_TURN; left > 0 && (message = mailbox.poll()) != null; left--) {
+            handle(message);
+        }
+        if (startNs >= nextTickNs) {
+            nextTickNs = startNs + TICK_NS;
+            tick();
+        }
+        long untilReviewNs = context.pools.reviewUrgent();
+        context.transport.flush();
+        context.counters.onTurn(context.commons.clock.nowNs() - startNs);
+        return Math.min(untilReviewNs, nextTickNs - startNs);
+    }
+
+    /** A pool that lately asked much of this shard, if any did. Any thread may ask. */
+    public @Nullable Pool busyPool() {
+        return busyPool;
+    }
+
+    /** From now on it accepts from these listeners only. */
+    public void acceptFrom(List<Listener> wanted) {
+        listeners.forEach(engine::stopAccepting);
+        listeners.clear();
+        listeners.addAll(wanted);
+        listeners.forEach(listener -> engine.startAccepting(listener, doorman));
+    }
+
+    /** Acts on a change of configuration, pauses or the state of the process at once rather than at the next tick. */
+    public void review() {
+        sessions.clients().forEach(Client::review);
+        context.tick();
+        context.pools.all().forEach(ShardPool::review);
+    }
+
+    /** Closes the clients and servers of the pools in the scope. */
+    public void kill(Scope scope, PgError error) {
+        for (Client client : sessions.clients()) {
+            Pool pool = client.pool();
+            if (pool != null && scope.covers(pool.key().database(), pool.key().user())) {
+                client.fail(error);
+            }
+        }
+        for (Watched watched : context.watched()) {
+            if (watched instanceof ServerConnection server
+                    && server.state() != null
+                    && scope.covers(
+                            server.pool().key().database(), server.pool().key().user())) {
+                server.kill(error);
+            }
+        }
+    }
+
+    /** Returns whether the client was here. */
+    public boolean killClient(long id, PgError error) {
+        Optional<Client> found =
+                sessions.clients().stream().filter(client -> client.id() == id).findFirst();
+        found.ifPresent(client -> client.fail(error));
+        return found.isPresent();
+    }
+
+    private void tick() {
+        busyPool = sessions.takeBusyPool();
+        context.tick();
+        context.pools.onTick();
+    }
+
+    private void handle(ShardMessage message) {
+        switch (message) {
+            case Completion(Runnable rest) -> rest.run();
+            case Logins.Accepted(Socket socket) -> logins.onAccepted(socket);
+            case Servers.Arrival arrival -> servers.onArrival(arrival);
+            case SessionMessage about -> sessions.handle(about);
+            case ListenMessage about -> channels.handle(about);
+            case PoolMessage about -> handle(about);
+            case Order<?> order -> order.carryOut(this);
+            default -> throw new IllegalStateException("unknown message " + message.getClass());
+        }
+    }
+
+    private void handle(PoolMessage message) {
+        switch (message) {
+            case PoolMessage.Open(Permit permit) -> servers.open(permit);
+            case PoolMessage.Dedicated answer -> answer.applicant().onPermit(answer.permit());
+            case PoolMessage.Review(Pool pool) -> context.pools.onReview(pool);
+            case PoolMessage.Evict order -> context.pools.onEvict(order);
+            case PoolMessage.FailWaiters order -> context.pools.onFailWaiters(order);
+            case PoolMessage.RouteSlot(Route route) -> route.on(context.index).onSlot();
+            case PoolMessage.Forget(Pool pool) -> context.pools.onForget(pool);
+        }
+    }
+}

@@ -1,0 +1,409 @@
+package pgring.transport;
+
+import static java.util.Objects.requireNonNull;
+
+import java.net.SocketAddress;
+import java.util.Arrays;
+import org.agrona.DirectBuffer;
+import org.agrona.MutableDirectBuffer;
+import org.agrona.concurrent.UnsafeBuffer;
+import org.jspecify.annotations.Nullable;
+import pgring.io.Socket;
+import pgring.io.SocketHandler;
+import pgring.io.SocketOptions;
+import pgring.log.Log;
+import pgring.tls.TlsContext;
+import pgring.tls.TlsStream;
+import pgring.wire.ByteSink;
+import pgring.wire.PgError;
+import pgring.wire.ProtocolViolation;
+import pgring.wire.SqlState;
+
+/** One connection as two streams of plaintext. It belongs to one shard at a time, and holds no buffer while idle. */
+public final class Link implements SocketHandler, ByteSink {
+    /** With this much input waiting the link stops reading. A password or a Query of 64 KB still fits. */
+    public static final int HOLD_BYTES = 66 * 1024;
+
+    private static final PgError NO_MEMORY =
+            PgError.fatal(SqlState.OUT_OF_MEMORY, "no memory left for buffered input (max_buffered_bytes)");
+
+    private enum State {
+        OPEN,
+        /** On its way to another shard. Input is kept, and offered there. */
+        MOVING,
+        /** It has sent its last byte, and waits for the peer to close. */
+        FINISHING,
+        CLOSED
+    }
+
+    private Transport transport;
+    private LinkOwner owner;
+    private State state = State.OPEN;
+    private int slot;
+    private @Nullable TlsStream tls;
+    private @Nullable Inbox inbox;
+    private long sentBytes;
+    private boolean offering;
+    private boolean offerAgain;
+    private boolean blocked;
+    private boolean paused;
+    private boolean congested;
+
+    Link(Transport transport, LinkOwner owner) {
+        this.transport = transport;
+        this.owner = owner;
+    }
+
+    /** Input that the present owner leaves goes to the new one. */
+    public void handTo(LinkOwner newOwner) {
+        owner = newOwner;
+        resume();
+    }
+
+    /** Offers the waiting input again. */
+    public void resume() {
+        if (offering) {
+            offerAgain = true;
+        } else if (inbox != null && state == State.OPEN) {
+            offerWaiting();
+        }
+    }
+
+    /** Puts back bytes that the owner had taken. Not while input is being offered. */
+    public void unread(DirectBuffer buffer, int length) {
+        inbox().prepend(transport.blocks, buffer, length);
+    }
+
+    /** Stops reading for as long as whoever gets this link's bytes is too slow for them. */
+    public void block(boolean isBlocked) {
+        if (blocked != isBlocked) {
+            blocked = isBlocked;
+            throttle();
+        }
+    }
+
+    @Override
+    public void forward(DirectBuffer buffer, int offset, int length) {
+        sentBytes += length;
+        transport.forward(this, buffer, offset, length);
+    }
+
+    @Override
+    public void send(DirectBuffer buffer, int offset, int length) {
+        sentBytes += length;
+        transport.send(this, buffer, offset, length);
+    }
+
+    public void send(byte[] bytes) {
+        if (bytes.length > 0) {
+            send(new UnsafeBuffer(bytes), 0, bytes.length);
+        }
+    }
+
+    /** Speaks TLS from here on, as the server. The bytes are those of the handshake that have arrived already. */
+    public void acceptTls(TlsContext context, DirectBuffer buffer, int offset, int length) {
+        transport.flush();
+        tls = TlsStream.accept(context, length > 0, new TlsEvents());
+        if (length > 0) {
+            tls.receive(transport.scratch, buffer, offset, length);
+        }
+    }
+
+    /** Speaks TLS from here on, as the client. */
+    public void connectTls(TlsContext context, String host) {
+        transport.flush();
+        tls = TlsStream.connect(context, host, new TlsEvents());
+        tls.begin();
+    }
+
+    public @Nullable TlsStream tls() {
+        return tls;
+    }
+
+    /** The protocol and cipher, or empty. */
+    public String tlsDescription() {
+        return tls == null ? "" : tls.description();
+    }
+
+    public byte @Nullable [] channelBinding() {
+        return tls == null ? null : tls.channelBinding();
+    }
+
+    public Socket socket() {
+        return transport.engine.socket(slot);
+    }
+
+    public boolean isOpen() {
+        return state == State.OPEN;
+    }
+
+    public boolean isCongested() {
+        return congested;
+    }
+
+    public boolean holdsInput() {
+        return inbox != null;
+    }
+
+    /** All that was ever given to it to send. */
+    public long sentBytes() {
+        return sentBytes;
+    }
+
+    public long unsentBytes() {
+        return state == State.OPEN ? transport.engine.unsentBytes(slot) : 0;
+    }
+
+    /** Begins to leave this shard. The owner then hears {@code onDetached} or {@code onClosed}. */
+    public void detach() {
+        transport.flush();
+        if (state == State.OPEN) {
+            state = State.MOVING;
+            transport.engine.detach(slot);
+        }
+    }
+
+    /** Joins a shard. The caller then calls {@link #resume}. */
+    public void adopt(Transport newTransport, Socket socket) {
+        transport = newTransport;
+        slot = transport.engine.adopt(socket, this);
+        state = State.OPEN;
+        paused = false;
+        congested = false;
+    }
+
+    /** Ends the output and ignores further input. The owner hears {@code onClosed} when the peer has closed too. */
+    public void finish() {
+        if (state == State.OPEN) {
+            endTls();
+            state = State.FINISHING;
+            dropInput();
+            transport.engine.resumeReceiving(slot);
+            transport.engine.finishSending(slot);
+        }
+    }
+
+    /** Sends what is queued and closes. */
+    public void close() {
+        if (state != State.CLOSED) {
+            endTls();
+            markClosed();
+            transport.engine.close(slot);
+        }
+    }
+
+    @Override
+    public void onConnected() {
+        owner.onConnected();
+    }
+
+    @Override
+    public void onReceived(MutableDirectBuffer buffer, int offset, int length) {
+        if (tls == null) {
+            accept(buffer, offset, length);
+        } else {
+            tls.receive(transport.scratch, buffer, offset, length);
+        }
+    }
+
+    @Override
+    public void onCongested() {
+        setCongested(true);
+    }
+
+    @Override
+    public void onDrained() {
+        setCongested(false);
+    }
+
+    @Override
+    public void onClosed(@Nullable String failure) {
+        markClosed();
+        endTls();
+        owner.onClosed(failure);
+    }
+
+    @Override
+    public void onDetached(Socket socket) {
+        owner.onDetached(socket);
+    }
+
+    void connect(SocketAddress address, SocketOptions options) {
+        slot = transport.engine.connect(address, options, this);
+    }
+
+    void write(DirectBuffer buffer, int offset, int length) {
+        if (state == State.OPEN && length > 0) {
+            transport.engine.send(slot, buffer, offset, length);
+        }
+    }
+
+    void encrypt(DirectBuffer buffer, int offset, int length) {
+        requireNonNull(tls).send(transport.scratch, buffer, offset, length);
+    }
+
+    private void accept(DirectBuffer buffer, int offset, int length) {
+        if (state == State.MOVING) {
+            keep(buffer, offset, length);
+        } else if (state == State.OPEN && inbox != null) {
+            keep(buffer, offset, length);
+            resume();
+        } else if (state == State.OPEN) {
+            int taken = offer(buffer, offset, length);
+            if (taken < length && (state == State.OPEN || state == State.MOVING)) {
+                keep(buffer, offset + taken, length - taken);
+            }
+            boolean again = offerAgain;
+            afterOffer();
+            if (again) {
+                resume();
+            }
+        }
+    }
+
+    private void offerWaiting() {
+        for (Inbox waiting = inbox; waiting != null && state == State.OPEN; waiting = offerAgain ? inbox : null) {
+            waiting.start += offer(waiting.block, waiting.start, waiting.size());
+            if (waiting.size() == 0 || state == State.CLOSED || state == State.FINISHING) {
+                dropInput();
+            }
+            afterOffer();
+        }
+    }
+
+    private int offer(DirectBuffer buffer, int offset, int length) {
+        offering = true;
+        offerAgain = false;
+        try {
+            return owner.onInput(buffer, offset, length);
+        } catch (RuntimeException failure) {
+            onFailure(failure);
+            return length;
+        } finally {
+            transport.flush();
+            offering = false;
+        }
+    }
+
+    /** The owner may resume from here, which must loop rather than recurse. */
+    private void afterOffer() {
+        if (state == State.OPEN) {
+            offering = true;
+            boolean asked = offerAgain;
+            try {
+                owner.afterInput();
+            } catch (RuntimeException failure) {
+                onFailure(failure);
+            } finally {
+                offering = false;
+            }
+            offerAgain |= asked;
+        }
+        throttle();
+    }
+
+    private void onFailure(RuntimeException failure) {
+        transport.afterFailure.run();
+        if (failure instanceof ProtocolViolation violation) {
+            owner.onBadInput(violation.error());
+        } else {
+            Log.error("bug: " + failure + " at " + Arrays.toString(failure.getStackTrace()));
+            owner.onBadInput(PgError.fatal(SqlState.INTERNAL_ERROR, "internal error in pgring; see its log"));
+        }
+    }
+
+    private void keep(DirectBuffer buffer, int offset, int length) {
+        if (!inbox().append(transport.blocks, buffer, offset, length, state == State.MOVING)) {
+            owner.onBadInput(NO_MEMORY);
+        }
+    }
+
+    private Inbox inbox() {
+        if (inbox == null) {
+            inbox = transport.takeInbox();
+        }
+        return inbox;
+    }
+
+    /** Input that is being offered stays until the offer is over. */
+    private void dropInput() {
+        if (inbox != null && !offering) {
+            transport.recycle(inbox);
+            inbox = null;
+        }
+    }
+
+    private void throttle() {
+        if (state != State.OPEN) {
+            dropInputIfEnded();
+            return;
+        }
+        boolean full = inbox != null
+                && inbox.size() >= HOLD_BYTES
+                && inbox.size() >= owner.bytesNeeded(inbox.block, inbox.start, inbox.size());
+        if (paused != (full || blocked)) {
+            paused = !paused;
+            if (paused) {
+                transport.engine.pauseReceiving(slot);
+            } else {
+                transport.engine.resumeReceiving(slot);
+            }
+        }
+    }
+
+    private void dropInputIfEnded() {
+        if (state != State.MOVING) {
+            dropInput();
+        }
+    }
+
+    private void setCongested(boolean isCongested) {
+        congested = isCongested;
+        if (state == State.OPEN) {
+            owner.onCongestion(isCongested);
+        }
+    }
+
+    private void endTls() {
+        transport.flush();
+        if (tls != null) {
+            tls.close(transport.scratch);
+        }
+    }
+
+    private void markClosed() {
+        state = State.CLOSED;
+        dropInput();
+    }
+
+    private final class TlsEvents implements TlsStream.Events {
+        @Override
+        public void sendCiphertext(DirectBuffer buffer, int offset, int length) {
+            write(buffer, offset, length);
+        }
+
+        @Override
+        public void onPlaintext(MutableDirectBuffer buffer, int offset, int length) {
+            accept(buffer, offset, length);
+        }
+
+        @Override
+        public void onHandshakeDone() {
+            owner.onSecured();
+        }
+
+        @Override
+        public void onTlsClosed(@Nullable String failure) {
+            if (state != State.CLOSED) {
+                markClosed();
+                transport.engine.close(slot);
+                owner.onClosed(failure);
+            }
+        }
+
+        @Override
+        public void offload(Runnable work) {
+            transport.handshakes.run(work, () -> requireNonNull(tls).resume(transport.scratch));
+        }
+    }
+}

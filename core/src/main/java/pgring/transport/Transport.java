@@ -1,0 +1,135 @@
+package pgring.transport;
+
+import java.net.SocketAddress;
+import java.util.ArrayDeque;
+import org.agrona.DirectBuffer;
+import org.agrona.concurrent.UnsafeBuffer;
+import org.jspecify.annotations.Nullable;
+import pgring.io.Engine;
+import pgring.io.Socket;
+import pgring.io.SocketOptions;
+import pgring.tls.TlsScratch;
+
+/** What the links of one shard share: the engine, spare memory, and output that is still being gathered. */
+public final class Transport {
+    /** Runs a step of a TLS handshake away from the shard, and then something on it. */
+    public interface Handshakes {
+        void run(Runnable work, Runnable then);
+    }
+
+    /** The most plaintext in one TLS record. */
+    private static final int RECORD_BYTES = 16 * 1024;
+
+    private static final int MAX_SPARE_INBOXES = 4096;
+    private static final DirectBuffer NOTHING = new UnsafeBuffer(new byte[0]);
+
+    final Engine engine;
+    final Blocks blocks;
+    final Handshakes handshakes;
+    final TlsScratch scratch = new TlsScratch();
+
+    /** Drops whatever was half written when an owner failed. */
+    final Runnable afterFailure;
+
+    private final ArrayDeque<Inbox> spareInboxes = new ArrayDeque<>();
+
+    /** Adjacent frames that are being forwarded as one run, from the buffer that they arrived in. */
+    private @Nullable Link runLink;
+
+    private DirectBuffer runBuffer = NOTHING;
+    private int runOffset;
+    private int runLength;
+
+    /** Small writes that will share one TLS record. */
+    private final UnsafeBuffer record = new UnsafeBuffer(new byte[RECORD_BYTES]);
+
+    private @Nullable Link recordLink;
+    private int recordLength;
+
+    public Transport(Engine engine, BufferBudget budget, Handshakes handshakes, Runnable afterFailure) {
+        this.engine = engine;
+        this.handshakes = handshakes;
+        this.afterFailure = afterFailure;
+        blocks = new Blocks(budget);
+    }
+
+    public Link accept(Socket socket, LinkOwner owner) {
+        Link link = new Link(this, owner);
+        link.adopt(this, socket);
+        return link;
+    }
+
+    public Link connect(SocketAddress address, SocketOptions options, LinkOwner owner) {
+        Link link = new Link(this, owner);
+        link.connect(address, options);
+        return link;
+    }
+
+    /** Hands all gathered output to the engine. */
+    public void flush() {
+        flushRun();
+        Link link = recordLink;
+        if (link != null) {
+            recordLink = null;
+            link.encrypt(record, 0, recordLength);
+        }
+    }
+
+    void forward(Link link, DirectBuffer buffer, int offset, int length) {
+        if (runLink == link && runBuffer == buffer && runOffset + runLength == offset) {
+            runLength += length;
+            return;
+        }
+        flushRun();
+        runLink = link;
+        runBuffer = buffer;
+        runOffset = offset;
+        runLength = length;
+    }
+
+    void send(Link link, DirectBuffer buffer, int offset, int length) {
+        flushRun();
+        write(link, buffer, offset, length);
+    }
+
+    Inbox takeInbox() {
+        Inbox spare = spareInboxes.pollLast();
+        return spare == null ? new Inbox() : spare;
+    }
+
+    void recycle(Inbox inbox) {
+        inbox.release(blocks);
+        if (spareInboxes.size() < MAX_SPARE_INBOXES) {
+            spareInboxes.addLast(inbox);
+        }
+    }
+
+    private void flushRun() {
+        Link link = runLink;
+        if (link != null) {
+            DirectBuffer buffer = runBuffer;
+            runLink = null;
+            runBuffer = NOTHING;
+            write(link, buffer, runOffset, runLength);
+        }
+    }
+
+    private void write(Link link, DirectBuffer buffer, int offset, int length) {
+        if (link.tls() == null) {
+            link.write(buffer, offset, length);
+            return;
+        }
+        if (recordLink != link || length > RECORD_BYTES - recordLength) {
+            flush();
+            recordLength = 0;
+        }
+        if (length > RECORD_BYTES / 2) {
+            flush();
+            link.encrypt(buffer, offset, length);
+        } else {
+            record.putBytes(recordLength, buffer, offset, length);
+            recordLength += length;
+            recordLink = link;
+        }
+    }
+}
