@@ -98,10 +98,11 @@ public final class Monitor implements Watched {
         HostStatus known = history.latest();
         HostStatus present = primary == null ? null : primary.status();
         boolean vacant = present == null || !present.writable();
-        boolean related = known != null && known.cluster().equals(status.cluster());
-        if (known != null && related
-                ? status.timeline() > known.timeline() || (vacant && status.timeline() == known.timeline())
-                : vacant) {
+        boolean wins = vacant;
+        if (known != null && known.cluster().equals(status.cluster())) {
+            wins = status.timeline() > known.timeline() || (vacant && status.timeline() == known.timeline());
+        }
+        if (wins) {
             primary = candidate;
             history.add(status);
             if (Topology.followsPromotion(topology.database())) {

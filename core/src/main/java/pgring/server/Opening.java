@@ -191,7 +191,7 @@ final class Opening implements Dial.Outcome, Handshake.Outcome, Watched, ServerS
 
     @Override
     public @Nullable String outdated() {
-        return pool.spec().target() == spec.target() ? null : "database configuration changed";
+        return pool.spec().target().equals(spec.target()) ? null : "database configuration changed";
     }
 
     @Override

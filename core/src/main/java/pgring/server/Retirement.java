@@ -39,7 +39,7 @@ final class Retirement {
     @Nullable
     String outdated() {
         PoolSpec spec = pool.spec();
-        if (spec.target() != target || spec.removed()) {
+        if (!spec.target().equals(target) || spec.removed()) {
             return "database configuration changed";
         }
         return addressDropped

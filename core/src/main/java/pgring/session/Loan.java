@@ -234,7 +234,7 @@ final class Loan implements Borrower {
         boolean untouched = phase == Phase.PREPARING
                 || (phase == Phase.STARTING && !exchange().owesClient());
         boolean repeatable = phase == Phase.SERVING && routed.canBeRepeated(borrower.link);
-        boolean told = failure == error || !isBetweenResponses();
+        boolean told = error.equals(failure) || !isBetweenResponses();
         phase = Phase.ENDED;
         borrower.onLoanEnded();
         if (repeatable) {
@@ -360,7 +360,7 @@ final class Loan implements Borrower {
         if (newPins != 0) {
             Pins.onPinned(borrower, newPins);
         }
-        if (toldBefore != borrower.session.told()) {
+        if (!toldBefore.equals(borrower.session.told())) {
             toldBefore = borrower.session.told();
             borrower.onParametersChanged();
         }

@@ -31,6 +31,7 @@ final class Inbox {
         block.putBytes(0, source, 0, length);
     }
 
+    @SuppressWarnings("ReferenceEquality") // Buffers are equal by content.
     void release(Blocks blocks) {
         if (block != NO_BLOCK) {
             blocks.give(block);

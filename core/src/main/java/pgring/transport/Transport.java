@@ -75,6 +75,7 @@ public final class Transport {
         }
     }
 
+    @SuppressWarnings("ReferenceEquality") // Buffers are equal by content.
     void forward(Link link, DirectBuffer buffer, int offset, int length) {
         if (runLink == link && runBuffer == buffer && runOffset + runLength == offset) {
             runLength += length;
