@@ -236,8 +236,10 @@ public final class Pgring implements AutoCloseable {
         return Login.to(port()).database(database).password("secret");
     }
 
+    /** The console, over the Unix socket if there is one: TLS, PROXY and shared ports then make no difference. */
     public WireClient console() {
-        return login("pgbouncer").connect();
+        Login tcp = login("pgbouncer");
+        return (Files.exists(directory.resolve(".s.PGSQL." + port())) ? tcp.unix(directory) : tcp).connect();
     }
 
     /** Runs one console command, which must succeed, and returns its rows by column name. */

@@ -1,0 +1,154 @@
+package pgring.e2e.login;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static pgring.e2e.rig.Checks.eventually;
+
+import java.util.List;
+import java.util.stream.Stream;
+import pgring.e2e.rig.Database;
+import pgring.e2e.rig.OnEachEngine;
+import pgring.e2e.rig.Profile;
+import pgring.e2e.rig.Rig;
+import pgring.e2e.rig.Shared;
+import pgring.e2e.rig.Site;
+import pgring.testkit.wire.Login;
+import pgring.testkit.wire.Secrets;
+import pgring.testkit.wire.WireClient;
+
+/** Users who are looked up in the database. */
+class AuthQueryTest {
+    private static final Profile LOOKUP = Profile.SPREAD.with("auth_type", "md5");
+    private static final String DEFAULT_QUERY = "auth_user=postgres";
+    private static final String OWN_QUERY = DEFAULT_QUERY + " auth_query='select * from lookup($1)'";
+
+    @OnEachEngine
+    void findsScramAndMd5Secrets(Rig rig) {
+        Site site = rig.site(LOOKUP, DEFAULT_QUERY);
+        for (String role : List.of(scramRole(), Shared.role("md5", name -> Secrets.md5(name, "pw")))) {
+            assertThat(rig.connect(site.login().user(role).password("pw")).value("select current_user"))
+                    .isEqualTo(role);
+            assertThat(site.login().user(role).password("wrong").refusal().sqlState())
+                    .isEqualTo("28P01");
+        }
+    }
+
+    @OnEachEngine
+    void unknownUserNeverBecomesTheAuthUser(Rig rig) {
+        Login login = rig.site(LOOKUP, DEFAULT_QUERY).login();
+        for (String name : List.of("stranger", "x' or rolname = 'postgres", Shared.role())) {
+            for (String password : List.of("secret", "")) {
+                assertThat(login.user(name).password(password).refusal().comparable())
+                        .isEqualTo("E FATAL 28P01");
+            }
+        }
+    }
+
+    @OnEachEngine
+    void expiredOrLockedRoleIsRefusedWhileItsPoolIsWarm(Rig rig) {
+        Site site = rig.site(LOOKUP, DEFAULT_QUERY);
+        for (String change : List.of("nologin", "valid until '2001-01-01'")) {
+            String role = scramRole();
+            Login login = site.login().user(role).password("pw");
+            WireClient open = rig.connect(login);
+            open.value("select 1");
+            site.database().sql("alter role " + role + " " + change);
+            eventually(() -> assertThatThrownBy(() -> login.connect().close()).hasMessageContaining("28P01"));
+            assertThat(open.value("select 1")).isEqualTo("1");
+        }
+    }
+
+    @OnEachEngine
+    void rotatedPasswordWorksAtOnce(Rig rig) {
+        Site site = rig.site(LOOKUP, DEFAULT_QUERY);
+        String role = scramRole();
+        Login login = site.login().user(role);
+        WireClient open = rig.connect(login.password("pw"));
+        open.value("begin");
+        site.database().sql("alter role " + role + " password 'rotated'");
+        eventually(() ->
+                assertThatThrownBy(() -> login.password("pw").connect().close()).hasMessageContaining("28P01"));
+        assertThat(rig.connect(login.password("rotated")).value("select current_user"))
+                .isEqualTo(role);
+        assertThat(open.value("commit; select 1")).isEqualTo("1");
+    }
+
+    @OnEachEngine
+    void runsWithNoClientsSettings(Rig rig) {
+        Site site = rig.site(LOOKUP, OWN_QUERY + " pool_size=1");
+        createLookup(site.database());
+        site.connect().value("set search_path = nowhere; set work_mem = '7MB'; set role visitor");
+        rig.connect(site.login()
+                .user(scramRole())
+                .password("pw")
+                .parameter("options", "-c search_path=nowhere -c work_mem=6MB"));
+        assertThat(site.database().sql("select string_agg(seen, ',') from lookups"))
+                .isEqualTo("postgres 4MB");
+    }
+
+    @OnEachEngine
+    void concurrentLookupsOfOneUserAreMerged(Rig rig) {
+        Site site = rig.site(LOOKUP, OWN_QUERY);
+        createLookup(site.database());
+        site.database().closeGate();
+        Login login = site.login().user(scramRole()).password("pw");
+        List<WireClient> clients = Stream.generate(() -> rig.open(login).send(login.startupMessage()))
+                .limit(20)
+                .toList();
+        site.database().awaitAtGate(1);
+        site.connect().value("select 1");
+        site.database().openGate();
+        clients.forEach(WireClient::authenticate);
+        assertThat(site.database().sql("select count(*) from lookups")).isEqualTo("1");
+    }
+
+    @OnEachEngine
+    void runsInTheAuthDatabase(Rig rig) {
+        Site directory = rig.site(LOOKUP, "");
+        createLookup(directory.database());
+        Site site = rig.site(LOOKUP, OWN_QUERY + " auth_dbname=" + directory.name());
+        assertThat(rig.connect(site.login().user(scramRole()).password("pw")).value("select current_database()"))
+                .isEqualTo(site.database().name());
+        assertThat(directory.database().sql("select count(*) from lookups")).isEqualTo("1");
+    }
+
+    @OnEachEngine
+    void failingQueryRefusesTheLoginAndIsLogged(Rig rig) {
+        Site site = rig.site(LOOKUP, DEFAULT_QUERY + " auth_query='select * from no_such_lookup($1)'");
+        assertThat(site.login().user(scramRole()).password("pw").refusal().severity())
+                .isEqualTo("FATAL");
+        site.pgring().awaitLog("no_such_lookup");
+        assertThat(site.connect().value("select 1")).isEqualTo("1");
+    }
+
+    @OnEachEngine
+    void poolsOfRolesThatNeverReturnAreFreed(Rig rig) {
+        Site site =
+                rig.ownSite(LOOKUP.with("server_idle_timeout", "0.2").with("autodb_idle_timeout", 1), DEFAULT_QUERY);
+        for (int i = 0; i < 10; i++) {
+            try (WireClient client = site.login()
+                    .user(Shared.role("md5", name -> Secrets.md5(name, "pw")))
+                    .password("pw")
+                    .connect()) {
+                client.value("select 1");
+            }
+        }
+        eventually(() -> assertThat(site.show("POOLS"))
+                .noneMatch(pool -> pool.get("user").startsWith("md5")));
+        assertThat(site.pgring().admin("SHOW USERS"))
+                .noneMatch(user -> user.get("name").startsWith("md5"));
+    }
+
+    private static String scramRole() {
+        return Shared.role("scram", _ -> Secrets.scram("pw"));
+    }
+
+    private static void createLookup(Database database) {
+        database.sql("""
+                create table lookups(seen text);
+                create function lookup(who text, out name text, out secret text) language sql as $$
+                  %s;
+                  insert into lookups values (current_user || ' ' || current_setting('work_mem'));
+                  select rolname::text, rolpassword from pg_authid where rolname = who $$""".formatted(Database.GATED));
+    }
+}

@@ -1,0 +1,86 @@
+package pgring.e2e.pooling;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static pgring.testkit.wire.Frontend.query;
+
+import java.util.List;
+import java.util.function.Function;
+import pgring.e2e.rig.Database;
+import pgring.e2e.rig.OnEachEngine;
+import pgring.e2e.rig.Rig;
+import pgring.e2e.rig.Site;
+import pgring.testkit.wire.WireClient;
+
+/** A client that vanishes costs neither a server nor anybody else's time. */
+class ClientLeavesTest {
+    @OnEachEngine
+    void duringAQuery(Rig rig) {
+        serverIsReused(rig, site -> {
+            site.database().closeGate();
+            WireClient client = site.connect().send(query("begin; insert into t values (1); " + Database.GATED));
+            site.database().awaitAtGate(1);
+            return client;
+        });
+    }
+
+    @OnEachEngine
+    void duringAHugeResult(Rig rig) {
+        serverIsReused(rig, site -> {
+            WireClient client = site.connect().send(query("select repeat('x', 1000), generate_series(1, 100000000)"));
+            client.until('D');
+            return client;
+        });
+    }
+
+    @OnEachEngine
+    void insideATransaction(Rig rig) {
+        serverIsReused(rig, site -> {
+            WireClient client = site.connect();
+            client.value("begin; insert into t values (1)");
+            return client;
+        });
+    }
+
+    @OnEachEngine
+    void whileQueued(Rig rig) {
+        Site site = rig.site("pool_size=1");
+        WireClient holder = site.holder();
+        List<WireClient> waiters = site.connect(3);
+        waiters.forEach(waiter -> waiter.send(query("insert into t values (1)")));
+        site.awaitWaiting(3);
+        waiters.get(0).drop();
+        waiters.get(1).reset();
+        waiters.get(2).close();
+        site.awaitWaiting(0);
+        holder.value("commit");
+        assertThat(site.connect().value("select count(*) from t")).isEqualTo("0");
+    }
+
+    @OnEachEngine
+    void backendThatIgnoresCancelsStillCountsAgainstTheCap(Rig rig) {
+        Site site = rig.site("pool_size=1");
+        site.database().closeGate();
+        WireClient client = site.connect().send(query("""
+                do $$ begin loop
+                  begin perform pg_advisory_xact_lock_shared(999); exit; exception when query_canceled then null; end;
+                end loop; end $$"""));
+        site.database().awaitAtGate(1);
+        WireClient next = site.connect().send(query("select 1"));
+        site.awaitWaiting(1);
+        client.drop();
+        site.database().sql("select pg_sleep(2)");
+        assertThat(site.database().backends()).isEqualTo(1);
+        assertThat(next.hasInput()).isFalse();
+        site.database().openGate();
+        assertThat(next.ready().value()).isEqualTo("1");
+    }
+
+    private static void serverIsReused(Rig rig, Function<Site, WireClient> begin) {
+        Site site = rig.site("pool_size=1");
+        WireClient next = site.connect();
+        String backend = next.value("select pg_backend_pid()");
+        begin.apply(site).drop();
+        assertThat(next.value("select pg_backend_pid() || ' ' || count(*) from t"))
+                .isEqualTo(backend + " 0");
+    }
+}

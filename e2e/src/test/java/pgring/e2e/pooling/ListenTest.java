@@ -1,0 +1,128 @@
+package pgring.e2e.pooling;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static pgring.e2e.rig.Checks.background;
+import static pgring.testkit.wire.Frontend.query;
+
+import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import pgring.e2e.rig.OnEachEngine;
+import pgring.e2e.rig.Rig;
+import pgring.e2e.rig.Site;
+import pgring.testkit.wire.Message;
+import pgring.testkit.wire.WireClient;
+
+/** Listeners in transaction mode share one connection. */
+class ListenTest {
+    private static final int MANY = Integer.getInteger("pgring.listeners", 1000);
+
+    @OnEachEngine
+    void manyListenersHoldNoPooledServer(Rig rig) {
+        Site site = rig.site("pool_size=2");
+        List<WireClient> listeners = site.connect(MANY);
+        listeners.forEach(listener -> listener.send(query("listen jobs")));
+        listeners.forEach(listener -> listener.ready().orThrow());
+        site.connect().value("notify jobs, 'one'; notify jobs, 'two'");
+        for (WireClient listener : listeners) {
+            assertThat(List.of(payload(listener), payload(listener))).containsExactly("one", "two");
+        }
+        assertThat(site.database().backends()).isLessThanOrEqualTo(2);
+    }
+
+    @OnEachEngine
+    void noNotificationIsMissedOrRepeatedWhileAListenerJoins(Rig rig) {
+        Site site = rig.site("pool_size=3");
+        var sent = new AtomicInteger();
+        var joining = new AtomicBoolean(true);
+        Supplier<Integer> notifier = background(() -> {
+            while (joining.get()) {
+                site.database().sql("notify jobs, '" + sent.incrementAndGet() + "'");
+            }
+            return sent.get();
+        });
+        try {
+            for (int i = 0; i < 10; i++) {
+                WireClient listener = site.connect();
+                List<Message> early = listener.query("listen jobs").orThrow().ofType('A');
+                int mustHear = sent.get() + 1;
+                List<Integer> heard = Stream.concat(
+                                early.stream().map(m -> m.strings(4).get(1)),
+                                Stream.generate(() -> payload(listener)).limit(100))
+                        .map(Integer::valueOf)
+                        .toList();
+                assertThat(heard.getFirst()).isLessThanOrEqualTo(mustHear);
+                assertThat(heard)
+                        .isEqualTo(IntStream.range(0, heard.size())
+                                .mapToObj(n -> heard.getFirst() + n)
+                                .toList());
+                listener.close();
+            }
+        } finally {
+            joining.set(false);
+            notifier.get();
+        }
+    }
+
+    @OnEachEngine
+    void listenerWorksInAPoolOfOne(Rig rig) {
+        Site site = rig.site("pool_size=1");
+        WireClient listener = site.connect();
+        listener.value("listen jobs");
+        assertThat(listener.value("select 1")).isEqualTo("1");
+        site.database().sql("notify jobs, 'one'");
+        assertThat(payload(listener)).isEqualTo("one");
+    }
+
+    @OnEachEngine
+    void otherClientsHearNothing(Rig rig) {
+        Site site = rig.site("pool_size=2");
+        WireClient listener = site.connect();
+        WireClient other = site.connect();
+        listener.value("listen jobs");
+        assertThat(other.query("notify jobs, 'one'").types()).isEqualTo("CZ");
+        assertThat(payload(listener)).isEqualTo("one");
+        assertThat(other.query("select 1").types()).isEqualTo("TDCZ");
+    }
+
+    @OnEachEngine
+    void listenersAreDisconnectedWhenTheirConnectionIsLost(Rig rig) {
+        Site site = rig.site("pool_size=3");
+        List<WireClient> listeners = site.connect(4);
+        listeners.forEach(listener -> listener.value("listen jobs"));
+        site.database().killBackends();
+        for (WireClient listener : listeners) {
+            assertThat(listener.untilClosed().error().orElseThrow().severity()).isEqualTo("FATAL");
+        }
+        WireClient fresh = site.connect();
+        fresh.value("listen jobs");
+        site.database().sql("notify jobs, 'again'");
+        assertThat(payload(fresh)).isEqualTo("again");
+    }
+
+    @OnEachEngine
+    void listenerThatDoesNotReadIsDroppedAlone(Rig rig) {
+        Site site = rig.site("pool_size=3");
+        WireClient deaf = rig.connect(site.login().unix(site.pgring().directory()));
+        WireClient attentive = site.connect();
+        deaf.value("listen jobs");
+        attentive.value("listen jobs");
+        int rounds = 50;
+        for (int round = 0; round < rounds; round++) {
+            site.database().sql("select count(pg_notify('jobs', rpad(i::text, 7000))) from generate_series(1, 10) i");
+            assertThat(Stream.generate(() -> payload(attentive).strip()).limit(10))
+                    .endsWith("10");
+        }
+        assertThat(deaf.untilClosed().ofType('A').size()).isLessThan(rounds * 10);
+        site.pgring().awaitLog("max_listener_backlog_bytes");
+    }
+
+    private static String payload(WireClient listener) {
+        Message message = listener.read();
+        assertThat(message.type()).as("%s", message).isEqualTo('A');
+        return message.strings(4).get(1);
+    }
+}
