@@ -13,6 +13,7 @@ public enum Pin {
     LOAD,
     LARGE_STATEMENT;
 
+    @SuppressWarnings("EnumOrdinal") // The masks never leave the process.
     public int bit() {
         return 1 << ordinal();
     }
