@@ -25,6 +25,7 @@
     <module>bench</module>
     <module>fuzz</module>
     <module>e2e</module>
+    <module>e2e/drivers</module>
   </modules>
 
   <properties>

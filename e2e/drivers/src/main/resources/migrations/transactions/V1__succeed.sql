@@ -1,0 +1,2 @@
+create table steps (id int primary key);
+insert into steps values (1);
