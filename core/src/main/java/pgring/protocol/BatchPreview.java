@@ -11,13 +11,19 @@ import pgring.wire.MessageReader;
 
 /** Looks ahead over a client's next request, a Query or everything up to a Sync, to tell what it may do. Reusable. */
 public final class BatchPreview {
-    private static final int UNKNOWN = Effect.NOT_PLAIN_READ | Effect.HINT_PRIMARY;
+    /** Longer requests arrive in pieces as a rule, so where they go would be a matter of luck. */
+    private static final int MAX_BYTES = RequestRelay.MAX_WHOLE_QUERY_BYTES;
+
+    /** What would stay behind on a replica, and tie the client to a server that takes no writes. */
+    private static final int NEEDS_PRIMARY = SessionChanges.PINNING & ~Effect.OPAQUE;
+
     private static final int HINTS_FOR_REPLICA = Effect.HINT_REPLICA | Effect.HINT_STALE_OK;
 
     private final Workspace workspace;
     private int effects;
     private int hints;
     private int bytes;
+    private boolean needsPrimary;
 
     /** The name in the batch's latest Parse, terminator included. */
     private int parsedNameOffset;
@@ -33,13 +39,14 @@ public final class BatchPreview {
         effects = 0;
         hints = HINTS_FOR_REPLICA;
         parsedNameBytes = 0;
+        needsPrimary = false;
         Dialect dialect = Dialect.of(client.told);
         DirectBuffer input = first.buffer();
         for (int at = first.offset(); first.inputEnd() - at >= Frames.HEADER_BYTES; ) {
             byte type = input.getByte(at);
             int bodyBytes = input.getInt(at + 1, BIG_ENDIAN) - 4;
             int body = at + Frames.HEADER_BYTES;
-            if (bodyBytes < 0 || bodyBytes > first.inputEnd() - body) {
+            if (bodyBytes < 0 || bodyBytes > Math.min(first.inputEnd(), first.offset() + MAX_BYTES) - body) {
                 return false;
             }
             at = body + bodyBytes;
@@ -47,13 +54,13 @@ public final class BatchPreview {
             switch (type) {
                 case 'Q' -> {
                     add(workspace.scan(dialect, input, body, bodyBytes));
-                    return bytes == first.length();
+                    return bytes == first.length() && mayLeavePrimary();
                 }
                 case 'P' -> onParse(dialect, input, body, bodyBytes);
                 case 'B' -> onBind(client, input, body, bodyBytes);
                 case 'D', 'E', 'C', 'H' -> {}
                 default -> {
-                    return type == 'S' && effects != 0;
+                    return type == 'S' && mayLeavePrimary();
                 }
             }
         }
@@ -95,12 +102,18 @@ public final class BatchPreview {
         } else if (nameBytes == 0 && client.unnamed != null) {
             add(client.unnamed.verdict);
         } else {
-            effects |= UNKNOWN;
+            needsPrimary = true;
         }
     }
 
     private void add(Verdict verdict) {
-        effects |= verdict.effects() | Effect.NOT_ONLY_LISTEN;
+        effects |= verdict.effects();
         hints &= verdict.effects();
+        needsPrimary |= verdict.has(NEEDS_PRIMARY);
+    }
+
+    /** A request without a statement is a driver's ping, which should not depend on replicas. */
+    private boolean mayLeavePrimary() {
+        return !needsPrimary && (effects & Effect.NOT_ONLY_LISTEN) != 0;
     }
 }

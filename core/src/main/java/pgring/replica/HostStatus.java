@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param askedNs when the question was sent, so the answer is at least that new
  * @param position how far a primary has inserted WAL, or a standby has replayed it
  * @param flushed how far a primary has flushed WAL, which is all that a standby can have
+ * @param horizon a transaction id: on a primary none from here on has ended, on a standby all before it have
  * @param replayAgeNs how long ago the last transaction that a standby replayed had committed
  */
 record HostStatus(
@@ -22,7 +23,9 @@ record HostStatus(
         long timeline,
         long position,
         long flushed,
+        long horizon,
         long replayAgeNs) {
+    /** Any role may run it. Only those with pg_read_all_stats see received_tli, which is the first to show a switch. */
     static final String SQL = """
             SELECT standby, current_setting('transaction_read_only'), (SELECT system_identifier FROM pg_control_system()),
               CASE WHEN standby THEN greatest((SELECT timeline_id FROM pg_control_checkpoint()),
@@ -30,6 +33,7 @@ record HostStatus(
                 ELSE ('x' || left(pg_walfile_name(pg_current_wal_lsn()), 8))::bit(32)::int END,
               coalesce(CASE WHEN standby THEN pg_last_wal_replay_lsn() ELSE pg_current_wal_insert_lsn() END - '0/0', 0),
               CASE WHEN standby THEN 0 ELSE pg_current_wal_flush_lsn() - '0/0' END,
+              CASE WHEN standby THEN pg_snapshot_xmin(pg_current_snapshot()) ELSE pg_snapshot_xmax(pg_current_snapshot()) END,
               coalesce(extract(epoch FROM now() - pg_last_xact_replay_timestamp()) * 1000, 0)::bigint
             FROM pg_is_in_recovery() standby""";
 
@@ -52,7 +56,32 @@ record HostStatus(
                 number(row, 3),
                 behindHeader ? flushed : position,
                 flushed,
-                MILLISECONDS.toNanos(number(row, 6)));
+                number(row, 6),
+                MILLISECONDS.toNanos(number(row, 7)));
+    }
+
+    /** Whether the two can be compared by position. */
+    boolean sharesHistoryWith(HostStatus other) {
+        return cluster.equals(other.cluster) && timeline == other.timeline;
+    }
+
+    /** Whether this standby shows every transaction that had committed when the primary gave that answer. */
+    boolean hasReplayed(HostStatus primary) {
+        // WAL that is no commit, such as a read's pruning, can stay unflushed for 15 s. Ids tell that it does not
+        // matter.
+        return position >= primary.position || horizon >= primary.horizon;
+    }
+
+    /**
+     * A standby's snapshots show a commit a moment before its catalog caches hear of it, so its horizon counts from the
+     * next answer on.
+     */
+    HostStatus after(@Nullable HostStatus previous) {
+        if (!standby) {
+            return this;
+        }
+        long settled = previous != null && previous.standby ? Math.min(horizon, previous.horizon) : 0;
+        return new HostStatus(askedNs, true, false, cluster, timeline, position, flushed, settled, replayAgeNs);
     }
 
     private static long number(List<@Nullable String> row, int column) {

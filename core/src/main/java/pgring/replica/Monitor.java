@@ -1,10 +1,14 @@
 package pgring.replica;
 
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import pgring.collect.Chain;
+import pgring.config.Endpoint;
+import pgring.config.PoolSettings;
 import pgring.context.ShardContext;
 import pgring.context.Watched;
 import pgring.log.Log;
@@ -15,7 +19,7 @@ import pgring.server.Servers;
 
 /** Probes one database's hosts, as the user of the pool that first needed it, and writes what it finds to the topology. */
 public final class Monitor implements Watched {
-    /** It stops once its pool has had no client for this long. Any other pool's next transaction starts it again. */
+    /** It stops once its pool has been of no use for this long. Any pool's next transaction starts it again. */
     private static final long UNUSED_NS = 10_000_000_000L;
 
     private final Chain.Node<Watched> watchNode = new Chain.Node<>(this);
@@ -23,18 +27,24 @@ public final class Monitor implements Watched {
     private final Pool pool;
     private final Topology topology;
     private final PrimaryHistory history = new PrimaryHistory();
+    private final Succession succession = new Succession();
+
+    /** A host that is listed as a candidate and as a replica is probed once. */
+    private final Map<Endpoint, Probe> probes = new LinkedHashMap<>();
+
     private final List<Probe> hosts = new ArrayList<>();
     private final List<Probe> replicas = new ArrayList<>();
-    private @Nullable Probe primary;
+    private int primary = Succession.NOBODY;
     private long usedNs;
+    private boolean warnedOfCap;
 
     private Monitor(Servers servers, Pool pool, Topology topology) {
         this.pool = pool;
         this.topology = topology;
         context = servers.context;
         usedNs = context.nowNs();
-        topology.database().hosts().forEach(host -> hosts.add(new Probe(servers, pool, host, this::review)));
-        topology.replicas().forEach(host -> replicas.add(new Probe(servers, pool, host, this::review)));
+        topology.database().hosts().forEach(host -> hosts.add(probeOf(servers, host)));
+        topology.replicas().forEach(host -> replicas.add(probeOf(servers, host)));
     }
 
     /** Starts one on this shard unless the topology has one. */
@@ -53,34 +63,54 @@ public final class Monitor implements Watched {
 
     @Override
     public void onTick() {
-        if (pool.isInUse()) {
+        if (pool.isInUse() && !isLockedOut()) {
             usedNs = context.nowNs();
         }
         PoolSpec spec = pool.spec();
         if (spec.topology() != topology || spec.removed() || pool.isPaused() || context.hasPassed(usedNs, UNUSED_NS)) {
-            watchNode.unlink();
-            hosts.forEach(Probe::stop);
-            replicas.forEach(Probe::stop);
-            topology.onMonitorStopped();
-            return;
+            stop();
+        } else if (leavesRoomForClients(spec.settings())) {
+            probes.values().forEach(probe -> probe.poll(spec));
+        } else if (!warnedOfCap) {
+            warnedOfCap = true;
+            Log.warn(pool.key() + ": replicas and promotions are not followed, since " + probes.size()
+                    + " probes would use up max_db_connections or max_user_connections");
+            if (probes.values().stream().anyMatch(Probe::hasBegun)) {
+                stop();
+            }
         }
-        long intervalNs = spec.settings().replicaProbeIntervalNs();
-        hosts.forEach(probe -> probe.poll(intervalNs));
-        replicas.forEach(probe -> probe.poll(intervalNs));
+    }
+
+    private Probe probeOf(Servers servers, Endpoint host) {
+        return probes.computeIfAbsent(host, _ -> new Probe(servers, pool, host, this::review));
+    }
+
+    private void stop() {
+        watchNode.unlink();
+        probes.values().forEach(Probe::stop);
+        topology.onMonitorStopped();
+    }
+
+    private boolean leavesRoomForClients(PoolSettings settings) {
+        return (settings.maxDbConnections() == 0 || settings.maxDbConnections() > probes.size())
+                && (settings.maxUserConnections() == 0 || settings.maxUserConnections() > probes.size());
+    }
+
+    /** Whether this user can no longer log in, where another pool's might. */
+    private boolean isLockedOut() {
+        return hosts.stream().allMatch(Probe::isDown) && hosts.stream().anyMatch(Probe::wasRefused);
     }
 
     private void review() {
-        hosts.forEach(this::considerAsPrimary);
-        HostStatus ofPrimary = primary == null ? null : primary.status();
-        if (ofPrimary != null && !ofPrimary.standby()) {
-            history.add(ofPrimary);
+        // The first to answer may be an old primary that has come back.
+        if (primary != Succession.NOBODY
+                || hosts.stream().allMatch(probe -> probe.status() != null || probe.isDown())) {
+            followPrimary();
         }
+        boolean ambiguous = hasRivalPrimary();
         for (int i = 0; i < replicas.size(); i++) {
             Probe probe = replicas.get(i);
-            HostStatus status = probe.status();
-            Topology.Reading reading = status != null
-                    ? history.judge(status, pool.spec().settings().maxReplicaLagNs())
-                    : probe.isDown() ? Topology.Reading.DOWN : Topology.Reading.NONE;
+            Topology.Reading reading = ambiguous && !probe.isDown() ? PrimaryHistory.DETACHED : judge(probe);
             if (reading.health() != topology.reading(i).health()) {
                 Log.info(pool.key().database() + ": replica " + probe.host + " is "
                         + reading.health().name().toLowerCase(Locale.ROOT));
@@ -89,26 +119,36 @@ public final class Monitor implements Watched {
         }
     }
 
-    /** A promotion starts a higher timeline, so an old primary that comes back never wins again. */
-    private void considerAsPrimary(Probe candidate) {
-        HostStatus status = candidate.status();
-        if (status == null || !status.writable() || candidate == primary) {
-            return;
+    private void followPrimary() {
+        List<@Nullable HostStatus> answers = new ArrayList<>();
+        hosts.forEach(probe -> answers.add(probe.status()));
+        int found = succession.review(answers);
+        if (found != primary && Topology.followsPromotion(topology.database())) {
+            Log.info(pool.key().database() + ": the primary is " + hosts.get(found).host);
+            topology.setPrimary(hosts.get(found).host);
         }
-        HostStatus known = history.latest();
-        HostStatus present = primary == null ? null : primary.status();
-        boolean vacant = present == null || !present.writable();
-        boolean wins = vacant;
-        if (known != null && known.cluster().equals(status.cluster())) {
-            wins = status.timeline() > known.timeline() || (vacant && status.timeline() == known.timeline());
+        primary = found;
+        HostStatus sample = found == Succession.NOBODY ? null : answers.get(found);
+        if (sample != null && !sample.standby()) {
+            history.add(sample);
         }
-        if (wins) {
-            primary = candidate;
-            history.add(status);
-            if (Topology.followsPromotion(topology.database())) {
-                Log.info(pool.key().database() + ": the primary is " + candidate.host);
-                topology.setPrimary(candidate.host);
-            }
+    }
+
+    /** Whether writes may be going to a host that the samples say nothing about. */
+    private boolean hasRivalPrimary() {
+        HostStatus latest = history.latest();
+        return latest != null
+                && !Topology.followsPromotion(topology.database())
+                && hosts.stream()
+                        .map(Probe::status)
+                        .anyMatch(status -> status != null && !status.standby() && !status.sharesHistoryWith(latest));
+    }
+
+    private Topology.Reading judge(Probe replica) {
+        HostStatus status = replica.status();
+        if (status == null) {
+            return replica.isDown() ? Topology.Reading.DOWN : Topology.Reading.NONE;
         }
+        return history.judge(status, pool.spec().settings().maxReplicaLagNs());
     }
 }

@@ -8,6 +8,7 @@ import pgring.config.Endpoint;
 import pgring.context.ShardContext;
 import pgring.log.Log;
 import pgring.pool.Pool;
+import pgring.pool.PoolSpec;
 import pgring.protocol.OwnQuery;
 import pgring.server.Borrower;
 import pgring.server.Dedicated;
@@ -18,7 +19,7 @@ import pgring.wire.PgError;
 /** Keeps a connection to one host and asks it how it stands. */
 final class Probe implements Dedicated.Outcome, Borrower {
     /** A host that takes longer counts as down until it answers. */
-    private static final long ANSWER_NS = 2_000_000_000L;
+    static final long ANSWER_NS = 2_000_000_000L;
 
     private static final long MIN_RETRY_NS = 100_000_000;
     private static final long MAX_RETRY_NS = 2_000_000_000L;
@@ -35,7 +36,13 @@ final class Probe implements Dedicated.Outcome, Borrower {
     private @Nullable ServerConnection server;
     private @Nullable OwnQuery query;
     private @Nullable HostStatus status;
+    private @Nullable HostStatus lastAnswer;
+
+    /** Where the pool's servers led when this connection was asked for. */
+    private @Nullable Object target;
+
     private boolean down;
+    private boolean refused;
     private long askedNs;
     private long retryNs = MIN_RETRY_NS;
     private long retryAtNs;
@@ -58,14 +65,34 @@ final class Probe implements Dedicated.Outcome, Borrower {
         return down;
     }
 
-    void poll(long intervalNs) {
-        if (server == null) {
-            if (application == null && context.nowNs() >= retryAtNs) {
+    /** Whether the last login failed for a reason that waiting will not cure. */
+    boolean wasRefused() {
+        return refused;
+    }
+
+    boolean hasBegun() {
+        return target != null;
+    }
+
+    void poll(PoolSpec spec) {
+        // A name that leads elsewhere now must not be judged by the server that it used to lead to.
+        if (server != null && (!spec.target().equals(target) || (server.outdated() != null && !server.isDeposed()))) {
+            server.retire("database configuration changed");
+            forgetServer();
+            onNews.run();
+        }
+        if (server == null && application == null) {
+            if (context.nowNs() >= retryAtNs) {
+                askedNs = context.nowNs();
+                target = spec.target();
                 application = new Dedicated(servers, pool, host, PARAMETERS, this).apply(true);
             }
-        } else if (query == null && context.nowNs() - askedNs >= intervalNs * 9 / 10) {
-            ask(server);
-        } else if (query != null && !down && context.hasPassed(askedNs, ANSWER_NS)) {
+        } else if (server != null && query == null) {
+            // Ticks do not come exactly on time.
+            if (context.nowNs() - askedNs >= spec.settings().replicaProbeIntervalNs() * 9 / 10) {
+                ask(server);
+            }
+        } else if (!down && context.hasPassed(askedNs, ANSWER_NS)) {
             markDown();
         }
     }
@@ -82,12 +109,14 @@ final class Probe implements Dedicated.Outcome, Borrower {
     @Override
     public void onServer(ServerConnection opened) {
         server = opened;
+        refused = false;
         opened.borrow(this);
         ask(opened);
     }
 
     @Override
     public void onNoServer(PgError error) {
+        refused = error.isFatal();
         onServerLost(error);
     }
 
@@ -104,7 +133,9 @@ final class Probe implements Dedicated.Outcome, Borrower {
             server.kill(error);
             return;
         }
-        status = HostStatus.read(askedNs, answered.rows().getFirst());
+        HostStatus answer = HostStatus.read(askedNs, answered.rows().getFirst());
+        status = answer.after(lastAnswer);
+        lastAnswer = answer;
         down = false;
         retryNs = MIN_RETRY_NS;
         onNews.run();
@@ -112,9 +143,7 @@ final class Probe implements Dedicated.Outcome, Borrower {
 
     @Override
     public void onServerLost(PgError error) {
-        server = null;
-        application = null;
-        query = null;
+        forgetServer();
         retryAtNs = context.nowNs() + retryNs;
         retryNs = Math.min(MAX_RETRY_NS, retryNs * 2);
         markDown();
@@ -124,6 +153,14 @@ final class Probe implements Dedicated.Outcome, Borrower {
         askedNs = context.nowNs();
         query = OwnQuery.simple(HostStatus.SQL);
         asked.exchange().run(query, _ -> {});
+    }
+
+    private void forgetServer() {
+        server = null;
+        application = null;
+        query = null;
+        status = null;
+        lastAnswer = null;
     }
 
     private void markDown() {

@@ -1,8 +1,10 @@
 package pgring.replica;
 
+import java.util.BitSet;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import pgring.config.ReadYourWrites;
+import pgring.context.ShardContext;
 import pgring.metrics.RouteDecision;
 import pgring.pool.Pool;
 import pgring.pool.PoolSpec;
@@ -11,7 +13,6 @@ import pgring.pool.Topology;
 import pgring.protocol.BatchPreview;
 import pgring.protocol.ClientState;
 import pgring.sql.Effect;
-import pgring.transport.Link;
 import pgring.wire.Frame;
 
 /** Decides where one client's transactions go. Only clients of a database with replicas have one. */
@@ -26,54 +27,99 @@ public final class ReadRouter {
         REJECT
     }
 
+    /** What is said of a request that the scanner cannot show to be a plain read. */
+    public enum Claim {
+        NONE,
+        READ_ONLY_TRANSACTION,
+        REPLICA_HINT
+    }
+
+    /** How long a client keeps away from a replica that failed it. Probes take over from there. */
+    private static final long AVOID_NS = 500_000_000;
+
+    /** How long a read waits for probes to report before it is rejected. */
+    private static final long PATIENCE_NS = Probe.ANSWER_NS + AVOID_NS;
+
+    private final int turn;
+    private final BitSet avoided = new BitSet(0);
+    private long avoidedSinceNs;
     private long lastWriteNs;
+
+    /** Of the request at hand: whose writes it must see, and since when it has been looking for a replica. */
+    private long mustHaveReplayedNs;
+
+    private long lookingSinceNs;
     private @Nullable Pool replica;
     private int replicaIndex;
-
-    /** The replica that just failed this request. */
-    private @Nullable Pool avoided;
-
+    private boolean replicaFailed;
     private boolean retrying;
     private int repeatableBytes;
+    private Claim claim = Claim.NONE;
 
-    /** Decides about the request that starts with the frame, and counts the decision. */
-    public Choice choose(ShardPool home, ClientState client, Frame frame, BatchPreview preview, int turn) {
-        replica = null;
-        repeatableBytes = 0;
-        int effects = preview.read(client, frame) ? preview.effects() : Effect.NOT_PLAIN_READ;
-        boolean plainRead = (effects & Effect.NOT_PLAIN_READ) == 0;
-        boolean hinted = (effects & Effect.HINT_REPLICA) != 0;
-        if (plainRead && !retrying && preview.bytes() <= Link.HOLD_BYTES) {
-            repeatableBytes = preview.bytes();
-        }
-        if ((effects & Effect.HINT_PRIMARY) != 0 || !(plainRead || hinted)) {
-            boolean asked = plainRead && (effects & Effect.HINT_PRIMARY) != 0;
-            home.counters().onRouted(asked ? RouteDecision.PRIMARY_HINT : RouteDecision.PRIMARY_MAY_WRITE);
-            return Choice.PRIMARY;
-        }
+    /**
+     * Starts for one client.
+     *
+     * @param turn decides between replicas with the same load
+     * @param lastWriteNs when the client may last have written, or 0
+     */
+    public ReadRouter(int turn, long lastWriteNs) {
+        this.turn = turn;
+        this.lastWriteNs = lastWriteNs;
+    }
+
+    /**
+     * Decides about the request that starts with the frame, and counts the decision.
+     *
+     * @param again whether this very request was told to wait
+     */
+    public Choice choose(
+            ShardContext context,
+            ShardPool home,
+            ClientState client,
+            Frame frame,
+            BatchPreview preview,
+            boolean again) {
         Pool pool = home.pool();
         PoolSpec spec = pool.spec();
-        boolean staleOk = (effects & Effect.HINT_STALE_OK) != 0;
-        boolean anyHealthy = pickReplica(pool, spec, staleOk ? 0 : mustHaveReplayedNs(pool, spec), turn);
+        reviewAvoided(context);
+        if (!again) {
+            // Fixed now, or a read that waits would chase other clients' later writes for ever.
+            mustHaveReplayedNs = lastWriteNs(pool, spec);
+            lookingSinceNs = context.nowNs();
+        }
+        replica = null;
+        repeatableBytes = 0;
+        claim = Claim.NONE;
+        int effects =
+                preview.read(client, frame) && !isSerializable(client) ? preview.effects() : Effect.NOT_PLAIN_READ;
+        boolean plainRead = (effects & Effect.NOT_PLAIN_READ) == 0;
+        if ((effects & Effect.HINT_PRIMARY) != 0) {
+            return count(home, RouteDecision.PRIMARY_HINT, Choice.PRIMARY);
+        }
+        if (!plainRead && (effects & Effect.HINT_REPLICA) == 0) {
+            return count(home, RouteDecision.PRIMARY_MAY_WRITE, Choice.PRIMARY);
+        }
+        boolean anyHealthy = pickReplica(pool, spec, (effects & Effect.HINT_STALE_OK) != 0 ? 0 : mustHaveReplayedNs);
+        // Whatever a request says, it cannot have written on a replica.
+        repeatableBytes = !retrying && (plainRead || replica != null) ? preview.bytes() : 0;
         if (replica != null) {
-            home.counters().onRouted(reasonForReplica(effects));
-            return Choice.REPLICA;
+            return count(home, reasonForReplica(effects), Choice.REPLICA);
         }
         return switch (spec.settings().replicaFallback()) {
             case PRIMARY -> {
-                home.counters()
-                        .onRouted(
-                                anyHealthy ? RouteDecision.PRIMARY_READ_YOUR_WRITES : RouteDecision.PRIMARY_NO_REPLICA);
-                yield Choice.PRIMARY;
+                claim = !plainRead
+                        ? Claim.REPLICA_HINT
+                        : (effects & Effect.BEGIN_READ_ONLY) != 0 ? Claim.READ_ONLY_TRANSACTION : Claim.NONE;
+                yield count(
+                        home,
+                        anyHealthy ? RouteDecision.PRIMARY_READ_YOUR_WRITES : RouteDecision.PRIMARY_NO_REPLICA,
+                        Choice.PRIMARY);
             }
             case WAIT -> Choice.WAIT;
-            case REJECT -> {
-                if (isAnyUnknown(spec)) {
-                    yield Choice.WAIT;
-                }
-                home.counters().onRouted(RouteDecision.REJECTED_NO_REPLICA);
-                yield Choice.REJECT;
-            }
+            case REJECT ->
+                isAnyInDoubt(spec) && !context.hasPassed(lookingSinceNs, PATIENCE_NS)
+                        ? Choice.WAIT
+                        : count(home, RouteDecision.REJECTED_NO_REPLICA, Choice.REJECT);
         };
     }
 
@@ -82,13 +128,18 @@ public final class ReadRouter {
         return replica;
     }
 
-    /** Whether the replica of the last choice has since ceased to qualify. */
+    /** Whether a client that waits for the replica of the last choice should choose again. */
     public boolean regrets(PoolSpec spec) {
+        if (replica == null) {
+            return false;
+        }
         Topology topology = spec.topology();
-        return replica != null
-                && (topology == null
-                        || replicaIndex >= topology.replicas().size()
-                        || topology.reading(replicaIndex).health() != Topology.Health.HEALTHY);
+        replicaFailed |= cannotLogIn(replica);
+        return replicaFailed
+                || topology == null
+                || replica.spec().removed()
+                || replicaIndex >= topology.replicas().size()
+                || topology.reading(replicaIndex).health() != Topology.Health.HEALTHY;
     }
 
     /** The size of the last request if it may be sent a second time, else 0. */
@@ -96,28 +147,47 @@ public final class ReadRouter {
         return repeatableBytes;
     }
 
-    /** The request will be routed again, to another server. */
+    /** Why the request that fell back to the primary does not count as a write. */
+    public Claim claim() {
+        return claim;
+    }
+
+    /** The client has gone beyond what was claimed. */
+    public void doubtClaim() {
+        claim = Claim.NONE;
+    }
+
+    /** Should the request be routed again before it has ended, its replica is to blame. */
+    public void suspectReplica() {
+        replicaFailed = replica != null;
+    }
+
+    /** The request was sent, and will be routed once more. */
     public void retryElsewhere() {
         retrying = true;
-        avoided = replica;
     }
 
     public void onRequestEnded() {
         retrying = false;
-        avoided = null;
         replica = null;
+        replicaFailed = false;
         repeatableBytes = 0;
+        claim = Claim.NONE;
     }
 
     /** The primary has acknowledged what may have been a write. */
     public void onWrite(Pool pool, long nowNs) {
+        // If reads that fell back counted, a busy client would never get away from the primary again.
+        if (claim != Claim.NONE) {
+            return;
+        }
         lastWriteNs = nowNs;
         if (pool.spec().settings().readYourWrites() == ReadYourWrites.POOL) {
             pool.onWrite(nowNs);
         }
     }
 
-    private long mustHaveReplayedNs(Pool pool, PoolSpec spec) {
+    private long lastWriteNs(Pool pool, PoolSpec spec) {
         return switch (spec.settings().readYourWrites()) {
             case CLIENT -> lastWriteNs;
             case POOL -> Math.max(lastWriteNs, pool.lastWriteNs());
@@ -125,36 +195,68 @@ public final class ReadRouter {
         };
     }
 
+    private void reviewAvoided(ShardContext context) {
+        if (replicaFailed) {
+            replicaFailed = false;
+            avoided.set(replicaIndex);
+            avoidedSinceNs = context.nowNs();
+        } else if (context.hasPassed(avoidedSinceNs, AVOID_NS)) {
+            avoided.clear();
+        }
+    }
+
     /** Takes the least loaded that qualifies, and returns whether any was healthy. */
-    private boolean pickReplica(Pool pool, PoolSpec spec, long replayedNs, int turn) {
+    private boolean pickReplica(Pool pool, PoolSpec spec, long replayedNs) {
         Topology topology = spec.topology();
         List<Pool> pools = pool.replicaPools(spec);
         boolean anyHealthy = false;
         int leastLoad = Integer.MAX_VALUE;
         for (int tried = 0; topology != null && tried < pools.size(); tried++) {
             int index = Math.floorMod(turn + tried, pools.size());
-            Pool candidate = pools.get(index);
             Topology.Reading reading = topology.reading(index);
-            if (reading.health() == Topology.Health.HEALTHY && candidate != avoided) {
-                anyHealthy = true;
-                if (reading.currentAsOfNs() >= replayedNs && candidate.load() < leastLoad) {
-                    leastLoad = candidate.load();
-                    replica = candidate;
-                    replicaIndex = index;
-                }
+            if (reading.health() != Topology.Health.HEALTHY || avoided.get(index)) {
+                continue;
+            }
+            Pool candidate = pools.get(index);
+            int load = candidate.load();
+            // One waiter is enough to find out when logins work again.
+            if (load > 0 && cannotLogIn(candidate)) {
+                continue;
+            }
+            anyHealthy = true;
+            if (reading.currentAsOfNs() >= replayedNs && load < leastLoad) {
+                leastLoad = load;
+                replica = candidate;
+                replicaIndex = index;
             }
         }
         return anyHealthy;
     }
 
-    private static boolean isAnyUnknown(PoolSpec spec) {
+    /** Whether probes have yet to report on a replica, or to confirm that it failed. */
+    private boolean isAnyInDoubt(PoolSpec spec) {
         Topology topology = spec.topology();
         for (int i = 0; topology != null && i < topology.replicas().size(); i++) {
-            if (topology.reading(i).health() == Topology.Health.UNKNOWN) {
+            Topology.Health health = topology.reading(i).health();
+            if (health == Topology.Health.UNKNOWN || (health == Topology.Health.HEALTHY && avoided.get(i))) {
                 return true;
             }
         }
         return false;
+    }
+
+    private static boolean cannotLogIn(Pool pool) {
+        return pool.standing().failure() != null && pool.liveServers() == 0;
+    }
+
+    /** A standby refuses every query at that level. */
+    private static boolean isSerializable(ClientState client) {
+        return "serializable".equalsIgnoreCase(client.settings().get("default_transaction_isolation"));
+    }
+
+    private static Choice count(ShardPool home, RouteDecision decision, Choice choice) {
+        home.counters().onRouted(decision);
+        return choice;
     }
 
     private static RouteDecision reasonForReplica(int effects) {

@@ -1,26 +1,68 @@
 package pgring.session;
 
-import org.agrona.concurrent.UnsafeBuffer;
+import static java.nio.ByteOrder.BIG_ENDIAN;
+import static java.util.Objects.requireNonNull;
+
+import java.util.List;
+import org.agrona.DirectBuffer;
+import org.agrona.ExpandableArrayBuffer;
 import org.jspecify.annotations.Nullable;
 import pgring.replica.ReadRouter;
+import pgring.replica.ReadRouter.Claim;
 import pgring.transport.Link;
+import pgring.wire.ByteSink;
 import pgring.wire.Frame;
+import pgring.wire.Frames;
 
-/** What a loan must keep in mind about a request that was routed by what it says. */
-final class RoutedRequest {
-    private @Nullable UnsafeBuffer copy;
+/**
+ * What a loan must keep in mind about a request that was routed by what it says: a copy to send again, the start of the
+ * answer until more follows, and whether what was claimed of it still holds.
+ */
+final class RoutedRequest implements ByteSink {
+    private static final int MAX_HELD_BYTES = 8 * 1024;
+
+    /** How a server that is going down starts its warning, after the severity: 57P01 or 57P02. */
+    private static final String SHUTDOWN_CODE = "\0C57P0";
+
+    private static final List<String> READING_TAGS = List.of("SELECT ", "SHOW\0", "FETCH ");
+
+    private enum Transaction {
+        NOT_BEGUN,
+        OPEN,
+        OVER
+    }
+
+    /** The request, and behind it the held answer. */
+    private final ExpandableArrayBuffer copy = new ExpandableArrayBuffer(0);
+
+    private @Nullable ReadRouter router;
+    private @Nullable Link client;
+    private Transaction transaction = Transaction.NOT_BEGUN;
     private int repeatableBytes;
     private int takenBytes;
+    private int heldBytes;
     private long sentBefore;
     private boolean onReplica;
     private boolean batchEnded;
 
-    void begin(@Nullable ReadRouter router, Link client) {
-        onReplica = router != null && router.replica() != null;
-        repeatableBytes = router == null ? 0 : router.repeatableBytes();
-        sentBefore = client.sentBytes();
+    void begin(@Nullable ReadRouter chosenBy, Link borrower) {
+        router = chosenBy;
+        client = chosenBy == null ? null : borrower;
+        onReplica = chosenBy != null && chosenBy.replica() != null;
+        repeatableBytes = chosenBy == null ? 0 : chosenBy.repeatableBytes();
+        sentBefore = borrower.sentBytes();
+        transaction = Transaction.NOT_BEGUN;
         takenBytes = 0;
+        heldBytes = 0;
         batchEnded = false;
+        if (chosenBy != null) {
+            chosenBy.suspectReplica();
+        }
+    }
+
+    /** Where the server's answers should go. */
+    ByteSink answersTo(Link borrower) {
+        return repeatableBytes > 0 || claim() != Claim.NONE ? this : borrower;
     }
 
     boolean isOnReplica() {
@@ -29,35 +71,139 @@ final class RoutedRequest {
 
     /** A replica gets one batch at a time, since the next may be a write once this one has ended the transaction. */
     boolean holdsBack() {
-        return batchEnded;
+        return onReplica && batchEnded;
     }
 
     void onServerQuiet() {
-        batchEnded = false;
+        batchEnded &= !onReplica;
     }
 
     void onTaken(Frame frame) {
-        byte type = frame.type();
-        batchEnded = onReplica && (type == 'Q' || type == 'S' || type == 'F');
-        if (frame.length() > repeatableBytes - takenBytes) {
-            repeatableBytes = 0;
+        if (router == null) {
             return;
         }
-        if (copy == null) {
-            copy = new UnsafeBuffer(new byte[Link.HOLD_BYTES]);
+        if (batchEnded && (claim() != Claim.READ_ONLY_TRANSACTION || transaction != Transaction.OPEN)) {
+            router.doubtClaim();
+        }
+        byte type = frame.type();
+        batchEnded = type == 'Q' || type == 'S' || type == 'F';
+        if (frame.length() > repeatableBytes - takenBytes) {
+            release();
+            repeatableBytes = 0;
+            return;
         }
         copy.putBytes(takenBytes, frame.buffer(), frame.offset(), frame.length());
         takenBytes += frame.length();
     }
 
     /** Whether it only reads, and the client has seen nothing of its answer. */
-    boolean canBeRepeated(Link client) {
-        return repeatableBytes > 0 && client.sentBytes() == sentBefore;
+    boolean canBeRepeated(Link borrower) {
+        return repeatableBytes > 0 && borrower.sentBytes() == sentBefore;
     }
 
-    void putBack(Link client) {
-        if (copy != null && takenBytes > 0) {
-            client.unread(copy, takenBytes);
+    void putBack(Link borrower) {
+        if (takenBytes > 0) {
+            borrower.unread(copy, takenBytes);
         }
+    }
+
+    @Override
+    public void forward(DirectBuffer buffer, int offset, int length) {
+        if (!holds(buffer, offset, length)) {
+            requireNonNull(client).forward(buffer, offset, length);
+        }
+    }
+
+    @Override
+    public void send(DirectBuffer buffer, int offset, int length) {
+        if (length > 0 && !holds(buffer, offset, length)) {
+            requireNonNull(client).send(buffer, offset, length);
+        }
+    }
+
+    /** PostgreSQL sends what comes before the first row along with its last words, which would rule out most retries. */
+    private boolean holds(DirectBuffer buffer, int offset, int length) {
+        boolean oneFrame = length >= Frames.HEADER_BYTES && buffer.getInt(offset + 1, BIG_ENDIAN) == length - 1;
+        if (oneFrame && claim() != Claim.NONE) {
+            checkClaim(buffer, offset, length);
+        }
+        if (oneFrame
+                && takenBytes == repeatableBytes
+                && canBeRepeated(requireNonNull(client))
+                && heldBytes + length <= MAX_HELD_BYTES
+                && isPreamble(buffer, offset, length)) {
+            copy.putBytes(takenBytes + heldBytes, buffer, offset, length);
+            heldBytes += length;
+            return true;
+        }
+        release();
+        return false;
+    }
+
+    private boolean isPreamble(DirectBuffer buffer, int offset, int length) {
+        return switch (buffer.getByte(offset)) {
+            // A named statement exists from then on, and could not be parsed again.
+            case '1' -> heldBytes == 0 && copy.getByte(0) == 'P' && copy.getByte(Frames.HEADER_BYTES) == 0;
+            case '2', 't', 'T', 'n' -> true;
+            case 'N' -> contains(buffer, offset, offset + length, SHUTDOWN_CODE);
+            default -> false;
+        };
+    }
+
+    private void release() {
+        if (heldBytes > 0) {
+            requireNonNull(client).send(copy, takenBytes, heldBytes);
+            heldBytes = 0;
+        }
+    }
+
+    private void checkClaim(DirectBuffer buffer, int offset, int length) {
+        byte type = buffer.getByte(offset);
+        if (type == 'E' || (type == 'C' && !fitsClaim(buffer, offset + Frames.HEADER_BYTES, offset + length))) {
+            requireNonNull(router).doubtClaim();
+        }
+    }
+
+    private boolean fitsClaim(DirectBuffer buffer, int tag, int end) {
+        if (transaction == Transaction.OVER) {
+            return false;
+        }
+        if (startsWith(buffer, tag, end, "BEGIN\0") || startsWith(buffer, tag, end, "START TRANSACTION\0")) {
+            // A second BEGIN can lift READ ONLY.
+            boolean first = transaction == Transaction.NOT_BEGUN;
+            transaction = Transaction.OPEN;
+            return first;
+        }
+        if (startsWith(buffer, tag, end, "COMMIT\0") || startsWith(buffer, tag, end, "ROLLBACK\0")) {
+            transaction = Transaction.OVER;
+            return true;
+        }
+        for (int i = 0; i < READING_TAGS.size(); i++) {
+            if (startsWith(buffer, tag, end, READING_TAGS.get(i))) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private Claim claim() {
+        return router == null ? Claim.NONE : router.claim();
+    }
+
+    private static boolean contains(DirectBuffer buffer, int from, int end, String text) {
+        for (int at = from; at < end; at++) {
+            if (startsWith(buffer, at, end, text)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private static boolean startsWith(DirectBuffer buffer, int from, int end, String text) {
+        boolean same = end - from >= text.length();
+        for (int i = 0; same && i < text.length(); i++) {
+            same = buffer.getByte(from + i) == text.charAt(i);
+        }
+        return same;
     }
 }

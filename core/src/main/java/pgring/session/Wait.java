@@ -46,6 +46,14 @@ final class Wait implements Waiter {
     /** The error that the request at hand gets in place of a server. */
     private @Nullable PgError refusal;
 
+    /**
+     * The bytes that were already pipelined behind a request that was shed. They share its fate, since it may have been
+     * the BEGIN that they count on.
+     */
+    private int doomedBytes;
+
+    private @Nullable PgError doom;
+    private boolean askedBefore;
     private boolean exhausted;
     private boolean forReplica;
     private boolean notified;
@@ -77,20 +85,25 @@ final class Wait implements Waiter {
 
     /** Deals with a frame of a client that has no server. Returns whether it was taken; if not, a loan may have begun. */
     boolean onFrame(Frame frame) {
-        ServerlessAnswers answers = client.sessions.answers;
-        if (refusal != null) {
-            client.home.counters().onError(refusal.sqlState());
-            answers.refuse(client.session, frame, refusal, client.link);
-            refusal = null;
-            endRequest();
-            return true;
+        if (refusal == null) {
+            exhausted &= frame.type() == 'P' || frame.type() == 'C';
+            switch (client.sessions.answers.answer(client.session, frame, exhausted, client.link)) {
+                case TAKEN -> {
+                    doomedBytes = Math.max(0, doomedBytes - frame.length());
+                    return true;
+                }
+                case NEEDS_MORE_BYTES -> {
+                    return false;
+                }
+                case NEEDS_SERVER -> {
+                    if (doomedBytes == 0) {
+                        return ask(frame) && onFrame(frame);
+                    }
+                }
+            }
         }
-        exhausted &= frame.type() == 'P' || frame.type() == 'C';
-        return switch (answers.answer(client.session, frame, exhausted, client.link)) {
-            case TAKEN -> true;
-            case NEEDS_MORE_BYTES -> false;
-            case NEEDS_SERVER -> ask(frame) && onFrame(frame);
-        };
+        answerWithRefusal(frame);
+        return true;
     }
 
     /** Fails the request that is waiting, which then never runs. */
@@ -143,12 +156,13 @@ final class Wait implements Waiter {
     @Override
     public void onNoServer(PgError error) {
         if (router != null && router.replica() != null) {
-            router.retryElsewhere();
+            router.suspectReplica();
             client.link.resume();
         } else if (error.isFatal() || !client.isWelcomed()) {
             client.fail(error);
         } else {
             client.name.logError(client.sessions.context, error);
+            doom = error;
             refuse(error);
         }
     }
@@ -161,6 +175,27 @@ final class Wait implements Waiter {
         }
     }
 
+    private void answerWithRefusal(Frame frame) {
+        PgError error = requireNonNull(refusal != null ? refusal : doom);
+        if (refusal == null) {
+            client.home.counters().onShed(limitOf(error));
+        } else if (refusal.equals(doom)) {
+            doomedBytes = frame.inputEnd() - frame.offset();
+        }
+        doomedBytes = Math.max(0, doomedBytes - frame.length());
+        client.home.counters().onError(error.sqlState());
+        client.sessions.answers.refuse(client.session, frame, error, client.link);
+        refusal = null;
+        endRequest();
+    }
+
+    private static ShedLimit limitOf(PgError error) {
+        if (error.equals(POOL_FULL)) {
+            return ShedLimit.MAX_POOL_WAITERS;
+        }
+        return error.equals(ROUTE_FULL) ? ShedLimit.MAX_ROUTE_WAITERS : ShedLimit.SERVER_DOWN;
+    }
+
     /** Returns true if the frame can be answered without a server after all. */
     private boolean ask(Frame frame) {
         Pool pool = client.pool();
@@ -168,6 +203,7 @@ final class Wait implements Waiter {
         client.session.follow(spec.rules());
         client.onRequest();
         ShardPool asked = spec.topology() == null && router == null ? client.home : route(frame, spec);
+        askedBefore = true;
         if (asked == null) {
             return refusal != null;
         }
@@ -181,6 +217,7 @@ final class Wait implements Waiter {
         if (shed != null) {
             client.home.counters().onShed(shed);
             refusal = shed == ShedLimit.MAX_POOL_WAITERS ? POOL_FULL : ROUTE_FULL;
+            doom = refusal;
         } else if (bareParse) {
             ticket.loseHope();
         }
@@ -190,7 +227,9 @@ final class Wait implements Waiter {
     /** Returns null if no pool is to be asked now. */
     private @Nullable ShardPool route(Frame frame, PoolSpec spec) {
         Sessions sessions = client.sessions;
+        ShardContext context = sessions.context;
         Topology topology = spec.topology();
+        boolean again = forReplica;
         forReplica = false;
         if (topology != null) {
             Monitor.ensure(sessions.servers, client.pool(), topology);
@@ -202,14 +241,15 @@ final class Wait implements Waiter {
             return client.home;
         }
         if (router == null) {
-            router = new ReadRouter();
+            // A reload has added the replicas, and nobody noted what the client wrote before.
+            router = new ReadRouter((int) client.id(), askedBefore ? context.commons.clock.nowNs() : 0);
         }
-        return switch (router.choose(client.home, client.session, frame, sessions.preview, (int) client.id())) {
+        return switch (router.choose(context, client.home, client.session, frame, sessions.preview, again)) {
             case PRIMARY -> client.home;
-            case REPLICA -> sessions.context.pools.of(requireNonNull(router.replica()));
+            case REPLICA -> context.pools.of(requireNonNull(router.replica()));
             case WAIT -> {
                 forReplica = true;
-                sessions.context.watch(client);
+                context.watch(client);
                 yield null;
             }
             case REJECT -> {
