@@ -65,6 +65,7 @@ public final class Channels {
                 want.then().accept(heard);
             case ListenMessage.Notification(Pool pool, String channel, DirectBuffer frame) ->
                 List.copyOf(of(pool).getOrDefault(channel, Set.of())).forEach(each -> each.onNotification(frame));
+            case ListenMessage.Marker(Runnable onReached) -> onReached.run();
             case ListenMessage.Lost(Pool pool) ->
                 of(pool).values().stream()
                         .flatMap(Set::stream)

@@ -34,6 +34,9 @@ final class Hub implements Dedicated.Outcome, Borrower {
 
     private static final long KEEPALIVE_NS = 10_000_000_000L;
 
+    /** After this much, reading stops until the shards have caught up, and the rest waits in PostgreSQL's own queue. */
+    private static final int WINDOW_BYTES = 64 * 1024;
+
     private final ShardContext context;
     private final Pool pool;
     private final Runnable onClosed;
@@ -49,6 +52,9 @@ final class Hub implements Dedicated.Outcome, Borrower {
     private @Nullable ServerConnection server;
     private @Nullable OwnQuery query;
     private long queriedNs;
+    private long bytesInWindow;
+    private long shardsInWindow;
+    private int shardsBehind;
 
     Hub(Servers servers, Pool pool, Runnable onClosed) {
         this.pool = pool;
@@ -106,7 +112,11 @@ final class Hub implements Dedicated.Outcome, Borrower {
         body.int32();
         String channel = body.rawString();
         DirectBuffer whole = new UnsafeBuffer(Frames.of('A', frame.copyBody()));
-        tell(wanted.getOrDefault(channel, 0L), new ListenMessage.Notification(pool, channel, whole));
+        long shards = wanted.getOrDefault(channel, 0L);
+        tell(shards, new ListenMessage.Notification(pool, channel, whole));
+        bytesInWindow += frame.length();
+        shardsInWindow |= shards;
+        closeWindowIfFull();
     }
 
     @Override
@@ -126,6 +136,21 @@ final class Hub implements Dedicated.Outcome, Borrower {
             tell(wanted.values().stream().reduce(0L, (some, more) -> some | more), new ListenMessage.Lost(pool));
         }
         close();
+    }
+
+    private void closeWindowIfFull() {
+        if (bytesInWindow >= WINDOW_BYTES && shardsBehind == 0) {
+            shardsBehind = Long.bitCount(shardsInWindow);
+            tell(shardsInWindow, new ListenMessage.Marker(() -> context.complete(this::onShardCaughtUp)));
+            bytesInWindow = 0;
+            shardsInWindow = 0;
+        }
+        requireNonNull(server).link().block(shardsBehind > 0);
+    }
+
+    private void onShardCaughtUp() {
+        shardsBehind--;
+        closeWindowIfFull();
     }
 
     private void catchUp() {

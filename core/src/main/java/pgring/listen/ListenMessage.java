@@ -17,6 +17,9 @@ public sealed interface ListenMessage extends ShardMessage {
     /** A whole NotificationResponse, which nobody changes. */
     record Notification(Pool pool, String channel, DirectBuffer frame) implements ListenMessage {}
 
+    /** The shard has delivered every notification that was sent before this. */
+    record Marker(Runnable onReached) implements ListenMessage {}
+
     /** The answer to a {@link Want}. */
     record Answer(Want want, boolean heard) implements ListenMessage {}
 

@@ -6,6 +6,14 @@ import pgring.wire.PgError;
 
 /** Whoever is using a server. */
 public interface Borrower {
+    Borrower NOBODY = new Borrower() {
+        @Override
+        public void afterResponses() {}
+
+        @Override
+        public void onServerLost(PgError error) {}
+    };
+
     /** What the server had sent has been handled. Here, and not in the midst of it, the borrower takes its next step. */
     void afterResponses();
 

@@ -19,17 +19,23 @@ import pgring.wire.PgError;
 
 /** Carries one cancel request, and waits for the other side to close the connection, which says that it has acted. */
 final class Canceller implements Dial.Outcome, LinkOwner, Watched {
+    enum Result {
+        DELIVERED,
+        NOT_SENT,
+        /** It may still take effect later. */
+        IN_DOUBT
+    }
+
     private final Chain.Node<Watched> watchNode = new Chain.Node<>(this);
     private final ShardContext context;
     private final CancelKey key;
     private final long startNs;
 
-    /** Told whether the request can no longer take effect later. */
-    private final Consumer<Boolean> then;
+    private final Consumer<Result> then;
 
     private @Nullable Link link;
 
-    Canceller(ShardContext context, CancelKey key, Consumer<Boolean> then) {
+    Canceller(ShardContext context, CancelKey key, Consumer<Result> then) {
         this.context = context;
         this.key = key;
         this.then = then;
@@ -51,7 +57,7 @@ final class Canceller implements Dial.Outcome, LinkOwner, Watched {
     @Override
     public void onDialFailed(String failure) {
         Log.warn("failed to send a cancel request: " + failure);
-        end(true);
+        end(Result.NOT_SENT);
     }
 
     @Override
@@ -61,12 +67,12 @@ final class Canceller implements Dial.Outcome, LinkOwner, Watched {
 
     @Override
     public void onBadInput(PgError error) {
-        end(false);
+        end(Result.IN_DOUBT);
     }
 
     @Override
     public void onClosed(@Nullable String failure) {
-        end(true);
+        end(Result.DELIVERED);
     }
 
     @Override
@@ -78,13 +84,13 @@ final class Canceller implements Dial.Outcome, LinkOwner, Watched {
     public void onTick() {
         if (context.hasPassed(startNs, context.config().get(Keys.CANCEL_WAIT_TIMEOUT))) {
             Log.warn("failed to send a cancel request: cancel_wait_timeout");
-            end(false);
+            end(Result.IN_DOUBT);
         }
     }
 
-    private void end(boolean settled) {
+    private void end(Result result) {
         watchNode.unlink();
         requireNonNull(link).close();
-        then.accept(settled);
+        then.accept(result);
     }
 }

@@ -24,6 +24,7 @@ public final class Dedicated implements Permit.Applicant, Opening.Outcome {
     private final @Nullable Endpoint host;
     private final Map<String, String> rawParameters;
     private final Outcome outcome;
+    private boolean waits;
     private volatile boolean givenUp;
 
     /** The host may be null for whichever the pool would take. The caller must be keeping the pool alive. */
@@ -37,7 +38,8 @@ public final class Dedicated implements Permit.Applicant, Opening.Outcome {
     }
 
     /** Unless it waits, it fails at once where a cap is reached or the pool is paused. */
-    public Dedicated apply(boolean waits) {
+    public Dedicated apply(boolean isPatient) {
+        waits = isPatient;
         servers.context.tellConductor(new ConductorMessage.WantDedicated(pool, servers.context.index, this, waits));
         return this;
     }
@@ -73,7 +75,9 @@ public final class Dedicated implements Permit.Applicant, Opening.Outcome {
 
     @Override
     public void onFailed(PgError error) {
-        if (!givenUp) {
+        if (!givenUp && waits && error.equals(Opening.OBSOLETE)) {
+            apply(true);
+        } else if (!givenUp) {
             outcome.onNoServer(error);
         }
     }

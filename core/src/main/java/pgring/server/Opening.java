@@ -43,6 +43,9 @@ final class Opening implements Dial.Outcome, Handshake.Outcome, Watched, ServerS
         void onFailed(PgError error);
     }
 
+    /** Says nothing about the health of the server. */
+    static final PgError OBSOLETE = PgError.error(SqlState.CONNECTION_FAILURE, "the pool was paused or reconfigured");
+
     private final Chain.Node<Watched> watchNode = new Chain.Node<>(this);
     private final Servers servers;
     private final ShardContext context;
@@ -173,9 +176,11 @@ final class Opening implements Dial.Outcome, Handshake.Outcome, Watched, ServerS
         if (context.hasPassed(attemptNs, context.config().get(Keys.SERVER_CONNECT_TIMEOUT))) {
             failAttempt("connect timeout", address == null ? "the DNS lookup timed out" : "server_connect_timeout");
         } else if (outdated() != null || pool.isPaused()) {
-            hosts.clear();
-            addresses.clear();
-            failAttempt("obsolete connection", "the pool was paused or reconfigured");
+            if (link != null) {
+                link.close();
+                name().logClose(context, OBSOLETE.message(), attemptNs);
+            }
+            giveUp(OBSOLETE);
         }
     }
 
@@ -233,9 +238,7 @@ final class Opening implements Dial.Outcome, Handshake.Outcome, Watched, ServerS
             link = Dial.start(
                     context, address, host.host(), context.commons.tls().forServers(), this);
         } else if (hosts.isEmpty()) {
-            watchNode.unlink();
-            outcome.onFailed(failure);
-            permit.giveBack();
+            giveUp(failure);
         } else {
             Endpoint asked = hosts.removeFirst();
             int hostsLeft = hosts.size();
@@ -269,6 +272,12 @@ final class Opening implements Dial.Outcome, Handshake.Outcome, Watched, ServerS
             name().logClose(context, reason, attemptNs);
         }
         tryNext();
+    }
+
+    private void giveUp(PgError error) {
+        watchNode.unlink();
+        outcome.onFailed(error);
+        permit.giveBack();
     }
 
     private ConnectionName name() {

@@ -26,7 +26,7 @@ public final class Secrets {
         PoolSpec spec = pool.spec();
         String user = pool.key().user();
         String password = spec.database().password();
-        if (password != null) {
+        if (password != null && user.equals(spec.database().forcedUser())) {
             return parsed(ofForcedUsers, user, password);
         }
         Secret listed = ofUser(spec.config(), user);

@@ -8,9 +8,7 @@ import java.util.Set;
 import org.agrona.DirectBuffer;
 import org.jspecify.annotations.Nullable;
 import pgring.collect.Chain;
-import pgring.config.Config;
 import pgring.config.Keys;
-import pgring.config.PoolSettings;
 import pgring.context.ConnectionName;
 import pgring.context.ShardContext;
 import pgring.context.Watched;
@@ -20,12 +18,9 @@ import pgring.io.Socket;
 import pgring.pool.Permit;
 import pgring.pool.Pool;
 import pgring.pool.PooledServer;
-import pgring.pool.ShardPool;
-import pgring.protocol.CancelKey;
 import pgring.protocol.Exchange;
 import pgring.protocol.OwnQuery;
 import pgring.protocol.Parameters;
-import pgring.tls.TlsContext;
 import pgring.transport.Link;
 import pgring.transport.LinkOwner;
 import pgring.wire.ByteSink;
@@ -35,13 +30,8 @@ import pgring.wire.Frames;
 import pgring.wire.PgError;
 import pgring.wire.SqlState;
 
-/** A server that has logged in, until its backend is gone. It belongs to one shard at a time. */
+/** A server that has logged in, until it is told to go. It belongs to one shard at a time. */
 public final class ServerConnection implements PooledServer, LinkOwner, Exchange.Events, Watched, ServerState {
-    /** How long a backend that was told to go may keep its permit. */
-    private static final long FAREWELL_NS = 10_000_000_000L;
-
-    private static final long MIN_CHECK_DELAY_NS = 1_000_000_000L;
-    private static final int MAX_CANCELS = 4;
     private static final byte[] TERMINATE = Frames.of('X', new byte[0]);
 
     private enum Phase {
@@ -52,8 +42,7 @@ public final class ServerConnection implements PooledServer, LinkOwner, Exchange
         /** Free, but a cancel request may still reach it. */
         AWAITING_CANCEL,
         MOVING,
-        CLOSING,
-        GONE
+        CLOSED
     }
 
     private final Chain.Node<PooledServer> idleNode = new Chain.Node<>(this);
@@ -65,22 +54,19 @@ public final class ServerConnection implements PooledServer, LinkOwner, Exchange
     private final Link link;
     private final Exchange exchange;
     private final Retirement retirement;
+    private final Membership membership;
+    private final Cancels cancels;
     private final SocketAddress localAddress;
 
     private Servers servers;
     private ShardContext context;
 
-    /** Null unless the server counts among this shard's servers of its pool. */
-    private @Nullable ShardPool local;
-
     private Phase phase = Phase.NEW;
-    private @Nullable Borrower borrower;
+    private Borrower borrower = Borrower.NOBODY;
     private @Nullable ByteSink relay;
+    private String replication = "none";
     private @Nullable PgError fatal;
-    private boolean live;
-    private boolean expectedBack;
-    private int cancels;
-    private int destination;
+
     private long phaseSinceNs;
     private long usedNs;
     private long heardNs;
@@ -95,9 +81,12 @@ public final class ServerConnection implements PooledServer, LinkOwner, Exchange
         localAddress = link.socket().localAddress();
         exchange = new Exchange(backend.id(), pool.key().user(), backend.reported(), link, this, context.workspace);
         retirement = new Retirement(context, pool, target, backend.endpoint());
+        membership = new Membership(this, pool, retirement);
+        cancels = new Cancels(backend);
         usedNs = context.nowNs();
         heardNs = usedNs;
         context.watch(this);
+        link.exemptFromBudget();
         link.handTo(this);
     }
 
@@ -133,6 +122,11 @@ public final class ServerConnection implements PooledServer, LinkOwner, Exchange
         return retirement.isDeposed();
     }
 
+    /** Whether it will close as soon as it is given back. */
+    public boolean isDueToClose() {
+        return retirement.due(context.nowNs(), true) != null;
+    }
+
     public void borrow(Borrower newBorrower) {
         borrower = newBorrower;
         phase = Phase.BORROWED;
@@ -140,18 +134,19 @@ public final class ServerConnection implements PooledServer, LinkOwner, Exchange
     }
 
     /** From now on the server's bytes go there unread. */
-    public void relayTo(ByteSink sink) {
+    public void relayTo(ByteSink sink, String replicationKind) {
         relay = sink;
+        replication = replicationKind;
     }
 
     /** A client has finished with a server that is quiet and idle. */
     public void giveBack() {
         usedNs = context.nowNs();
-        if (cancels > 0) {
-            borrower = null;
+        if (isBeingCancelled()) {
+            borrower = Borrower.NOBODY;
             phase = Phase.AWAITING_CANCEL;
-        } else if (context.config().get(Keys.SERVER_CHECK_DELAY) > 0 || !check()) {
-            release(true);
+        } else {
+            membership.afterUse();
         }
     }
 
@@ -159,7 +154,7 @@ public final class ServerConnection implements PooledServer, LinkOwner, Exchange
     public void resetAndGiveBack(String sql) {
         if (sql.isEmpty()) {
             giveBack();
-        } else if (cancels > 0) {
+        } else if (isBeingCancelled()) {
             borrow(Recovery.afterCancel(this, sql));
         } else {
             runThen(OwnQuery.simple(sql), "reset query failed", this::giveBack);
@@ -168,44 +163,44 @@ public final class ServerConnection implements PooledServer, LinkOwner, Exchange
 
     /** Asks PostgreSQL to cancel what this server is doing, and keeps the server from others until that is over. */
     public void cancel(Runnable then) {
-        CancelKey key = backend.key();
-        if (key == null || cancels >= MAX_CANCELS) {
+        boolean sent = cancels.send(context, result -> {
+            onCancelEnded(result);
             then.run();
-            return;
+        });
+        if (!sent) {
+            then.run();
         }
-        cancels++;
-        TlsContext tls = link.tls() == null ? null : context.commons.tls().forServers();
-        new Canceller(context, key, settled -> {
-                    onCancelEnded(settled);
-                    then.run();
-                })
-                .start(backend.address(), backend.endpoint().host(), tls);
+    }
+
+    /** Whether a cancel request may still hit whatever runs next. The borrower hears {@code afterResponses} when that ends. */
+    public boolean isBeingCancelled() {
+        return cancels.areUnderWay();
     }
 
     /** Closes the server. Its borrower, who is taken to be the caller, is not told. */
     @Override
     public void retire(String reason) {
-        if (phase == Phase.CLOSING || phase == Phase.GONE) {
+        if (phase == Phase.CLOSED) {
             return;
         }
-        leavePool(reason);
-        if (exchange.owesClient() && link.isOpen()) {
-            cancel(() -> {});
-        }
+        name().logClose(context, reason, retirement.bornNs());
+        phase = Phase.CLOSED;
+        borrower = Borrower.NOBODY;
+        watchNode.unlink();
+        exchange.abandon();
+        membership.leave();
         if (relay == null && exchange.isBetweenRequests()) {
             link.send(TERMINATE);
         }
-        context.watch(this);
-        link.finish();
+        boolean atWork = fatal == null && (exchange.owesClient() || exchange.isRunningOwnQuery());
+        new Farewell(context, link, permit, atWork ? cancels : null).start();
     }
 
     /** Closes the server and tells its borrower. */
     public void kill(PgError error) {
         Borrower last = borrower;
         retire(error.message());
-        if (last != null) {
-            last.onServerLost(error);
-        }
+        last.onServerLost(error);
     }
 
     @Override
@@ -222,7 +217,7 @@ public final class ServerConnection implements PooledServer, LinkOwner, Exchange
     public void afterInput() {
         if (fatal != null) {
             kill(fatal);
-        } else if (borrower != null) {
+        } else {
             borrower.afterResponses();
         }
     }
@@ -241,25 +236,18 @@ public final class ServerConnection implements PooledServer, LinkOwner, Exchange
 
     @Override
     public void onClosed(@Nullable String failure) {
-        if (phase != Phase.CLOSING) {
-            kill(PgError.fatal(
-                    SqlState.CONNECTION_FAILURE, "server conn crashed?" + (failure == null ? "" : " " + failure)));
-        }
-        vanish();
+        kill(PgError.fatal(
+                SqlState.CONNECTION_FAILURE, "server conn crashed?" + (failure == null ? "" : " " + failure)));
     }
 
     @Override
     public void onCongestion(boolean congested) {
-        if (borrower != null) {
-            borrower.onServerCongestion(congested);
-        }
+        borrower.onServerCongestion(congested);
     }
 
     @Override
     public void onReady(boolean transactionEnded) {
-        if (borrower != null) {
-            borrower.onReady(transactionEnded);
-        }
+        borrower.onReady(transactionEnded);
     }
 
     @Override
@@ -267,23 +255,17 @@ public final class ServerConnection implements PooledServer, LinkOwner, Exchange
         if (error.isFatal()) {
             fatal = error;
         }
-        if (borrower != null) {
-            borrower.onError(error);
-        }
+        borrower.onError(error);
     }
 
     @Override
     public void onStatementEvent(Exchange.StatementEvent event) {
-        if (borrower != null) {
-            borrower.onStatementEvent(event);
-        }
+        borrower.onStatementEvent(event);
     }
 
     @Override
     public void onNotification(Frame frame) {
-        if (borrower != null) {
-            borrower.onNotification(frame);
-        }
+        borrower.onNotification(frame);
     }
 
     @Override
@@ -298,9 +280,8 @@ public final class ServerConnection implements PooledServer, LinkOwner, Exchange
 
     @Override
     public void lendTo(int shard) {
-        local = null;
         phase = Phase.MOVING;
-        destination = shard;
+        membership.depart(shard);
         watchNode.unlink();
         context.counters.onServerHandOver();
         link.detach();
@@ -308,7 +289,7 @@ public final class ServerConnection implements PooledServer, LinkOwner, Exchange
 
     @Override
     public void onDetached(Socket socket) {
-        context.post(destination, new Servers.Arrival(this, socket));
+        context.post(membership.destination(), new Servers.Arrival(this, socket));
     }
 
     @Override
@@ -318,26 +299,19 @@ public final class ServerConnection implements PooledServer, LinkOwner, Exchange
 
     @Override
     public void onTick() {
-        if (phase == Phase.CLOSING) {
-            if (context.hasPassed(phaseSinceNs, FAREWELL_NS)) {
-                vanish();
-            }
-            return;
-        }
+
         if (servers.resolver.hasDropped(context, backend.endpoint(), backend.address())) {
             retirement.onAddressDropped();
         }
         if (phase == Phase.IDLE) {
-            reviewIdle();
+            membership.reviewIdle(heardNs);
         } else if (!exchange.isRunningOwnQuery()) {
             heardNs = context.nowNs();
         } else if (context.hasPassed(
                 Math.max(heardNs, phaseSinceNs), context.config().get(Keys.SERVER_CONNECT_TIMEOUT))) {
             kill(PgError.fatal(SqlState.CONNECTION_FAILURE, "the server does not answer (server_connect_timeout)"));
         }
-        if (borrower != null) {
-            borrower.onTick();
-        }
+        borrower.onTick();
     }
 
     @Override
@@ -345,12 +319,9 @@ public final class ServerConnection implements PooledServer, LinkOwner, Exchange
         return switch (phase) {
             case NEW -> ConnectionState.SERVER_LOGIN;
             case IDLE -> ConnectionState.SERVER_IDLE;
-            case BORROWED ->
-                requireNonNull(borrower).clientId() == 0
-                        ? ConnectionState.SERVER_TESTED
-                        : ConnectionState.SERVER_ACTIVE;
+            case BORROWED -> borrower.clientId() == 0 ? ConnectionState.SERVER_TESTED : ConnectionState.SERVER_ACTIVE;
             case AWAITING_CANCEL -> ConnectionState.SERVER_BEING_CANCELED;
-            case MOVING, CLOSING, GONE -> null;
+            case MOVING, CLOSED -> null;
         };
     }
 
@@ -363,7 +334,7 @@ public final class ServerConnection implements PooledServer, LinkOwner, Exchange
                 pool.key().database(),
                 pool.key().user(),
                 Parameters.readable(requireNonNullElse(exchange.reported().get("application_name"), "")),
-                relay == null ? "none" : "physical",
+                replication,
                 backend.address(),
                 localAddress,
                 context.epochMsOf(retirement.bornNs()),
@@ -371,7 +342,7 @@ public final class ServerConnection implements PooledServer, LinkOwner, Exchange
                 0,
                 phase == Phase.BORROWED ? context.nowNs() - phaseSinceNs : 0,
                 outdated() != null,
-                borrower == null ? 0 : borrower.clientId(),
+                borrower.clientId(),
                 backend.key() == null ? 0 : backend.key().pid(),
                 link.tlsDescription(),
                 exchange.cachedStatements(),
@@ -383,17 +354,13 @@ public final class ServerConnection implements PooledServer, LinkOwner, Exchange
         return context;
     }
 
-    boolean isBeingCancelled() {
-        return cancels > 0;
+    void joinPool() {
+        membership.join();
     }
 
-    void joinPool() {
-        live = true;
-        pool.onServerLive();
-        pool.welcomes().onServerLogin(exchange.reported(), context.nowNs());
-        destination = context.index;
-        phase = Phase.MOVING;
-        settle();
+    void becomeIdle() {
+        borrower = Borrower.NOBODY;
+        phase = Phase.IDLE;
     }
 
     void arrive(Servers newServers, Socket socket) {
@@ -404,16 +371,13 @@ public final class ServerConnection implements PooledServer, LinkOwner, Exchange
         context.watch(this);
         link.resume();
         if (phase == Phase.MOVING) {
-            settle();
+            membership.settle();
         }
     }
 
-    /** Runs SQL that is quick as a rule, so no other server is opened in this one's place meanwhile. */
+    /** Runs SQL of pgring's on a server that is on its way back to the pool, and retires the server if that fails. */
     void runThen(OwnQuery query, String failure, Runnable then) {
-        if (local != null && !expectedBack) {
-            expectedBack = true;
-            local.expectBack();
-        }
+        membership.promiseReturn();
         Errand.run(this, query, error -> {
             if (error == null && !exchange.isInTransaction()) {
                 then.run();
@@ -424,115 +388,14 @@ public final class ServerConnection implements PooledServer, LinkOwner, Exchange
         });
     }
 
-    private void settle() {
-        String reason = pool.isPaused() ? "pause mode" : outdated();
-        if (reason != null) {
-            retire(reason);
-            return;
-        }
-        borrower = null;
-        phase = Phase.IDLE;
-        local = context.pools.of(pool);
-        local.add(this);
-    }
-
-    private void release(boolean justUsed) {
-        String reason = exchange.settings().areBeyondRepair()
-                ? "a client loaded a library"
-                : retirement.due(context.nowNs(), justUsed);
-        if (reason != null) {
-            retire(reason);
-        } else if (!retireIfSurplus()) {
-            ShardPool home = requireNonNull(local);
-            boolean wasExpected = expectedBack;
-            expectedBack = false;
-            borrower = null;
-            phase = Phase.IDLE;
-            home.release(this);
-            if (wasExpected) {
-                home.stopExpecting();
-            }
-        }
-    }
-
-    private void reviewIdle() {
-        Config config = context.config();
-        String reason = retirement.due(context.nowNs(), false);
-        int minimum = pool.isInUse() || pool.spec().database().forcedUser() != null
-                ? pool.spec().settings().minPoolSize()
-                : 0;
-        if (reason != null) {
-            retire(reason);
-        } else if (context.hasPassed(usedNs, config.get(Keys.SERVER_IDLE_TIMEOUT)) && pool.tryShrinkTo(minimum)) {
-            live = false;
-            retire("server idle timeout");
-        } else if (!retireIfSurplus()
-                && context.hasPassed(heardNs, Math.max(MIN_CHECK_DELAY_NS, config.get(Keys.SERVER_CHECK_DELAY)))) {
-            check();
-        }
-    }
-
-    private boolean retireIfSurplus() {
-        PoolSettings settings = pool.spec().settings();
-        if (!pool.tryShrinkTo(settings.poolSize() + settings.reservePoolSize())) {
-            return false;
-        }
-        live = false;
-        retire("too many servers in the pool");
-        return true;
-    }
-
-    /** Returns false if health checks are off. */
-    private boolean check() {
-        String sql = context.config().serverCheckQuery();
-        if (sql != null) {
-            boolean justUsed = phase != Phase.IDLE;
-            requireNonNull(local).withhold(this);
-            runThen(OwnQuery.simple(sql), "test query failed", () -> release(justUsed));
-        }
-        return sql != null;
-    }
-
-    private void onCancelEnded(boolean settled) {
-        cancels--;
-        if (!settled) {
+    private void onCancelEnded(Canceller.Result result) {
+        if (result == Canceller.Result.IN_DOUBT) {
             kill(PgError.fatal(
                     SqlState.CONNECTION_FAILURE, "a cancel request was not confirmed (cancel_wait_timeout)"));
-        } else if (cancels == 0 && phase == Phase.AWAITING_CANCEL) {
+        } else if (!isBeingCancelled() && phase == Phase.AWAITING_CANCEL) {
             giveBack();
-        } else if (cancels == 0 && borrower != null) {
+        } else if (!isBeingCancelled()) {
             borrower.afterResponses();
-        }
-    }
-
-    private void leavePool(String reason) {
-        name().logClose(context, reason, retirement.bornNs());
-        boolean wasMoving = phase == Phase.MOVING;
-        phase = Phase.CLOSING;
-        phaseSinceNs = context.nowNs();
-        borrower = null;
-        exchange.abandon();
-        if (live) {
-            live = false;
-            pool.onServerClosing();
-        }
-        if (wasMoving) {
-            pool.onDeliveryFailed(destination);
-        } else if (local != null) {
-            local.remove(this);
-            if (expectedBack) {
-                local.stopExpecting();
-            }
-        }
-        local = null;
-    }
-
-    private void vanish() {
-        if (phase != Phase.GONE) {
-            phase = Phase.GONE;
-            watchNode.unlink();
-            link.close();
-            permit.giveBack();
         }
     }
 

@@ -37,7 +37,9 @@ public final class Servers {
 
                     @Override
                     public void onFailed(PgError error) {
-                        context.tellConductor(new ConductorMessage.LoginEnded(permit, error));
+                        if (!error.equals(Opening.OBSOLETE)) {
+                            context.tellConductor(new ConductorMessage.LoginEnded(permit, error));
+                        }
                         context.pools.of(permit.pool()).stopExpecting();
                     }
                 })
@@ -54,7 +56,8 @@ public final class Servers {
             if (addresses.isEmpty()) {
                 then.accept(false);
             } else {
-                new Canceller(context, key, then).start(addresses.getFirst(), peer.host(), null);
+                new Canceller(context, key, result -> then.accept(result == Canceller.Result.DELIVERED))
+                        .start(addresses.getFirst(), peer.host(), null);
             }
         });
     }

@@ -22,6 +22,7 @@ import pgring.transport.LinkOwner;
 import pgring.wire.Frames;
 import pgring.wire.MessageWriter;
 import pgring.wire.PgError;
+import pgring.wire.SqlState;
 
 /** What every client that has logged in has: a name, a cancel key, a place among the limits, and an end. */
 public abstract sealed class Client implements LinkOwner, Described
@@ -65,10 +66,7 @@ public abstract sealed class Client implements LinkOwner, Described
     public final void fail(PgError error) {
         if (!closed) {
             name.logError(sessions.context, error);
-            if (canBeTold()) {
-                link.send(Frames.error(error.asFatal()));
-            }
-            close(error.message());
+            close(error.message(), canBeTold() ? error : null);
         }
     }
 
@@ -99,10 +97,14 @@ public abstract sealed class Client implements LinkOwner, Described
     final void start(Visitor visitor) {
         ShardContext context = sessions.context;
         sessions.clients.add(node);
-        link.handTo(this);
         key = sessions.roster.enrol(
                 this, context.config().get(Keys.PEER_ID), visitor.request().cancelSecretBytes(), context.random);
-        begin(visitor);
+        link.handTo(this);
+        if (key == null) {
+            fail(PgError.fatal(SqlState.TOO_MANY_CONNECTIONS, "no cancel key is free: too many clients for one peer"));
+        } else if (!closed) {
+            begin(visitor);
+        }
     }
 
     /** Ends the login. The caller has written the ParameterStatus messages. */
@@ -112,6 +114,10 @@ public abstract sealed class Client implements LinkOwner, Described
     }
 
     final void close(String reason) {
+        close(reason, null);
+    }
+
+    private void close(String reason, @Nullable PgError lastWord) {
         if (closed) {
             return;
         }
@@ -119,6 +125,9 @@ public abstract sealed class Client implements LinkOwner, Described
         shard = NO_SHARD;
         name.logClose(sessions.context, reason, bornNs);
         node.unlink();
+        if (lastWord != null) {
+            link.send(Frames.error(lastWord.asFatal()));
+        }
         link.close();
         sessions.roster.remove(requireNonNull(name.database()), requireNonNull(name.user()), key);
         onEnded();

@@ -68,7 +68,8 @@ final class Listening implements Subscriber {
         if (backlog > client.sessions.context.config().get(Keys.MAX_LISTENER_BACKLOG_BYTES)) {
             client.fail(PgError.fatal(
                     SqlState.LIMIT_EXCEEDED, "too many unread notifications (max_listener_backlog_bytes)"));
-        } else if (idle) {
+        } else if (idle && !client.link.isCongested()) {
+            // Held frames are shared by all listeners, whereas sending copies them.
             deliverHeld();
         }
     }

@@ -4,11 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import org.agrona.DirectBuffer;
 import org.jspecify.annotations.Nullable;
-import pgring.config.Config;
-import pgring.config.Keys;
 import pgring.config.PoolMode;
 import pgring.context.ShardContext;
-import pgring.metrics.PoolCounters;
 import pgring.metrics.RouteDecision;
 import pgring.protocol.Exchange;
 import pgring.protocol.Parameters;
@@ -40,6 +37,7 @@ final class Loan implements Borrower {
     private final Sessions sessions;
     private final ShardContext context;
     private final LoanMeter meter = new LoanMeter();
+    private final Tenancy tenancy = new Tenancy();
     private final RoutedRequest routed = new RoutedRequest();
     private final ServerSettings.Outcome onPrepared = this::onPrepared;
     private @Nullable PooledClient client;
@@ -49,10 +47,6 @@ final class Loan implements Borrower {
     private boolean cancelledEarly;
     private @Nullable PgError failure;
     private @Nullable Settlement settlement;
-    private Parameters toldBefore = Parameters.NONE;
-    private int pins;
-    private long sinceNs;
-    private long sentBytes;
 
     Loan(Sessions sessions) {
         this.sessions = sessions;
@@ -66,16 +60,10 @@ final class Loan implements Borrower {
         prepared = false;
         cancelledEarly = false;
         failure = null;
-        pins = 0;
-        sinceNs = context.nowNs();
-        sentBytes = borrower.link.sentBytes();
-        toldBefore = borrower.session.told();
-        meter.reset(sinceNs);
+        tenancy.begin(borrower);
+        meter.begin(borrower, context.nowNs());
         routed.begin(borrower.wait.router, borrower.link);
-        if (borrower.isWelcomed()) {
-            borrower.home.counters().onAssignment();
-            borrower.home.counters().onWait(Math.max(0, sinceNs - borrower.requestNs));
-        }
+
         lent.borrow(this);
         ServerSettings settings = lent.exchange().settings();
         if (settings.suit(borrower.session)) {
@@ -87,7 +75,7 @@ final class Loan implements Borrower {
     }
 
     long sinceNs() {
-        return sinceNs;
+        return meter.sinceNs();
     }
 
     long serverId() {
@@ -96,7 +84,10 @@ final class Loan implements Borrower {
 
     /** Whether the client keeps its server although no transaction is open. */
     boolean isAtRest() {
-        return phase == Phase.SERVING && exchange().isQuiet() && !exchange().isInTransaction();
+        return phase == Phase.SERVING
+                && exchange().isQuiet()
+                && !exchange().isInTransaction()
+                && !server().isBeingCancelled();
     }
 
     /** Whether answers are on their way that need nothing more from the client. */
@@ -112,11 +103,13 @@ final class Loan implements Borrower {
     }
 
     boolean offer(Frame frame) {
-        if ((phase != Phase.SERVING && phase != Phase.STARTING) || routed.holdsBack()) {
+        if ((phase != Phase.SERVING && phase != Phase.STARTING)
+                || routed.holdsBack()
+                || tenancy.holdsBack(exchange())) {
             return false;
         }
         PooledClient borrower = client();
-        boolean keptByPin = pins != 0 && borrower.wait.router != null && isAtRest();
+        boolean keptByPin = tenancy.isPinned() && borrower.wait.router != null && isAtRest();
         if (!exchange().requests().onFrameStart(frame)) {
             return false;
         }
@@ -159,15 +152,13 @@ final class Loan implements Borrower {
     void abandon() {
         boolean attached = phase != Phase.PREPARING;
         phase = Phase.ENDED;
-        Recovery.begin(server(), attached, attached ? resetQuery() : "");
+        Recovery.begin(server(), attached, attached ? Tenancy.resetQuery(client()) : "");
     }
 
     @Override
     public void afterResponses() {
         PooledClient borrower = client();
-        borrower.home.counters().onSent(borrower.link.sentBytes() - sentBytes);
-        sentBytes = borrower.link.sentBytes();
-        meter.onResponse(context.nowNs());
+        meter.onResponse(borrower, context.nowNs());
         if (phase == Phase.PREPARING) {
             afterPreparing(borrower);
         } else if (failure != null) {
@@ -188,6 +179,9 @@ final class Loan implements Borrower {
                 transactionEnded,
                 exchange().owesClient());
         borrower.requestNs = context.nowNs();
+        if (transactionEnded && !exchange().isQuiet()) {
+            tenancy.onOverlap(borrower, server(), context.nowNs() - meter.sinceNs());
+        }
         ReadRouter router = borrower.wait.router;
         if (router != null && !routed.isOnReplica() && exchange().settings().mayHaveWritten()) {
             // The turn's time may be from before the commit.
@@ -214,13 +208,7 @@ final class Loan implements Borrower {
 
     @Override
     public void onStatementEvent(Exchange.StatementEvent event) {
-        PoolCounters counters = client().home.counters();
-        switch (event) {
-            case CLIENT_PARSE -> counters.onClientParse();
-            case SERVER_PARSE -> counters.onServerParse();
-            case BIND -> counters.onBind();
-            case CACHE_HIT -> counters.onStatementHit();
-        }
+        LoanMeter.count(client().home.counters(), event);
     }
 
     @Override
@@ -261,7 +249,7 @@ final class Loan implements Borrower {
         if (overdue != null) {
             borrower.fail(overdue);
         } else if (atRest) {
-            reviewAtRest(borrower);
+            Tenancy.reviewAtRest(borrower, server());
         }
     }
 
@@ -319,6 +307,7 @@ final class Loan implements Borrower {
             lent.exchange().settings().handTo(borrower.session);
             lent.exchange().attach(borrower.session, borrower.link);
             phase = Phase.STARTING;
+            onServerCongestion(lent.link().isCongested());
             onClientCongestion(borrower.link.isCongested());
             borrower.link.resume();
         }
@@ -337,6 +326,10 @@ final class Loan implements Borrower {
         if (!exchange.settings().needReadBack()) {
             return endTransaction(client());
         }
+        if (server().isBeingCancelled()) {
+            // The cancel would hit pgring's own SQL.
+            return true;
+        }
         phase = Phase.SETTLING;
         server().link().block(false);
         settlement = new Settlement(this, client(), server());
@@ -354,43 +347,17 @@ final class Loan implements Borrower {
         lent.exchange().releaseReady();
         borrower.failedPreparations = 0;
         borrower.wait.endRequest();
-        boolean shares = borrower.session.rules().sharesServers();
-        int newPins = shares ? borrower.session.pins() & ~pins : 0;
-        pins = shares ? borrower.session.pins() : 0;
-        if (newPins != 0) {
-            Pins.onPinned(borrower, newPins);
-        }
-        if (!toldBefore.equals(borrower.session.told())) {
-            toldBefore = borrower.session.told();
-            borrower.onParametersChanged();
-        }
-        if (!shares || pins != 0) {
-            reviewAtRest(borrower);
+        if (tenancy.endTransaction(borrower)) {
+            Tenancy.reviewAtRest(borrower, server());
             return !borrower.isClosed();
         }
-        String resetQuery = resetQuery();
+
         lent.exchange().detach();
         lent.link().block(false);
         end(borrower);
-        lent.resetAndGiveBack(resetQuery);
+        lent.resetAndGiveBack(Tenancy.resetQuery(borrower));
         borrower.onIdle();
         return false;
-    }
-
-    private void reviewAtRest(PooledClient borrower) {
-        String outdated =
-                context.config().get(Keys.SERVER_FAST_CLOSE) || server().isDeposed() ? server().outdated() : null;
-        if (outdated != null) {
-            server().kill(PgError.fatal(SqlState.ADMIN_SHUTDOWN, outdated));
-        } else if (sessions.roster.isLastCall()) {
-            borrower.review();
-        }
-    }
-
-    private String resetQuery() {
-        Config config = context.config();
-        boolean resets = !client().session.rules().sharesServers() || config.get(Keys.SERVER_RESET_QUERY_ALWAYS);
-        return resets ? config.get(Keys.SERVER_RESET_QUERY) : "";
     }
 
     private void end(PooledClient borrower) {

@@ -4,6 +4,7 @@ import org.jspecify.annotations.Nullable;
 import pgring.config.PoolSettings;
 import pgring.context.ShardContext;
 import pgring.metrics.PoolCounters;
+import pgring.protocol.Exchange;
 import pgring.wire.PgError;
 import pgring.wire.SqlState;
 
@@ -11,14 +12,35 @@ import pgring.wire.SqlState;
 final class LoanMeter {
     private static final long NONE = 0;
 
+    private long sinceNs;
+    private long sentBytes;
     private long queryNs;
     private long transactionNs;
     private long activityNs;
 
-    void reset(long nowNs) {
+    static void count(PoolCounters counters, Exchange.StatementEvent event) {
+        switch (event) {
+            case CLIENT_PARSE -> counters.onClientParse();
+            case SERVER_PARSE -> counters.onServerParse();
+            case BIND -> counters.onBind();
+            case CACHE_HIT -> counters.onStatementHit();
+        }
+    }
+
+    void begin(PooledClient client, long nowNs) {
+        sinceNs = nowNs;
+        sentBytes = client.link.sentBytes();
         queryNs = NONE;
         transactionNs = NONE;
         activityNs = nowNs;
+        if (client.isWelcomed()) {
+            client.home.counters().onAssignment();
+            client.home.counters().onWait(Math.max(0, nowNs - client.requestNs));
+        }
+    }
+
+    long sinceNs() {
+        return sinceNs;
     }
 
     void onRequest(long nowNs) {
@@ -31,7 +53,9 @@ final class LoanMeter {
         }
     }
 
-    void onResponse(long nowNs) {
+    void onResponse(PooledClient client, long nowNs) {
+        client.home.counters().onSent(client.link.sentBytes() - sentBytes);
+        sentBytes = client.link.sentBytes();
         activityNs = nowNs;
     }
 

@@ -153,6 +153,9 @@ public final class PooledClient extends Client implements FrameHandler, Watched 
 
     @Override
     public void onCongestion(boolean congested) {
+        if (!congested && listening != null && isBetweenTransactions()) {
+            listening.deliverHeld();
+        }
         if (loan != null) {
             loan.onClientCongestion(congested);
         } else if (!congested) {
@@ -332,7 +335,9 @@ public final class PooledClient extends Client implements FrameHandler, Watched 
             wait.askForWelcome(false);
         } else if (sessions.roster.isLastCall() && !requesting) {
             fail(SHUTTING_DOWN);
-        } else if (listening == null && pool.shardFor(seat) != sessions.context.index) {
+        } else if (listening == null && pool.shardFor(seat) != sessions.context.index && !link.isCongested()) {
+            // A move ends only once all output has left, and until then neither the console nor a timeout sees the
+            // client.
             unwatch();
             sessions.context.counters.onClientHandOver();
             leaveShard();

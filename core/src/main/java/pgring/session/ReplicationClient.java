@@ -62,7 +62,7 @@ final class ReplicationClient extends Client implements Dedicated.Outcome, Borro
         server = opened;
         watchNode.unlink();
         opened.borrow(this);
-        opened.relayTo(link);
+        opened.relayTo(link, kind());
         MessageWriter out = sessions.context.workspace.writer;
         opened.exchange().reported().writeStatusChanges(Parameters.NONE, out);
         sendKeyAndReady(out);
@@ -131,7 +131,7 @@ final class ReplicationClient extends Client implements Dedicated.Outcome, Borro
         long ageNs = sessions.context.nowNs() - requestNs;
         return describe(new Details(
                 applicationOf(request.settings()),
-                "database".equals(request.replication()) ? "logical" : "physical",
+                kind(),
                 server == null ? ageNs : 0,
                 server == null ? 0 : ageNs,
                 server == null ? 0 : server.id(),
@@ -168,5 +168,9 @@ final class ReplicationClient extends Client implements Dedicated.Outcome, Borro
             server.retire("replication client was closed");
         }
         pool.release();
+    }
+
+    private String kind() {
+        return "database".equals(request.replication()) ? "logical" : "physical";
     }
 }

@@ -15,7 +15,6 @@ import pgring.pool.Limits;
 import pgring.pool.NamedCounts;
 import pgring.protocol.CancelKey;
 import pgring.wire.PgError;
-import pgring.wire.ProtocolViolation;
 import pgring.wire.SqlState;
 
 /** All the process's clients: how many there are, and which one a cancel key names. Lock-free. */
@@ -104,7 +103,8 @@ public final class Roster {
         return null;
     }
 
-    /** Gives the client a key whose pid no other has. */
+    /** Gives the client a key whose pid no other has, or null if none was found. */
+    @Nullable
     CancelKey enrol(Client client, int peerId, int secretBytes, RandomGenerator random) {
         byte[] secret = new byte[secretBytes];
         random.nextBytes(secret);
@@ -116,8 +116,7 @@ public final class Roster {
                 return new CancelKey(pid, secret);
             }
         }
-        throw new ProtocolViolation(
-                SqlState.TOO_MANY_CONNECTIONS, "no cancel key is free: too many clients for one peer");
+        return null;
     }
 
     void remove(String database, String user, @Nullable CancelKey key) {

@@ -106,6 +106,10 @@ public final class Sessions {
         return clients.toList();
     }
 
+    public boolean isDisabled(String database) {
+        return roster.disabled().contains(database);
+    }
+
     /** A pool that has borrowed a server since the last call: the busier it is, the likelier. */
     public @Nullable Pool takeBusyPool() {
         Pool pool = lastBorrowedFrom;

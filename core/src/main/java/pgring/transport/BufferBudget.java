@@ -4,11 +4,14 @@ import java.util.concurrent.atomic.AtomicLong;
 
 /** The memory that the whole process may spend on input that has to wait. Any thread may use it. */
 public final class BufferBudget {
+    private static final int HEAP_PARTS = 4;
+
     private final AtomicLong usedBytes = new AtomicLong();
     private volatile long limitBytes = Long.MAX_VALUE;
 
+    /** The blocks are on the heap, so a small heap lowers the limit rather than running out. */
     public void setLimit(long bytes) {
-        limitBytes = bytes;
+        limitBytes = Math.min(bytes, Runtime.getRuntime().maxMemory() / HEAP_PARTS);
     }
 
     public long usedBytes() {

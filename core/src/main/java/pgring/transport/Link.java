@@ -3,7 +3,6 @@ package pgring.transport;
 import static java.util.Objects.requireNonNull;
 
 import java.net.SocketAddress;
-import java.util.Arrays;
 import org.agrona.DirectBuffer;
 import org.agrona.MutableDirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
@@ -11,12 +10,10 @@ import org.jspecify.annotations.Nullable;
 import pgring.io.Socket;
 import pgring.io.SocketHandler;
 import pgring.io.SocketOptions;
-import pgring.log.Log;
 import pgring.tls.TlsContext;
 import pgring.tls.TlsStream;
 import pgring.wire.ByteSink;
 import pgring.wire.PgError;
-import pgring.wire.ProtocolViolation;
 import pgring.wire.SqlState;
 
 /** One connection as two streams of plaintext. It belongs to one shard at a time, and holds no buffer while idle. */
@@ -48,6 +45,7 @@ public final class Link implements SocketHandler, ByteSink {
     private boolean blocked;
     private boolean paused;
     private boolean congested;
+    private boolean exempt;
 
     Link(Transport transport, LinkOwner owner) {
         this.transport = transport;
@@ -58,6 +56,11 @@ public final class Link implements SocketHandler, ByteSink {
     public void handTo(LinkOwner newOwner) {
         owner = newOwner;
         resume();
+    }
+
+    /** Its waiting input is kept even if others have spent the budget. */
+    public void exemptFromBudget() {
+        exempt = true;
     }
 
     /** Offers the waiting input again. */
@@ -139,10 +142,6 @@ public final class Link implements SocketHandler, ByteSink {
 
     public boolean isCongested() {
         return congested;
-    }
-
-    public boolean holdsInput() {
-        return inbox != null;
     }
 
     /** All that was ever given to it to send. */
@@ -253,9 +252,8 @@ public final class Link implements SocketHandler, ByteSink {
             if (taken < length && (state == State.OPEN || state == State.MOVING)) {
                 keep(buffer, offset + taken, length - taken);
             }
-            boolean again = offerAgain;
             afterOffer();
-            if (again) {
+            if (offerAgain) {
                 resume();
             }
         }
@@ -277,7 +275,7 @@ public final class Link implements SocketHandler, ByteSink {
         try {
             return owner.onInput(buffer, offset, length);
         } catch (RuntimeException failure) {
-            onFailure(failure);
+            owner.onBadInput(transport.explain(failure));
             return length;
         } finally {
             transport.flush();
@@ -289,31 +287,20 @@ public final class Link implements SocketHandler, ByteSink {
     private void afterOffer() {
         if (state == State.OPEN) {
             offering = true;
-            boolean asked = offerAgain;
+
             try {
                 owner.afterInput();
             } catch (RuntimeException failure) {
-                onFailure(failure);
+                owner.onBadInput(transport.explain(failure));
             } finally {
                 offering = false;
             }
-            offerAgain |= asked;
         }
         throttle();
     }
 
-    private void onFailure(RuntimeException failure) {
-        transport.afterFailure.run();
-        if (failure instanceof ProtocolViolation violation) {
-            owner.onBadInput(violation.error());
-        } else {
-            Log.error("bug: " + failure + " at " + Arrays.toString(failure.getStackTrace()));
-            owner.onBadInput(PgError.fatal(SqlState.INTERNAL_ERROR, "internal error in pgring; see its log"));
-        }
-    }
-
     private void keep(DirectBuffer buffer, int offset, int length) {
-        if (!inbox().append(transport.blocks, buffer, offset, length, state == State.MOVING)) {
+        if (!inbox().append(transport.blocks, buffer, offset, length, exempt || state == State.MOVING)) {
             owner.onBadInput(NO_MEMORY);
         }
     }
@@ -335,7 +322,9 @@ public final class Link implements SocketHandler, ByteSink {
 
     private void throttle() {
         if (state != State.OPEN) {
-            dropInputIfEnded();
+            if (state != State.MOVING) {
+                dropInput();
+            }
             return;
         }
         boolean full = inbox != null
@@ -348,12 +337,6 @@ public final class Link implements SocketHandler, ByteSink {
             } else {
                 transport.engine.resumeReceiving(slot);
             }
-        }
-    }
-
-    private void dropInputIfEnded() {
-        if (state != State.MOVING) {
-            dropInput();
         }
     }
 

@@ -2,13 +2,18 @@ package pgring.transport;
 
 import java.net.SocketAddress;
 import java.util.ArrayDeque;
+import java.util.Arrays;
 import org.agrona.DirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
 import pgring.io.Engine;
 import pgring.io.Socket;
 import pgring.io.SocketOptions;
+import pgring.log.Log;
 import pgring.tls.TlsScratch;
+import pgring.wire.PgError;
+import pgring.wire.ProtocolViolation;
+import pgring.wire.SqlState;
 
 /** What the links of one shard share: the engine, spare memory, and output that is still being gathered. */
 public final class Transport {
@@ -29,7 +34,7 @@ public final class Transport {
     final TlsScratch scratch = new TlsScratch();
 
     /** Drops whatever was half written when an owner failed. */
-    final Runnable afterFailure;
+    private final Runnable afterFailure;
 
     private final ArrayDeque<Inbox> spareInboxes = new ArrayDeque<>();
 
@@ -103,6 +108,16 @@ public final class Transport {
         if (spareInboxes.size() < MAX_SPARE_INBOXES) {
             spareInboxes.addLast(inbox);
         }
+    }
+
+    /** Clears up after an owner has thrown, and returns what its peer should be told. */
+    PgError explain(RuntimeException failure) {
+        afterFailure.run();
+        if (failure instanceof ProtocolViolation violation) {
+            return violation.error();
+        }
+        Log.error("bug: " + failure + " at " + Arrays.toString(failure.getStackTrace()));
+        return PgError.fatal(SqlState.INTERNAL_ERROR, "internal error in pgring; see its log");
     }
 
     private void flushRun() {

@@ -18,7 +18,7 @@ import pgring.testkit.wire.WireClient;
 
 /** Listeners in transaction mode share one connection. */
 class ListenTest {
-    private static final int MANY = Integer.getInteger("pgring.listeners", 1000);
+    private static final int MANY = 5000;
 
     @OnEachEngine
     void manyListenersHoldNoPooledServer(Rig rig) {
@@ -30,7 +30,8 @@ class ListenTest {
         for (WireClient listener : listeners) {
             assertThat(List.of(payload(listener), payload(listener))).containsExactly("one", "two");
         }
-        assertThat(site.database().backends()).isLessThanOrEqualTo(2);
+        assertThat(site.pools("sv_active")).isZero();
+        assertThat(site.database().backends()).as("the pool and the shared connection").isLessThanOrEqualTo(2 + 1);
     }
 
     @OnEachEngine
