@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -141,16 +142,22 @@ final class Driver implements Trial {
     /** Lets the clients connect, and then measures rate and cost for the length of a round. */
     List<Tick> watch(Pgbench pgbench, Instance instance, Sample sample, Metric rateMetric)
             throws IOException, InterruptedException {
+        // The first reading links native code, which must not delay one that counts.
+        instance.cpuNs();
         List<Tick> ticks = new ArrayList<>(List.of(pgbench.nextTick()));
-        int earlierPauses = instance.jvm().map(jvm -> jvm.pausesMs().size()).orElse(0);
-        long startNs = System.nanoTime();
         long poolerNs = instance.cpuNs();
+        Instant from = Instant.now();
+        int earlierPauses = instance.jvm().map(jvm -> jvm.pausesMs().size()).orElse(0);
         GeneratorMeter generator = new GeneratorMeter(pgbench.pid(), jobs());
         while (ticks.size() <= session.plan().seconds()) {
             ticks.add(pgbench.nextTick());
         }
-        double elapsedNs = (double) (System.nanoTime() - startNs);
-        double poolerCores = (instance.cpuNs() - poolerNs) / elapsedNs;
+        double usedNs = (double) (instance.cpuNs() - poolerNs);
+        Instant to = Instant.now();
+        double poolerCores = usedNs / Duration.between(from, to).toNanos();
+        if (instance.isPooler() && !Tick.spanMatches(ticks, from, to)) {
+            sample.warn("CPU and throughput were read over different spans, so the CPU cost is unreliable");
+        }
         sample.putGeneratorLoad(generator.load());
         double tps = Tick.tpsAcross(ticks);
         if (tps == 0) {

@@ -14,6 +14,17 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class PgbenchParsingTest {
     @Test
+    void readingsThatCameLateDoNotMatchTheTicks() {
+        List<Tick> ticks = List.of(new Tick(100, 5), new Tick(102, 5));
+        assertThat(Tick.spanMatches(ticks, Instant.ofEpochMilli(100_002), Instant.ofEpochMilli(102_003)))
+                .isTrue();
+        assertThat(Tick.spanMatches(ticks, Instant.ofEpochMilli(101_000), Instant.ofEpochMilli(102_003)))
+                .isFalse();
+        assertThat(Tick.spanMatches(ticks, Instant.ofEpochMilli(100_500), Instant.ofEpochMilli(102_500)))
+                .isFalse();
+    }
+
+    @Test
     void throughputLeavesOutTheSecondOfConnectingAndWeighsIntervalsByLength() {
         PgbenchOutput output = new PgbenchOutput();
         List<Tick> ticks =
