@@ -27,7 +27,7 @@ describe("the dashboard", () => {
   }
 
   before(async () => {
-    await rig.start({ shop: "pool_size=10", small: "pool_size=1" });
+    await rig.start({ shop: "pool_size=10 replicas={replica}", small: "pool_size=1" });
     load = rig.pgbench("shop", "storefront", "--select-only", "--client=4", "--rate=300");
     browser = await launchBrowser();
     page = await browser.newPage({ viewport: { width: 1440, height: 900 }, colorScheme: "light" });
@@ -47,7 +47,9 @@ describe("the dashboard", () => {
     await shows("#headline", /No client is waiting/);
     await shows("#tiles", /Transactions \/ s\s+[1-9]/);
     await shows("#pools", /shop \/ app\s+transaction\s+serving/);
-    await shows("#query-chart", /p99\s+[\d.]+ (µs|ms)/);
+    await shows("#query-chart", /p99\s*[\d.]+ (µs|ms)/);
+    await shows("#replicas", /healthy/);
+    await shows("#decisions", /replica/);
     assert.equal(await page.locator("#shards tbody tr").count(), 2);
     assert.deepEqual([...origins], [rig.origin]);
     assert.deepEqual(complaints, []);

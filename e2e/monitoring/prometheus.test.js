@@ -21,7 +21,7 @@ describe("Prometheus", () => {
 
   // Some of everything, so that each family of metrics has a series.
   before(async () => {
-    await rig.start({ shop: "", full: "pool_size=1 max_route_waiters=1", split: `replicas=${rig.directory}` });
+    await rig.start({ shop: "", full: "pool_size=1 max_route_waiters=1", split: `replicas={replica},${rig.directory}` });
     rig.pgbench("shop", "storefront", "--select-only", "--protocol=prepared", "--client=4", "--rate=300");
     await rig.session("split", "reader", "begin read only; select 1; commit");
     await rig.session("full", "holder", "select pg_advisory_lock(1)");

@@ -1,4 +1,4 @@
-// A real PostgreSQL with pgring in front of it, and clients for it.
+// A real PostgreSQL and its replica with pgring in front, and clients for it.
 
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
@@ -33,18 +33,19 @@ export class Rig {
   directory = mkdtempSync("/tmp/pgring-monitoring-");
   #children = [];
 
-  /** Each database is a name and its further options. All lead to one database that has pgbench's tables. */
+  /** Each database is a name and its options, in which {replica} is a standby. All lead to one database that has pgbench's tables. */
   async start(databases, settings = "") {
     const kit = ["-XX:TieredStopAtLevel=1", `-Dpgring.root=${ROOT}`, "-cp", `${ROOT}/testkit/target/classes`];
-    const postgres = this.spawn("java", [...kit, "pgring.testkit.PostgresMain", "--until-eof"]);
-    [this.postgresPort] = await postgres.says(/PGPORT=(\d+)[^]*READY/);
-    const direct = `postgres://postgres@127.0.0.1:${this.postgresPort}/postgres`;
+    const postgres = this.spawn("java", [...kit, `${ROOT}/e2e/monitoring/Cluster.java`]);
+    const [primary, replica] = await postgres.says(/primary (\d+), replica (\d+)\./);
+    const direct = `postgres://postgres@127.0.0.1:${primary}/postgres`;
     await run("psql", ["-X", direct, "-c", "create role app login superuser"]);
     await run("pgbench", ["--initialize", "--quiet", direct]);
 
-    const target = `host=127.0.0.1 port=${this.postgresPort} dbname=postgres`;
+    const target = `host=127.0.0.1 port=${primary} dbname=postgres`;
+    const lines = Object.entries(databases).map(([name, options]) => `${name} = ${target} ${options}`);
     const ini = `[databases]
-      ${Object.entries(databases).map(([name, options]) => `${name} = ${target} ${options}`).join("\n")}
+      ${lines.join("\n").replaceAll("{replica}", `127.0.0.1:${replica}`)}
       [pgbouncer]
       listen_addr = 127.0.0.1
       listen_port = 0

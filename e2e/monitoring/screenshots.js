@@ -6,7 +6,7 @@ import { launchBrowser, Rig } from "./rig.js";
 const rig = new Rig();
 const browser = await launchBrowser();
 try {
-  await rig.start({ shop: "pool_size=20", orders: "pool_size=5", reports: "pool_size=4" }, "shard_placement = spread");
+  await rig.start({ shop: "pool_size=20 replicas={replica}", orders: "pool_size=5", reports: "pool_size=4" }, "shard_placement = spread");
   const script = (name, sql) => `--file=${rig.write(name, sql)}`;
   const order = script("order.sql", "begin;\nselect pg_sleep(0.004 + random() * 0.008);\ncommit;");
   rig.pgbench("shop", "storefront", "--select-only", "--protocol=prepared", "--client=500", "--rate=4000");

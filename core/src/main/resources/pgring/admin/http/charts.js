@@ -45,6 +45,12 @@ function data(chart) {
   return [history.map(({ time }) => time), ...values];
 }
 
+/** A value between two holes has no line, so it gets a dot. */
+function loners(plot, index) {
+  const values = plot.data[index];
+  return [...values.keys()].filter((at) => values[at] != null && values[at - 1] == null && values[at + 1] == null);
+}
+
 function create(chart) {
   const container = document.getElementById(chart.id);
   const axis = { stroke: color("muted"), font: "11px Inter, system-ui, sans-serif", ticks: { show: false } };
@@ -60,7 +66,7 @@ function create(chart) {
     },
     axes: [
       { ...axis, size: 24, space: 90, grid: { show: false }, values: (_, times) => times.map((t) => format.clock(t * 1000)) },
-      { ...axis, size: 54, grid: { stroke: color("line"), width: 1 }, values: (_, ticks) => ticks.map(chart.show) },
+      { ...axis, size: 58, grid: { stroke: color("line"), width: 1 }, values: (_, ticks) => ticks.map(chart.show) },
     ],
     series: [
       {},
@@ -69,7 +75,7 @@ function create(chart) {
         stroke: color(series.color),
         fill: color(series.color, 0.08),
         width: 1.75,
-        points: { show: false },
+        points: { show: false, size: 4, fill: color(series.color), filter: loners },
         // Away from the pointer, the legend shows the latest values.
         value: (plot, value, index, at) => chart.show(at == null ? plot.data[index].at(-1) : value),
       })),

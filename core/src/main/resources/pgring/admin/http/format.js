@@ -2,6 +2,7 @@
 
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 const rounded = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
+const CLOCK_UNITS = [[86400, "d"], [3600, "h"], [60, "min"], [1, "s"]];
 const NO_VALUE = "–";
 
 export const count = (n) => (n == null ? NO_VALUE : Math.round(n).toLocaleString("en"));
@@ -20,7 +21,10 @@ function scaled(value, units) {
 export function duration(us) {
   if (us == null) return NO_VALUE;
   if (us === 0) return "0";
-  return scaled(us, [[1, "µs"], [1e3, "ms"], [1e6, "s"], [6e7, "min"], [3.6e9, "h"], [8.64e10, "d"]]);
+  const seconds = Math.floor(us / 1e6);
+  if (seconds < 60) return scaled(us, [[1, "µs"], [1e3, "ms"], [1e6, "s"]]);
+  const [[size, unit], [smallSize, smallUnit]] = CLOCK_UNITS.slice(CLOCK_UNITS.findIndex(([from]) => seconds >= from));
+  return `${Math.floor(seconds / size)} ${unit} ${Math.floor((seconds % size) / smallSize)} ${smallUnit}`;
 }
 
 export const bytes = (n) => scaled(n, [[1, "B"], [1e3, "kB"], [1e6, "MB"], [1e9, "GB"]]);

@@ -78,10 +78,13 @@ class StartUpTest {
                     .contains("it is in use");
             assertThat(socket).exists();
         }
-        try (Pgring second = builder.set("pidfile", directory.resolve("pid")).start();
-                WireClient console = second.login("pgbouncer").unix(directory).connect()) {
+        try (Pgring second = builder.set("pidfile", directory.resolve("pid")).launch()) {
+            // The port is no sign of it: the kernel keeps a killed process's ring, and so its listeners, for a moment.
+            second.awaitLog("process up");
             assertThat(directory.resolve("pid")).hasContent(Long.toString(second.pid()));
-            assertThat(console.query("SHOW RUNTIME").rows()).contains(List.of("engine", engine));
+            try (WireClient console = second.login("pgbouncer").unix(directory).connect()) {
+                assertThat(console.query("SHOW RUNTIME").rows()).contains(List.of("engine", engine));
+            }
             second.signal("QUIT");
             assertThat(second.awaitExit().status()).isZero();
             assertThat(second.log().lines()).allMatch(line -> line.matches("\\S+ \\S+ \\S+ \\[\\d+] (LOG|WARNING) .*"));
