@@ -8,15 +8,9 @@ import java.util.Map;
  *
  * @param quietSends a send that succeeds needs no completion, so the call that submits it can also sleep
  * @param reliableEnd a multishot receive notices an end of stream that comes together with the last bytes
- * @param batchedWaits a wait for several completions can settle for one after a short time
  */
 record Features(
-        boolean deferTaskRun,
-        boolean multishotReceive,
-        boolean quietSends,
-        boolean reliableEnd,
-        boolean noIoWait,
-        boolean batchedWaits) {
+        boolean deferTaskRun, boolean multishotReceive, boolean quietSends, boolean reliableEnd, boolean noIoWait) {
     Map<String, String> describe() {
         Map<String, String> described = new LinkedHashMap<>();
         described.put("defer_taskrun", onOff(deferTaskRun));
@@ -24,7 +18,6 @@ record Features(
         described.put("quiet_sends", onOff(quietSends));
         described.put("hang_up_polls", onOff(needsHangUpPolls()));
         described.put("no_iowait", onOff(noIoWait));
-        described.put("batched_waits", onOff(batchedWaits));
         return described;
     }
 

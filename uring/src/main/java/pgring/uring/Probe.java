@@ -65,7 +65,7 @@ final class Probe {
         turn(ring);
 
         boolean reliableEnd = hasReliableEnd(System.getProperty("os.version"));
-        return new Features(deferTaskRun, multishot, quiet, reliableEnd, ring.hidesIoWait(), ring.canBatchWaits());
+        return new Features(deferTaskRun, multishot, quiet, reliableEnd, ring.hidesIoWait());
     }
 
     /** The one guess from the version: the race was fixed in Linux 7.0, and cannot be provoked everywhere it exists. */

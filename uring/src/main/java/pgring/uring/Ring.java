@@ -21,8 +21,6 @@ final class Ring implements AutoCloseable {
         void onCompletion(long userData, int result, int flags);
     }
 
-    private static final int IORING_FEAT_MIN_TIMEOUT = 1 << 15;
-
     // Linux 6.15, so later than the headers that the bindings come from.
     private static final int IORING_FEAT_NO_IOWAIT = 1 << 17;
     private static final int IORING_ENTER_NO_IOWAIT = 1 << 7;
@@ -54,7 +52,6 @@ final class Ring implements AutoCloseable {
     private final UnsafeBuffer timeout;
     private final MemorySegment waitArgument;
     private final int enterFlags;
-    private final boolean minimumWaits;
     private final int sqEntries;
     private final int sqHeadAt;
     private final int sqTailAt;
@@ -90,7 +87,6 @@ final class Ring implements AutoCloseable {
         cqHeadAt = io_cqring_offsets.head(cq);
         cqTailAt = io_cqring_offsets.tail(cq);
         cqesAt = io_cqring_offsets.cqes(cq);
-        minimumWaits = (io_uring_params.features(params) & IORING_FEAT_MIN_TIMEOUT) != 0;
         boolean noIoWait = (io_uring_params.features(params) & IORING_FEAT_NO_IOWAIT) != 0;
         enterFlags = Linux.IORING_ENTER_GETEVENTS() | (noIoWait ? IORING_ENTER_NO_IOWAIT : 0);
 
@@ -117,10 +113,6 @@ final class Ring implements AutoCloseable {
         timeout = new UnsafeBuffer(timespec.address(), (int) timespec.byteSize());
         waitArgument = libc.allocate(io_uring_getevents_arg.sizeof());
         io_uring_getevents_arg.ts(waitArgument, timespec.address());
-    }
-
-    boolean canBatchWaits() {
-        return minimumWaits;
     }
 
     boolean hidesIoWait() {
@@ -180,15 +172,10 @@ final class Ring implements AutoCloseable {
 
     /** Submits every request, waits up to the timeout for a completion, and gives all that there are to the sink. */
     void turn(long timeoutNs) {
-        turn(timeoutNs, 1);
-    }
-
-    /** The same, but for {@link Batching#MAX_DELAY_US} it holds out for this many completions. */
-    void turn(long timeoutNs, int completions) {
         queues.putIntRelease(sqTailAt, sqTail);
-        enter(timeoutNs, completions);
+        enter(timeoutNs);
         while (sqHead != sqTail || (queues.getIntVolatile(sqFlagsAt) & Linux.IORING_SQ_CQ_OVERFLOW()) != 0) {
-            enter(0, 1);
+            enter(0);
         }
     }
 
@@ -221,20 +208,18 @@ final class Ring implements AutoCloseable {
         return at;
     }
 
-    private void enter(long timeoutNs, int completions) {
+    private void enter(long timeoutNs) {
         int flags = enterFlags;
         long argument = 0;
         long argumentBytes = 0;
         if (timeoutNs > 0) {
             timeout.putLong(SECONDS, timeoutNs / NS_PER_SECOND);
             timeout.putLong(NANOSECONDS, timeoutNs % NS_PER_SECOND);
-            boolean batched = completions > 1 && timeoutNs > Batching.MAX_DELAY_US * 1000L;
-            io_uring_getevents_arg.min_wait_usec(waitArgument, batched ? Batching.MAX_DELAY_US : 0);
             flags |= Linux.IORING_ENTER_EXT_ARG();
             argument = waitArgument.address();
             argumentBytes = waitArgument.byteSize();
         }
-        int awaited = timeoutNs > 0 ? completions : 0;
+        int awaited = timeoutNs > 0 ? 1 : 0;
         int result =
                 libc.syscall(Linux.SYS_io_uring_enter(), fd, sqTail - sqHead, awaited, flags, argument, argumentBytes);
         if (result < 0 && !isTransient(-result)) {

@@ -43,13 +43,10 @@ final class UringDriver implements Driver<UringLink> {
     private final Receiver receiver;
     private final UringAcceptors acceptors;
     private final WakeUp wakeUp;
-    private final Batching batching = new Batching();
-    private final boolean batches;
     private int generation;
 
     private UringDriver(Features features, int ringEntries, Deque<Runnable> cleanUps) throws IOException {
         this.cleanUps = cleanUps;
-        batches = features.batchedWaits();
         Libc libc = new Libc();
         cleanUps.push(libc::close);
         UnsafeBuffer memory = libc.mapAnonymous(Receiver.MEMORY_BYTES);
@@ -148,7 +145,7 @@ final class UringDriver implements Driver<UringLink> {
         long waitNs = Math.min(Math.min(timeoutNs, MAX_WAIT_NS), acceptors.watch());
         boolean allArmed = receiver.armWaiting();
         boolean idle = allArmed && events.isEmpty() && !sender.isFollowUpDue() && !wakeUp.hasArrived();
-        ring.turn(idle ? waitNs : 0, batches ? batching.completionsToAwait(System.nanoTime()) : 1);
+        ring.turn(idle ? waitNs : 0);
         sender.settle();
         receiver.recycle();
         wakeUp.onWaitOver();
@@ -212,9 +209,6 @@ final class UringDriver implements Driver<UringLink> {
         }
         UringLink link = UringLink.find(links, userData);
         if (op == Op.RECEIVE_SMALL || op == Op.RECEIVE_LARGE) {
-            if (link != null) {
-                batching.onReceived(link);
-            }
             receiver.dispatch(op, link, result, flags);
         } else if (link != null) {
             if (op == Op.WRITABLE) {

@@ -18,9 +18,6 @@ final class UringLink extends Link {
     /** How many small receives must come in a row before it counts as request and reply traffic again. */
     byte streaming;
 
-    /** The last period in which {@link Batching} counted it. */
-    short busyPeriod = -1;
-
     boolean multishot;
     boolean waitsForBuffer;
 

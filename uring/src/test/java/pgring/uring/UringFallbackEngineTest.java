@@ -7,7 +7,7 @@ import pgring.io.contract.EngineContract;
 
 /** The contract on the paths that older kernels take, with a ring so small that both of its queues overflow. */
 class UringFallbackEngineTest extends EngineContract {
-    private static final Features OLD_KERNEL = new Features(false, true, false, false, false, false);
+    private static final Features OLD_KERNEL = new Features(false, true, false, false, false);
 
     @Override
     protected EngineProvider provider() {
