@@ -20,7 +20,7 @@ final class Numbers {
     /** Leaves room to add a duration to any reading of the clock. */
     private static final long MAX_DURATION_NS = Integer.MAX_VALUE * SECOND_NS;
 
-    private static final long MIN_PERIOD_NS = 1_000_000;
+    private static final long MIN_PERIOD_NS = 100_000_000;
     private static final long MAX_BYTES = 1L << 50;
 
     private static final Map<String, Long> TIME_UNITS = Map.of(
@@ -80,11 +80,11 @@ final class Numbers {
                 "a duration; write seconds, as in 30 or 0.5, or add us, ms, s, min, h or d");
     }
 
-    /** The time between repeats of something, which zero would turn into a busy loop. */
+    /** The time between repeats of something. Shards look at their clocks ten times a second. */
     static long periodNs(String text) {
         long periodNs = durationNs(text);
         if (periodNs < MIN_PERIOD_NS) {
-            throw new ConfigException(Text.quote(text) + " is too short; the least is 1ms");
+            throw new ConfigException(Text.quote(text) + " is too short; the least is 100ms");
         }
         return periodNs;
     }

@@ -168,6 +168,6 @@ interface PoolKeys {
             "replica_probe_interval",
             PERIOD,
             "0.1",
-            "How often each replica's health, role and position are read.",
+            "How often each replica's health, role and position are read, in steps of 0.1.",
             OWN);
 }

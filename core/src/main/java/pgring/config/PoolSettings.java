@@ -14,9 +14,9 @@ public record PoolSettings(
         int reservePoolSize,
         long reservePoolTimeoutNs,
         int maxDbConnections,
-        int maxDbClientConnections,
+
         int maxUserConnections,
-        int maxUserClientConnections,
+
         int maxPoolWaiters,
         int maxRouteInFlight,
         int maxRouteWaiters,
@@ -41,9 +41,7 @@ public record PoolSettings(
                 Math.min(Integer.MAX_VALUE - poolSize, config.get(Keys.RESERVE_POOL_SIZE, database, user)),
                 config.get(Keys.RESERVE_POOL_TIMEOUT),
                 config.get(Keys.MAX_DB_CONNECTIONS, database),
-                config.get(Keys.MAX_DB_CLIENT_CONNECTIONS, database),
                 config.get(Keys.MAX_USER_CONNECTIONS, user),
-                config.get(Keys.MAX_USER_CLIENT_CONNECTIONS, user),
                 config.get(Keys.MAX_POOL_WAITERS, database, user),
                 config.get(Keys.MAX_ROUTE_IN_FLIGHT, database, user),
                 config.get(Keys.MAX_ROUTE_WAITERS, database, user),

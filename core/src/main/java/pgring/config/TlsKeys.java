@@ -36,7 +36,7 @@ interface TlsKeys {
             "server_tls_sslmode",
             SSL_MODE,
             "prefer",
-            "`prefer` uses TLS if the server offers it and `require` insists on it. `verify-ca` also checks the certificate, and `verify-full` its host name too.");
+            "`allow` and `prefer` use TLS if the server offers it and `require` insists on it. `verify-ca` also checks the certificate, and `verify-full` its host name too.");
     Key<String> SERVER_TLS_CA_FILE =
             TLS.add("server_tls_ca_file", PATH, "", "The authorities that sign server certificates.");
     Key<String> SERVER_TLS_CERT_FILE =

@@ -97,7 +97,7 @@ class GlobalKeysTest {
             query_timeout = -1                    | is not a duration
             query_timeout = 5m                    | is not a duration
             query_timeout = 1e30                  | is too large
-            replica_probe_interval = 0            | the least is 1ms
+            replica_probe_interval = 50ms         | the least is 100ms
             max_buffered_bytes = 256              | the least is 1kB
             log_stats = maybe                     | "maybe" is not one of
             logfile = "unfinished                 | the closing " is missing

@@ -10,7 +10,6 @@ import static pgring.testkit.wire.Frontend.query;
 import java.io.DataInputStream;
 import java.net.Socket;
 import java.util.List;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import pgring.e2e.rig.Database;
@@ -44,9 +43,7 @@ class ServerTlsTest {
         WireClient client = site.connect();
         for (String mode : List.of("prefer", "disable", "require", "allow", "verify-ca", "verify-full")) {
             site.pgring().reload(files -> files.set("server_tls_sslmode", mode));
-            assertThat(client.value(ENCRYPTED))
-                    .as(mode)
-                    .isEqualTo(Set.of("disable", "allow").contains(mode) ? "f" : "t");
+            assertThat(client.value(ENCRYPTED)).as(mode).isEqualTo(mode.equals("disable") ? "f" : "t");
         }
         site.pgring()
                 .reload(files -> files.set("server_tls_sslmode", "verify-ca")
