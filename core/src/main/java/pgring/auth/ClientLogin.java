@@ -20,7 +20,7 @@ public final class ClientLogin {
     /** How the client proves that it knows the password. */
     public enum Method {
         PLAIN,
-        /** Becomes SCRAM if the secret is a verifier or, as in PostgreSQL, the user is unknown. */
+        /** Becomes SCRAM if the secret is a verifier. */
         MD5,
         SCRAM
     }
@@ -48,7 +48,7 @@ public final class ClientLogin {
             int scramIterations,
             byte @Nullable [] channelBinding,
             RandomGenerator random) {
-        boolean upgrade = method == Method.MD5 && (secret == null || secret.kind() == Secret.Kind.SCRAM);
+        boolean upgrade = method == Method.MD5 && secret != null && secret.kind() == Secret.Kind.SCRAM;
         this.method = upgrade ? Method.SCRAM : method;
         this.user = user;
         String obstacle = obstacle(this.method, secret);

@@ -89,7 +89,7 @@ public final class Secret {
     }
 
     /** An empty password is how a user list names a user without giving one. It never authenticates. */
-    boolean isEmpty() {
+    public boolean isEmpty() {
         return stored.length == 0;
     }
 

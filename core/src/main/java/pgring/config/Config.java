@@ -141,6 +141,11 @@ public final class Config {
         return userlist.secret(user);
     }
 
+    /** Whether at least half of the userlist's secrets are SCRAM verifiers. */
+    public boolean secretsAreMostlyVerifiers() {
+        return userlist.mostlyVerifiers();
+    }
+
     /** The entries of {@code [peers]} by id, which may include this instance's own. */
     public List<PeerConfig> peers() {
         return List.copyOf(peers.values());

@@ -15,10 +15,16 @@ final class Userlist {
 
     private final Map<String, String> secrets;
     private final List<Path> files;
+    private final boolean mostlyVerifiers;
 
     private Userlist(Map<String, String> secrets, List<Path> files) {
         this.secrets = secrets;
         this.files = files;
+        long verifiers = secrets.values().stream()
+                .filter(text -> text.startsWith("SCRAM-SHA-256$"))
+                .count();
+        mostlyVerifiers = 2 * verifiers
+                >= secrets.values().stream().filter(text -> !text.isEmpty()).count();
     }
 
     static Userlist load(Settings settings) {
@@ -63,6 +69,10 @@ final class Userlist {
     @Nullable
     String secret(String user) {
         return secrets.get(user);
+    }
+
+    boolean mostlyVerifiers() {
+        return mostlyVerifiers;
     }
 
     Set<String> names() {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import pgring.auth.Secret;
@@ -13,6 +14,7 @@ import pgring.config.DatabaseConfig;
 import pgring.config.Keys;
 import pgring.context.ShardContext;
 import pgring.context.Watched;
+import pgring.log.Log;
 import pgring.protocol.OwnQuery;
 import pgring.protocol.Parameters;
 import pgring.server.PooledQuery;
@@ -27,6 +29,9 @@ final class AuthQuery implements Watched {
      * @param secret null if there is no such user, or the query failed
      */
     record Answer(@Nullable Secret secret, @Nullable PgError failure) {}
+
+    private static final PgError TOO_MANY =
+            PgError.fatal(SqlState.TOO_MANY_CONNECTIONS, "too many look-ups are waiting (max_logins_in_progress)");
 
     private final Chain.Node<Watched> watchNode = new Chain.Node<>(this);
     private final CompletableFuture<Answer> answer = new CompletableFuture<>();
@@ -51,9 +56,7 @@ final class AuthQuery implements Watched {
                 logins.ledger.authQueries.merge(fresh.key, fresh, (old, _) -> old.config == fresh.config ? old : fresh);
         var _ = shared.answer.thenAccept(found -> context.complete(() -> then.accept(found)));
         if (shared == fresh) {
-            OwnQuery query = new OwnQuery().prepare(sql).execute(Parameters.raw(user));
-            PooledQuery.run(
-                    context, database, database.serverUser(authUser), query, failure -> fresh.onAnswer(query, failure));
+            fresh.run(database, authUser, sql, user);
         }
         return shared;
     }
@@ -76,8 +79,24 @@ final class AuthQuery implements Watched {
         }
     }
 
-    private void onAnswer(OwnQuery query, @Nullable PgError failure) {
-        Answer found = failure == null ? read(query.rows()) : new Answer(null, failure);
+    private void run(DatabaseConfig database, String authUser, String sql, String user) {
+        // A look-up outlives a client that hangs up, so the limit on logins does not bound them by itself.
+        AtomicInteger running = logins.ledger.authQueriesRunning;
+        if (running.incrementAndGet() > config.get(Keys.MAX_LOGINS_IN_PROGRESS)) {
+            onAnswer(new Answer(null, TOO_MANY));
+            return;
+        }
+        OwnQuery query = new OwnQuery().prepare(sql).execute(Parameters.raw(user));
+        PooledQuery.run(
+                logins.context,
+                database,
+                authUser,
+                query,
+                failure -> onAnswer(failure == null ? read(query.rows(), user) : new Answer(null, failure)));
+    }
+
+    private void onAnswer(Answer found) {
+        logins.ledger.authQueriesRunning.decrementAndGet();
         answeredNs = logins.context.nowNs();
         if (found.secret() == null || config.get(Keys.AUTH_QUERY_CACHE_TTL) == 0) {
             forget();
@@ -87,13 +106,20 @@ final class AuthQuery implements Watched {
         answer.complete(found);
     }
 
-    private static Answer read(List<List<@Nullable String>> rows) {
+    private static Answer read(List<List<@Nullable String>> rows, String user) {
         if (rows.size() > 1 || (!rows.isEmpty() && rows.getFirst().size() != 2)) {
             return new Answer(
                     null,
                     PgError.fatal(SqlState.PROTOCOL_VIOLATION, "auth_query must return at most one row of 2 columns"));
         }
-        if (rows.isEmpty() || rows.getFirst().getFirst() == null) {
+        String name = rows.isEmpty() ? null : rows.getFirst().getFirst();
+        if (name == null) {
+            return new Answer(null, null);
+        }
+        // One role's password must not open another's pool, as it would under a query that folds case.
+        if (!Parameters.readable(name).equals(user)) {
+            Log.warn("auth_query answered for user \"" + Parameters.readable(name) + "\" when asked for \"" + user
+                    + "\", who is treated as unknown");
             return new Answer(null, null);
         }
         return new Answer(

@@ -12,6 +12,7 @@ import pgring.config.AuthMethod;
 import pgring.config.AuthRule;
 import pgring.config.Config;
 import pgring.config.DatabaseConfig;
+import pgring.config.Key;
 import pgring.config.Keys;
 import pgring.context.ConnectionName;
 import pgring.context.ShardContext;
@@ -151,8 +152,8 @@ final class Authentication implements LinkOwner, FrameHandler {
 
     private void findSecret(Runnable then) {
         secret = caller.logins.servers.secrets.ofUser(config, request.user());
-        String authUser = database == null ? config.get(Keys.AUTH_USER) : config.get(Keys.AUTH_USER, database);
-        String authDatabase = database == null ? config.get(Keys.AUTH_DBNAME) : config.get(Keys.AUTH_DBNAME, database);
+        String authUser = setting(Keys.AUTH_USER);
+        String authDatabase = setting(Keys.AUTH_DBNAME);
         if (secret != null || authUser.isEmpty() || (database == null && authDatabase.isEmpty())) {
             then.run();
             return;
@@ -164,7 +165,12 @@ final class Authentication implements LinkOwner, FrameHandler {
                     "authentication database \"" + authDatabase + "\" is not configured");
             return;
         }
-        String sql = database == null ? config.get(Keys.AUTH_QUERY) : config.get(Keys.AUTH_QUERY, database);
+        if (caller.logins.sessions.isDisabled(asked.name()) && !asked.name().equals(request.database())) {
+            caller.refuse(PgError.fatal(
+                    SqlState.CANNOT_CONNECT_NOW, "authentication database \"" + asked.name() + "\" is disabled"));
+            return;
+        }
+        String sql = setting(Keys.AUTH_QUERY);
         lookUp = AuthQuery.ask(
                 caller.logins,
                 asked,
@@ -173,20 +179,27 @@ final class Authentication implements LinkOwner, FrameHandler {
                 request.user(),
                 answer -> ifPending(() -> {
                     secret = answer.secret();
-                    if (answer.failure() == null) {
+                    PgError failure = answer.failure();
+                    if (failure == null) {
+                        then.run();
+                    } else if (authDatabase.isEmpty() && failure.sqlState().equals(SqlState.UNKNOWN_DATABASE)) {
+                        // Which databases exist is no business of a client that has proved nothing.
+                        caller.name.warn("cannot run auth_query: " + failure.message());
                         then.run();
                     } else {
-                        onLookUpFailed(answer.failure());
+                        onLookUpFailed(failure);
                     }
                 }));
     }
 
     /** A stranger learns no more than that the server cannot be reached, or that the fault is the operator's. */
     private void onLookUpFailed(PgError failure) {
-        boolean unreachable = failure.sqlState().equals(SqlState.CONNECTION_FAILURE);
+        boolean unreachable = failure.sqlState().equals(SqlState.TOO_MANY_CONNECTIONS)
+                || failure.sqlState().equals(SqlState.QUERY_CANCELED)
+                || failure.sqlState().equals(SqlState.CONNECTION_FAILURE);
         caller.refuse(
                 unreachable
-                        ? PgError.fatal(SqlState.CONNECTION_FAILURE, "cannot connect to the server to run auth_query")
+                        ? PgError.fatal(SqlState.CONNECTION_FAILURE, "no server is available to run auth_query")
                         : PgError.fatal(SqlState.PROTOCOL_VIOLATION, "bouncer config error"),
                 "error response from auth_query: " + failure.message());
     }
@@ -195,7 +208,7 @@ final class Authentication implements LinkOwner, FrameHandler {
         TlsStream tls = caller.link.tls();
         switch (rule.method()) {
             case PLAIN -> challenge(ClientLogin.Method.PLAIN);
-            case MD5 -> challenge(ClientLogin.Method.MD5);
+            case MD5 -> challenge(posesAsScramUser() ? ClientLogin.Method.SCRAM : ClientLogin.Method.MD5);
             case SCRAM_SHA_256 -> challenge(ClientLogin.Method.SCRAM);
             case CERT ->
                 admitIf(permits(rule, tls == null ? null : tls.peerCommonName()), "certificate authentication failed");
@@ -203,6 +216,16 @@ final class Authentication implements LinkOwner, FrameHandler {
             case TRUST -> admitIf(true, "\"trust\" authentication failed");
             case ANY, REJECT -> throw new IllegalStateException("decided without a secret");
         }
+    }
+
+    /** Under md5 the challenge depends on the secret, so a user without one gets the challenge that most users get. */
+    private boolean posesAsScramUser() {
+        return (secret == null || secret.isEmpty())
+                && (!setting(Keys.AUTH_USER).isEmpty() || config.secretsAreMostlyVerifiers());
+    }
+
+    private String setting(Key<String> key) {
+        return database == null ? config.get(key) : config.get(key, database);
     }
 
     private boolean permits(AuthRule rule, @Nullable String systemName) {

@@ -61,9 +61,10 @@ final class Caller implements Watched, Described {
     void refuse(PgError error, String reason) {
         if (isPending()) {
             context.counters.onLoginFailure();
-            link.send(Frames.error(error.asFatal()));
             name.logError(context, error);
-            close(reason);
+            name.logClose(context, reason, bornNs);
+            link.send(Frames.error(error.asFatal()));
+            closeQuietly();
         }
     }
 

@@ -3,8 +3,10 @@ package pgring.e2e.login;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static pgring.e2e.rig.Checks.eventually;
+import static pgring.e2e.rig.Checks.eventuallyEquals;
 
 import java.util.List;
+import java.util.Locale;
 import java.util.stream.Stream;
 import pgring.e2e.rig.Database;
 import pgring.e2e.rig.OnEachEngine;
@@ -88,15 +90,22 @@ class AuthQueryTest {
 
     @OnEachEngine
     void concurrentLookupsOfOneUserAreMerged(Rig rig) {
-        Site site = rig.site(LOOKUP, OWN_QUERY);
+        // Its own process, since any reload makes the next login ask again.
+        Site site = rig.ownSite(LOOKUP.with("auth_query_cache_ttl", 0), OWN_QUERY);
         createLookup(site.database());
         site.database().closeGate();
         Login login = site.login().user(scramRole()).password("pw");
         List<WireClient> clients = Stream.generate(() -> rig.open(login).send(login.startupMessage()))
                 .limit(20)
                 .toList();
+        eventuallyEquals(
+                20L,
+                () -> site.pgring()
+                        .log()
+                        .lines()
+                        .filter(line -> line.contains("login attempt: db=app user=scram"))
+                        .count());
         site.database().awaitAtGate(1);
-        site.connect().value("select 1");
         site.database().openGate();
         clients.forEach(WireClient::authenticate);
         assertThat(site.database().sql("select count(*) from lookups")).isEqualTo("1");
@@ -110,6 +119,10 @@ class AuthQueryTest {
         assertThat(rig.connect(site.login().user(scramRole()).password("pw")).value("select current_database()"))
                 .isEqualTo(site.database().name());
         assertThat(directory.database().sql("select count(*) from lookups")).isEqualTo("1");
+
+        site.pgring().admin("DISABLE " + directory.name());
+        assertThat(site.login().user(scramRole()).password("pw").refusal().text())
+                .isEqualTo("authentication database \"" + directory.name() + "\" is disabled");
     }
 
     @OnEachEngine
@@ -137,6 +150,55 @@ class AuthQueryTest {
                 .noneMatch(pool -> pool.get("user").startsWith("md5")));
         assertThat(site.pgring().admin("SHOW USERS"))
                 .noneMatch(user -> user.get("name").startsWith("md5"));
+    }
+
+    @OnEachEngine
+    void runsAsTheAuthUserWhereTheUserIsForced(Rig rig) {
+        String forced = scramRole();
+        String asker = Shared.role("scram", _ -> Secrets.scram("own"));
+        Site site = rig.site(LOOKUP, "auth_user=" + asker + " user=" + forced + " password=pw");
+        site.database().sql("alter role " + asker + " superuser");
+        site.addUser(asker, "own", "");
+        assertThat(rig.connect(site.login().user(scramRole()).password("pw")).value("select current_user"))
+                .isEqualTo(forced);
+    }
+
+    @OnEachEngine
+    void answerForAnotherNameAdmitsNobody(Rig rig) {
+        Site site = rig.site(
+                LOOKUP,
+                DEFAULT_QUERY + " auth_query='select rolname, rolpassword from pg_authid where rolname = lower($1)'");
+        String role = scramRole();
+        String other = role.toUpperCase(Locale.ROOT);
+        site.database().sql("create role \"" + other + "\" login");
+        assertThat(site.login().user(other).password("pw").refusal().sqlState()).isEqualTo("28P01");
+        assertThat(rig.connect(site.login().user(role).password("pw")).value("select current_user"))
+                .isEqualTo(role);
+    }
+
+    @OnEachEngine
+    void strangerDoesNotLearnThatTheDatabaseIsMissing(Rig rig) {
+        Site site = rig.site(LOOKUP, DEFAULT_QUERY + " dbname=absent");
+        assertThat(site.login().user("stranger").refusal().sqlState()).isEqualTo("28P01");
+        site.pgring().awaitLog("cannot run auth_query: database \"absent\" does not exist");
+    }
+
+    @OnEachEngine
+    void lookupsOfClientsThatHungUpAreBounded(Rig rig) {
+        Site site = rig.ownSite(LOOKUP.with("max_logins_in_progress", 3), OWN_QUERY);
+        createLookup(site.database());
+        site.database().closeGate();
+        for (int i = 1; i <= 3; i++) {
+            Login login = site.login().user("gone" + i);
+            WireClient client = rig.open(login).send(login.startupMessage());
+            site.database().awaitAtGate(i);
+            client.drop();
+        }
+        eventually(
+                () -> assertThat(site.login().user("late").refusal().sqlState()).isEqualTo("08006"));
+        site.database().openGate();
+        eventually(
+                () -> assertThat(site.login().user("late").refusal().sqlState()).isEqualTo("28P01"));
     }
 
     private static String scramRole() {

@@ -6,6 +6,7 @@ import static pgring.e2e.rig.Checks.assertFatal;
 import static pgring.e2e.rig.Checks.inParallel;
 import static pgring.testkit.wire.Frontend.query;
 
+import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -70,6 +71,16 @@ class PasswordsTest {
                     .isEqualTo("28P01");
             assertThat(login.database("absent").refusal().sqlState()).isEqualTo("3D000");
         }
+    }
+
+    @OnEachEngine
+    void underMd5AnUnknownUserGetsTheChallengeThatMostUsersGet(Rig rig) {
+        Site site = rig.ownSite(MD5, "");
+        assertThat(challenge(rig, site, "stranger")).isEqualTo(challenge(rig, site, "postgres"));
+        site.pgring().reload(files -> files.user("a", Secrets.scram("a")).user("b", Secrets.scram("b")));
+        assertThat(challenge(rig, site, "stranger"))
+                .isEqualTo(challenge(rig, site, "a"))
+                .isNotEqualTo(challenge(rig, site, "postgres"));
     }
 
     @OnEachEngine
@@ -173,6 +184,13 @@ class PasswordsTest {
         site.pgring().reload(files -> files.set("auth_type", "any"));
         assertThat(rig.connect(site.login().user("stranger")).value("select current_user"))
                 .isEqualTo("postgres");
+    }
+
+    private static int challenge(Rig rig, Site site, String user) {
+        Login login = site.login().user(user);
+        return ByteBuffer.wrap(
+                        rig.open(login).send(login.startupMessage()).read().body())
+                .getInt();
     }
 
     private static void assertAsked(Rig rig, Site site, Function<String, String> secretOfRole, String method) {
