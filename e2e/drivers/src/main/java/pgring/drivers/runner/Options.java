@@ -5,9 +5,11 @@ import static java.util.stream.Collectors.joining;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
+import java.util.Set;
 import java.util.stream.Stream;
 import pgring.testkit.Pgring;
 
@@ -15,7 +17,9 @@ import pgring.testkit.Pgring;
 record Options(List<Driver> drivers, List<Scenario> scenarios, List<Setup> setups) {
     private static final List<String> MODES = List.of(Setup.TRANSACTION, Setup.SESSION);
     private static final List<Integer> VERSIONS = List.of(14, 15, 16, 17, 18);
-    private static final List<Integer> USUAL_VERSIONS = List.of(18, 14);
+    private static final List<Setup> USUAL = List.of(
+            new Setup(Setup.TRANSACTION, Pgring.ENGINES.getFirst(), 18),
+            new Setup(Setup.SESSION, Pgring.ENGINES.getLast(), 14));
     private static final Map<String, List<?>> CHOICES = Map.of(
             "--driver",
             Stream.concat(Driver.ALL.stream(), Stream.of(Language.values())).toList(),
@@ -31,8 +35,9 @@ record Options(List<Driver> drivers, List<Scenario> scenarios, List<Setup> setup
     static String usage() {
         return """
                 bin/verify drivers [OPTION]...
-                Runs real drivers through pgring. By default each pool mode meets each engine, one on PostgreSQL 18
-                and the other on 14. A LIST is separated by commas.
+                Runs real drivers through pgring. There are two runs by default: transaction mode on io_uring and
+                PostgreSQL 18, and session mode on nio and 14. An option replaces its part of both. A LIST is
+                separated by commas.
 
                   --all            every mode and engine on PostgreSQL 14 to 18
                   --direct         no pgring: a control that shows whether a failure is the pooler's
@@ -68,27 +73,25 @@ record Options(List<Driver> drivers, List<Scenario> scenarios, List<Setup> setup
     }
 
     private static List<Setup> setups(Map<String, List<String>> given) {
-        boolean everyVersion = given.containsKey("--all") || given.containsKey("--postgres");
-        List<Integer> versions = everyVersion ? chosen(given, "--postgres", VERSIONS) : USUAL_VERSIONS;
-        if (given.containsKey("--direct")) {
-            if (given.containsKey("--mode") || given.containsKey("--engine")) {
-                throw new IllegalArgumentException("--direct runs no pgring, so it takes no --mode or --engine");
-            }
-            return versions.stream().map(Setup::direct).toList();
+        boolean direct = given.containsKey("--direct");
+        if (direct && (given.containsKey("--mode") || given.containsKey("--engine"))) {
+            throw new IllegalArgumentException("--direct runs no pgring, so it takes no --mode or --engine");
         }
-        List<Setup> setups = new ArrayList<>();
-        for (int version : versions) {
-            for (String mode : chosen(given, "--mode", MODES)) {
-                for (String engine : chosen(given, "--engine", Pgring.ENGINES)) {
-                    // Alternating gives each mode, and each engine, both of the usual versions.
-                    int turn = (MODES.indexOf(mode) + Pgring.ENGINES.indexOf(engine)) % USUAL_VERSIONS.size();
-                    if (everyVersion || USUAL_VERSIONS.get(turn) == version) {
-                        setups.add(new Setup(mode, engine, version));
+        Set<Setup> setups = new LinkedHashSet<>();
+        for (Setup usual : USUAL) {
+            for (int version : varied(given, "--postgres", VERSIONS, usual.version())) {
+                for (String mode : varied(given, "--mode", MODES, usual.mode())) {
+                    for (String engine : varied(given, "--engine", Pgring.ENGINES, usual.engine())) {
+                        setups.add(direct ? Setup.direct(version) : new Setup(mode, engine, version));
                     }
                 }
             }
         }
-        return setups;
+        return List.copyOf(setups);
+    }
+
+    private static <T> List<T> varied(Map<String, List<String>> given, String flag, List<T> all, T usual) {
+        return given.containsKey(flag) || given.containsKey("--all") ? chosen(given, flag, all) : List.of(usual);
     }
 
     private static <T> List<T> chosen(Map<String, List<String>> given, String flag, List<T> all) {

@@ -23,7 +23,9 @@ final class Servers implements AutoCloseable {
     private static final String PASSWORD = "secret";
     private static final Certificates AUTHORITY = new Certificates();
     private static final Certificates STRANGER = new Certificates();
-    private static final Certificates.Identity IDENTITY = AUTHORITY.localhost();
+    // libpq 14 looks for an address only among the DNS names, and Node checks "localhost" in place of an address.
+    private static final Certificates.Identity IDENTITY =
+            AUTHORITY.issue("localhost", "DNS:localhost", "DNS:" + Io.LOOPBACK, "IP:" + Io.LOOPBACK);
 
     private final Setup setup;
     private final Postgres postgres;

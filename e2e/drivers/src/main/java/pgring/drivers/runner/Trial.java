@@ -66,7 +66,7 @@ final class Trial {
                 HANGS.incrementAndGet();
                 return Optional.of(withoutProgress(output) + "no result after " + SCENARIO_LIMIT.toSeconds() + " s");
             } else {
-                Io.run(() -> Thread.sleep(25));
+                Io.run(() -> Thread.sleep(50));
             }
         }
         return Optional.empty();
