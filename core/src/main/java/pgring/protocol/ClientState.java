@@ -29,6 +29,9 @@ public final class ClientState {
     /** The loan at whose end the client and that server had the same unnamed statement. */
     long unnamedInStepAfter = NEVER;
 
+    /** Its last loan that may have called nextval. */
+    long lastWritingLoan = NEVER;
+
     /** Dotted setting names that it may have set, which the server cannot list. */
     Set<String> customSettings = Set.of();
 
@@ -125,12 +128,12 @@ public final class ClientState {
         return null;
     }
 
-    /** Returns false if there is no room to remember the name. */
+    /** Returns false if there is no room to remember the name, or its bytes depend on an encoding. */
     boolean noteCustomSetting(String name) {
         if (customSettings.contains(name)) {
             return true;
         }
-        if (customSettings.size() >= rules.maxSettings()) {
+        if (customSettings.size() >= rules.maxSettings() || !name.chars().allMatch(c -> c > 0 && c < 0x80)) {
             return false;
         }
         if (customSettings.isEmpty()) {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import pgring.sql.Effect;
 import pgring.wire.ByteSink;
 import pgring.wire.Frame;
 import pgring.wire.FrameHandler;
@@ -47,6 +48,8 @@ public final class Exchange {
     final NamedStatements named = new NamedStatements(this);
     final UnnamedStatement unnamed = new UnnamedStatement(this);
     final SqlStatementNames sqlNames = new SqlStatementNames(this);
+    final Portals portals = new Portals();
+    final Sequences sequences = new Sequences(this);
     final RequestRelay requests = new RequestRelay(this);
     final ResponseRelay responses = new ResponseRelay(this);
     final ServerSettings settings;
@@ -119,6 +122,7 @@ public final class Exchange {
         client = borrower;
         toClient = sink;
         unnamed.onLoanStart(borrower.unnamedInStepAfter == loan);
+        named.onLoanStart();
         changes.onLoanStart();
         loan++;
     }
@@ -214,6 +218,25 @@ public final class Exchange {
         }
         settings.afterOwnQuery(query);
         then.accept(query);
+    }
+
+    /** The client's transaction has ended, and what it changed is known. */
+    void endTransaction() {
+        if ((changes.effects() & Effect.NOT_PLAIN_READ) != 0) {
+            sequences.onWritingLoan(loan);
+        }
+        if (changes.mayHaveDroppedCopies()) {
+            cache.evictAll();
+        }
+        portals.clear();
+        changes.markKnown();
+    }
+
+    /** Ends hidden requests that precede a Query, so that their failure cannot make the server skip it. */
+    void endOwnBatch() {
+        Requests.sync(writer());
+        requireNonNull(replies.onSync()).hidden = true;
+        sendWritten();
     }
 
     void report(String name, String value) {

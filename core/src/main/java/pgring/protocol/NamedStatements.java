@@ -1,10 +1,10 @@
 package pgring.protocol;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 
 import org.agrona.DirectBuffer;
 import org.jspecify.annotations.Nullable;
+import pgring.sql.Effect;
 import pgring.wire.Frame;
 import pgring.wire.Frames;
 import pgring.wire.MessageWriter;
@@ -16,9 +16,9 @@ import pgring.wire.PgError;
  */
 final class NamedStatements {
     /** No statement ever has this name, so using it provokes an error. */
-    private static final byte[] MISSING = (ServerStatements.PREFIX + "missing").getBytes(ISO_8859_1);
+    private static final byte[] MISSING = Requests.reserved("missing");
 
-    private static final byte[] DECOY = (ServerStatements.PREFIX + "decoy").getBytes(ISO_8859_1);
+    private static final byte[] DECOY = Requests.reserved("decoy");
 
     private final Exchange exchange;
 
@@ -36,6 +36,10 @@ final class NamedStatements {
         this.exchange = exchange;
     }
 
+    void onLoanStart() {
+        refreshed = null;
+    }
+
     boolean onParse(Frame frame, int nameEnd) {
         ClientState client = exchange.client();
         if (mustWait()) {
@@ -49,7 +53,7 @@ final class NamedStatements {
             return false;
         }
         Prepared prepared = read(frame, nameEnd, exchange.dialect, exchange.workspace);
-        if (!exchange.sqlNames.provide(prepared.verdict, false)) {
+        if (!exchange.sqlNames.provideToPlan(prepared.verdict)) {
             return false;
         }
         Prepared existing = client.statements.find(frame.buffer(), frame.bodyOffset(), prepared.name.length);
@@ -61,6 +65,9 @@ final class NamedStatements {
         if (existing != null) {
             parseDuplicate(prepared);
         } else {
+            if (exchange.changes.mayHoldSqlStatements() && !isReserved(frame, frame.bodyOffset(), nameEnd)) {
+                claimName(prepared);
+            }
             client.statements.add(prepared);
             install(prepared, Reply.Change.DECLARE);
         }
@@ -74,17 +81,17 @@ final class NamedStatements {
         ClientState client = exchange.client();
         Prepared prepared = client.statements.find(frame.buffer(), nameStart, nameEnd - nameStart);
         if (prepared == null) {
+            exchange.portals.onBind(frame, Workspace.NO_EFFECTS, exchange.workspace.reader);
             return useUnknown(frame, nameStart, nameEnd, Reply.Kind.BIND);
         }
-        if (!exchange.changes.canJudge(prepared.verdict, frame)
-                || !exchange.sqlNames.provide(prepared.verdict, false)) {
+        if (!exchange.changes.canJudge(prepared.verdict, frame) || !exchange.sqlNames.provideToPlan(prepared.verdict)) {
             return false;
         }
         if (!client.rules.renamesStatements()) {
             exchange.changes.noteBind(prepared.verdict, frame, nameEnd + 1);
             return forward(frame, Reply.Kind.BIND);
         }
-        ServerCopy copy = resolve(prepared);
+        ServerCopy copy = resolve(prepared, prepared.verdict.has(Effect.BORROWED_COLUMNS));
         if (copy == null) {
             return stale && provoke(StatementErrors.RESULT_TYPE_CHANGED);
         }
@@ -110,10 +117,13 @@ final class NamedStatements {
         if (prepared == null || !client.rules.renamesStatements()) {
             return useUnknown(frame, nameStart, nameStart + nameBytes, Reply.Kind.DESCRIBE);
         }
-        if (!exchange.sqlNames.provide(prepared.verdict, false)) {
+        if (prepared.rowless) {
+            return describeFromMemory(prepared);
+        }
+        if (!exchange.sqlNames.provideToPlan(prepared.verdict)) {
             return false;
         }
-        ServerCopy copy = resolve(prepared);
+        ServerCopy copy = resolve(prepared, false);
         if (copy == null) {
             return stale && provoke(StatementErrors.RESULT_TYPE_CHANGED);
         }
@@ -169,6 +179,13 @@ final class NamedStatements {
         }
     }
 
+    void onColumns(Reply reply, Frame description) {
+        Prepared prepared = requireNonNull(reply.prepared);
+        if (prepared.shape == Shape.UNKNOWN) {
+            prepared.rowless = description.type() == 'n';
+        }
+    }
+
     void confirm(Reply reply, long shape) {
         unconfirmed--;
         if (reply.change == Reply.Change.MEASURE) {
@@ -209,11 +226,11 @@ final class NamedStatements {
     }
 
     /** Returns a copy to use now, or null if the request must wait or, with {@link #stale} set, fail. */
-    private @Nullable ServerCopy resolve(Prepared prepared) {
+    private @Nullable ServerCopy resolve(Prepared prepared, boolean anyShape) {
         stale = false;
         ServerCopy copy = exchange.cache.find(prepared.statement, exchange.changes.parseContext());
         if (copy != null && copy.pendingFor != null) {
-            if (copy.pendingFor == prepared && prepared.shape == Shape.UNKNOWN) {
+            if (copy.pendingFor == prepared && (anyShape || prepared.shape == Shape.UNKNOWN)) {
                 return copy;
             }
             exchange.awaitReplies();
@@ -221,7 +238,7 @@ final class NamedStatements {
         }
         boolean fresh = copy != null && copy == refreshed;
         refreshed = null;
-        if (copy != null && copy.shape == prepared.shape && copy.shape != Shape.UNKNOWN) {
+        if (copy != null && (anyShape || copy.shape == prepared.shape) && copy.shape != Shape.UNKNOWN) {
             if (!fresh) {
                 exchange.events.onStatementEvent(Exchange.StatementEvent.CACHE_HIT);
             }
@@ -232,7 +249,7 @@ final class NamedStatements {
             return null;
         }
         copy = install(prepared, Reply.Change.REPARSE);
-        if (prepared.shape == Shape.UNKNOWN) {
+        if (anyShape || prepared.shape == Shape.UNKNOWN) {
             return copy;
         }
         // Nothing may run until the copy is known to return what this client was told to expect.
@@ -259,6 +276,26 @@ final class NamedStatements {
         exchange.sendWritten();
         exchange.events.onStatementEvent(Exchange.StatementEvent.SERVER_PARSE);
         return copy;
+    }
+
+    /** PostgreSQL describes a statement without rows even if it is no longer valid, or the transaction has failed. */
+    private boolean describeFromMemory(Prepared prepared) {
+        MessageWriter out = exchange.writer();
+        out.begin('t').bytes(requireNonNull(prepared.parameterTypes)).end();
+        exchange.replies.expectHidden(Reply.Kind.CLOSE).substitute =
+                out.begin('n').end().toBytes();
+        Requests.close(out, MISSING);
+        exchange.sendWritten();
+        return true;
+    }
+
+    /** Has the server refuse a name that SQL's PREPARE has taken. */
+    private void claimName(Prepared prepared) {
+        Requests.parse(exchange.writer(), prepared.name, prepared.statement, null);
+        exchange.replies.expectHidden(Reply.Kind.PARSE);
+        Requests.close(exchange.writer(), prepared.name);
+        exchange.replies.expectHidden(Reply.Kind.CLOSE);
+        exchange.sendWritten();
     }
 
     /** Parses under a name that is taken, so that the server chooses between the text's own error and 42P05. */

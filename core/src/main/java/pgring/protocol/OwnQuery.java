@@ -17,8 +17,11 @@ public final class OwnQuery {
     /** What it may read in all. Rows past that are dropped, and the outcome is an error. */
     static final int MAX_RESULT_BYTES = 8 << 20;
 
+    static final PgError TOO_LARGE =
+            PgError.error(SqlState.LIMIT_EXCEEDED, "the result of pgring's own query is too large");
+
     /** A name, so that the client's unnamed statement stays as it is. */
-    private static final byte[] NAME = (ServerStatements.PREFIX + "own").getBytes(ISO_8859_1);
+    private static final byte[] NAME = Requests.reserved("own");
 
     private final MessageWriter requests = new MessageWriter();
     private final List<List<@Nullable String>> rows = new ArrayList<>();
@@ -100,7 +103,7 @@ public final class OwnQuery {
     void onRow(MessageReader body) {
         resultBytes += body.remaining() + 64;
         if (resultBytes > MAX_RESULT_BYTES) {
-            onError(PgError.error(SqlState.LIMIT_EXCEEDED, "the result of pgring's own query is too large"));
+            onError(TOO_LARGE);
             return;
         }
         List<@Nullable String> row = new ArrayList<>();

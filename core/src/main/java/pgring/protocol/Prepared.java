@@ -17,6 +17,9 @@ final class Prepared {
     /** The parameter types resolved then, in a Parse's layout. They stay fixed, as they would on one connection. */
     byte @Nullable [] parameterTypes;
 
+    /** A server described it as returning no rows. */
+    boolean rowless;
+
     @Nullable
     Prepared nextInBucket;
 

@@ -1,6 +1,7 @@
 package pgring.protocol;
 
 import org.jspecify.annotations.Nullable;
+import pgring.sql.Verdict;
 
 /** One answer that a server owes, and what depends on it. The queue reuses instances. */
 final class Reply {
@@ -68,7 +69,14 @@ final class Reply {
 
     byte @Nullable [] serverName;
 
-    /** A whole ErrorResponse to send in place of the one that the request was sent to provoke. */
+    /** What the request runs. Its DEALLOCATE and UNLISTEN tags carry no names, so they are counted off against this. */
+    @Nullable
+    Verdict verdict;
+
+    int statementUsesSeen;
+    int unlistensSeen;
+
+    /** Whole messages to send in place of the answer: to a Close, or the error that a Describe was sent to provoke. */
     byte @Nullable [] substitute;
 
     void clear() {
@@ -81,5 +89,8 @@ final class Reply {
         unnamed = null;
         serverName = null;
         substitute = null;
+        verdict = null;
+        statementUsesSeen = 0;
+        unlistensSeen = 0;
     }
 }

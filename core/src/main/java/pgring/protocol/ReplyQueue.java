@@ -15,6 +15,8 @@ final class ReplyQueue {
     private long batch;
 
     private boolean unsynced;
+    private boolean executedSinceSync;
+    private boolean queryEndsBatch;
     private boolean skipping;
     private boolean copying;
     private boolean flushed;
@@ -34,6 +36,10 @@ final class ReplyQueue {
         Reply reply = at(size++);
         reply.kind = kind;
         unsynced |= kind.isExtended();
+        executedSinceSync |= kind == Reply.Kind.EXECUTE;
+        if (kind != Reply.Kind.CLOSE && kind != Reply.Kind.COPY_END) {
+            queryEndsBatch = executedSinceSync && !kind.isExtended();
+        }
         flushed = false;
         return reply;
     }
@@ -52,6 +58,7 @@ final class ReplyQueue {
             return null;
         }
         batch++;
+        executedSinceSync = false;
         unsynced = false;
         skipping = false;
         return expect(Reply.Kind.SYNC);
@@ -100,8 +107,10 @@ final class ReplyQueue {
     }
 
     /** The server sent ReadyForQuery, whose reply has been popped. */
-    void onReady() {
+    void onReady(boolean idle) {
         if (size == 0) {
+            executedSinceSync &= !idle;
+            queryEndsBatch &= !idle;
             unsynced = false;
             skipping = false;
         }
@@ -131,6 +140,11 @@ final class ReplyQueue {
         return size == 0 ? null : ring[head];
     }
 
+    @Nullable
+    Reply last() {
+        return size == 0 ? null : at(size - 1);
+    }
+
     void pop(int count) {
         for (int i = 0; size > 0 && (i < count || expectsNoAnswer(ring[head].kind)); i++) {
             ring[head].clear();
@@ -157,6 +171,16 @@ final class ReplyQueue {
 
     boolean isUnsynced() {
         return unsynced;
+    }
+
+    /** Whether a Sync could end a transaction of the client's. */
+    boolean isInBatch() {
+        return unsynced || executedSinceSync;
+    }
+
+    /** Whether a Query or FunctionCall has followed an Execute, and no Sync has come since. */
+    boolean endsWithQuery() {
+        return queryEndsBatch;
     }
 
     boolean isSkipping() {

@@ -1,6 +1,7 @@
 package pgring.protocol;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import org.agrona.DirectBuffer;
 import org.jspecify.annotations.Nullable;
@@ -13,6 +14,8 @@ import pgring.wire.Frames;
 final class RequestRelay implements FrameHandler {
     /** A Query up to this size is scanned before any of it is sent; a larger one is scanned as it streams. */
     static final int MAX_WHOLE_QUERY_BYTES = 64 * 1024;
+
+    private static final byte[] NUDGE = Requests.reserved("nudge");
 
     private enum Rest {
         NONE,
@@ -54,7 +57,7 @@ final class RequestRelay implements FrameHandler {
             StreamedText text = requireNonNull(streamedText);
             text.scan(buffer, offset, length);
             if (last && rest == Rest.SCAN_QUERY) {
-                exchange.changes.note(text.finish());
+                exchange.changes.noteRun(text.finish(), exchange.replies.last());
             } else if (last) {
                 exchange.unnamed.onStreamedVerdict(text.finish());
             }
@@ -89,8 +92,7 @@ final class RequestRelay implements FrameHandler {
             return false;
         }
         if (type == 'S') {
-            replies.onSync();
-            return forward(frame);
+            return sync(frame);
         }
         if (replies.isSkipping()) {
             dropRest();
@@ -101,7 +103,7 @@ final class RequestRelay implements FrameHandler {
             case 'P' -> parse(frame);
             case 'B' -> bind(frame);
             case 'D', 'C' -> describeOrClose(frame);
-            case 'E' -> forward(frame, Reply.Kind.EXECUTE);
+            case 'E' -> execute(frame);
             default -> functionCall(frame);
         };
     }
@@ -114,20 +116,59 @@ final class RequestRelay implements FrameHandler {
                 && !replies.isCopying();
     }
 
+    private boolean sync(Frame frame) {
+        ReplyQueue replies = exchange.replies;
+        if (replies.endsWithQuery() && !replies.isCopying() && !replies.isSkipping()) {
+            if (!replies.isEmpty()) {
+                return exchange.awaitReplies();
+            }
+            // After Execute and Query, PostgreSQL 18 answers Sync with "idle" but does not commit, and fails its next
+            // command, which would be another client's. A Parse in between makes it commit.
+            Requests.close(exchange.writer(), NUDGE);
+            replies.expectHidden(Reply.Kind.CLOSE);
+            Requests.parse(exchange.writer(), NUDGE, Statement.EMPTY, null);
+            replies.expectHidden(Reply.Kind.PARSE);
+            Requests.close(exchange.writer(), NUDGE);
+            replies.expectHidden(Reply.Kind.CLOSE);
+            exchange.sendWritten();
+        }
+        replies.onSync();
+        return forward(frame);
+    }
+
     private boolean query(Frame frame) {
+        Verdict verdict = Workspace.NO_EFFECTS;
         if (frame.isWhole()) {
             int textBytes = frame.length() - Frames.HEADER_BYTES;
-            Verdict verdict = exchange.workspace.scan(exchange.dialect, frame.buffer(), frame.bodyOffset(), textBytes);
-            if (!exchange.sqlNames.provide(verdict, true)) {
+            verdict = exchange.workspace.scan(exchange.dialect, frame.buffer(), frame.bodyOffset(), textBytes);
+            if (!exchange.sqlNames.provideToRun(verdict, true)) {
                 return false;
             }
-            exchange.changes.note(verdict);
+            exchange.sequences.before(verdict, true);
         } else if (frame.length() <= MAX_WHOLE_QUERY_BYTES) {
             return false;
         } else {
             stream(frame, frame.bodyOffset(), Rest.SCAN_QUERY);
         }
-        exchange.unnamed.onDrop(exchange.replies.expect(Reply.Kind.QUERY));
+        Reply reply = exchange.replies.expect(Reply.Kind.QUERY);
+        exchange.changes.noteRun(verdict, reply);
+        exchange.unnamed.onDrop(reply);
+        return forward(frame);
+    }
+
+    private boolean execute(Frame frame) {
+        if (exchange.portals.isEmpty()) {
+            return forward(frame, Reply.Kind.EXECUTE);
+        }
+        if (!frame.isWhole()) {
+            return false;
+        }
+        Verdict verdict =
+                requireNonNullElse(exchange.portals.find(frame, exchange.workspace.reader), Workspace.NO_EFFECTS);
+        if (!exchange.sqlNames.provideToRun(verdict, false)) {
+            return false;
+        }
+        exchange.changes.noteRun(verdict, exchange.replies.expect(Reply.Kind.EXECUTE));
         return forward(frame);
     }
 

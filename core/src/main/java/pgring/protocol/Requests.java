@@ -1,5 +1,7 @@
 package pgring.protocol;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import org.jspecify.annotations.Nullable;
 import pgring.wire.MessageWriter;
 
@@ -8,6 +10,11 @@ final class Requests {
     static final byte[] UNNAMED = new byte[0];
 
     private Requests() {}
+
+    /** A name that no statement of a client's has on a server. */
+    static byte[] reserved(String suffix) {
+        return (ServerStatements.PREFIX + suffix).getBytes(ISO_8859_1);
+    }
 
     static void parse(MessageWriter out, byte[] name, Statement statement, byte @Nullable [] parameterTypes) {
         out.begin('P').string(name);

@@ -1,8 +1,7 @@
 package pgring.protocol;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
 import org.agrona.DirectBuffer;
+import org.jspecify.annotations.Nullable;
 import pgring.wire.Frame;
 import pgring.wire.FrameHandler;
 import pgring.wire.Frames;
@@ -14,7 +13,7 @@ import pgring.wire.SqlState;
 
 /** Matches a server's messages with the replies it owes, and passes on those that the client should see. */
 final class ResponseRelay implements FrameHandler {
-    /** A message that pgring reads is awaited whole up to this size. A larger one passes unread. */
+    /** A message that pgring reads is awaited whole up to this size. A larger error or notice passes unread. */
     private static final int MAX_READ_BYTES = 1 << 20;
 
     private static final PgError UNREAD_ERROR = PgError.error(SqlState.INTERNAL_ERROR, "an error too large to read");
@@ -42,7 +41,7 @@ final class ResponseRelay implements FrameHandler {
     boolean fenceIfInDoubt() {
         if (exchange.replies.hasDoubtfulSyncs() && !fencing) {
             fencing = true;
-            Requests.close(exchange.writer(), (ServerStatements.PREFIX + "fence").getBytes(ISO_8859_1));
+            Requests.close(exchange.writer(), Requests.reserved("fence"));
             Requests.flush(exchange.writer());
             exchange.sendWritten();
         }
@@ -56,8 +55,9 @@ final class ResponseRelay implements FrameHandler {
         if ((type == 'D' || type == 'd') && ownQuery == null) {
             owed(frame);
             forwarding = true;
-        } else if (!frame.isWhole()
-                && frame.length() <= (ownQuery == null ? MAX_READ_BYTES : OwnQuery.MAX_RESULT_BYTES)) {
+        } else if (frame.length() > (ownQuery == null ? MAX_READ_BYTES : OwnQuery.MAX_RESULT_BYTES)) {
+            forwarding = onOversized(frame, ownQuery);
+        } else if (!frame.isWhole()) {
             return false;
         } else if (type == 'S' || type == 'A') {
             forwarding = onAsynchronous(frame);
@@ -80,6 +80,19 @@ final class ResponseRelay implements FrameHandler {
             exchange.toClient.forward(buffer, offset, length);
         }
         midFrame = !last;
+    }
+
+    private boolean onOversized(Frame frame, @Nullable OwnQuery ownQuery) {
+        if ("DENV".indexOf(frame.type()) < 0) {
+            throw new ProtocolViolation("the server's message of type " + (frame.type() & 0xFF) + " is too large");
+        }
+        if (ownQuery == null) {
+            return onAnswer(frame);
+        }
+        if (frame.type() != 'N') {
+            ownQuery.onError(OwnQuery.TOO_LARGE);
+        }
+        return false;
     }
 
     private boolean onAsynchronous(Frame frame) {
@@ -116,7 +129,7 @@ final class ResponseRelay implements FrameHandler {
         return switch (frame.type()) {
             case '1' -> complete(owed(frame, Reply.Kind.PARSE), Shape.UNKNOWN);
             case '2' -> complete(owed(frame, Reply.Kind.BIND), Shape.UNKNOWN);
-            case '3' -> fencing ? endFence() : complete(owed(frame, Reply.Kind.CLOSE), Shape.UNKNOWN);
+            case '3' -> fencing ? endFence() : onClosed(owed(frame, Reply.Kind.CLOSE));
             case 't' -> onParameterDescription(owed(frame, Reply.Kind.DESCRIBE), frame);
             case 'T', 'n' -> onRowDescription(owed(frame), frame);
             case 'C', 'I', 's' -> onCommandEnd(owed(frame), frame);
@@ -134,6 +147,13 @@ final class ResponseRelay implements FrameHandler {
             case 'H', 'c', 'V' -> !owed(frame).hidden;
             default -> throw unexpected(frame);
         };
+    }
+
+    private boolean onClosed(Reply reply) {
+        if (reply.substitute != null) {
+            exchange.writer().bytes(reply.substitute).sendTo(exchange.toClient);
+        }
+        return complete(reply, Shape.UNKNOWN);
     }
 
     private boolean endFence() {
@@ -157,6 +177,9 @@ final class ResponseRelay implements FrameHandler {
             return true;
         }
         owed(frame, Reply.Kind.DESCRIBE);
+        if (reply.change == Reply.Change.MEASURE) {
+            exchange.named.onColumns(reply, frame);
+        }
         boolean measured = reply.change != Reply.Change.NONE;
         return complete(
                 reply, measured ? Shape.withColumns(parameterShape, frame, exchange.workspace.reader) : Shape.UNKNOWN);
@@ -164,7 +187,7 @@ final class ResponseRelay implements FrameHandler {
 
     private boolean onCommandEnd(Reply reply, Frame frame) {
         if (frame.type() == 'C') {
-            exchange.changes.onTag(frame);
+            exchange.changes.onTag(frame, reply);
         }
         return reply.kind == Reply.Kind.QUERY || complete(owed(frame, Reply.Kind.EXECUTE), Shape.UNKNOWN);
     }
@@ -179,7 +202,7 @@ final class ResponseRelay implements FrameHandler {
         } else if (!replies.hasDoubtfulSyncs()) {
             throw unexpected(frame);
         }
-        replies.onReady();
+        replies.onReady(exchange.status == Exchange.IDLE);
         if (!visible) {
             return false;
         }

@@ -44,6 +44,14 @@ public final class ServerSettings {
             "SELECT pg_catalog.set_config(pg_catalog.convert_from($1, pg_catalog.getdatabaseencoding()),"
                     + " pg_catalog.convert_from($2, pg_catalog.getdatabaseencoding()), false) IS NULL";
 
+    /** An extension's setting reads as empty after RESET until its library is loaded, and then may refuse that value. */
+    private static final String SET_EMPTY = "SELECT CASE"
+            + " WHEN pg_catalog.set_config(wanted, NULL, false) OPERATOR(pg_catalog.=) '' THEN true"
+            + " WHEN EXISTS (SELECT FROM pg_catalog.pg_settings WHERE vartype OPERATOR(pg_catalog.<>) 'string'"
+            + " AND pg_catalog.lower(name) OPERATOR(pg_catalog.=) wanted) THEN true"
+            + " ELSE pg_catalog.set_config(wanted, '', false) IS NULL END"
+            + " FROM pg_catalog.convert_from($1, pg_catalog.getdatabaseencoding()) wanted";
+
     private final Exchange exchange;
     private final String loginUser;
 
@@ -126,7 +134,7 @@ public final class ServerSettings {
 
     /** Whether the loan so far may have written, or done anything else but read. */
     public boolean mayHaveWritten() {
-        return (exchange.changes.effects() & Effect.NOT_PLAIN_READ) != 0;
+        return (exchange.changes.effects() & (Effect.NOT_PLAIN_READ | Effect.HINT_PRIMARY)) != 0;
     }
 
     /** Updates the pins that need no question to the server, and forgets a loan's changes that ended with it. */
@@ -135,7 +143,7 @@ public final class ServerSettings {
         int large = Pin.LARGE_STATEMENT.bit();
         client.pins = exchange.unnamed.holdsLargeStatement() ? client.pins | large : client.pins & ~large;
         tainted |= (exchange.changes.effects() & (Effect.SETTINGS | Effect.OPAQUE)) != 0;
-        exchange.changes.markKnown();
+        exchange.endTransaction();
     }
 
     /** Learns the attached client's settings and pins from the server, which must be quiet and idle. */
@@ -159,6 +167,12 @@ public final class ServerSettings {
         matching = null;
         exchange.sqlNames.clear();
         return client.rules.sharesServers() ? "DISCARD ALL" : null;
+    }
+
+    /** In lower case, and empty unless the session has set it. */
+    String searchPath() {
+        String path = actual.get("search_path");
+        return path == null ? "" : LoginRequest.lowerCase(path);
     }
 
     void afterOwnQuery(OwnQuery query) {
@@ -232,12 +246,23 @@ public final class ServerSettings {
         if (roleFirst) {
             writeIdentity(query, to);
         }
-        changes.forEach((name, value) -> query.execute(name, value));
+        changes.forEach((name, value) -> writeChange(query, name, value));
         if (!roleFirst) {
             writeIdentity(query, to);
         }
         if (timeout != null) {
             query.execute("statement_timeout", timeout);
+        }
+    }
+
+    private static void writeChange(OwnQuery query, String name, @Nullable String value) {
+        if (name.equals("datestyle") && value != null) {
+            // A value such as "ISO" keeps the other half of the one before it.
+            query.execute(name, null).execute(name, value);
+        } else if (name.indexOf('.') >= 0 && "".equals(value)) {
+            query.prepare(SET_EMPTY).execute(name).prepare(SET);
+        } else {
+            query.execute(name, value);
         }
     }
 

@@ -1,9 +1,9 @@
 package pgring.protocol;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
 import java.util.ArrayDeque;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -44,7 +44,7 @@ final class ServerStatements {
         while (!copies.isEmpty() && (copies.size() >= limit || bytes + statement.bytes.length > MAX_BYTES)) {
             evict(copies.sequencedValues().getFirst());
         }
-        ServerCopy copy = new ServerCopy((PREFIX + ++serial).getBytes(ISO_8859_1), statement, context);
+        ServerCopy copy = new ServerCopy(Requests.reserved(Long.toString(++serial)), statement, context);
         copies.put(new Key(statement, context), copy);
         bytes += statement.bytes.length;
         return copy;
@@ -74,6 +74,17 @@ final class ServerStatements {
         copies.clear();
         unclosed.clear();
         bytes = 0;
+    }
+
+    void evictAll() {
+        List.copyOf(copies.values()).forEach(this::evict);
+    }
+
+    void evictNamed(byte[] name) {
+        copies.values().stream()
+                .filter(copy -> Arrays.equals(copy.name, name))
+                .findAny()
+                .ifPresent(this::evict);
     }
 
     private void evict(ServerCopy copy) {

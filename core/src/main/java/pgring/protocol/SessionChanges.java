@@ -1,6 +1,5 @@
 package pgring.protocol;
 
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -30,11 +29,6 @@ final class SessionChanges {
     private static final int LAST_ADVISORY_OID = 2892;
 
     private final Exchange exchange;
-
-    /** The names that the coming DEALLOCATE and UNLISTEN tags stand for, since a tag carries none. */
-    private final ArrayDeque<String> deallocating = new ArrayDeque<>();
-
-    private final ArrayDeque<String> unlistening = new ArrayDeque<>();
 
     /** Shared channels given up in the open transaction, and in committed ones. "" is all of them. */
     private final List<String> unlistenedTentatively = new ArrayList<>();
@@ -138,8 +132,31 @@ final class SessionChanges {
         return remaining;
     }
 
-    void note(Verdict verdict) {
+    boolean mayHoldSqlStatements() {
+        return (effects & (Effect.SQL_PREPARE | Effect.OPAQUE)) != 0 || Pin.SQL_PREPARE.isIn(exchange.client().pins);
+    }
+
+    /** Whether a DO block may have deallocated the server's copies, which no tag would show. */
+    boolean mayHaveDroppedCopies() {
+        return (effects & Effect.OPAQUE) != 0 && (effects & Effect.RELEASE) != 0;
+    }
+
+    /** A text is about to run. Its reply is null if the server is skipping it. */
+    void noteRun(Verdict verdict, @Nullable Reply reply) {
+        note(verdict);
+        if (reply != null) {
+            reply.verdict = verdict;
+        }
+        deallocationInFlight |= verdict.has(Effect.DEALLOCATE);
+        inFlight |= !verdict.unlistened().isEmpty()
+                && !exchange.client().sharedChannels.isEmpty();
+    }
+
+    private void note(Verdict verdict) {
         noteEffects(verdict.effects());
+        if (verdict.has(Effect.CREATE) && mayCreateInTempSchema()) {
+            noteEffects(Effect.TEMP_OBJECT);
+        }
         if (matters(verdict)) {
             noteNames(verdict);
         }
@@ -151,6 +168,8 @@ final class SessionChanges {
     }
 
     void noteBind(Verdict verdict, Frame bind, int formatsOffset) {
+        exchange.sequences.before(verdict, false);
+        exchange.portals.onBind(bind, verdict, exchange.workspace.reader);
         note(verdict);
         List<Verdict.BoundSetting> calls = verdict.boundSettings();
         for (int i = 0; i < calls.size(); i++) {
@@ -168,7 +187,7 @@ final class SessionChanges {
         }
     }
 
-    void onTag(Frame frame) {
+    void onTag(Frame frame, Reply reply) {
         if (exchange.replies.hasDoubtfulSyncs() && startsWith(frame, "COPY ")) {
             exchange.replies.onCopySucceeded();
         }
@@ -176,7 +195,7 @@ final class SessionChanges {
             return;
         }
         if (startsWith(frame, "DEALLOCATE\0")) {
-            String name = deallocating.poll();
+            String name = nextDeallocated(reply);
             if (name != null) {
                 exchange.sqlNames.onDeallocated(name);
             }
@@ -187,7 +206,7 @@ final class SessionChanges {
             discarded = true;
             onUnlistened("");
         } else if (startsWith(frame, "UNLISTEN")) {
-            onUnlistened(unlistening.poll());
+            onUnlistened(nextUnlistened(reply));
         } else if (startsWith(frame, "COMMIT")) {
             commitUnlistened();
         } else if (startsWith(frame, "ROLLBACK")) {
@@ -196,8 +215,6 @@ final class SessionChanges {
     }
 
     void onError() {
-        deallocating.clear();
-        unlistening.clear();
         unlistenedTentatively.clear();
     }
 
@@ -205,11 +222,9 @@ final class SessionChanges {
         if (transactionEnded) {
             commitUnlistened();
         }
-        if (exchange.replies.isEmpty() && (inFlight || deallocationInFlight)) {
+        if (exchange.replies.isEmpty()) {
             inFlight = false;
             deallocationInFlight = false;
-            deallocating.clear();
-            unlistening.clear();
         }
     }
 
@@ -218,7 +233,28 @@ final class SessionChanges {
         inFlight |= (found & (Effect.SETTINGS | PINNING)) != 0
                 && exchange.client().rules.sharesServers();
         inFlight |= (found & Effect.SETTINGS) != 0;
-        deallocationInFlight |= (found & Effect.DEALLOCATE) != 0;
+    }
+
+    private boolean mayCreateInTempSchema() {
+        return (effects & UNSETTLING) != 0
+                || Pin.UNNAMED_SETTING.isIn(exchange.client().pins)
+                || exchange.settings.searchPath().contains("pg_temp");
+    }
+
+    private static @Nullable String nextDeallocated(Reply reply) {
+        List<Verdict.StatementUse> uses = reply.verdict == null ? List.of() : reply.verdict.statementUses();
+        while (reply.statementUsesSeen < uses.size()) {
+            Verdict.StatementUse use = uses.get(reply.statementUsesSeen++);
+            if (use.kind() == Verdict.StatementUse.Kind.DEALLOCATE) {
+                return use.name();
+            }
+        }
+        return null;
+    }
+
+    private static @Nullable String nextUnlistened(Reply reply) {
+        List<String> channels = reply.verdict == null ? List.of() : reply.verdict.unlistened();
+        return reply.unlistensSeen < channels.size() ? channels.get(reply.unlistensSeen++) : null;
     }
 
     private void noteNames(Verdict verdict) {
@@ -228,17 +264,6 @@ final class SessionChanges {
             if (!client.noteCustomSetting(customSettings.get(i))) {
                 noteEffects(Effect.UNNAMED_SETTING);
             }
-        }
-        if (verdict.has(Effect.DEALLOCATE)) {
-            for (Verdict.StatementUse use : verdict.statementUses()) {
-                if (use.kind() == Verdict.StatementUse.Kind.DEALLOCATE) {
-                    deallocating.add(use.name());
-                }
-            }
-        }
-        if (!verdict.unlistened().isEmpty() && !client.sharedChannels.isEmpty()) {
-            unlistening.addAll(verdict.unlistened());
-            inFlight = true;
         }
     }
 

@@ -1,12 +1,9 @@
 package pgring.protocol;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.util.Objects.requireNonNull;
 
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import pgring.sql.Effect;
@@ -30,36 +27,42 @@ final class SqlStatementNames {
         this.exchange = exchange;
     }
 
-    /** Prepares the server for a text. Returns false if its request must wait. */
-    boolean provide(Verdict verdict, boolean simpleQuery) {
+    /** Prepares the server to parse or bind a text, which looks only at what it executes. Returns false to wait. */
+    boolean provideToPlan(Verdict verdict) {
+        return verdict.statementUses().isEmpty() || provide(verdict, false, false);
+    }
+
+    /** Prepares the server to run a text. Returns false if its request must wait. */
+    boolean provideToRun(Verdict verdict, boolean simpleQuery) {
+        return (verdict.statementUses().isEmpty() && !verdict.has(Effect.DEALLOCATE))
+                || provide(verdict, true, simpleQuery && !exchange.replies.isInBatch());
+    }
+
+    private boolean provide(Verdict verdict, boolean runs, boolean ownBatch) {
         ClientState client = exchange.client();
-        if ((verdict.statementUses().isEmpty() && !verdict.has(Effect.DEALLOCATE))
-                || !client.rules.renamesStatements()) {
+        if (!client.rules.renamesStatements()) {
             return true;
         }
         if (exchange.named.mustWait()) {
             return false;
         }
-        ReplyQueue replies = exchange.replies;
-        // Outside a batch of the client's, a Sync keeps a failure here from making the server skip the Query.
-        boolean ownBatch = simpleQuery && !replies.isUnsynced();
-        List<Verdict> executed = new ArrayList<>();
         for (Verdict.StatementUse use : verdict.statementUses()) {
             Prepared prepared = client.statements.find(use.name());
             boolean executes = use.kind() == Verdict.StatementUse.Kind.EXECUTE;
-            if (prepared != null && runnable.get(use.name()) != prepared) {
+            if (use.name().startsWith(ServerStatements.PREFIX)) {
+                hideCopy(use.name(), ownBatch);
+            }
+            if (prepared != null && (runs || executes) && runnable.get(use.name()) != prepared) {
                 standIn(prepared, executes, ownBatch);
             }
             if (prepared != null && executes) {
-                executed.add(prepared.verdict);
+                exchange.changes.noteExecuted(prepared.verdict);
             }
         }
-        if (ownBatch && replies.isUnsynced()) {
-            Requests.sync(exchange.writer());
-            requireNonNull(replies.onSync()).hidden = true;
-        }
         exchange.sendWritten();
-        executed.forEach(exchange.changes::noteExecuted);
+        if (ownBatch && exchange.replies.isUnsynced()) {
+            exchange.endOwnBatch();
+        }
         return true;
     }
 
@@ -100,6 +103,15 @@ final class SqlStatementNames {
     void clear() {
         standIns.clear();
         runnable.clear();
+    }
+
+    /** A client's SQL must neither run nor drop a copy that serves everybody. */
+    private void hideCopy(String rawName, boolean silent) {
+        byte[] name = rawName.getBytes(ISO_8859_1);
+        exchange.cache.evictNamed(name);
+        runnable.remove(rawName);
+        Requests.close(exchange.writer(), name);
+        exchange.replies.expectHidden(Reply.Kind.CLOSE).silent = silent;
     }
 
     private void standIn(Prepared prepared, boolean mustRun, boolean silent) {

@@ -3,6 +3,7 @@ package pgring.protocol;
 import static java.util.Objects.requireNonNull;
 
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -10,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import pgring.wire.ProtocolViolation;
 
 /** Asks a server what its session holds, and reads the answer. Every name is qualified, as search_path is the client's. */
 final class StateQuery {
@@ -57,6 +59,9 @@ final class StateQuery {
     /** Reads the rows of a query that {@link #write} filled. */
     StateQuery(OwnQuery answered, String loginUser) {
         for (List<@Nullable String> row : answered.rows()) {
+            if (row.size() != 3 || row.get(0) == null || row.get(1) == null) {
+                throw new ProtocolViolation("the server's account of its session is malformed");
+            }
             String name = requireNonNull(row.get(1));
             String value = row.get(2);
             switch (requireNonNull(row.get(0))) {
@@ -66,7 +71,7 @@ final class StateQuery {
                     }
                 }
                 case "d" -> settings.remove(name, value);
-                case "p" -> pins |= Pin.valueOf(name).bit();
+                case "p" -> pins |= pinNamed(name).bit();
                 case "l" -> channels.add(name);
                 default -> {}
             }
@@ -95,6 +100,13 @@ final class StateQuery {
         customSettings.stream().filter(name -> name.indexOf(',') < 0).forEach(unlisted::add);
         query.prepare(encoded(" (" + found + ")")).execute(String.join(",", unlisted));
         return query.prepare(encoded(DEFAULT_ROLE)).execute();
+    }
+
+    private static Pin pinNamed(String name) {
+        return Arrays.stream(Pin.values())
+                .filter(pin -> pin.name().equals(name))
+                .findAny()
+                .orElseThrow(() -> new ProtocolViolation("the server's account of its session names no pin"));
     }
 
     private static String encoded(String rows) {

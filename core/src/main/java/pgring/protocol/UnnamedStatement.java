@@ -3,6 +3,7 @@ package pgring.protocol;
 import static java.util.Objects.requireNonNull;
 
 import org.jspecify.annotations.Nullable;
+import pgring.sql.Effect;
 import pgring.sql.Verdict;
 import pgring.wire.Frame;
 import pgring.wire.MessageWriter;
@@ -49,7 +50,7 @@ final class UnnamedStatement {
 
     boolean onParse(Frame frame) {
         Unnamed statement = read(frame, exchange.dialect, exchange.workspace);
-        if (!exchange.sqlNames.provide(statement.verdict, false)) {
+        if (!exchange.sqlNames.provideToPlan(statement.verdict)) {
             exchange.workspace.recycle(statement);
             return false;
         }
@@ -80,12 +81,12 @@ final class UnnamedStatement {
             return false;
         }
         if (isStale()) {
-            return exchange.named.provoke(StatementErrors.RESULT_TYPE_CHANGED);
+            return refuseStale();
         }
         Unnamed statement = current();
         if (statement != null) {
             if (!exchange.changes.canJudge(statement.verdict, frame)
-                    || !exchange.sqlNames.provide(statement.verdict, false)) {
+                    || !exchange.sqlNames.provideToPlan(statement.verdict)) {
                 return false;
             }
             exchange.changes.noteBind(statement.verdict, frame, nameEnd + 1);
@@ -101,7 +102,7 @@ final class UnnamedStatement {
             return false;
         }
         if (isStale()) {
-            return exchange.named.provoke(StatementErrors.RESULT_TYPE_CHANGED);
+            return refuseStale();
         }
         Reply reply = exchange.replies.expect(Reply.Kind.DESCRIBE);
         reply.change = Reply.Change.MEASURE_UNNAMED;
@@ -125,7 +126,7 @@ final class UnnamedStatement {
             }
             case CHECK_UNNAMED -> {
                 checking = false;
-                stale = shape != requireNonNull(statement).shape;
+                stale = shape != requireNonNull(statement).shape && !statement.verdict.has(Effect.BORROWED_COLUMNS);
             }
             default -> throw new IllegalArgumentException("not a change of the unnamed statement: " + reply.change);
         }
@@ -136,7 +137,9 @@ final class UnnamedStatement {
         switch (reply.change) {
             case SET_UNNAMED -> {
                 exchange.workspace.recycle(reply.unnamed);
-                latest = null;
+                if (latest == reply.unnamed) {
+                    latest = null;
+                }
                 if (reached) {
                     // The server drops the old statement before it parses the new one.
                     commit(null);
@@ -194,6 +197,13 @@ final class UnnamedStatement {
         }
         exchange.sendWritten();
         return !checking || exchange.awaitReplies();
+    }
+
+    /** The next use checks again, since the schema may have changed back or the transaction have failed. */
+    private boolean refuseStale() {
+        stale = false;
+        inStep = false;
+        return exchange.named.provoke(StatementErrors.RESULT_TYPE_CHANGED);
     }
 
     private boolean isStale() {

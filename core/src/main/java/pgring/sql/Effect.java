@@ -64,5 +64,8 @@ public final class Effect {
     /** Runs CREATE or SELECT INTO, which makes a temporary object if search_path starts with pg_temp. */
     public static final int CREATE = 1 << 20;
 
+    /** Runs FETCH or EXECUTE, whose columns are those of whatever has the name at the time. */
+    public static final int BORROWED_COLUMNS = 1 << 21;
+
     private Effect() {}
 }

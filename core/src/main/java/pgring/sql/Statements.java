@@ -167,7 +167,8 @@ final class Statements {
             }
             case CREATE -> found(Effect.CREATE, State.CREATE);
             case EXPLAIN -> State.EXPLAIN;
-            case EXECUTE -> State.EXECUTE;
+            case EXECUTE -> found(nested ? 0 : Effect.BORROWED_COLUMNS, State.EXECUTE);
+            case FETCH -> found(nested ? 0 : Effect.BORROWED_COLUMNS, State.REST);
             case PREPARE -> State.PREPARE;
             case DEALLOCATE -> found(Effect.RELEASE | (nested ? 0 : Effect.DEALLOCATE), State.DEALLOCATE);
             case DISCARD -> found(Effect.RELEASE, State.DISCARD);

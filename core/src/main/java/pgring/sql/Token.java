@@ -71,6 +71,7 @@ enum Token {
     EXECUTE,
     EXPLAIN,
     EXPLAIN_OPTION(Kind.KEYWORD, "analyze analyse verbose"),
+    FETCH,
     GLOBAL,
     HOLD,
     INSERT,

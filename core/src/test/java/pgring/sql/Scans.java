@@ -8,6 +8,9 @@ import org.agrona.concurrent.UnsafeBuffer;
 
 /** Runs the scanner for tests. */
 final class Scans {
+    private static final int UNLISTED =
+            Effect.NOT_ONLY_LISTEN | Effect.NOT_PLAIN_READ | Effect.CREATE | Effect.BORROWED_COLUMNS;
+
     private Scans() {}
 
     static Verdict scan(String sql) {
@@ -28,7 +31,7 @@ final class Scans {
     static Set<String> summary(Verdict verdict) throws IllegalAccessException {
         Set<String> found = new TreeSet<>(verdict.customSettings());
         for (Field effect : Effect.class.getFields()) {
-            if (verdict.has(effect.getInt(null) & ~(Effect.NOT_ONLY_LISTEN | Effect.NOT_PLAIN_READ | Effect.CREATE))) {
+            if (verdict.has(effect.getInt(null) & ~UNLISTED)) {
                 found.add(effect.getName());
             }
         }

@@ -103,7 +103,7 @@ class SettingsTest {
         b.query("set \"App\".\"Tenant\" = 'b'");
         for (int round = 0; round < 2; round++) {
             a.query("show app.tenant");
-            b.query("show app.tenant");
+            b.query("select current_setting('app.tenant')");
             stage.swap();
         }
         a.query("reset app.tenant");

@@ -158,8 +158,9 @@ class WireTest {
         a.batch(describe("s"));
     }
 
-    @Conversation
-    void simpleQueryEndsAnUnsyncedBatch(Stage stage) {
+    /** Newer versions of PostgreSQL keep the transaction open until the Sync. */
+    @Conversation(pins = 1)
+    void simpleQueryFollowsAnUnsyncedBatch(Stage stage) {
         WireClient a = stage.connect();
         a.send(extended("insert into t values (1)"), query("select count(*) from t"))
                 .ready();

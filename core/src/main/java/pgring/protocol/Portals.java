@@ -1,0 +1,49 @@
+package pgring.protocol;
+
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import pgring.sql.Effect;
+import pgring.sql.Verdict;
+import pgring.wire.Frame;
+import pgring.wire.MessageReader;
+import pgring.wire.ProtocolViolation;
+import pgring.wire.SqlState;
+
+/** The portals whose SQL names a statement or a channel. It acts at Execute, which may come long after Bind, or never. */
+final class Portals {
+    private static final int MAX_PORTALS = 1024;
+
+    private final Map<String, Verdict> verdicts = new HashMap<>();
+
+    boolean isEmpty() {
+        return verdicts.isEmpty();
+    }
+
+    void onBind(Frame bind, Verdict verdict, MessageReader reader) {
+        if (verdict.has(Effect.DEALLOCATE)
+                || !verdict.statementUses().isEmpty()
+                || !verdict.unlistened().isEmpty()) {
+            verdicts.put(bind.body(reader).rawString(), verdict);
+            if (verdicts.size() > MAX_PORTALS) {
+                throw new ProtocolViolation(
+                        SqlState.LIMIT_EXCEEDED,
+                        "over " + MAX_PORTALS + " portals that name a prepared statement or a channel");
+            }
+        } else if (!verdicts.isEmpty()) {
+            verdicts.remove(bind.body(reader).rawString());
+        }
+    }
+
+    @Nullable
+    Verdict find(Frame execute, MessageReader reader) {
+        return verdicts.get(execute.body(reader).rawString());
+    }
+
+    /** The transaction has ended. */
+    void clear() {
+        if (!verdicts.isEmpty()) {
+            verdicts.clear();
+        }
+    }
+}
