@@ -52,6 +52,11 @@ record Parser(String name, Consumer<byte[]> reader, List<byte[]> examples) {
         static final List<Parser> ALL = List.of(
                 SqlParser.scanner(),
                 OpeningParsers.proxyHeader(),
+                OpeningParsers.startupPacket(),
+                FrameParsers.frames(),
+                OperatorParsers.console(),
+                OperatorParsers.pem(),
+                OperatorParsers.der(),
                 AuthParsers.clientMessages(),
                 AuthParsers.serverMessages(),
                 AuthParsers.secrets(),

@@ -1,0 +1,41 @@
+package pgring.fuzz.differential;
+
+import java.util.List;
+import java.util.regex.Pattern;
+import pgring.fuzz.differential.Conversation.Turn;
+
+/** The differences that docs/transaction-pooling.md lists and that the generator can produce. Nothing else is excused. */
+final class KnownDifferences {
+    private static final Pattern RESETS = Pattern.compile("reset |to default|discard all");
+    private static final Pattern MISTAKEN_FOR_A_RESET = Pattern.compile("set app.x = ''|set session authorization");
+    private static final Pattern ERROR_OF_BIND = Pattern.compile("E ERROR (08P01|42P03|22P02) .*");
+    private static final Pattern ERROR_OF_PARSE = Pattern.compile("E ERROR (25P02|0A000|42P01|42703|42883) .*");
+
+    private KnownDifferences() {}
+
+    /** RESET returns to a startup parameter only when its transaction ends. */
+    static boolean affectsStartupParameters(Turn turn, boolean idle) {
+        String text = String.join("; ", turn.messages());
+        boolean alone = idle && text.startsWith("query") && !text.contains(";");
+        return MISTAKEN_FOR_A_RESET.matcher(text).find()
+                || (!alone && RESETS.matcher(text).find());
+    }
+
+    /** ROLLBACK TO takes back every UNLISTEN of its transaction, also those before the savepoint. */
+    static String withoutRollbacksAfterUnlisten(String conversation) {
+        return conversation.contains("unlisten") ? conversation.replace("rollback to p", "release p") : conversation;
+    }
+
+    /** A Bind that is wrong, of a statement that is no longer valid either, may get either error. */
+    static boolean isOtherOfTwoErrors(String direct, String pooled) {
+        return ERROR_OF_BIND.matcher(direct).matches()
+                && ERROR_OF_PARSE.matcher(pooled).matches();
+    }
+
+    /** An unnamed statement that its client never described takes the current shape where it is parsed again. */
+    static boolean isUndescribedStaleUnnamed(String direct, List<String> messages) {
+        return direct.startsWith("E ERROR 0A000 cached plan")
+                && messages.stream().anyMatch(message -> message.matches("(bind . |bind-binary-results |describe )-.*"))
+                && messages.stream().noneMatch(message -> message.matches("(bind . |bind-binary-results )[a-z].*"));
+    }
+}

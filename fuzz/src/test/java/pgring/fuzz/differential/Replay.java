@@ -1,0 +1,131 @@
+package pgring.fuzz.differential;
+
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import pgring.fuzz.differential.Recording.Connect;
+import pgring.fuzz.differential.Recording.Exchange;
+import pgring.fuzz.differential.Recording.Leave;
+import pgring.fuzz.differential.Recording.Notified;
+import pgring.fuzz.differential.Recording.Step;
+import pgring.testkit.Io;
+import pgring.testkit.wire.Login;
+import pgring.testkit.wire.Message;
+import pgring.testkit.wire.ServerError;
+
+/** Sends a recording's bytes through pgring, and stops at the first thing that differs. */
+final class Replay {
+    private final Stage stage;
+    private final Login login;
+    private final Map<Character, Client> clients = new HashMap<>();
+
+    /** A known difference has made the rest of the recording meaningless. */
+    private boolean diverged;
+
+    private Replay(Stage stage, Login login) {
+        this.stage = stage;
+        this.login = login;
+    }
+
+    /** The first difference from a direct connection, if there is one. */
+    static Optional<String> difference(List<Step> recording, Stage stage, Setup setup) {
+        stage.reset();
+        Replay replay = new Replay(stage, stage.newPool(setup));
+        String where = "at the start";
+        try (Bystanders bystanders = new Bystanders(replay.login, stage.cleanSession())) {
+            for (Step step : recording) {
+                where = step instanceof Exchange exchange ? "at " + exchange.turn() : "at " + step;
+                replay.play(step);
+                if (replay.diverged) {
+                    return stage.complaint(setup);
+                }
+                if (setup.changesServers && !(step instanceof Notified)) {
+                    bystanders.changeServers();
+                }
+            }
+            where = "after every client has left";
+            List.copyOf(replay.clients.keySet())
+                    .forEach(name -> replay.clients.remove(name).wire.close());
+            replay.awaitLocks("0");
+            bystanders.checkWholePool();
+            return stage.complaint(setup);
+        } catch (IllegalStateException | UncheckedIOException | ServerError difference) {
+            return Optional.of(where + "\n" + difference.getMessage());
+        } finally {
+            replay.clients.values().forEach(client -> client.wire.drop());
+        }
+    }
+
+    static void expect(String what, Object direct, Object pooled) {
+        if (!direct.equals(pooled)) {
+            throw new IllegalStateException(what + " differ\n  direct: " + direct + "\n  pooled: " + pooled);
+        }
+    }
+
+    private void play(Step step) {
+        switch (step) {
+            case Connect(char name, List<String> parameters, Map<String, String> reported) -> {
+                clients.put(name, new Client(login, parameters));
+                expectReported(reported, clients.get(name));
+            }
+            case Leave(char name, boolean politely, String locks) -> {
+                Client client = clients.remove(name);
+                if (politely) {
+                    client.wire.close();
+                } else {
+                    client.wire.drop();
+                }
+                awaitLocks(locks);
+            }
+            case Exchange exchange -> exchange(exchange);
+            case Notified(char name, List<String> notifications) -> {
+                Client client = clients.get(name);
+                while (client.notifications.size() < notifications.size()) {
+                    Message message = client.read();
+                    expect("message types", 'A', message.type());
+                }
+                expect("notifications", notifications, client.notifications);
+            }
+        }
+    }
+
+    private void exchange(Exchange exchange) {
+        Client client = clients.get(exchange.turn().client());
+        client.send(Recording.bytes(exchange.turn()), exchange.turn().pieceSize());
+        List<String> replies = new ArrayList<>();
+        try {
+            for (String expected : exchange.replies()) {
+                String reply = Client.show(client.reply());
+                replies.add(KnownDifferences.isOtherOfTwoErrors(expected, reply) ? expected : reply);
+                if (!replies.getLast().equals(expected)) {
+                    diverged = KnownDifferences.isUndescribedStaleUnnamed(
+                            expected, exchange.turn().messages());
+                    break;
+                }
+            }
+        } catch (UncheckedIOException silence) {
+            replies.add(silence.getMessage());
+        }
+        if (!diverged) {
+            expect("replies", exchange.replies(), replies);
+            expectReported(exchange.reported(), client);
+        }
+    }
+
+    private static void expectReported(Map<String, String> direct, Client client) {
+        if (!direct.isEmpty()) {
+            Map<String, String> expected = new TreeMap<>(direct);
+            Map<String, String> actual = new TreeMap<>(client.wire.parameters());
+            expected.entrySet().removeIf(same -> actual.remove(same.getKey(), same.getValue()));
+            expect("reported parameters", expected, actual);
+        }
+    }
+
+    private void awaitLocks(String count) {
+        Io.await(Stage.PATIENCE, () -> stage.locks().equals(count), () -> "the client's locks to be released");
+    }
+}

@@ -1,0 +1,92 @@
+package pgring.fuzz.differential;
+
+import java.time.Duration;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import pgring.testkit.Pgring;
+import pgring.testkit.Postgres;
+import pgring.testkit.wire.Login;
+import pgring.testkit.wire.WireClient;
+
+/** One PostgreSQL, and a pgring in front of it for each setup that is used. */
+final class Stage implements AutoCloseable {
+    /** How long a reply may take before it counts as missing. */
+    static final Duration PATIENCE = Duration.ofSeconds(Long.getLong("pgring.fuzz.patience", 10));
+
+    private static final String DATABASE = Postgres.SUPERUSER;
+
+    // Only one client runs at a time, so one that waits for a lock would wait for ever.
+    private final Postgres postgres = Postgres.builder()
+            .set("lock_timeout", "40ms")
+            .set("autovacuum", "off")
+            .set("jit", "off")
+            .start();
+    private final WireClient admin = postgres.login().connect();
+    private final Map<Setup, Pgring> poolers = new EnumMap<>(Setup.class);
+    private final List<?> cleanSession;
+    private int pools;
+    private int logRead;
+
+    Stage() {
+        admin.value("create role visitor; set lock_timeout = 0");
+        try (WireClient fresh = direct().connect()) {
+            cleanSession = fresh.query(Sql.SESSION_STATE).orThrow().rows();
+        }
+    }
+
+    Login direct() {
+        return postgres.login().timeout(PATIENCE);
+    }
+
+    /** A pool that has never been used, so that a conversation does not depend on those before it. */
+    Login newPool(Setup setup) {
+        Pgring pgring = poolers.computeIfAbsent(setup, _ -> setup.start(postgres.target(DATABASE)));
+        logRead = pgring.log().length();
+        return pgring.login("pool" + pools++).timeout(PATIENCE);
+    }
+
+    /** What {@link Sql#SESSION_STATE} returns on a new connection. */
+    List<?> cleanSession() {
+        return cleanSession;
+    }
+
+    /** Ends every other session and rebuilds the schema. */
+    void reset() {
+        String others = " from pg_stat_activity where backend_type = 'client backend' and pid <> pg_backend_pid()";
+        while (!"0".equals(admin.value("select count(pg_terminate_backend(pid))" + others))) {
+            admin.value("select pg_sleep(0.001)");
+        }
+        admin.value(Sql.SCHEMA);
+        if (pools % 50 == 49) {
+            admin.value("vacuum");
+        }
+    }
+
+    /** The number of advisory locks and locks on tables. Those on catalogs depend on what a backend has cached. */
+    String locks() {
+        return admin.value("select count(*) from pg_locks where locktype = 'advisory' or (relation >= 16384"
+                + " and relation not in (select oid from pg_class where relpersistence = 't'))");
+    }
+
+    /** Any stack trace that pgring has logged since the last new pool. */
+    Optional<String> complaint(Setup setup) {
+        return Optional.of(logOfPool(setup)).filter(log -> log.contains("\tat "));
+    }
+
+    String logOfPool(Setup setup) {
+        return poolers.get(setup).log().substring(logRead);
+    }
+
+    Optional<String> difference(Conversation conversation, Setup setup) {
+        return Replay.difference(Recording.of(conversation, this), this, setup);
+    }
+
+    @Override
+    public void close() {
+        poolers.values().forEach(Pgring::close);
+        admin.close();
+        postgres.close();
+    }
+}
