@@ -24,16 +24,18 @@ final class Farewell implements LinkOwner, Watched {
     private final ShardContext context;
     private final Link link;
     private final Permit permit;
+    private final Retirement retirement;
     private final @Nullable Cancels cancels;
     private final long startNs;
     private long heardNs;
     private long cancelledNs;
 
     /** With cancels, the backend is at work on a query. */
-    Farewell(ShardContext context, Link link, Permit permit, @Nullable Cancels cancels) {
+    Farewell(ShardContext context, Link link, Permit permit, Retirement retirement, @Nullable Cancels cancels) {
         this.context = context;
         this.link = link;
         this.permit = permit;
+        this.retirement = retirement;
         this.cancels = cancels;
         startNs = context.nowNs();
         heardNs = startNs;
@@ -72,7 +74,9 @@ final class Farewell implements LinkOwner, Watched {
 
     @Override
     public void onTick() {
-        if (context.hasPassed(heardNs, SILENCE_NS) || context.hasPassed(startNs, LONGEST_NS)) {
+        // The backends of a former primary are no load on the new one.
+        boolean deposed = !permit.isDedicated() && retirement.isDeposed();
+        if (deposed || context.hasPassed(heardNs, SILENCE_NS) || context.hasPassed(startNs, LONGEST_NS)) {
             end();
         } else if (context.hasPassed(cancelledNs, CANCEL_AGAIN_NS)) {
             cancel();

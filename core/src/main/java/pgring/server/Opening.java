@@ -148,7 +148,11 @@ final class Opening implements Dial.Outcome, Handshake.Outcome, Watched, ServerS
                 && !permit.isDedicated()) {
             pool.hostCursor().set(spec.database().hosts().indexOf(host));
         }
-        Backend backend = new Backend(id, requireNonNull(link), host, requireNonNull(address), key, reported);
+        // To its clients pgring is one server, whichever host answers a read.
+        Parameters told = pool.replica() != null && reported.get("in_hot_standby") != null
+                ? reported.with("in_hot_standby", "off")
+                : reported;
+        Backend backend = new Backend(id, requireNonNull(link), host, requireNonNull(address), key, told);
         ServerConnection server = new ServerConnection(servers, permit, spec.target(), backend);
         String connectQuery = spec.database().connectQuery();
         if (connectQuery == null || permit.isDedicated()) {
@@ -175,7 +179,7 @@ final class Opening implements Dial.Outcome, Handshake.Outcome, Watched, ServerS
     public void onTick() {
         if (context.hasPassed(attemptNs, context.config().get(Keys.SERVER_CONNECT_TIMEOUT))) {
             failAttempt("connect timeout", address == null ? "the DNS lookup timed out" : "server_connect_timeout");
-        } else if (outdated() != null || pool.isPaused()) {
+        } else if (outdated() != null || pool.isPaused() || (mustTakeWrites && Retirement.isDeposed(pool, host))) {
             if (link != null) {
                 link.close();
                 name().logClose(context, OBSOLETE.message(), attemptNs);

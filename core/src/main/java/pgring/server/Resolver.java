@@ -17,6 +17,7 @@ import pgring.config.Endpoint;
 import pgring.config.Key;
 import pgring.config.Keys;
 import pgring.context.Commons;
+import pgring.context.ConnectionName;
 import pgring.context.ShardContext;
 import pgring.control.HostInfo;
 import pgring.io.Offload;
@@ -74,7 +75,7 @@ public final class Resolver {
                 .map(name -> new HostInfo(
                         name.text,
                         Math.max(0, name.validUntilNs - nowNs),
-                        name.addresses.stream().map(InetAddress::getHostAddress).toList()))
+                        name.addresses.stream().map(ConnectionName::text).toList()))
                 .toList();
     }
 

@@ -48,6 +48,10 @@ final class Retirement {
     }
 
     boolean isDeposed() {
+        return isDeposed(pool, endpoint);
+    }
+
+    static boolean isDeposed(Pool pool, Endpoint endpoint) {
         Topology topology = pool.spec().topology();
         Endpoint primary = topology == null || pool.replica() != null ? null : topology.primary();
         return primary != null && !primary.equals(endpoint);

@@ -193,7 +193,7 @@ public final class ServerConnection implements PooledServer, LinkOwner, Exchange
             link.send(TERMINATE);
         }
         boolean atWork = fatal == null && (exchange.owesClient() || exchange.isRunningOwnQuery());
-        new Farewell(context, link, permit, atWork ? cancels : null).start();
+        new Farewell(context, link, permit, retirement, atWork ? cancels : null).start();
     }
 
     /** Closes the server and tells its borrower. */

@@ -246,7 +246,10 @@ final class Loan implements Borrower {
         boolean atRest = isAtRest();
         boolean serverBusy = exchange().isRunningOwnQuery() || exchange().owesClient() || phase == Phase.SETTLING;
         PgError overdue = meter.overdue(context, borrower.settings(), serverBusy, atRest);
-        if (overdue != null) {
+        if (server().isDeposed()) {
+            // A commit there would be acknowledged and lost.
+            server().kill(PgError.fatal(SqlState.ADMIN_SHUTDOWN, requireNonNull(server().outdated())));
+        } else if (overdue != null) {
             borrower.fail(overdue);
         } else if (atRest) {
             Tenancy.reviewAtRest(borrower, server());
@@ -305,7 +308,7 @@ final class Loan implements Borrower {
             borrower.wait.refuse(Wait.CANCELED);
         } else {
             lent.exchange().settings().handTo(borrower.session);
-            lent.exchange().attach(borrower.session, borrower.link);
+            lent.exchange().attach(borrower.session, routed.answersTo(borrower.link));
             phase = Phase.STARTING;
             onServerCongestion(lent.link().isCongested());
             onClientCongestion(borrower.link.isCongested());

@@ -27,7 +27,7 @@ final class Tenancy {
 
     /** Ends a loan that goes on between transactions, if its server or the process must go. */
     static void reviewAtRest(PooledClient client, ServerConnection server) {
-        boolean hurried = client.sessions.context.config().get(Keys.SERVER_FAST_CLOSE) || server.isDeposed();
+        boolean hurried = client.sessions.context.config().get(Keys.SERVER_FAST_CLOSE);
         String outdated = hurried ? server.outdated() : null;
         if (outdated != null) {
             server.kill(PgError.fatal(SqlState.ADMIN_SHUTDOWN, outdated));
