@@ -7,4 +7,8 @@
     <version>0.1.0</version>
   </parent>
   <artifactId>pgring-testkit</artifactId>
+
+  <build>
+    <finalName>pgring-testkit</finalName>
+  </build>
 </project>

@@ -2,6 +2,7 @@ package pgring.e2e.faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static pgring.e2e.rig.Checks.assertFatal;
 import static pgring.e2e.rig.Checks.eventually;
 import static pgring.e2e.rig.Checks.eventuallyEquals;
 import static pgring.testkit.wire.Frontend.query;
@@ -114,6 +115,16 @@ class MaintenanceTest {
         client.value("commit");
         assertThat(client.value("select current_database()")).isEqualTo(moved.name());
         eventuallyEquals(0, site.database()::backends);
+    }
+
+    @OnEachEngine
+    void fastCloseEndsASessionWhenItsTransactionEnds(Rig rig) {
+        Site site = rig.ownSite(Profile.SPREAD.with("server_fast_close", 1), "pool_mode=session");
+        WireClient client = site.holder();
+        site.pgring().admin("RECONNECT");
+        client.value("insert into t values (1); commit");
+        assertFatal(client, "57P01");
+        assertThat(site.database().rows()).isEqualTo(1);
     }
 
     @OnEachEngine

@@ -173,17 +173,19 @@ class ServerTroubleTest {
         idle.value("set work_mem = '6MB'");
         WireClient unlucky = site.connect();
         server.stop();
-        assertThat(unlucky.send(query("select 1"))
-                        .until('E')
-                        .error()
-                        .orElseThrow()
-                        .toString())
-                .containsPattern("08\\w{3}|57P03")
+        eventuallyEquals(0, () -> site.pools("sv_idle"));
+        assertThat(unlucky.query("select 1").error().orElseThrow().toString())
+                .startsWith("E ERROR 08006")
                 .containsIgnoringCase("refused");
+        assertThat(site.login().refusal().toString())
+                .startsWith("E FATAL 08006")
+                .containsIgnoringCase("refused");
+
         server.start();
         eventually(() -> assertThatCode(
                         () -> site.connect().send(query("select 1")).ready().orThrow())
                 .doesNotThrowAnyException());
+        assertThat(unlucky.value("select 1")).isEqualTo("1");
         assertThat(idle.value("show work_mem")).isEqualTo("6MB");
     }
 

@@ -60,6 +60,24 @@ class LimitsTest {
     }
 
     @OnEachEngine
+    void waitersOfAPool(Rig rig) {
+        Site site = rig.site(TIGHT, "pool_size=1 max_pool_waiters=2");
+        WireClient holder = site.holder();
+        List<WireClient> waiters = site.connect(2);
+        waiters.forEach(waiter -> waiter.send(query("select 1")));
+        site.awaitWaiting(2);
+
+        WireClient shed = site.connect();
+        assertThat(shed.query("insert into t values (1)").error().orElseThrow().toString())
+                .startsWith("E ERROR 53300")
+                .contains("max_pool_waiters");
+
+        holder.value("commit");
+        waiters.forEach(waiter -> waiter.ready().orThrow());
+        assertThat(shed.value("select count(*) from t")).isEqualTo("0");
+    }
+
+    @OnEachEngine
     void loginsInProgressAndTheirTime(Rig rig) {
         Site site = rig.ownSite(TIGHT.with("max_logins_in_progress", 4).with("client_login_timeout", 3), "");
         WireClient settled = site.connect();

@@ -14,7 +14,6 @@ import static pgring.testkit.wire.Frontend.run;
 import static pgring.testkit.wire.Frontend.sync;
 
 import java.io.UncheckedIOException;
-import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
@@ -29,17 +28,13 @@ import pgring.e2e.rig.Rig;
 import pgring.e2e.rig.Shared;
 import pgring.e2e.rig.Site;
 import pgring.testkit.wire.Body;
-import pgring.testkit.wire.Login;
 import pgring.testkit.wire.WireClient;
 
-/**
- * Memory is bounded whatever peers do. The property {@code pgring.valueMegabytes} sizes the huge value, and
- * {@code pgring.soakSeconds} the soak.
- */
+/** Memory is bounded whatever peers do. */
 @EnabledOnOs(OS.LINUX)
 class MemoryTest {
     private static final Profile SMALL_HEAP = Profile.SPREAD.and(files -> files.jvmOptions("-Xmx64m"));
-    private static final int VALUE_MEGABYTES = Integer.getInteger("pgring.valueMegabytes", 100);
+    private static final int VALUE_MEGABYTES = 500;
     private static final int MEGABYTE = 1 << 20;
 
     @OnEachEngine
@@ -56,7 +51,7 @@ class MemoryTest {
         for (int i = 0; i < 200; i++) {
             assertThat(bystander.value("select " + i)).isEqualTo(Integer.toString(i));
         }
-        assertThat(Footprint.residentMegabytes(site.pgring()) - before).isLessThan(64);
+        assertSmallGrowth(rig, site, before, "20 stalled readers");
 
         readers.getFirst().until('T');
         for (int row = 1; row <= 20_000; row++) {
@@ -93,7 +88,7 @@ class MemoryTest {
         assertThat(row.length).isEqualTo(6 + size);
         assertThat(IntStream.range(0, VALUE_MEGABYTES))
                 .allMatch(i -> Arrays.equals(row, 6 + i * MEGABYTE, 6 + (i + 1) * MEGABYTE, block, 0, MEGABYTE));
-        assertThat(Footprint.residentMegabytes(site.pgring()) - before).isLessThan(64);
+        assertSmallGrowth(rig, site, before, "a 500 MB value");
     }
 
     @OnEachEngine
@@ -120,6 +115,16 @@ class MemoryTest {
     }
 
     @OnEachEngine
+    void statementLargerThanTheHeapAllowsEndsOnlyItsClient(Rig rig) {
+        Site site = rig.ownSite(SMALL_HEAP, "pool_size=1");
+        WireClient client = site.connect();
+        byte[] huge = parse("s", "select 1 -- " + "x".repeat(60 * MEGABYTE));
+        var _ = background(() -> client.send(huge, sync()));
+        assertThat(client.until('E').error().orElseThrow().text()).contains("max_buffered_bytes");
+        assertThat(site.connect().value("select 1")).isEqualTo("1");
+    }
+
+    @OnEachEngine
     void statementsOfClientsThatLeftAreFreed(Rig rig) {
         Site site = rig.ownSite(SMALL_HEAP.with("max_prepared_statements", 4), "pool_size=1");
         // More text in all than the heap could hold.
@@ -132,57 +137,28 @@ class MemoryTest {
         }
     }
 
+    /** A short run, in which compiled code still grows. {@link Soak} is the long one. */
     @OnEachEngine
     void churnLeavesDescriptorsAndMemoryFlat(Rig rig) {
-        Site site = rig.ownSite(
-                SMALL_HEAP
-                        .withClientTls("allow")
-                        .with("auth_type", "scram-sha-256")
-                        .with("log_connections", 0)
-                        .with("log_disconnections", 0),
-                "pool_size=4 server_lifetime=1");
-        Duration soak = Duration.ofSeconds(Integer.getInteger("pgring.soakSeconds", 4));
-        churn(site, soak.dividedBy(4));
-        eventuallyEquals(0, site.database()::backends);
-        long heap = Footprint.liveHeapKilobytes(site.pgring());
-        long descriptors = Footprint.descriptors(site.pgring());
-        long resident = Footprint.residentMegabytes(site.pgring());
+        Site site = rig.ownSite(new Profile(files -> Churn.configure(files, Shared.POOLER_IDENTITY)), "");
+        var churn = new Churn(site.pgring(), Shared.AUTHORITY);
+        IntStream.range(0, 60).forEach(_ -> churn.visit());
+        Footprint.Sample before = churn.sampleAtRest();
 
-        churn(site, soak);
-        eventuallyEquals(0, site.database()::backends);
-        eventually(() -> assertThat(Footprint.descriptors(site.pgring())).isLessThanOrEqualTo(descriptors));
-        assertThat(Footprint.liveHeapKilobytes(site.pgring()) - heap).isLessThan(2048);
-        // Compiled code and the compiler's own memory are still growing in a short run.
-        assertThat(Footprint.residentMegabytes(site.pgring()) - resident).isLessThan(64);
+        IntStream.range(0, 300).forEach(_ -> churn.visit());
+
+        eventually(() -> {
+            Footprint.Sample after = churn.sampleAtRest();
+            assertThat(after.growthSince(before, 64))
+                    .as("from %s to %s", before, after)
+                    .isEmpty();
+        });
     }
 
-    private static void churn(Site site, Duration length) {
-        long end = System.nanoTime() + length.toNanos();
-        List<Login> logins = List.of(
-                site.login(),
-                site.login().tls(Shared.AUTHORITY.context()),
-                site.login().unix(site.pgring().directory()));
-        inParallel(logins.size(), i -> {
-            int round = 0;
-            for (; round < 20 || System.nanoTime() - end < 0; round++) {
-                String unique = Shared.uniqueName("u");
-                WireClient client =
-                        logins.get(i).parameter("application_name", unique).connect();
-                client.value("set app.tenant = " + unique + (round % 5 == 0 ? "; listen " + unique : ""));
-                assertThat(client.batch(parse(unique, "select current_setting('app.tenant') as " + unique), run(unique))
-                                .value())
-                        .isEqualTo(unique);
-                switch (round % 4) {
-                    case 0 -> client.close();
-                    case 1 -> client.send(query("begin; select pg_sleep(0.01)")).reset();
-                    case 2 -> client.send(Arrays.copyOf(query("select 1"), 7)).drop();
-                    default -> {
-                        client.cancel();
-                        client.close();
-                    }
-                }
-            }
-            return round;
-        });
+    private static void assertSmallGrowth(Rig rig, Site site, long before, String cause) {
+        long peak = Footprint.peakResidentMegabytes(site.pgring());
+        System.out.printf(
+                "%s, %s: resident memory went from %d MB to at most %d MB%n", rig.engine(), cause, before, peak);
+        assertThat(peak - before).isLessThan(64);
     }
 }

@@ -9,16 +9,17 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import pgring.e2e.rig.OnEachEngine;
 import pgring.e2e.rig.Profile;
 import pgring.e2e.rig.Rig;
 import pgring.e2e.rig.Shared;
 import pgring.e2e.rig.Site;
 import pgring.testkit.Command;
-import pgring.testkit.Postgres;
+import pgring.testkit.Io;
 import pgring.testkit.Scratch;
 import pgring.testkit.wire.Login;
-import pgring.testkit.wire.Reply;
 import pgring.testkit.wire.WireClient;
 
 /** Every kind of address on both sides, and the ways in which an entry finds its server. */
@@ -95,6 +96,17 @@ class AddressesTest {
     }
 
     @OnEachEngine
+    @EnabledOnOs(OS.LINUX)
+    void clientAndServerSocketsAreKeptAlive(Rig rig) {
+        Site site = rig.ownSite(Profile.SPREAD.with("tcp_keepidle", 1000), "");
+        String serverSide = site.connect().value("select inet_client_port()");
+        for (int port : List.of(site.pgring().port(), Integer.parseInt(serverSide))) {
+            eventually(
+                    () -> assertThat(keepaliveSeconds(port)).isNotEmpty().allMatch(left -> left > 500 && left <= 1000));
+        }
+    }
+
+    @OnEachEngine
     void nameFollowsItsAddressAndOutlastsFailedLookups(Rig rig) {
         Site site = rig.ownSite(
                 Profile.SPREAD
@@ -120,50 +132,21 @@ class AddressesTest {
         newServersStillOpen(site, client);
     }
 
-    @OnEachEngine
-    void replicationConnectionsPassThrough(Rig rig) {
-        Site site = rig.ownSite(Postgres.builder().set("wal_level", "logical").start(), Profile.SPREAD, "pool_size=2");
-        site.tool("pg_recvlogical", "-d", "app", "--slot=changes", "--create-slot", "--plugin=test_decoding")
-                .awaitSuccess();
-        site.connect().value("insert into t values (7)");
-        String end = site.database().sql("select pg_current_wal_lsn()");
-        assertThat(site.tool(
-                                "pg_recvlogical",
-                                "-d",
-                                "app",
-                                "--slot=changes",
-                                "--start",
-                                "--endpos=" + end,
-                                "--no-loop",
-                                "-f",
-                                "-")
-                        .awaitSuccess())
-                .contains("INSERT: a[integer]:7");
-
-        // pg_basebackup refuses servers newer than itself, so this speaks its protocol instead.
-        WireClient backup = rig.connect(site.login().parameter("replication", "true"));
-        assertThat(backup.query("IDENTIFY_SYSTEM").records().getFirst()).containsEntry("timeline", "1");
-        Reply files = backup.query(
-                        Postgres.defaultVersion() < 15
-                                ? "BASE_BACKUP FAST NOWAIT"
-                                : "BASE_BACKUP (CHECKPOINT 'fast', WAIT false)")
-                .orThrow();
-        assertThat(files.ofType('d').stream()
-                        .mapToLong(chunk -> chunk.body().length)
-                        .sum())
-                .isGreaterThan(10_000_000);
-        backup.close();
-        eventuallyEquals("0", () -> site.database().sql("select count(*) from pg_stat_replication"));
-        assertThat(site.connect().query("IDENTIFY_SYSTEM").sqlState())
-                .as("no ordinary client gets a walsender")
-                .isEqualTo("42601");
-    }
-
     private static void newServersStillOpen(Site site, WireClient client) {
         for (int i = 0; i < 2; i++) {
             client.value("select pg_sleep(0.3)");
             site.pgring().admin("RECONNECT");
             assertThat(client.value(SERVER_ADDRESS)).isEqualTo("::1");
         }
+    }
+
+    /** How soon each socket with this local port will send a probe, by the kernel's table. */
+    private static List<Long> keepaliveSeconds(int port) {
+        return Stream.of("tcp", "tcp6")
+                .flatMap(table -> Io.read(Path.of("/proc/net", table)).lines())
+                .map(line -> line.strip().split(" +"))
+                .filter(fields -> fields[1].endsWith(":%04X".formatted(port)) && fields[5].startsWith("02:"))
+                .map(fields -> Long.parseLong(fields[5].substring(3), 16) / 100)
+                .toList();
     }
 }

@@ -115,6 +115,18 @@ class CancelTest {
     }
 
     @OnEachEngine
+    void cancelFiredAsASetEndsNeverCostsTheSession(Rig rig) {
+        WireClient client = rig.connect(rig.site(TLS, "pool_size=1").login().parameter("work_mem", "6MB"));
+        for (int i = 0; i < 60; i++) {
+            client.send(query(i % 2 == 0 ? "set work_mem = '7MB'" : "reset work_mem"));
+            client.cancel();
+            assertThat(client.ready().sqlState()).isIn("", "57014");
+        }
+        assertThat(client.value("reset work_mem; select 1")).isEqualTo("1");
+        assertThat(client.value("show work_mem")).isEqualTo("6MB");
+    }
+
+    @OnEachEngine
     void keysAreDistinctAndSizedByTheProtocol(Rig rig) {
         Site site = rig.site(TLS, "");
         List<ByteBuffer> keys = site.connect(50).stream()

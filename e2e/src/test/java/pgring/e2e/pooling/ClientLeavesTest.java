@@ -1,6 +1,8 @@
 package pgring.e2e.pooling;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static pgring.testkit.wire.Frontend.extended;
+import static pgring.testkit.wire.Frontend.flush;
 import static pgring.testkit.wire.Frontend.query;
 
 import java.util.List;
@@ -60,17 +62,19 @@ class ClientLeavesTest {
     void backendThatIgnoresCancelsStillCountsAgainstTheCap(Rig rig) {
         Site site = rig.site("pool_size=1");
         site.database().closeGate();
-        WireClient client = site.connect().send(query("""
+        // With no Sync to follow, the server cannot be reused and is told to go at once.
+        WireClient client = site.connect().send(extended("""
                 do $$ begin loop
                   begin perform pg_advisory_xact_lock_shared(999); exit; exception when query_canceled then null; end;
-                end loop; end $$"""));
+                end loop; end $$"""), flush());
         site.database().awaitAtGate(1);
         WireClient next = site.connect().send(query("select 1"));
         site.awaitWaiting(1);
         client.drop();
-        site.database().sql("select pg_sleep(2)");
+        // Longer than pgring waits for a host that says nothing.
+        site.database().sql("select pg_sleep(10.5)");
         assertThat(site.database().backends()).isEqualTo(1);
-        assertThat(next.hasInput()).isFalse();
+        site.awaitWaiting(1);
         site.database().openGate();
         assertThat(next.ready().value()).isEqualTo("1");
     }

@@ -2,6 +2,7 @@ package pgring.e2e.pooling;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static pgring.e2e.rig.Checks.background;
+import static pgring.e2e.rig.Checks.eventuallyEquals;
 import static pgring.testkit.wire.Frontend.query;
 
 import java.util.List;
@@ -31,7 +32,9 @@ class ListenTest {
             assertThat(List.of(payload(listener), payload(listener))).containsExactly("one", "two");
         }
         assertThat(site.pools("sv_active")).isZero();
-        assertThat(site.database().backends()).as("the pool and the shared connection").isLessThanOrEqualTo(2 + 1);
+        assertThat(site.database().backends())
+                .as("the pool and the shared connection")
+                .isLessThanOrEqualTo(2 + 1);
     }
 
     @OnEachEngine
@@ -76,6 +79,39 @@ class ListenTest {
         assertThat(listener.value("select 1")).isEqualTo("1");
         site.database().sql("notify jobs, 'one'");
         assertThat(payload(listener)).isEqualTo("one");
+    }
+
+    @OnEachEngine
+    void sharedConnectionClosesAfterTheLastListener(Rig rig) {
+        Site site = rig.site("pool_size=1");
+        List<WireClient> listeners = site.connect(2);
+        listeners.forEach(listener -> listener.value("listen jobs"));
+        assertThat(site.database().backends()).isEqualTo(2);
+        listeners.getFirst().drop();
+        listeners.getLast().value("unlisten jobs");
+        eventuallyEquals(1, site.database()::backends);
+    }
+
+    @OnEachEngine
+    void listenerKeepsItsServerWhereTheCapLeavesNoRoomForAnother(Rig rig) {
+        Site site = rig.site("max_db_connections=1");
+        WireClient listener = site.connect();
+        listener.value("listen jobs");
+        site.database().sql("notify jobs, 'one'");
+        assertThat(payload(listener)).isEqualTo("one");
+        assertThat(site.database().backends()).isEqualTo(1);
+    }
+
+    @OnEachEngine
+    void burstOfManyWindowsArrivesWholeAndInOrder(Rig rig) {
+        Site site = rig.site("pool_size=1");
+        List<WireClient> listeners = site.connect(4);
+        listeners.forEach(listener -> listener.value("listen jobs"));
+        site.database().sql("select count(pg_notify('jobs', rpad(i::text, 100))) from generate_series(0, 4999) i");
+        for (WireClient listener : listeners) {
+            assertThat(IntStream.range(0, 5000))
+                    .allMatch(i -> payload(listener).strip().equals(Integer.toString(i)));
+        }
     }
 
     @OnEachEngine

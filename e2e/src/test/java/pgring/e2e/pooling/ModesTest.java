@@ -2,6 +2,7 @@ package pgring.e2e.pooling;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static pgring.e2e.rig.Checks.assertFatal;
+import static pgring.e2e.rig.Checks.eventuallyEquals;
 import static pgring.testkit.wire.Frontend.close;
 import static pgring.testkit.wire.Frontend.extended;
 import static pgring.testkit.wire.Frontend.parse;
@@ -69,6 +70,29 @@ class ModesTest {
         Login login = site.addUser(Shared.role(), "", "pool_mode=transaction");
         assertThat(rig.connect(login).value("select pg_backend_pid()"))
                 .isEqualTo(rig.connect(login).value("select pg_backend_pid()"));
+    }
+
+    @OnEachEngine
+    void optionsThatChangeHowServersAreHandedOut(Rig rig) {
+        Site site = rig.ownSite(
+                Profile.SPREAD
+                        .with("shard_placement", "adaptive")
+                        .with("server_round_robin", 1)
+                        .with("server_reset_query_always", 1)
+                        .with("server_reset_query", "select nextval('resets')")
+                        .with("application_name_add_host", 1),
+                "pool_size=2");
+        site.database().sql("create sequence resets");
+        List.of(site.holder(), site.holder()).forEach(holder -> holder.value("commit"));
+        eventuallyEquals(2, () -> site.pools("sv_idle"));
+        assertThat(site.database().sql("select last_value from resets")).isEqualTo("2");
+
+        WireClient client = rig.connect(site.login().parameter("application_name", "shop"));
+        assertThat(client.value("show application_name")).startsWith("shop - 127.0.0.1:");
+        eventuallyEquals(2, () -> site.pools("sv_idle"));
+        String first = client.value("select pg_backend_pid()");
+        eventuallyEquals(2, () -> site.pools("sv_idle"));
+        assertThat(client.value("select pg_backend_pid()")).isNotEqualTo(first);
     }
 
     @OnEachEngine

@@ -47,6 +47,12 @@ class PinningTest {
     }
 
     @OnEachEngine
+    void listenInsideATransactionBlock(Rig rig) {
+        pinsUntil(
+                rig, "begin; insert into t select count(*) from t; listen jobs; commit", "unlisten jobs", "unlisten *");
+    }
+
+    @OnEachEngine
     void lastOfSeveralReasonsUnpins(Rig rig) {
         Site site = rig.site("pool_size=1");
         WireClient owner = site.connect();
@@ -80,9 +86,13 @@ class PinningTest {
     }
 
     @OnEachEngine
-    void firstPinOfAKindIsLogged(Rig rig) {
-        Site site = rig.site("pool_size=3");
+    void pinsAreCountedAndTheFirstOfAKindIsLogged(Rig rig) {
+        Site site = rig.site("pool_size=4");
         site.connect(3).forEach(client -> client.value("select pg_advisory_lock_shared(1)"));
+        site.connect().value("select 1");
+        assertThat(site.show("PINNING"))
+                .extracting(row -> row.get("reason") + " " + row.get("pinned") + " " + row.get("total"))
+                .containsExactly("advisory_lock 3 3");
         Pattern line = Pattern.compile("(?i)(?=.*\\b" + site.name() + "\\b)(?=.*pin).*advisory");
         eventuallyEquals(
                 1L, () -> site.pgring().log().lines().filter(line.asPredicate()).count());

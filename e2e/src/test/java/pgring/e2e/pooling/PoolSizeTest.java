@@ -2,12 +2,17 @@ package pgring.e2e.pooling;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static pgring.e2e.rig.Checks.background;
+import static pgring.e2e.rig.Checks.eventually;
 import static pgring.e2e.rig.Checks.eventuallyEquals;
 import static pgring.e2e.rig.Checks.inParallel;
+import static pgring.testkit.wire.Frontend.concat;
+import static pgring.testkit.wire.Frontend.extended;
 import static pgring.testkit.wire.Frontend.query;
+import static pgring.testkit.wire.Frontend.sync;
 
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -58,6 +63,41 @@ class PoolSizeTest {
                         .mapToObj(i -> clients.get(i % 8).value("select pg_backend_pid()"))
                         .distinct())
                 .hasSize(1);
+    }
+
+    @OnEachEngine
+    void quietPoolGathersOnOneShardUnlessSpread(Rig rig) {
+        Map.of(ADAPTIVE, 1L, SPREAD, 4L).forEach((profile, shards) -> {
+            Site site = rig.site(profile, "");
+            // The seats are dealt out over all pools, so this takes many more clients than there are shards.
+            List<WireClient> clients = site.connect(64);
+            eventually(() -> {
+                clients.forEach(client -> client.batch());
+                assertThat(site.show("CLIENTS").stream()
+                                .map(row -> row.get("shard"))
+                                .distinct()
+                                .count())
+                        .isEqualTo(shards);
+            });
+        });
+    }
+
+    @OnEachEngine
+    void clientThatNeverStopsPipeliningLetsOthersHaveATurn(Rig rig) {
+        Site site = rig.site(SPREAD, "pool_size=1");
+        WireClient greedy = site.connect();
+        WireClient other = site.connect();
+        byte[] step = concat(extended("select pg_sleep(0.005)"), sync());
+        IntStream.range(0, 20).forEach(_ -> greedy.send(step));
+        greedy.ready().orThrow();
+
+        other.send(query("select 1"));
+        for (int steps = 0; !other.hasInput(); steps++) {
+            assertThat(steps).as("steps taken while the other client waits").isLessThan(1000);
+            greedy.send(step).ready().orThrow();
+        }
+
+        assertThat(other.ready().types()).isEqualTo("TDCZ");
     }
 
     @OnEachEngine

@@ -45,7 +45,7 @@ class TimeoutsTest {
         site.database().closeGate();
         Login login = site.addUser(Shared.role(), "", "query_timeout=1");
         WireClient client = rig.connect(login).send(query(Database.GATED));
-        assertThat(assertFatal(client, "57014").text()).contains("query_timeout");
+        assertThat(assertFatal(client, "57014").text()).isEqualTo("query timeout");
         site.database().awaitAtGate(0);
         assertThat(rig.connect(login).value("select 1")).isEqualTo("1");
     }
@@ -119,6 +119,14 @@ class TimeoutsTest {
         client.value("commit");
         eventuallyEquals(0, () -> site.database().backends("pid = " + backend));
         assertThat(client.value("show work_mem")).isEqualTo("6MB");
+    }
+
+    @OnEachEngine
+    void lifetimeOfZeroUsesEachServerOnce(Rig rig) {
+        WireClient client = rig.site("pool_size=1 server_lifetime=0").connect();
+        assertThat(Stream.generate(() -> client.value("select pg_backend_pid()"))
+                        .limit(3))
+                .doesNotHaveDuplicates();
     }
 
     private static Site checked(Rig rig, String settings) {

@@ -1,10 +1,9 @@
 package pgring.e2e.rig;
 
-import static org.assertj.core.api.Assertions.assertThat;
-
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -16,15 +15,41 @@ import pgring.testkit.Pgring;
 public final class Footprint {
     private Footprint() {}
 
-    public static long residentMegabytes(Pgring pgring) {
-        return procField(pgring, "status", "VmRSS:\\s+(\\d+)") / 1024;
+    /** What is left once garbage has been collected and the allocator has given back what it can. */
+    public record Sample(long descriptors, long heapKilobytes, long residentMegabytes) {
+        /** What has grown by more than noise since then. */
+        public List<String> growthSince(Sample before, long residentSlackMegabytes) {
+            List<String> grown = new ArrayList<>();
+            if (descriptors > before.descriptors) {
+                grown.add("descriptors");
+            }
+            if (heapKilobytes > before.heapKilobytes + 1024) {
+                grown.add("heap");
+            }
+            if (residentMegabytes > before.residentMegabytes + residentSlackMegabytes) {
+                grown.add("resident memory");
+            }
+            return grown;
+        }
     }
 
-    /** The heap that survives a full collection. */
-    public static long liveHeapKilobytes(Pgring pgring) {
+    public static Sample sample(Pgring pgring) {
+
+        Path commands = Io.write(pgring.directory().resolve("jcmd"), "GC.class_histogram\nSystem.trim_native_heap\n");
         String histogram = Command.run(
-                System.getProperty("java.home") + "/bin/jcmd", Long.toString(pgring.pid()), "GC.class_histogram");
-        return firstNumber(histogram, "Total\\s+\\d+\\s+(\\d+)") / 1024;
+                System.getProperty("java.home") + "/bin/jcmd", Long.toString(pgring.pid()), "-f", commands.toString());
+        return new Sample(
+                descriptors(pgring),
+                firstNumber(histogram, "Total\\s+\\d+\\s+(\\d+)") / 1024,
+                residentMegabytes(pgring));
+    }
+
+    public static long peakResidentMegabytes(Pgring pgring) {
+        return procField(pgring, "status", "VmHWM:\\s+(\\d+)") / 1024;
+    }
+
+    public static long residentMegabytes(Pgring pgring) {
+        return procField(pgring, "status", "VmRSS:\\s+(\\d+)") / 1024;
     }
 
     public static long descriptors(Pgring pgring) {
@@ -42,7 +67,9 @@ public final class Footprint {
                 List<Path> shards = threads.filter(
                                 thread -> Io.read(thread.resolve("comm")).contains("shard"))
                         .toList();
-                assertThat(shards).isNotEmpty();
+                if (shards.isEmpty()) {
+                    throw new IllegalStateException("no thread is named as a shard");
+                }
                 return Duration.ofNanos(shards.stream()
                         .mapToLong(thread -> firstNumber(Io.read(thread.resolve("schedstat")), "(\\d+)"))
                         .sum());
