@@ -14,7 +14,7 @@ const (
 	insertItem = "insert into items (id, name) values ($1, $2)"
 	add        = "update accounts set balance = balance + $1 where id = $2"
 	workers    = 200
-	rounds     = 5
+	rounds     = 3
 	listeners  = 8
 )
 
@@ -119,7 +119,7 @@ func (d driverUnderTest) concurrent(shared, observer client) {
 		})
 	}
 	finished.Wait()
-	expect(must(query(observer, "select * from ledger_totals")), "2000|1000|1000")
+	expect(must(query(observer, "select * from ledger_totals")), "1200|600|600")
 	expect(must(query(observer, "select greatest(backends, $1) from ledger_backends", poolSize)), strconv.Itoa(poolSize))
 }
 

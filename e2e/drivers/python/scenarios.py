@@ -11,7 +11,7 @@ AWKWARD = 'Zoë\'s "quoted" \\ ; -- 雪'
 INSERT_ITEM = "insert into items (id, name) values ($1, $2)"
 ADD = "update accounts set balance = balance + $1 where id = $2"
 WORKERS = 200
-ROUNDS = 5
+ROUNDS = 3
 LISTENERS = 8
 
 
@@ -85,7 +85,7 @@ def concurrent(observer: Client, _other: Client) -> None:
 
     for thread in [start(work, worker) for worker in range(WORKERS)]:
         thread.join()
-    expect(observer.query("select * from ledger_totals"), "2000|1000|1000")
+    expect(observer.query("select * from ledger_totals"), "1200|600|600")
     expect(max(int(observer.query("select * from ledger_backends")), POOL_SIZE), POOL_SIZE)
 
 

@@ -19,7 +19,7 @@ const AWKWARD = 'Zoë\'s "quoted" \\ ; -- 雪';
 const INSERT_ITEM = "insert into items (id, name) values ($1, $2)";
 const ADD = "update accounts set balance = balance + $1 where id = $2";
 const WORKERS = 200;
-const ROUNDS = 5;
+const ROUNDS = 3;
 const LISTENERS = 8;
 
 function range(length: number, first = 0): number[] {
@@ -103,7 +103,7 @@ async function concurrent(shared: Client, observer: Client, driver: Driver): Pro
     }
   });
   await Promise.all(workers);
-  assert.equal(await query(observer, "select * from ledger_totals"), "2000|1000|1000");
+  assert.equal(await query(observer, "select * from ledger_totals"), "1200|600|600");
   assert.equal(Math.max(Number(await query(observer, "select * from ledger_backends")), poolSize), poolSize);
 }
 

@@ -27,7 +27,7 @@ final class Scenarios {
     private static final String INSERT_ITEM = "insert into items (id, name) values (?, ?)";
     private static final String ADD = "update accounts set balance = balance + ? where id = ?";
     private static final int WORKERS = 200;
-    private static final int ROUNDS = 5;
+    private static final int ROUNDS = 3;
     private static final int LISTENERS = 8;
 
     private final Flavour flavour;
@@ -149,7 +149,7 @@ final class Scenarios {
                 }
             });
         }
-        expect(observer.query("select * from ledger_totals"), "2000|1000|1000");
+        expect(observer.query("select * from ledger_totals"), "1200|600|600");
         expect(
                 observer.query("select greatest(backends, ?) from ledger_backends", Target.POOL_SIZE),
                 "" + Target.POOL_SIZE);

@@ -49,6 +49,7 @@ final class Programs {
                         List.of(
                                 System.getProperty("java.home") + "/bin/java",
                                 "-XX:+UseSerialGC",
+                                "-XX:TieredStopAtLevel=1",
                                 "-Dslf4j.internal.verbosity=ERROR",
                                 "-Xmn256m",
                                 "-cp",
