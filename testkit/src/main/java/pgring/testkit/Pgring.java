@@ -264,6 +264,8 @@ public final class Pgring implements AutoCloseable {
     @Override
     public void close() {
         command.close();
+        // A JVM that is killed leaves the socket through which jcmd attaches.
+        Scratch.delete(Path.of("/tmp/.java_pid" + pid()));
         Scratch.delete(directory);
     }
 
