@@ -95,6 +95,8 @@ public final class Conductor {
                 }
             }
             case ConductorMessage.PermitReturned(Permit permit) -> onReturned(permit);
+            case ConductorMessage.WantDedicated application
+            when !catalog.contains(application.pool()) -> answer(application, null);
             case ConductorMessage.WantDedicated application -> {
                 Ledger ledger = ledgerOf(application.pool());
                 ledger.applications.add(application);
@@ -182,10 +184,7 @@ public final class Conductor {
             boolean possible = full == null && !ledger.pool.isPaused();
             if (possible || !wanted || !application.waits()) {
                 waiting.remove();
-                Permit permit = possible && wanted ? ledger.issue(true) : null;
-                catalog.post()
-                        .shard(application.shard())
-                        .post(new PoolMessage.Dedicated(application.applicant(), permit));
+                answer(application, possible && wanted ? ledger.issue(true) : null);
             } else {
                 unsatisfied.add(ledger);
                 if (full != null) {
@@ -194,6 +193,10 @@ public final class Conductor {
                 }
             }
         }
+    }
+
+    private void answer(ConductorMessage.WantDedicated application, @Nullable Permit permit) {
+        catalog.post().shard(application.shard()).post(new PoolMessage.Dedicated(application.applicant(), permit));
     }
 
     private boolean grantPooled(Ledger ledger) {
@@ -248,7 +251,12 @@ public final class Conductor {
 
     private void publish(Ledger ledger) {
         boolean full = ledger.permits >= ledger.pool.spec().settings().poolSize();
-        boolean capped = ledger.fullAccount() != null;
+        Account fullAccount = ledger.fullAccount();
+        boolean capped = fullAccount != null;
+        if (fullAccount != null && ledger.permits > 0) {
+            // Its shards stop asking, so it must be looked at again when the cap has room.
+            fullAccount.blocked.add(ledger);
+        }
         boolean mayGrow = !full && (!capped || ledger.permits == 0) && !ledger.pool.isPaused();
         boolean atLimit = full || (capped && nowNs >= ledger.evictingUntilNs && ledger.permits > 0);
         ledger.pool.publish(new Pool.Standing(ledger.permits, mayGrow, atLimit, ledger.failure));

@@ -35,7 +35,8 @@ final class Evictions {
         boolean richer = victim.permits > needy.permits + 1;
         long sinceNs = needy.applications.isEmpty() ? needy.oldestWaitSinceNs() : 0;
         boolean overdue = nowNs - sinceNs > STARVED_NS;
-        boolean evenIfBusy = overdue && (richer || (starved && sinceNs < victim.oldestWaitSinceNs()));
+        boolean older = sinceNs < victim.oldestWaitSinceNs();
+        boolean evenIfBusy = richer ? overdue || older : starved && overdue && older;
         boolean hasIdle = victim.pool.idleServers() > 0;
         if (hasIdle || evenIfBusy) {
             needy.evictingUntilNs = nowNs + ORDER_VALID_NS;

@@ -5,7 +5,7 @@ import java.util.Set;
 import pgring.pool.Pool;
 
 /**
- * Spreads a pool over one more shard when a shard of it is saturated, and gathers it again when it would fit on fewer. Two
+ * Spreads a pool over more shards when a shard of it is saturated, and gathers it again when it would fit on fewer. Two
  * half-idle shards cost more CPU than one busy shard, because each wakes up for fewer events.
  */
 final class Placement {
@@ -43,12 +43,18 @@ final class Placement {
         crowded.forEach(this::widen);
     }
 
+    /** Each change of width moves most of the pool's clients, so a wide pool grows in few steps. */
     private void widen(Pool pool) {
         int width = pool.width();
         // Each shard needs servers of its own, or they would do nothing but move.
-        boolean hasServers = pool.spec().settings().poolSize() >= 2 * (width + 1);
-        if (width < busy.length && hasServers && busy[(pool.home() + width) % busy.length] < SATURATED) {
-            pool.setWidth(width + 1);
+        int most = Math.min(busy.length, pool.spec().settings().poolSize() / 2);
+        int wanted = Math.min(most, width + Math.max(1, width / 2));
+        int wider = width;
+        while (wider < wanted && busy[(pool.home() + wider) % busy.length] < SATURATED) {
+            wider++;
+        }
+        if (wider > width) {
+            pool.setWidth(wider);
             widened.add(pool);
         }
     }

@@ -12,6 +12,7 @@ public final class Mailbox<T> {
     private final ManyToOneConcurrentLinkedQueue<T> queue = new ManyToOneConcurrentLinkedQueue<>();
     private final AtomicBoolean readerAsleep = new AtomicBoolean();
     private volatile Runnable wakeUp = () -> {};
+    private long received;
 
     /** Says how to end the reader's sleep. */
     public void wakeWith(Runnable action) {
@@ -26,7 +27,18 @@ public final class Mailbox<T> {
     }
 
     public @Nullable T poll() {
-        return queue.poll();
+        T message = queue.poll();
+        received += message == null ? 0 : 1;
+        return message;
+    }
+
+    public boolean isEmpty() {
+        return queue.isEmpty();
+    }
+
+    /** How many messages the reader has taken. For the reader only. */
+    public long received() {
+        return received;
     }
 
     /** Announces that the reader will sleep, and returns false if it must not, as a message came first. */

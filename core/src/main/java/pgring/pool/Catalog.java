@@ -2,7 +2,7 @@ package pgring.pool;
 
 import java.util.Collection;
 import java.util.HashSet;
-import java.util.Objects;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -12,6 +12,7 @@ import pgring.config.Config;
 import pgring.config.DatabaseConfig;
 import pgring.config.Endpoint;
 import pgring.control.Scope;
+import pgring.log.Log;
 
 /** The process's pools, and the configuration and pauses that they follow. Any thread may use it. */
 public final class Catalog {
@@ -65,9 +66,9 @@ public final class Catalog {
         pools.remove(pool.key(), pool);
         pool.releaseReplicas();
         String database = pool.key().database();
-        PoolKey next = pools.ceilingKey(new PoolKey(database, "", ""));
-        if (next == null || !next.database().equals(database)) {
+        if (anyPoolOf(database) == null) {
             topologies.remove(database);
+            keepTopologyOf(anyPoolOf(database));
         }
         return true;
     }
@@ -94,27 +95,58 @@ public final class Catalog {
             Pool pool = pools.get(key);
             if (pool == null) {
                 int home = replica == null ? Math.floorMod(nextHome.getAndIncrement(), post.shardCount()) : primaryHome;
-                Pool made = new Pool(this, key, database, replica, home);
-                pool = Objects.requireNonNullElse(pools.putIfAbsent(key, made), made);
+                pool = register(new Pool(this, key, database, replica, home));
             }
-            if (pool.references.tryRetain()) {
-                if (pool.references.count() == 1) {
-                    pool.askConductor();
-                }
+            int users = pool.references.retain();
+            if (users == 1) {
+                pool.askConductor();
+            }
+            if (users > 0) {
                 return pool;
             }
             pools.remove(key, pool);
         }
     }
 
+    /** A thread that is still reading an older configuration must not replace the newer one's topology. */
     @Nullable
-    Topology topologyOf(DatabaseConfig database) {
-        if (!Topology.isNeededFor(database)) {
-            topologies.remove(database.name());
-            return null;
+    Topology topologyOf(DatabaseConfig database, Config readFrom) {
+        return topologies.compute(database.name(), (_, known) -> {
+            if (readFrom != config) {
+                return known;
+            }
+            if (!Topology.isNeededFor(database)) {
+                return null;
+            }
+            return known != null && known.database().sameServer(database) ? known : new Topology(database);
+        });
+    }
+
+    /** Returns the pool that has the key now, which is another if another thread was quicker. */
+    private Pool register(Pool made) {
+        String database = made.key().database();
+        boolean first = anyPoolOf(database) == null;
+        Pool rival = pools.putIfAbsent(made.key(), made);
+        if (rival != null) {
+            return rival;
         }
-        return topologies.compute(
-                database.name(),
-                (_, known) -> known != null && known.database().sameServer(database) ? known : new Topology(database));
+        keepTopologyOf(made);
+        if (first && made.spec().database().auto()) {
+            Log.info("registered new auto-database: " + database);
+        }
+        return made;
+    }
+
+    /** A database's last pool may be forgotten just as a new one is made. Each of the two threads looks for the other. */
+    private void keepTopologyOf(@Nullable Pool pool) {
+        Topology topology = pool == null ? null : pool.spec().topology();
+        if (topology != null) {
+            topologies.putIfAbsent(topology.database().name(), topology);
+        }
+    }
+
+    private @Nullable Pool anyPoolOf(String database) {
+        Map.Entry<PoolKey, Pool> next = pools.ceilingEntry(new PoolKey(database, "", ""));
+        return next != null && next.getKey().database().equals(database) ? next.getValue() : null;
     }
 }

@@ -72,7 +72,7 @@ public final class Pool {
         this.home = home;
         shares = new Share[catalog.post().shardCount()];
         Arrays.setAll(shares, _ -> new Share());
-        routes = new Routes(catalog.post());
+        routes = new Routes(catalog.post(), () -> spec().settings().maxRouteInFlight());
         spec = new AtomicReference<>(specUnder(catalog, key, database, new Object()));
     }
 
@@ -106,7 +106,7 @@ public final class Pool {
 
     /** For a caller that already keeps the pool alive. */
     public void retainAgain() {
-        if (!references.tryRetain()) {
+        if (references.retain() == 0) {
             throw new IllegalStateException("pool " + key + " was forgotten while in use");
         }
     }
@@ -154,6 +154,11 @@ public final class Pool {
         return shares[shard];
     }
 
+    /** The waiters that count against max_pool_waiters now. */
+    public int limitedWaiters() {
+        return limitedWaiters.get();
+    }
+
     public int idleServers() {
         int idle = 0;
         for (Share share : shares) {
@@ -176,8 +181,14 @@ public final class Pool {
         return liveServers.get();
     }
 
+    /** A shard that had all the pool's servers has not asked for any, so it must hear that there is another. */
     public void onServerLive() {
         liveServers.incrementAndGet();
+        for (int shard = 0; shard < shares.length; shard++) {
+            if (shares[shard].waiters > 0) {
+                askShard(shard);
+            }
+        }
     }
 
     public void onServerClosing() {
@@ -222,7 +233,7 @@ public final class Pool {
 
     /** A server that was promised to that shard is not coming. */
     public void onDeliveryFailed(int shard) {
-        shares[shard].stopExpectingServer();
+        shares[shard].onDeliveryEnded();
         askShard(shard);
     }
 
@@ -298,6 +309,6 @@ public final class Pool {
                 PoolSpec.rulesFor(config, settings),
                 target,
                 removed,
-                catalog.topologyOf(database));
+                catalog.topologyOf(database, config));
     }
 }

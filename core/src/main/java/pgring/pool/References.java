@@ -8,14 +8,14 @@ final class References {
 
     private final AtomicInteger count = new AtomicInteger();
 
-    /** Fails once the object is retired; the caller then makes a new one. */
-    boolean tryRetain() {
+    /** Returns how many users there are with this one, or 0 if the object is retired; the caller then makes a new one. */
+    int retain() {
         for (int seen = count.get(); seen != RETIRED; seen = count.get()) {
             if (count.compareAndSet(seen, seen + 1)) {
-                return true;
+                return seen + 1;
             }
         }
-        return false;
+        return 0;
     }
 
     /** Returns whether that was the last user. */

@@ -15,7 +15,10 @@ public final class Route {
     final AtomicInteger inFlight = new AtomicInteger();
 
     final AtomicInteger limitedWaiters = new AtomicInteger();
-    final AtomicLong shed = new AtomicLong();
+    private final AtomicLong shed = new AtomicLong();
+
+    /** Roughly when it last got a server while shards contended for them. */
+    volatile long servedNs;
 
     private final Routes routes;
     private final String application;
@@ -40,6 +43,15 @@ public final class Route {
         return shed.get();
     }
 
+    /** The in-flight slots and places in its queue that count against its limits now. */
+    public int claims() {
+        return inFlight.get() + limitedWaiters.get();
+    }
+
+    public void onShed() {
+        shed.incrementAndGet();
+    }
+
     public void leave() {
         if (references.release() && references.tryRetire()) {
             routes.forget(this);
@@ -56,6 +68,10 @@ public final class Route {
         return local;
     }
 
+    boolean tryTakeSlot() {
+        return Limits.tryIncrement(inFlight, routes.maxInFlight());
+    }
+
     void park(int shard) {
         parkedShards.accumulateAndGet(1L << shard, (parked, bit) -> parked | bit);
     }
@@ -65,13 +81,14 @@ public final class Route {
     }
 
     /** Passes a slot to the next parked shard in turn, or frees it. Returns true if that is the caller's own shard. */
-    boolean passSlot(int from, int limit) {
+    boolean passSlot(int from) {
+        int limit = routes.maxInFlight();
         while (true) {
             long parked = parkedShards.get();
             if (parked == 0 || (limit > 0 && inFlight.get() > limit)) {
                 inFlight.decrementAndGet();
                 // A shard may have parked just before the slot came free.
-                if (!hasParked() || !Limits.tryIncrement(inFlight, limit)) {
+                if (!hasParked() || !tryTakeSlot()) {
                     return false;
                 }
                 continue;

@@ -2,6 +2,7 @@ package pgring.pool;
 
 import java.util.Collection;
 import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.function.IntSupplier;
 
 /** A pool's routes, which last as long as they have clients. Lock-free. */
 final class Routes {
@@ -10,9 +11,16 @@ final class Routes {
 
     private final ConcurrentSkipListMap<String, Route> byApplication = new ConcurrentSkipListMap<>();
     private final PostOffice post;
+    private final IntSupplier maxInFlight;
 
-    Routes(PostOffice post) {
+    Routes(PostOffice post, IntSupplier maxInFlight) {
         this.post = post;
+        this.maxInFlight = maxInFlight;
+    }
+
+    /** The limit of each route now, or 0. */
+    int maxInFlight() {
+        return maxInFlight.getAsInt();
     }
 
     Route join(String application) {
@@ -21,7 +29,7 @@ final class Routes {
                     ? application
                     : Route.OTHER;
             Route route = byApplication.computeIfAbsent(name, key -> new Route(this, key, post));
-            if (route.references.tryRetain()) {
+            if (route.references.retain() > 0) {
                 return route;
             }
             forget(route);

@@ -37,7 +37,7 @@ public final class ShardPool {
         this.pool = pool;
         this.owner = owner;
         share = pool.share(owner.shard());
-        lending = new Lending(pool, owner.shard());
+        lending = new Lending(pool, owner.shard(), queue);
     }
 
     public Pool pool() {
@@ -59,7 +59,7 @@ public final class ShardPool {
         ticket.route = route;
         ticket.sinceNs = owner.nowNs();
         boolean limited = route != null && settings.maxRouteInFlight() > 0;
-        ticket.holdsSlot = route != null && limited && route.tryTakeSlot(settings.maxRouteInFlight());
+        ticket.holdsSlot = route != null && limited && route.tryTakeSlot();
         boolean admitted = !limited || ticket.holdsSlot;
         if (admitted && !idle.isEmpty() && queue.readyCount() == 0 && !pool.isPaused()) {
             assign(ticket);
@@ -68,7 +68,7 @@ public final class ShardPool {
         }
         ShedLimit shed = route == null ? null : countWaiter(ticket, route, settings, admitted);
         if (route != null && shed != null) {
-            route.route.shed.incrementAndGet();
+            route.route.onShed();
             uncount(ticket);
             ticket.finish();
             return shed;
@@ -99,7 +99,7 @@ public final class ShardPool {
         servers++;
         idle.add(server.idleNode());
         serve();
-        share.stopExpectingServer();
+        share.onDeliveryEnded();
         review();
     }
 
@@ -124,7 +124,7 @@ public final class ShardPool {
                 return;
             }
         }
-        if (!lend(server, queue.oldestSinceNs())) {
+        if (!lend(server, queue.readyCount() == 0)) {
             idle.add(server.idleNode());
         }
         serve();
@@ -146,9 +146,11 @@ public final class ShardPool {
     /** Looks at everything again, after something changed elsewhere. */
     public void review() {
         serve();
-        if (impatientWaiters > 0 && isExhausted()) {
+        boolean exhausted = impatientWaiters > 0 && isExhausted();
+        if (exhausted || (impatientWaiters > 0 && queue.hasGated())) {
             for (Ticket ticket : queue.toList()) {
-                if (ticket.pool == this && ticket.impatient) {
+                // One that its route holds back also depends on somebody else's transaction.
+                if (ticket.pool == this && ticket.impatient && (exhausted || ticket.lane == null)) {
                     ticket.finish();
                     ticket.waiter.onExhausted();
                 }
@@ -157,6 +159,16 @@ public final class ShardPool {
         if (share.uncovered() > 0 && pool.standing().mayGrow()) {
             pool.askConductor();
         }
+    }
+
+    /** The configuration or the pauses have changed, so routes may have more slots too. */
+    public void onReconfigured() {
+        for (Ticket ticket : queue.toList()) {
+            if (ticket.pool == this && ticket.route != null && ticket.lane == null) {
+                ticket.route.retry();
+            }
+        }
+        review();
     }
 
     void admit(Ticket ticket) {
@@ -192,12 +204,7 @@ public final class ShardPool {
                     && !pool.isPaused()) {
                 fail(ticket, failure);
             } else if (ticket.pool == this) {
-                if (ticket.route != null && ticket.lane == null) {
-                    ticket.route.retry(spec.settings().maxRouteInFlight());
-                }
-                if (ticket.pool == this) {
-                    ticket.waiter.onStillWaiting(waitedNs);
-                }
+                ticket.waiter.onStillWaiting(waitedNs);
             }
         }
         review();
@@ -302,8 +309,9 @@ public final class ShardPool {
             serving = false;
         }
         publish();
-        for (PooledServer spare = idle.first(); spare != null && lend(spare, Long.MAX_VALUE); spare = idle.first()) {
-            publish();
+        PooledServer spare = idle.first();
+        while (spare != null && lend(spare, true)) {
+            spare = idle.first();
         }
     }
 
@@ -322,17 +330,20 @@ public final class ShardPool {
         if (ticket.route != null) {
             ticket.inFlight = true;
             ticket.route.inFlight++;
+            lending.onServed(ticket.route.route, owner.nowNs());
         }
         ticket.waiter.onAssigned(chosen);
     }
 
-    private boolean lend(PooledServer server, long oldestOwnNs) {
-        int borrower = lending.chooseBorrower(oldestOwnNs, owner.nowNs());
+    private boolean lend(PooledServer server, boolean spare) {
+        int borrower = lending.chooseBorrower(spare, owner.nowNs());
         if (borrower < 0) {
             return false;
         }
         server.idleNode().unlink();
         servers--;
+        // The borrower may get the server at once, and nobody must then still count it as idle here.
+        publish();
         server.lendTo(borrower);
         return true;
     }
@@ -347,8 +358,12 @@ public final class ShardPool {
         if (share.servers != servers) {
             share.servers = servers;
         }
-        if (share.idle != idle.size()) {
+        int idleBefore = share.idle;
+        if (idleBefore != idle.size()) {
             share.idle = idle.size();
+        }
+        if (idleBefore > idle.size()) {
+            lending.onIdleGone();
         }
         if (lending.review(owner.nowNs()) || impatientWaiters > 0) {
             if (!urgentNode.isLinked()) {

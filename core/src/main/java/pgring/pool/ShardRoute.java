@@ -25,7 +25,6 @@ public final class ShardRoute {
     private final int shard;
     private final Chain<Ticket> gated = new Chain<>();
     private final List<Lane> lanes = new ArrayList<>(1);
-    private int limit;
 
     ShardRoute(Route route, int shard) {
         this.route = route;
@@ -51,40 +50,38 @@ public final class ShardRoute {
 
     /** This shard has been given a slot. */
     public void onSlot() {
-        Ticket next = gated.first();
-        if (next == null) {
+        if (gated.isEmpty()) {
             freeSlot();
-            return;
+        } else {
+            admitFirst();
+            retry();
         }
-        next.laneNode.unlink();
-        next.holdsSlot = true;
-        if (!gated.isEmpty()) {
-            route.park(shard);
-        }
-        requireNonNull(next.pool).admit(next);
     }
 
-    boolean tryTakeSlot(int currentLimit) {
-        limit = currentLimit;
-        return !route.hasParked() && gated.isEmpty() && Limits.tryIncrement(route.inFlight, limit);
+    boolean tryTakeSlot() {
+        return !route.hasParked() && gated.isEmpty() && route.tryTakeSlot();
     }
 
     void gate(Ticket ticket) {
         gated.add(ticket.laneNode);
-        route.park(shard);
-        retry(limit);
+        retry();
     }
 
-    /** Takes the slots that came free before this shard parked, or that a reload added. */
-    void retry(int currentLimit) {
-        limit = currentLimit;
-        while (!gated.isEmpty() && Limits.tryIncrement(route.inFlight, limit)) {
-            onSlot();
+    /** Takes the slots that are free, and parks for more. One may come free just before it parks, so it looks again. */
+    void retry() {
+        while (!gated.isEmpty()) {
+            if (!route.tryTakeSlot()) {
+                route.park(shard);
+                if (!route.tryTakeSlot()) {
+                    return;
+                }
+            }
+            admitFirst();
         }
     }
 
     void freeSlot() {
-        if (route.passSlot(shard, limit)) {
+        if (route.passSlot(shard)) {
             onSlot();
         }
     }
@@ -104,6 +101,13 @@ public final class ShardRoute {
         }
         spare.pool = pool;
         return spare;
+    }
+
+    private void admitFirst() {
+        Ticket next = requireNonNull(gated.first());
+        next.laneNode.unlink();
+        next.holdsSlot = true;
+        requireNonNull(next.pool).admit(next);
     }
 
     private static long sinceNs(Chain<Ticket> tickets) {

@@ -4,10 +4,16 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
-/** One shard's part of a pool, as other shards and the conductor see it. Only that shard writes it, but for two atomics. */
+/** One shard's part of a pool, as other shards and the conductor see it. Only that shard writes it, but for its atomics. */
 public final class Share {
     /** Servers on their way here: being opened, lent or reset. Whoever sends one adds it. */
     private final AtomicInteger inbound = new AtomicInteger();
+
+    /**
+     * Those of them that other shards have lent. Only these are sure to come soon, so only these make a further loan
+     * needless. A newly opened server may be taken for one, which at worst moves a server too many.
+     */
+    private final AtomicInteger promised = new AtomicInteger();
 
     final AtomicBoolean reviewPosted = new AtomicBoolean();
 
@@ -16,6 +22,11 @@ public final class Share {
     volatile int servers;
     volatile long oldestWaitSinceNs;
 
+    /** While the shard is hungry: its route that has gone longest without a server, and since when that has waited here. */
+    volatile @Nullable Route neglectedRoute;
+
+    volatile long neglectedSinceNs;
+
     /** For the owning shard only. */
     @Nullable
     ShardPool local;
@@ -23,6 +34,10 @@ public final class Share {
     /** The waiters for whom no server is on its way. */
     public int uncovered() {
         return Math.max(0, waiters - inbound.get());
+    }
+
+    public int waiters() {
+        return waiters;
     }
 
     public int idle() {
@@ -41,16 +56,36 @@ public final class Share {
         inbound.incrementAndGet();
     }
 
-    /** Expects a server unless this many are on their way already. */
-    boolean tryExpectServer(int limit) {
-        return limit > 0 && Limits.tryIncrement(inbound, limit);
+    long awaitsTurnSinceNs() {
+        Route route = neglectedRoute;
+        return route == null ? neglectedSinceNs : Math.max(neglectedSinceNs, route.servedNs);
+    }
+
+    /** The waiters to whom no other shard has lent a server. */
+    int unpromised() {
+        return Math.max(0, waiters - promised.get());
+    }
+
+    /** Expects a lent server unless this many are on their way already. */
+    boolean tryPromise(int limit) {
+        if (limit == 0 || !Limits.tryIncrement(promised, limit)) {
+            return false;
+        }
+        expectServer();
+        return true;
+    }
+
+    /** A server that was opened for this shard, or lent to it, has come or will not. */
+    void onDeliveryEnded() {
+        promised.updateAndGet(servers -> Math.max(0, servers - 1));
+        stopExpectingServer();
     }
 
     void stopExpectingServer() {
         inbound.decrementAndGet();
     }
 
-    int inbound() {
+    public int inbound() {
         return inbound.get();
     }
 }

@@ -36,6 +36,11 @@ public final class Ticket {
         return sinceNs;
     }
 
+    /** When it began to wait, or if later, when its route last got a server on any shard. */
+    long awaitsTurnSinceNs() {
+        return route == null ? sinceNs : Math.max(sinceNs, route.route.servedNs);
+    }
+
     /** From now on the waiter would rather do without a server than wait in an exhausted pool. */
     public void loseHope() {
         if (pool != null && !impatient) {

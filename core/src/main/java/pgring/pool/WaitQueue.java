@@ -1,5 +1,7 @@
 package pgring.pool;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -7,6 +9,8 @@ import pgring.collect.Chain;
 
 /** A pool's waiters on one shard: first come, first served within a route, and the routes in turn. */
 final class WaitQueue {
+    private static final int LANES_COMPARED = 8;
+
     /** All who could use a server, oldest first. */
     private final Chain<Ticket> ready = new Chain<>();
 
@@ -45,6 +49,18 @@ final class WaitQueue {
         return lane.tickets.first();
     }
 
+    /** Among the first few lanes, the head of the one whose route has gone longest without a server. */
+    @Nullable
+    Ticket mostNeglected() {
+        Ticket most = null;
+        ShardRoute.Lane lane = turns.first();
+        for (int left = LANES_COMPARED; left > 0 && lane != null; left--, lane = lane.turn.next()) {
+            Ticket head = requireNonNull(lane.tickets.first());
+            most = most == null || head.awaitsTurnSinceNs() < most.awaitsTurnSinceNs() ? head : most;
+        }
+        return most;
+    }
+
     void remove(Ticket ticket) {
         ticket.queueNode.unlink();
         ticket.laneNode.unlink();
@@ -56,6 +72,10 @@ final class WaitQueue {
 
     int readyCount() {
         return ready.size();
+    }
+
+    boolean hasGated() {
+        return !gated.isEmpty();
     }
 
     boolean isEmpty() {

@@ -93,9 +93,7 @@ public final class Pooler implements AutoCloseable {
     }
 
     public void apply(Config config, TlsContexts tls) {
-        plant.commons().configure(config, tls);
-        plant.secrets().retainUsersOf(config);
-        plant.resolver().expire();
+        plant.configure(config, tls);
         review();
     }
 

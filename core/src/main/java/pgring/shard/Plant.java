@@ -1,5 +1,6 @@
 package pgring.shard;
 
+import pgring.config.Config;
 import pgring.context.Commons;
 import pgring.control.Console;
 import pgring.login.LoginLedger;
@@ -7,12 +8,20 @@ import pgring.pool.Catalog;
 import pgring.server.Resolver;
 import pgring.server.Secrets;
 import pgring.session.Roster;
+import pgring.tls.TlsContexts;
 
 /** Everything that the shards of one pooler share. */
 public record Plant(
         Commons commons, Resolver resolver, Secrets secrets, Roster roster, LoginLedger logins, Console console) {
     public Plant(Commons commons, Resolver.Lookup lookup, Console console) {
         this(commons, new Resolver(lookup), new Secrets(), new Roster(), new LoginLedger(), console);
+    }
+
+    /** The caller then has the conductor and the shards review their pools. */
+    public void configure(Config config, TlsContexts tls) {
+        commons.configure(config, tls);
+        secrets.retainUsersOf(config);
+        resolver.expire();
     }
 
     public Catalog catalog() {

@@ -86,6 +86,11 @@ public final class Shard {
         return busyPool;
     }
 
+    /** How many of its connections and jobs have a deadline. */
+    public int timers() {
+        return context.watched().size();
+    }
+
     /** From now on it accepts from these listeners only. */
     public void acceptFrom(List<Listener> wanted) {
         listeners.forEach(engine::stopAccepting);
@@ -98,7 +103,7 @@ public final class Shard {
     public void review() {
         sessions.clients().forEach(Client::review);
         context.tick();
-        context.pools.all().forEach(ShardPool::review);
+        context.pools.all().forEach(ShardPool::onReconfigured);
     }
 
     /** Closes the clients and servers of the pools in the scope. */
