@@ -1,0 +1,63 @@
+package pgring.fuzz.simulation;
+
+import java.util.ArrayList;
+import java.util.List;
+import pgring.fuzz.simulation.Violation.Check;
+
+/** What the model server makes of the SQL that the pooler runs on its own account. */
+final class OwnSql {
+    static final String AUTH_QUERY = "SELECT * FROM secret_of($1)";
+
+    record Result(String tag, List<List<String>> rows) {}
+
+    private OwnSql() {}
+
+    static Result run(Backend backend, String sql, List<String> parameters) {
+        BackendSession session = backend.session;
+        if (sql.equals(AUTH_QUERY)) {
+            return select(List.of(List.of(parameters.getFirst(), "x")));
+        } else if (sql.contains("pg_settings")) {
+            return select(state(backend, sql));
+        } else if (sql.contains("set_config('role', NULL")) {
+            return select(List.of(List.of("d", "role", "none")));
+        } else if (sql.contains("set_config('client_encoding'") || sql.contains("set_config('statement_timeout'")) {
+            return select(List.of());
+        } else if (sql.startsWith("SELECT pg_catalog.set_config(") && parameters.size() == 2) {
+            session.settings.compute(parameters.get(0), (_, _) -> parameters.get(1));
+            return select(List.of(List.of("f")));
+        } else if (sql.startsWith("LISTEN \"")) {
+            session.channels.add(sql.substring(8, sql.length() - 1));
+        } else if (sql.startsWith("UNLISTEN \"")) {
+            session.channels.remove(sql.substring(10, sql.length() - 1));
+        } else {
+            switch (sql) {
+                case "UNLISTEN *" -> session.channels.clear();
+                case "DISCARD ALL" -> session.discardAll();
+                case "RESET ALL" -> session.settings.clear();
+                case "ROLLBACK" -> session.end(false);
+                case "SET SESSION AUTHORIZATION DEFAULT", "RESET ROLE" -> {}
+                default -> throw new Violation(Check.WRONG_REQUEST, "the model server does not know: " + sql, backend);
+            }
+        }
+        return new Result(sql.equals("DISCARD ALL") ? sql : sql.replaceFirst(" .*", ""), List.of());
+    }
+
+    private static List<List<String>> state(Backend backend, String sql) {
+        BackendSession session = backend.session;
+        List<List<String>> rows = new ArrayList<>();
+        rows.add(List.of("s", "role", "none"));
+        rows.add(List.of("s", "session_authorization", backend.user));
+        session.settings.forEach((name, value) -> rows.add(List.of("s", name, value)));
+        if (session.lockHolder != null && sql.contains("pg_locks")) {
+            rows.add(List.of("p", "ADVISORY_LOCK", ""));
+        }
+        if (sql.contains("pg_listening_channels")) {
+            session.channels.forEach(channel -> rows.add(List.of("l", channel, "")));
+        }
+        return rows;
+    }
+
+    private static Result select(List<List<String>> rows) {
+        return new Result("SELECT " + rows.size(), rows);
+    }
+}
