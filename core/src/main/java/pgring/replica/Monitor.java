@@ -8,6 +8,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import pgring.collect.Chain;
 import pgring.config.Endpoint;
+import pgring.config.Keys;
 import pgring.config.PoolSettings;
 import pgring.context.ShardContext;
 import pgring.context.Watched;
@@ -19,8 +20,8 @@ import pgring.server.Servers;
 
 /** Probes one database's hosts, as the user of the pool that first needed it, and writes what it finds to the topology. */
 public final class Monitor implements Watched {
-    /** It stops once its pool has been of no use for this long. Any pool's next transaction starts it again. */
-    private static final long UNUSED_NS = 10_000_000_000L;
+    /** How long it goes on without a host, if its pool has no client or may not log in. Any pool can start it again. */
+    private static final long USELESS_NS = 10_000_000_000L;
 
     private final Chain.Node<Watched> watchNode = new Chain.Node<>(this);
     private final ShardContext context;
@@ -67,7 +68,7 @@ public final class Monitor implements Watched {
             usedNs = context.nowNs();
         }
         PoolSpec spec = pool.spec();
-        if (spec.topology() != topology || spec.removed() || pool.isPaused() || context.hasPassed(usedNs, UNUSED_NS)) {
+        if (spec.topology() != topology || spec.removed() || pool.isPaused() || isUnused()) {
             stop();
         } else if (leavesRoomForClients(spec.settings())) {
             probes.values().forEach(probe -> probe.poll(spec));
@@ -94,6 +95,12 @@ public final class Monitor implements Watched {
     private boolean leavesRoomForClients(PoolSettings settings) {
         return (settings.maxDbConnections() == 0 || settings.maxDbConnections() > probes.size())
                 && (settings.maxUserConnections() == 0 || settings.maxUserConnections() > probes.size());
+    }
+
+    /** It lasts as long as an idle server, so that clients who come and go find the replicas and the timeline known. */
+    private boolean isUnused() {
+        boolean connected = hosts.stream().anyMatch(probe -> probe.hasBegun() && !probe.isDown());
+        return context.hasPassed(usedNs, connected ? context.config().get(Keys.SERVER_IDLE_TIMEOUT) : USELESS_NS);
     }
 
     /** Whether this user can no longer log in, where another pool's might. */

@@ -6,6 +6,8 @@ import org.jspecify.annotations.Nullable;
 import pgring.config.Keys;
 import pgring.config.PoolSettings;
 import pgring.context.ShardContext;
+import pgring.metrics.PoolCounters;
+import pgring.metrics.RouteDecision;
 import pgring.metrics.ShedLimit;
 import pgring.pool.Pool;
 import pgring.pool.PoolSpec;
@@ -18,6 +20,7 @@ import pgring.protocol.ServerlessAnswers;
 import pgring.replica.Monitor;
 import pgring.replica.ReadRouter;
 import pgring.server.ServerConnection;
+import pgring.sql.Effect;
 import pgring.wire.Frame;
 import pgring.wire.Frames;
 import pgring.wire.PgError;
@@ -53,6 +56,7 @@ final class Wait implements Waiter {
     private int doomedBytes;
 
     private @Nullable PgError doom;
+    private boolean dooms;
     private boolean askedBefore;
     private boolean exhausted;
     private boolean forReplica;
@@ -162,7 +166,7 @@ final class Wait implements Waiter {
             client.fail(error);
         } else {
             client.name.logError(client.sessions.context, error);
-            doom = error;
+            dooms = true;
             refuse(error);
         }
     }
@@ -178,10 +182,12 @@ final class Wait implements Waiter {
     private void answerWithRefusal(Frame frame) {
         PgError error = requireNonNull(refusal != null ? refusal : doom);
         if (refusal == null) {
-            client.home.counters().onShed(limitOf(error));
-        } else if (refusal.equals(doom)) {
+            countDoomed(error);
+        } else if (dooms) {
+            doom = error;
             doomedBytes = frame.inputEnd() - frame.offset();
         }
+        dooms = false;
         doomedBytes = Math.max(0, doomedBytes - frame.length());
         client.home.counters().onError(error.sqlState());
         client.sessions.answers.refuse(client.session, frame, error, client.link);
@@ -189,11 +195,16 @@ final class Wait implements Waiter {
         endRequest();
     }
 
-    private static ShedLimit limitOf(PgError error) {
-        if (error.equals(POOL_FULL)) {
-            return ShedLimit.MAX_POOL_WAITERS;
+    private void countDoomed(PgError error) {
+        PoolCounters counters = client.home.counters();
+        if (error.equals(NO_REPLICA)) {
+            counters.onRouted(RouteDecision.REJECTED_NO_REPLICA);
+        } else if (error.equals(POOL_FULL) || error.equals(ROUTE_FULL)) {
+            counters.onShed(error.equals(POOL_FULL) ? ShedLimit.MAX_POOL_WAITERS : ShedLimit.MAX_ROUTE_WAITERS);
+            client.route.onShed();
+        } else {
+            counters.onShed(ShedLimit.SERVER_DOWN);
         }
-        return error.equals(ROUTE_FULL) ? ShedLimit.MAX_ROUTE_WAITERS : ShedLimit.SERVER_DOWN;
     }
 
     /** Returns true if the frame can be answered without a server after all. */
@@ -217,7 +228,7 @@ final class Wait implements Waiter {
         if (shed != null) {
             client.home.counters().onShed(shed);
             refusal = shed == ShedLimit.MAX_POOL_WAITERS ? POOL_FULL : ROUTE_FULL;
-            doom = refusal;
+            dooms = true;
         } else if (bareParse) {
             ticket.loseHope();
         }
@@ -254,6 +265,7 @@ final class Wait implements Waiter {
             }
             case REJECT -> {
                 refusal = NO_REPLICA;
+                dooms = (sessions.preview.effects() & Effect.BEGIN_READ_ONLY) != 0;
                 yield null;
             }
         };
