@@ -1,0 +1,121 @@
+package pgring.e2e.routing;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static pgring.e2e.rig.Checks.assertFatal;
+import static pgring.e2e.rig.Checks.eventuallyEquals;
+import static pgring.e2e.routing.Cluster.WHERE;
+
+import java.util.List;
+import pgring.e2e.rig.OnEachEngine;
+import pgring.e2e.rig.Rig;
+import pgring.e2e.rig.Site;
+import pgring.testkit.Io;
+import pgring.testkit.Postgres;
+import pgring.testkit.wire.WireClient;
+
+/** Following a promotion, with no reload. */
+class FailoverTest {
+    @OnEachEngine
+    void promotionUnderLoadMovesWritesAndRetiresTheOldPrimaryThoughItLivesOn(Rig rig) {
+        Postgres old = rig.own(Cluster.primary(Postgres.builder()));
+        Postgres heir = rig.own(old.replica());
+        Postgres third = rig.own(old.replica());
+        Site site = site(rig, old, heir, "replicas=" + Cluster.hosts(heir, third));
+        Traffic traffic = rig.own(new Traffic(site.login(), FailoverTest::writeThenRead));
+        traffic.awaitMore(seenOn(old));
+        WireClient reader = site.connect();
+        Reports.awaitState(site, third, "healthy");
+        WireClient undecided = site.connect();
+        undecided.value("begin; " + Cluster.insert(0));
+        assertThat(heir.sql("select pg_is_in_recovery()"))
+                .as("pgring promotes nothing")
+                .isEqualTo("t");
+
+        heir.promote();
+
+        traffic.awaitMore(seenOn(heir));
+        assertFatal(undecided, "57P01");
+        eventuallyEquals("0", () -> old.sql("""
+                select count(*) from pg_stat_activity
+                where backend_type = 'client backend' and pid <> pg_backend_pid() and application_name <> 'pgring probe'"""));
+        Reports.awaitState(site, heir, "detached");
+        Reports.awaitState(site, third, "detached");
+        assertThat(reader.value(WHERE)).isEqualTo(Cluster.portOf(heir));
+        traffic.close();
+        assertThat(traffic.outcomes()).doesNotContain("missed a write to " + heir.port());
+    }
+
+    @OnEachEngine
+    void replicaServesAgainOnceItFollowsTheNewPrimary(Rig rig) {
+        Postgres old = rig.own(Cluster.primary(Postgres.builder()));
+        Postgres heir = rig.own(old.replica());
+        Postgres third = rig.own(old.replica());
+        Site site = site(rig, old, heir, "replica_fallback=wait replicas=" + Cluster.hosts(third));
+        WireClient client = Cluster.readerOn(site, rig, third);
+
+        old.stop();
+        assertThat(client.value(WHERE)).as("a read while there is no primary").isEqualTo(Cluster.portOf(third));
+        heir.promote();
+        Reports.awaitState(site, third, "detached");
+        long id = Cluster.newId();
+        client.value(Cluster.insert(id));
+        Cluster.change(third, "primary_conninfo", "host=%s port=%d user=postgres".formatted(Io.LOOPBACK, heir.port()));
+
+        assertThat(client.query(Cluster.lookUp(id)).rows()).containsExactly(List.of("1", Cluster.portOf(third)));
+    }
+
+    @OnEachEngine
+    void oldPrimaryThatHangsWithTheWholePoolIsLeft(Rig rig) {
+        Postgres old = rig.own(Cluster.primary(Postgres.builder()));
+        Postgres heir = rig.own(old.replica());
+        Site site = site(rig, old, heir, "pool_size=2");
+        Traffic traffic = rig.own(new Traffic(site.login(), FailoverTest::writeThenRead));
+        traffic.awaitMore(seenOn(old));
+
+        old.freeze();
+        heir.promote();
+
+        traffic.awaitMore(seenOn(heir));
+    }
+
+    @OnEachEngine
+    void roleWithoutPrivilegesFollowsACrashOnPostgres14AndNeverGoesBack(Rig rig) {
+        Postgres old = rig.own(Cluster.primary(Postgres.builder().version(14)));
+        old.sql("create role writer login; grant all on notes, here to writer");
+        Postgres heir = rig.own(old.replica());
+        Site site = site(rig, old, heir, "user=writer replicas=" + Cluster.hosts(heir));
+        Cluster.readerOn(site, rig, heir);
+        Traffic traffic = rig.own(new Traffic(site.login(), FailoverTest::writeThenRead));
+        traffic.awaitMore(seenOn(old));
+
+        old.crash();
+        heir.promote();
+        traffic.awaitMore(seenOn(heir));
+        traffic.close();
+
+        old.start();
+        eventuallyEquals(
+                "1",
+                () -> old.sql(
+                        "select count(*) from pg_stat_activity where application_name = 'pgring probe' and query <> ''"));
+        site.pgring().admin("RECONNECT " + site.name());
+        assertThat(site.connect().value("select port()")).isEqualTo(Cluster.portOf(heir));
+    }
+
+    private static Site site(Rig rig, Postgres first, Postgres second, String settings) {
+        return rig.site(
+                Cluster.PROFILE,
+                "host=%s dbname=postgres target_session_attrs=read-write %s"
+                        .formatted(Cluster.hosts(first, second), settings));
+    }
+
+    private static String writeThenRead(WireClient client) {
+        long id = Cluster.newId();
+        String port = client.value(Cluster.insert(id) + " returning port()");
+        return ("1".equals(client.value(Cluster.lookUp(id))) ? "saw" : "missed") + " a write to " + port;
+    }
+
+    private static String seenOn(Postgres primary) {
+        return "saw a write to " + primary.port();
+    }
+}
