@@ -54,7 +54,7 @@ final class Traffic implements AutoCloseable {
     @Override
     public void close() {
         stopping = true;
-        clients.forEach(Supplier::get);
+        assertThat(clients).allMatch(Supplier::get);
     }
 
     private boolean work(Login login, Function<WireClient, String> step) {
