@@ -130,6 +130,11 @@ archive_classes() (
   kill $! && wait $! || exit
   # picocli is built for Java 5. The JVM leaves out such classes if a directive (@) makes it link them.
   grep -v -E '^@.*(picocli|pgring/boot/(Main|[A-Za-z]*Command|ConfigOptions|ManPage|Version) )' "$work/classes" >"$work/list"
+  # Also what the first client needs, which a shard would otherwise load while others wait.
+  "$JAVA_HOME/bin/jar" --list --file "$lib/pgring.jar" |
+    sed -n -E '\#^pgring/(admin|boot|config|tls|nio|uring)/#d; s#^(pgring/.*)\.class$#\1#p' |
+    grep -v -x -F -f <(cut -d' ' -f1 "$work/list") >"$work/more"
+  cat "$work/more" >>"$work/list"
   "${launcher[@]}" "-Xshare:dump -XX:SharedClassListFile=$work/list -XX:SharedArchiveFile=$work/jsa" "$java" "$lib" &&
     cp "$work/jsa" "$lib/pgring.jsa.new" && mv -f "$lib/pgring.jsa.new" "$lib/pgring.jsa"
 )

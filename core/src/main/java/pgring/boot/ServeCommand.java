@@ -98,7 +98,7 @@ final class ServeCommand implements Callable<Integer> {
             throw usage("online restart (-R) is not supported; use so_reuseport for a rolling restart");
         }
         if (target == null) {
-            throw usage("expected an ini file or a postgres:// URL");
+            throw usage("expected an ini file or a PostgreSQL URL");
         }
         Logging logging = new Logging(quiet || daemon, verbose.length > 0);
         try {

@@ -59,6 +59,8 @@ public final class Demo {
                 .set("admin_listen", Io.LOOPBACK + ":" + httpPort)
                 .set("default_pool_size", SERVERS)
                 .set("max_client_conn", 2000)
+                // The attach socket is in /tmp, and would outlive a JVM that is killed.
+                .jvmOptions("-XX:+DisableAttachMechanism")
                 .flags(flags)
                 .start();
         pgring.awaitLog("process up: ");

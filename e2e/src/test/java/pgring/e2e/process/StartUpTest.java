@@ -29,6 +29,7 @@ class StartUpTest {
         Command.Result result = Launcher.run("a.ini", "postgres://user:hunter2@host/db");
         assertThat(result.status()).isEqualTo(2);
         assertThat(result.output()).contains("Unmatched argument", "--help").doesNotContain("hunter2");
+        assertThat(Launcher.run().output()).contains("expected an ini file or a PostgreSQL URL");
     }
 
     @Test
