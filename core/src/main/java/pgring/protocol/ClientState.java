@@ -5,6 +5,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import pgring.wire.MessageWriter;
 import pgring.wire.PgError;
+import pgring.wire.ProtocolViolation;
 import pgring.wire.SqlState;
 
 /** All that a client would have on a connection of its own, and that follows it from server to server. */
@@ -128,13 +129,16 @@ public final class ClientState {
         return null;
     }
 
-    /** Returns false if there is no room to remember the name, or its bytes depend on an encoding. */
+    /** Returns false if the name cannot be remembered, because its bytes depend on an encoding. */
     boolean noteCustomSetting(String name) {
         if (customSettings.contains(name)) {
             return true;
         }
-        if (customSettings.size() >= rules.maxSettings() || !name.chars().allMatch(c -> c > 0 && c < 0x80)) {
+        if (!name.chars().allMatch(c -> c > 0 && c < 0x80)) {
             return false;
+        }
+        if (customSettings.size() >= rules.maxSettings()) {
+            throw new ProtocolViolation(SqlState.LIMIT_EXCEEDED, "too many custom settings (max_client_settings)");
         }
         if (customSettings.isEmpty()) {
             customSettings = new HashSet<>();

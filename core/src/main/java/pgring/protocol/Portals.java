@@ -10,7 +10,7 @@ import pgring.wire.MessageReader;
 import pgring.wire.ProtocolViolation;
 import pgring.wire.SqlState;
 
-/** The portals whose SQL names a statement or a channel. It acts at Execute, which may come long after Bind, or never. */
+/** The portals whose SQL copies, or names a statement or a channel. It acts at Execute, which may come long after Bind, or never. */
 final class Portals {
     private static final int MAX_PORTALS = 1024;
 
@@ -21,14 +21,14 @@ final class Portals {
     }
 
     void onBind(Frame bind, Verdict verdict, MessageReader reader) {
-        if (verdict.has(Effect.DEALLOCATE)
+        if (verdict.has(Effect.DEALLOCATE | Effect.COPY)
                 || !verdict.statementUses().isEmpty()
                 || !verdict.unlistened().isEmpty()) {
             verdicts.put(bind.body(reader).rawString(), verdict);
             if (verdicts.size() > MAX_PORTALS) {
                 throw new ProtocolViolation(
                         SqlState.LIMIT_EXCEEDED,
-                        "over " + MAX_PORTALS + " portals that name a prepared statement or a channel");
+                        "over " + MAX_PORTALS + " portals that copy, or name a prepared statement or a channel");
             }
         } else if (!verdicts.isEmpty()) {
             verdicts.remove(bind.body(reader).rawString());

@@ -19,6 +19,7 @@ final class ReplyQueue {
     private boolean queryEndsBatch;
     private boolean skipping;
     private boolean copying;
+    private boolean copyExpected;
     private boolean flushed;
 
     /** Syncs sent during a COPY. If it fails, nothing tells which of them it had swallowed. */
@@ -62,6 +63,15 @@ final class ReplyQueue {
         unsynced = false;
         skipping = false;
         return expect(Reply.Kind.SYNC);
+    }
+
+    void expectCopy() {
+        copyExpected = true;
+    }
+
+    /** Whether a request that is owed an answer may turn out to read COPY data. */
+    boolean isCopyExpected() {
+        return copyExpected;
     }
 
     void onCopyEnd() {
@@ -151,6 +161,7 @@ final class ReplyQueue {
             head = (head + 1) & (ring.length - 1);
             size--;
         }
+        copyExpected &= size > 0;
     }
 
     long batch() {

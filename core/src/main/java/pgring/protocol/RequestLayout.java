@@ -21,7 +21,8 @@ final class RequestLayout {
         };
         if (frame.length() > limit) {
             throw new ProtocolViolation("invalid message length: " + frame.length() + " bytes for type '"
-                    + (char) frame.type() + "', where the limit is " + limit);
+                    + (char) frame.type() + "', where the limit is " + limit
+                    + (limit == rules.maxFrameBytes() ? " (max_packet_size)" : ""));
         }
     }
 

@@ -88,7 +88,7 @@ final class RequestRelay implements FrameHandler {
             replies.onCopyEnd();
             return forward(frame);
         }
-        if (mustWaitForEarlierBatch()) {
+        if (mustWaitForCopy(type) || mustWaitForEarlierBatch()) {
             return false;
         }
         if (type == 'S') {
@@ -108,12 +108,36 @@ final class RequestRelay implements FrameHandler {
         };
     }
 
+    /** Until a COPY has ended, nothing tells which of the Syncs sent since will be answered. */
+    private boolean mustWaitForCopy(byte type) {
+        ReplyQueue replies = exchange.replies;
+        if (type == 'S') {
+            return exchange.responses.isFencing();
+        }
+        if (!replies.hasDoubtfulSyncs()) {
+            return replies.isCopyExpected() && !replies.isCopying() && !exchange.awaitReplies();
+        }
+        if (replies.isCopying()) {
+            // The request is valid only if the COPY has already failed, and then the server ignores this.
+            Requests.copyFail(exchange.writer(), "unexpected message during COPY");
+            exchange.sendWritten();
+            replies.onCopyEnd();
+        }
+        if (replies.isEmpty()) {
+            exchange.fenceIfInDoubt();
+        } else {
+            exchange.awaitReplies();
+        }
+        return true;
+    }
+
     /** A new batch waits while an earlier one may be changing the session, since it must see the outcome. */
     private boolean mustWaitForEarlierBatch() {
         ReplyQueue replies = exchange.replies;
-        return (exchange.changes.areInFlight() || replies.hasDoubtfulSyncs())
-                && !replies.isUnsynced()
-                && !replies.isCopying();
+        if (replies.isUnsynced() || replies.isCopying()) {
+            return false;
+        }
+        return replies.hasDoubtfulSyncs() || (!replies.isEmpty() && exchange.changes.maySettle());
     }
 
     private boolean sync(Frame frame) {

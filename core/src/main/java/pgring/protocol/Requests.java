@@ -34,6 +34,10 @@ final class Requests {
         out.begin('C').int8('S').string(name).end();
     }
 
+    static void copyFail(MessageWriter out, String reason) {
+        out.begin('f').string(reason).end();
+    }
+
     static void flush(MessageWriter out) {
         out.begin('H').end();
     }

@@ -22,6 +22,7 @@ final class ResponseRelay implements FrameHandler {
     private boolean midFrame;
     private boolean forwarding;
     private boolean fencing;
+    private boolean fenceReadyOwed;
     private long parameterShape;
 
     ResponseRelay(Exchange exchange) {
@@ -38,9 +39,16 @@ final class ResponseRelay implements FrameHandler {
         }
     }
 
+    boolean isFencing() {
+        return fencing;
+    }
+
+    /** The Sync gets the Close past a server that is skipping. It commits nothing, since the COPY has failed. */
     boolean fenceIfInDoubt() {
         if (exchange.replies.hasDoubtfulSyncs() && !fencing) {
             fencing = true;
+            fenceReadyOwed = true;
+            Requests.sync(exchange.writer());
             Requests.close(exchange.writer(), Requests.reserved("fence"));
             Requests.flush(exchange.writer());
             exchange.sendWritten();
@@ -52,6 +60,13 @@ final class ResponseRelay implements FrameHandler {
     public boolean onFrameStart(Frame frame) {
         byte type = frame.type();
         OwnQuery ownQuery = exchange.ownQuery;
+        if (ownQuery == null
+                && exchange.hasClient()
+                && frame.length() > exchange.client().rules.maxFrameBytes()) {
+            throw new ProtocolViolation(
+                    SqlState.LIMIT_EXCEEDED,
+                    "the server sent a message of " + frame.length() + " bytes (max_packet_size)");
+        }
         if ((type == 'D' || type == 'd') && ownQuery == null) {
             owed(frame);
             forwarding = true;
@@ -196,6 +211,11 @@ final class ResponseRelay implements FrameHandler {
         ReplyQueue replies = exchange.replies;
         Reply reply = replies.first();
         exchange.status = body(frame).int8();
+        if (fenceReadyOwed) {
+            // They are all alike, so the first can stand for the fence's own.
+            fenceReadyOwed = false;
+            return false;
+        }
         boolean visible = true;
         if (reply != null && !reply.kind.isExtended()) {
             visible = complete(reply, Shape.UNKNOWN);

@@ -36,7 +36,7 @@ final class SessionChanges {
     private final List<String> unlistened = new ArrayList<>();
 
     private int effects;
-    private boolean inFlight;
+    private boolean unlistening;
     private boolean deallocationInFlight;
     private boolean discarded;
     private Parameters reportedWhenKnown = Parameters.NONE;
@@ -59,6 +59,7 @@ final class SessionChanges {
     void markKnown() {
         effects = 0;
         discarded = false;
+        unlistening = false;
         reportedWhenKnown = exchange.reported;
     }
 
@@ -70,8 +71,9 @@ final class SessionChanges {
         return discarded;
     }
 
-    boolean areInFlight() {
-        return inFlight;
+    /** Whether the end of the transaction, which any batch may bring, has to be followed up. */
+    boolean maySettle() {
+        return needReadBack() || unlistening;
     }
 
     boolean mayDeallocate() {
@@ -146,16 +148,19 @@ final class SessionChanges {
         note(verdict);
         if (reply != null) {
             reply.verdict = verdict;
+            if (verdict.has(Effect.COPY)) {
+                exchange.replies.expectCopy();
+            }
         }
         deallocationInFlight |= verdict.has(Effect.DEALLOCATE);
-        inFlight |= !verdict.unlistened().isEmpty()
+        unlistening |= !verdict.unlistened().isEmpty()
                 && !exchange.client().sharedChannels.isEmpty();
     }
 
     private void note(Verdict verdict) {
-        noteEffects(verdict.effects());
+        effects |= verdict.effects();
         if (verdict.has(Effect.CREATE) && mayCreateInTempSchema()) {
-            noteEffects(Effect.TEMP_OBJECT);
+            effects |= Effect.TEMP_OBJECT;
         }
         if (matters(verdict)) {
             noteNames(verdict);
@@ -173,17 +178,17 @@ final class SessionChanges {
         note(verdict);
         List<Verdict.BoundSetting> calls = verdict.boundSettings();
         for (int i = 0; i < calls.size(); i++) {
-            noteEffects(BoundSettings.judge(
-                    calls.get(i), bind, formatsOffset, exchange.client(), exchange.workspace.reader));
+            effects |= BoundSettings.judge(
+                    calls.get(i), bind, formatsOffset, exchange.client(), exchange.workspace.reader);
         }
     }
 
     void noteFunctionCall(int oid) {
-        noteEffects(Effect.NOT_ONLY_LISTEN | Effect.NOT_PLAIN_READ);
+        effects |= Effect.NOT_ONLY_LISTEN | Effect.NOT_PLAIN_READ;
         if (oid == SET_CONFIG_OID) {
-            noteEffects(Effect.SETTINGS | Effect.UNNAMED_SETTING);
+            effects |= Effect.SETTINGS | Effect.UNNAMED_SETTING;
         } else if (oid >= FIRST_ADVISORY_OID && oid <= LAST_ADVISORY_OID) {
-            noteEffects(Effect.ADVISORY_LOCK | Effect.RELEASE);
+            effects |= Effect.ADVISORY_LOCK | Effect.RELEASE;
         }
     }
 
@@ -223,16 +228,8 @@ final class SessionChanges {
             commitUnlistened();
         }
         if (exchange.replies.isEmpty()) {
-            inFlight = false;
             deallocationInFlight = false;
         }
-    }
-
-    private void noteEffects(int found) {
-        effects |= found;
-        inFlight |= (found & (Effect.SETTINGS | PINNING)) != 0
-                && exchange.client().rules.sharesServers();
-        inFlight |= (found & Effect.SETTINGS) != 0;
     }
 
     private boolean mayCreateInTempSchema() {
@@ -262,7 +259,7 @@ final class SessionChanges {
         List<String> customSettings = verdict.customSettings();
         for (int i = 0; i < customSettings.size(); i++) {
             if (!client.noteCustomSetting(customSettings.get(i))) {
-                noteEffects(Effect.UNNAMED_SETTING);
+                effects |= Effect.UNNAMED_SETTING;
             }
         }
     }
@@ -271,7 +268,7 @@ final class SessionChanges {
     void noteExecuted(Verdict verdict) {
         note(verdict);
         if (!verdict.boundSettings().isEmpty()) {
-            noteEffects(Effect.SETTINGS | Effect.UNNAMED_SETTING);
+            effects |= Effect.SETTINGS | Effect.UNNAMED_SETTING;
         }
     }
 

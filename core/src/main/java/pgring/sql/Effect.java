@@ -67,5 +67,8 @@ public final class Effect {
     /** Runs FETCH or EXECUTE, whose columns are those of whatever has the name at the time. */
     public static final int BORROWED_COLUMNS = 1 << 21;
 
+    /** Runs COPY. */
+    public static final int COPY = 1 << 22;
+
     private Effect() {}
 }

@@ -60,6 +60,7 @@ enum Token {
     CLOSE,
     COMMIT(Kind.KEYWORD, "commit rollback abort"),
     CONSTRAINTS,
+    COPY,
     CREATE,
     CURSOR,
     DEALLOCATE,

@@ -9,7 +9,7 @@ import org.agrona.concurrent.UnsafeBuffer;
 /** Runs the scanner for tests. */
 final class Scans {
     private static final int UNLISTED =
-            Effect.NOT_ONLY_LISTEN | Effect.NOT_PLAIN_READ | Effect.CREATE | Effect.BORROWED_COLUMNS;
+            Effect.NOT_ONLY_LISTEN | Effect.NOT_PLAIN_READ | Effect.CREATE | Effect.BORROWED_COLUMNS | Effect.COPY;
 
     private Scans() {}
 

@@ -1,7 +1,9 @@
 package pgring.fuzz.differential;
 
 import java.util.List;
+import java.util.Map;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import pgring.fuzz.differential.Conversation.Turn;
 
 /** The differences that docs/transaction-pooling.md lists and that the generator can produce. Nothing else is excused. */
@@ -24,6 +26,11 @@ final class KnownDifferences {
     /** ROLLBACK TO takes back every UNLISTEN of its transaction, also those before the savepoint. */
     static String withoutRollbacksAfterUnlisten(String conversation) {
         return conversation.contains("unlisten") ? conversation.replace("rollback to p", "release p") : conversation;
+    }
+
+    /** Channels that pin and channels on the shared connection do not keep their order relative to each other. */
+    static Map<String, List<String>> byChannel(List<String> notifications) {
+        return notifications.stream().collect(Collectors.groupingBy(shown -> shown.substring(0, shown.indexOf('\\'))));
     }
 
     /** A Bind that is wrong, of a statement that is no longer valid either, may get either error. */

@@ -19,6 +19,8 @@ import pgring.testkit.wire.ServerError;
 
 /** Sends a recording's bytes through pgring, and stops at the first thing that differs. */
 final class Replay {
+    private static final char WITNESS = '*';
+
     private final Stage stage;
     private final Login login;
     private final Map<Character, Client> clients = new HashMap<>();
@@ -37,11 +39,17 @@ final class Replay {
         Replay replay = new Replay(stage, stage.newPool(setup));
         String where = "at the start";
         try (Bystanders bystanders = new Bystanders(replay.login, stage.cleanSession())) {
+            if (setup != Setup.SESSION_MODE && recording.stream().anyMatch(Notified.class::isInstance)) {
+                replay.startWitness();
+            }
             for (Step step : recording) {
                 where = step instanceof Exchange exchange ? "at " + exchange.turn() : "at " + step;
                 replay.play(step);
                 if (replay.diverged) {
                     return stage.complaint(setup);
+                }
+                if (step instanceof Exchange && replay.clients.containsKey(WITNESS)) {
+                    replay.awaitSharedConnection();
                 }
                 if (setup.changesServers && !(step instanceof Notified)) {
                     bystanders.changeServers();
@@ -88,9 +96,23 @@ final class Replay {
                     Message message = client.read();
                     expect("message types", 'A', message.type());
                 }
-                expect("notifications", notifications, client.notifications);
+                expect(
+                        "notifications",
+                        KnownDifferences.byChannel(notifications),
+                        KnownDifferences.byChannel(client.notifications));
             }
         }
+    }
+
+    private void startWitness() {
+        clients.put(WITNESS, new Client(login, List.of()));
+        clients.get(WITNESS).wire.value("listen witness");
+    }
+
+    /** Waits until the shared connection has passed on all that came before, so that the next turn does not race it. */
+    private void awaitSharedConnection() {
+        stage.notifyChannel("witness");
+        clients.get(WITNESS).wire.until('A');
     }
 
     private void exchange(Exchange exchange) {

@@ -70,6 +70,10 @@ final class Stage implements AutoCloseable {
                 + " and relation not in (select oid from pg_class where relpersistence = 't'))");
     }
 
+    void notifyChannel(String channel) {
+        admin.value("notify " + channel);
+    }
+
     /** Any stack trace that pgring has logged since the last new pool. */
     Optional<String> complaint(Setup setup) {
         return Optional.of(logOfPool(setup)).filter(log -> log.contains("\tat "));

@@ -44,7 +44,7 @@ final class FrameParsers {
                                 "1|t\0\0|n|ZI|" + ERROR + "|ZI|3|1|ZI|CDEALLOCATE\0|ZI"),
                         example(
                                 concat(extended("copy t from stdin"), sync(), copyData("1"), copyDone(), sync()),
-                                "1|2|G\0\0\0|" + ERROR + "|ZI|ZI|3"),
+                                "1|2|G\0\0\0|" + ERROR + "|ZI|ZI|ZI|3"),
                         example(
                                 concat(extended("select set_config($1, 'v', $2)", "app.x", "f"), sync()),
                                 "1|2|CSELECT 1\0|STimeZone\0UTC\0|A\0\0\0\1c\0p\0|ZI|3|1|2|"
