@@ -89,7 +89,7 @@ public final class PooledClient extends Client implements FrameHandler, Watched 
     public void review() {
         if (pool.spec().removed()) {
             fail(PgError.fatal(SqlState.UNKNOWN_DATABASE, "database removed"));
-        } else if (sessions.roster.isLastCall() && isBetweenTransactions() && !wait.isOn()) {
+        } else if (waitsInVain() || (sessions.roster.isLastCall() && isBetweenTransactions() && !wait.isOn())) {
             fail(SHUTTING_DOWN);
         } else if (settings().clientIdleTimeoutNs() > 0) {
             sessions.context.watch(this);
@@ -125,6 +125,9 @@ public final class PooledClient extends Client implements FrameHandler, Watched 
             if (wait.onFrame(frame)) {
                 onRequestAnswered();
                 return true;
+            }
+            if (waitsInVain()) {
+                fail(SHUTTING_DOWN);
             }
         }
         return loan != null && loan.offer(frame);
@@ -351,6 +354,11 @@ public final class PooledClient extends Client implements FrameHandler, Watched 
         home = sessions.context.pools.of(pool);
         review();
         link.resume();
+    }
+
+    /** Nothing resumes a pool during a shutdown, and the client can fail over the sooner it knows. */
+    private boolean waitsInVain() {
+        return wait.isOn() && sessions.roster.isShuttingDown() && pool.isPaused();
     }
 
     private void unwatch() {

@@ -64,6 +64,10 @@ public final class Roster {
         lastCall = true;
     }
 
+    boolean isShuttingDown() {
+        return shuttingDown;
+    }
+
     boolean isLastCall() {
         return lastCall;
     }

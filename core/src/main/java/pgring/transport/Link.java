@@ -30,6 +30,8 @@ public final class Link implements SocketHandler, ByteSink {
         MOVING,
         /** It has sent its last byte, and waits for the peer to close. */
         FINISHING,
+        /** The socket is gone, but the TLS handshake still holds the last bytes that came from it. */
+        ENDED,
         CLOSED
     }
 
@@ -37,7 +39,7 @@ public final class Link implements SocketHandler, ByteSink {
     private LinkOwner owner;
     private State state = State.OPEN;
     private int slot;
-    private @Nullable TlsStream tls;
+    private @Nullable LinkTls tls;
     private @Nullable Inbox inbox;
     private long sentBytes;
     private boolean offering;
@@ -106,30 +108,30 @@ public final class Link implements SocketHandler, ByteSink {
     /** Speaks TLS from here on, as the server. The bytes are those of the handshake that have arrived already. */
     public void acceptTls(TlsContext context, DirectBuffer buffer, int offset, int length) {
         transport.flush();
-        tls = TlsStream.accept(context, length > 0, new TlsEvents());
+        tls = new LinkTls(this, context, length > 0);
         if (length > 0) {
-            tls.receive(transport.scratch, buffer, offset, length);
+            tls.stream.receive(transport.scratch, buffer, offset, length);
         }
     }
 
     /** Speaks TLS from here on, as the client. */
     public void connectTls(TlsContext context, String host) {
         transport.flush();
-        tls = TlsStream.connect(context, host, new TlsEvents());
-        tls.begin();
+        tls = new LinkTls(this, context, host);
+        tls.stream.begin();
     }
 
     public @Nullable TlsStream tls() {
-        return tls;
+        return tls == null ? null : tls.stream;
     }
 
     /** The protocol and cipher, or empty. */
     public String tlsDescription() {
-        return tls == null ? "" : tls.description();
+        return tls == null ? "" : tls.stream.description();
     }
 
     public byte @Nullable [] channelBinding() {
-        return tls == null ? null : tls.channelBinding();
+        return tls == null ? null : tls.stream.channelBinding();
     }
 
     public Socket socket() {
@@ -186,8 +188,7 @@ public final class Link implements SocketHandler, ByteSink {
     public void close() {
         if (state != State.CLOSED) {
             endTls();
-            markClosed();
-            transport.engine.close(slot);
+            closeSocket();
         }
     }
 
@@ -201,7 +202,7 @@ public final class Link implements SocketHandler, ByteSink {
         if (tls == null) {
             accept(buffer, offset, length);
         } else {
-            tls.receive(transport.scratch, buffer, offset, length);
+            tls.stream.receive(transport.scratch, buffer, offset, length);
         }
     }
 
@@ -217,9 +218,14 @@ public final class Link implements SocketHandler, ByteSink {
 
     @Override
     public void onClosed(@Nullable String failure) {
-        markClosed();
-        endTls();
-        owner.onClosed(failure);
+        if (state == State.OPEN && tls != null && tls.mayHoldLastWords()) {
+            state = State.ENDED;
+            tls.afterSteps(() -> onClosed(failure));
+        } else if (state != State.CLOSED) {
+            markClosed();
+            endTls();
+            owner.onClosed(failure);
+        }
     }
 
     @Override
@@ -238,16 +244,34 @@ public final class Link implements SocketHandler, ByteSink {
     }
 
     void encrypt(DirectBuffer buffer, int offset, int length) {
-        requireNonNull(tls).send(transport.scratch, buffer, offset, length);
+        requireNonNull(tls).stream.send(transport.scratch, buffer, offset, length);
     }
 
-    private void accept(DirectBuffer buffer, int offset, int length) {
+    LinkOwner owner() {
+        return owner;
+    }
+
+    Transport transport() {
+        return transport;
+    }
+
+    /** Returns false if the link was closed already. */
+    boolean closeSocket() {
+        State before = state;
+        markClosed();
+        if (before != State.CLOSED && before != State.ENDED) {
+            transport.engine.close(slot);
+        }
+        return before != State.CLOSED;
+    }
+
+    void accept(DirectBuffer buffer, int offset, int length) {
         if (state == State.MOVING) {
             keep(buffer, offset, length);
         } else if (state == State.OPEN && inbox != null) {
             keep(buffer, offset, length);
             resume();
-        } else if (state == State.OPEN) {
+        } else if (state == State.OPEN || state == State.ENDED) {
             int taken = offer(buffer, offset, length);
             if (taken < length && (state == State.OPEN || state == State.MOVING)) {
                 keep(buffer, offset + taken, length - taken);
@@ -350,43 +374,12 @@ public final class Link implements SocketHandler, ByteSink {
     private void endTls() {
         transport.flush();
         if (tls != null) {
-            tls.close(transport.scratch);
+            tls.stream.close(transport.scratch);
         }
     }
 
     private void markClosed() {
         state = State.CLOSED;
         dropInput();
-    }
-
-    private final class TlsEvents implements TlsStream.Events {
-        @Override
-        public void sendCiphertext(DirectBuffer buffer, int offset, int length) {
-            write(buffer, offset, length);
-        }
-
-        @Override
-        public void onPlaintext(MutableDirectBuffer buffer, int offset, int length) {
-            accept(buffer, offset, length);
-        }
-
-        @Override
-        public void onHandshakeDone() {
-            owner.onSecured();
-        }
-
-        @Override
-        public void onTlsClosed(@Nullable String failure) {
-            if (state != State.CLOSED) {
-                markClosed();
-                transport.engine.close(slot);
-                owner.onClosed(failure);
-            }
-        }
-
-        @Override
-        public void offload(Runnable work) {
-            transport.handshakes.run(work, () -> requireNonNull(tls).resume(transport.scratch));
-        }
     }
 }
