@@ -8,11 +8,13 @@ import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import pgring.admin.Admin;
+import pgring.boot.host.Capacity;
 import pgring.boot.host.Engines;
 import pgring.boot.host.Listeners;
 import pgring.boot.host.StartupException;
 import pgring.boot.os.Account;
 import pgring.boot.os.Daemon;
+import pgring.boot.os.Limits;
 import pgring.boot.os.PidFile;
 import pgring.boot.os.ServiceManager;
 import pgring.boot.os.Signal;
@@ -95,6 +97,7 @@ final class Instance implements Lifecycle {
             Log.info("the JVM keeps " + missing + " for itself; the pgring launcher with GNU env frees all signals");
         }
         Log.info("process up: " + version() + ", engine " + engine.name() + ", " + shards + " shards");
+        Thread.startVirtualThread(() -> Limits.reserveDescriptors(Capacity.descriptors(config)));
         ServiceManager.ready();
         if (Daemon.isChild()) {
             Daemon.detach();

@@ -8,6 +8,7 @@ import pgring.pool.NamedCounts;
 
 /** What the logins of all shards share. Lock-free. */
 public final class LoginLedger {
+    final AtomicInteger unbegun = new AtomicInteger();
     final AtomicInteger inProgress = new AtomicInteger();
     final AtomicInteger authQueriesRunning = new AtomicInteger();
     final NamedCounts peerCancels = new NamedCounts();

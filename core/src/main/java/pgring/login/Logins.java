@@ -1,5 +1,6 @@
 package pgring.login;
 
+import java.util.ArrayDeque;
 import pgring.context.ShardContext;
 import pgring.io.Socket;
 import pgring.mail.ShardMessage;
@@ -11,10 +12,18 @@ public final class Logins {
     /** A connection that the accepting shard has dealt to this one. */
     public record Accepted(Socket socket) implements ShardMessage {}
 
+    /** So that a storm adds a fraction of a millisecond to each turn, instead of queueing ahead of all queries. */
+    private static final int LOGINS_PER_TURN = 8;
+
+    private static final int STORM = 64;
+
     final ShardContext context;
     final Servers servers;
     final Sessions sessions;
     final LoginLedger ledger;
+
+    /** Accepted, and not yet read from. The limit on descriptors bounds it. */
+    private final ArrayDeque<Socket> unbegun = new ArrayDeque<>();
 
     public Logins(Servers servers, Sessions sessions, LoginLedger ledger) {
         this.servers = servers;
@@ -23,8 +32,22 @@ public final class Logins {
         context = servers.context;
     }
 
+    /** Counts a connection that is about to be dealt to a shard, and says whether it is part of a storm. */
+    public boolean expectOne() {
+        return ledger.unbegun.incrementAndGet() + ledger.inProgress.get() > STORM;
+    }
+
     public void onAccepted(Socket socket) {
         context.counters.onAccepted();
-        Greeting.begin(this, socket);
+        unbegun.addLast(socket);
+    }
+
+    /** Begins a turn's worth of logins, and returns whether more are waiting. */
+    public boolean beginSome() {
+        for (int left = LOGINS_PER_TURN; left > 0 && !unbegun.isEmpty(); left--) {
+            ledger.unbegun.decrementAndGet();
+            Greeting.begin(this, unbegun.removeFirst());
+        }
+        return !unbegun.isEmpty();
     }
 }

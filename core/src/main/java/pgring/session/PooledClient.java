@@ -122,6 +122,13 @@ public final class PooledClient extends Client implements FrameHandler, Watched 
             if (wait.isQueued() || link.isCongested()) {
                 return false;
             }
+            // It moves only once it has something to ask, so that a storm of idle clients stays off the busy shards.
+            if (listening == null && pool.shardFor(seat) != sessions.context.index) {
+                unwatch();
+                sessions.context.counters.onClientHandOver();
+                leaveShard();
+                return false;
+            }
             if (wait.onFrame(frame)) {
                 onRequestAnswered();
                 return true;
@@ -326,7 +333,7 @@ public final class PooledClient extends Client implements FrameHandler, Watched 
         }
     }
 
-    /** The client has no server. It goes where its pool lives, or on to its next request. */
+    /** The client has no server. It goes on to its next request. */
     void onIdle() {
         if (isClosed()) {
             return;
@@ -338,12 +345,6 @@ public final class PooledClient extends Client implements FrameHandler, Watched 
             wait.askForWelcome(false);
         } else if (sessions.roster.isLastCall() && !requesting) {
             fail(SHUTTING_DOWN);
-        } else if (listening == null && pool.shardFor(seat) != sessions.context.index && !link.isCongested()) {
-            // A move ends only once all output has left, and until then neither the console nor a timeout sees the
-            // client.
-            unwatch();
-            sessions.context.counters.onClientHandOver();
-            leaveShard();
         } else {
             link.resume();
         }

@@ -71,6 +71,7 @@ public final class Shard {
         for (int left = MESSAGES_PER_TURN; left > 0 && (message = mailbox.poll()) != null; left--) {
             handle(message);
         }
+        boolean moreLogins = logins.beginSome();
         if (startNs >= nextTickNs) {
             nextTickNs = startNs + TICK_NS;
             tick();
@@ -78,7 +79,7 @@ public final class Shard {
         long untilReviewNs = context.pools.reviewUrgent();
         context.transport.flush();
         context.counters.onTurn(context.commons.clock.nowNs() - startNs);
-        return Math.min(untilReviewNs, nextTickNs - startNs);
+        return moreLogins ? 0 : Math.min(untilReviewNs, nextTickNs - startNs);
     }
 
     /** A pool that lately asked much of this shard, if any did. Any thread may ask. */
@@ -133,7 +134,11 @@ public final class Shard {
     }
 
     private void tick() {
-        busyPool = sessions.takeBusyPool();
+        Pool pool = sessions.takeBusyPool();
+        if ((pool == null) != (busyPool == null)) {
+            context.commons.servingShards.addAndGet(pool == null ? -(1L << context.index) : 1L << context.index);
+        }
+        busyPool = pool;
         context.tick();
         context.pools.onTick();
     }

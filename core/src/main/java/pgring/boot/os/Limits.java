@@ -10,10 +10,15 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Objects;
 import java.util.OptionalInt;
+import pgring.log.Log;
 
 /** The host's limits that bound how many clients pgring can take. */
 public final class Limits {
     private static final int RLIMIT_NOFILE = Libc.LINUX ? 7 : 8;
+    private static final int STDERR = 2;
+    private static final int F_DUPFD = 0;
+    private static final int INITIAL_TABLE = 256;
+    private static final int MAX_RESERVED = 1 << 18;
 
     private Limits() {}
 
@@ -26,6 +31,22 @@ public final class Limits {
             return soft < 0 ? Long.MAX_VALUE : soft;
         } catch (IOException e) {
             throw new UncheckedIOException(e);
+        }
+    }
+
+    /**
+     * Makes Linux grow the process's table of descriptors now. Each time that it doubles, every accept stalls for an RCU
+     * grace period, which is tens of milliseconds, and that would be in the midst of the first storm.
+     */
+    public static void reserveDescriptors(long count) {
+        try {
+            int highest = (int) Math.min(Math.min(count, descriptors() - 1), MAX_RESERVED);
+            if (Libc.LINUX && highest > INITIAL_TABLE) {
+                // Linux passes fcntl's variadic argument like any other.
+                Libc.call("close", Libc.call("fcntl", STDERR, F_DUPFD, highest));
+            }
+        } catch (IOException e) {
+            Log.debug("the table of descriptors will grow on demand: " + e.getMessage());
         }
     }
 
