@@ -1,5 +1,7 @@
 package pgring.protocol;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -24,20 +26,20 @@ final class Portals {
         if (verdict.has(Effect.DEALLOCATE | Effect.COPY)
                 || !verdict.statementUses().isEmpty()
                 || !verdict.unlistened().isEmpty()) {
-            verdicts.put(bind.body(reader).rawString(), verdict);
+            verdicts.put(name(bind, reader), verdict);
             if (verdicts.size() > MAX_PORTALS) {
                 throw new ProtocolViolation(
                         SqlState.LIMIT_EXCEEDED,
                         "over " + MAX_PORTALS + " portals that copy, or name a prepared statement or a channel");
             }
         } else if (!verdicts.isEmpty()) {
-            verdicts.remove(bind.body(reader).rawString());
+            verdicts.remove(name(bind, reader));
         }
     }
 
     @Nullable
     Verdict find(Frame execute, MessageReader reader) {
-        return verdicts.get(execute.body(reader).rawString());
+        return verdicts.get(name(execute, reader));
     }
 
     /** The transaction has ended. */
@@ -45,5 +47,10 @@ final class Portals {
         if (!verdicts.isEmpty()) {
             verdicts.clear();
         }
+    }
+
+    private static String name(Frame frame, MessageReader reader) {
+        int length = frame.body(reader).skipString();
+        return new String(ClientStatements.name(frame.buffer(), frame.bodyOffset(), length), ISO_8859_1);
     }
 }

@@ -75,6 +75,7 @@ final class ReplyQueue {
     }
 
     void onCopyEnd() {
+        flushed = false;
         if (copying) {
             copying = false;
         } else if (size > 0) {
@@ -84,6 +85,8 @@ final class ReplyQueue {
 
     /** The server has begun to read COPY data for the request at the head. */
     void onCopyIn() {
+        // It swallows a Flush too.
+        flushed = false;
         int end = 1;
         for (; end < size && at(end).kind != Reply.Kind.COPY_END; end++) {
             if (at(end).kind == Reply.Kind.SYNC) {

@@ -7,8 +7,11 @@ import pgring.wire.ProtocolViolation;
 
 /** Checks the parts of a client's request that pgring relies on, and throws {@link ProtocolViolation}. */
 final class RequestLayout {
-    /** PostgreSQL's own limit for messages that carry no data. It also bounds names. */
+    /** PostgreSQL's own limit for messages that carry no data. */
     private static final int MAX_SMALL_BYTES = 10_000;
+
+    /** Only the first 63 bytes of a name count, but a message waits until its names have arrived. */
+    private static final int MAX_NAME_BYTES = 30_000;
 
     private RequestLayout() {}
 
@@ -29,7 +32,7 @@ final class RequestLayout {
     /** The index of the terminator of the name that starts here, or -1 if it has not arrived yet. */
     static int nameEnd(Frame frame, int start) {
         int end = frame.terminatorFrom(start);
-        if ((end < 0 && frame.isWhole()) || (end < 0 ? frame.end() : end) - start > MAX_SMALL_BYTES) {
+        if ((end < 0 && frame.isWhole()) || (end < 0 ? frame.end() : end) - start > MAX_NAME_BYTES) {
             throw new ProtocolViolation("invalid message format: a name is too long or has no terminator");
         }
         return end;
