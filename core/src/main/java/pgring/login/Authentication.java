@@ -35,6 +35,8 @@ import pgring.wire.SqlState;
 
 /** Finds out how a client must prove who it is, checks that, and hands it to the sessions. */
 final class Authentication implements LinkOwner, FrameHandler {
+    private static final String SASL_FAILED = "SASL authentication failed";
+
     private final Caller caller;
     private final ShardContext context;
     private final Config config;
@@ -48,6 +50,7 @@ final class Authentication implements LinkOwner, FrameHandler {
     private @Nullable AuthQuery lookUp;
     private @Nullable Secret secret;
     private @Nullable PeerIdentity peer;
+    private boolean scramOnly;
 
     Authentication(Caller caller, LoginRequest request) {
         this.caller = caller;
@@ -206,6 +209,7 @@ final class Authentication implements LinkOwner, FrameHandler {
 
     private void check(AuthRule rule) {
         TlsStream tls = caller.link.tls();
+        scramOnly = rule.method() == AuthMethod.SCRAM_SHA_256;
         switch (rule.method()) {
             case PLAIN -> challenge(ClientLogin.Method.PLAIN);
             case MD5 -> challenge(posesAsScramUser() ? ClientLogin.Method.SCRAM : ClientLogin.Method.MD5);
@@ -236,7 +240,8 @@ final class Authentication implements LinkOwner, FrameHandler {
         if (proven && secret != null) {
             admit(secret);
         } else {
-            caller.refuse(notAuthorized(failure), proven ? failure + ": no such user" : failure);
+            // Whoever has proved all that the method asks may know why that was not enough.
+            caller.refuse(notAuthorized(proven ? failure + ": no such user" : failure));
         }
     }
 
@@ -268,8 +273,19 @@ final class Authentication implements LinkOwner, FrameHandler {
                 if (lookUp != null) {
                     lookUp.forget();
                 }
-                caller.refuse(refused.error(), refused.logReason());
+                refuse(refused.error(), refused.logReason());
             }
+        }
+    }
+
+    /** Under scram-sha-256 a wrong password is also told in the words that alerts written for PgBouncer match. */
+    private void refuse(PgError error, String reason) {
+        if (scramOnly && error.sqlState().equals(SqlState.INVALID_PASSWORD)) {
+            caller.refuse(
+                    PgError.fatal(error.sqlState(), error.message() + " (" + SASL_FAILED + ")"),
+                    SASL_FAILED + ": " + reason);
+        } else {
+            caller.refuse(error, reason);
         }
     }
 

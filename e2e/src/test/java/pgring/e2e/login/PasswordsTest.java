@@ -67,6 +67,9 @@ class PasswordsTest {
             Message unknown = login.user("stranger").refusal();
             assertThat(unknown.comparable()).isEqualTo(wrong.comparable()).isEqualTo("E FATAL 28P01");
             assertThat(unknown.text().replace("stranger", "postgres")).isEqualTo(wrong.text());
+            assertThat(wrong.text())
+                    .isEqualTo("password authentication failed for user \"postgres\""
+                            + (profile == SCRAM ? " (SASL authentication failed)" : ""));
             assertThat(login.database("absent").password("wrong").refusal().sqlState())
                     .isEqualTo("28P01");
             assertThat(login.database("absent").refusal().sqlState()).isEqualTo("3D000");
@@ -180,7 +183,8 @@ class PasswordsTest {
     void trustNeedsAKnownUserAndAnyDoesNot(Rig rig) {
         Site site = rig.ownSite(Profile.SPREAD, "user=postgres");
         assertThat(site.connect().authenticationMethod()).isEqualTo("trust");
-        assertThat(site.login().user("stranger").refusal().sqlState()).startsWith("28");
+        assertThat(site.login().user("stranger").refusal())
+                .hasToString("E FATAL 28000 \"trust\" authentication failed: no such user");
         site.pgring().reload(files -> files.set("auth_type", "any"));
         assertThat(rig.connect(site.login().user("stranger")).value("select current_user"))
                 .isEqualTo("postgres");
