@@ -84,7 +84,10 @@ final class Interpreter {
                 case Command.Empty _ -> new Outcome("", null);
             };
         } catch (ControlException e) {
-            Log.warn("console command failed: " + e.getMessage());
+            // A failed reload has logged its own cause.
+            if (!(command instanceof Command.Act && e.kind() == ControlException.Kind.BAD_CONFIG)) {
+                Log.warn("console command failed: " + e.getMessage());
+            }
             throw ConsoleError.of(e);
         }
     }

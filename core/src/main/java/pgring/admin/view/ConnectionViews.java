@@ -12,6 +12,7 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
+import pgring.context.ConnectionName;
 import pgring.control.ConnectionInfo;
 import pgring.control.ConnectionState;
 
@@ -115,7 +116,7 @@ public final class ConnectionViews {
         return switch (address) {
             case null -> "";
             case InetSocketAddress inet ->
-                inet.isUnresolved() ? inet.getHostString() : inet.getAddress().getHostAddress();
+                inet.isUnresolved() ? inet.getHostString() : ConnectionName.text(inet.getAddress());
             default -> "unix";
         };
     }

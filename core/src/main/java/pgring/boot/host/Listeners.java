@@ -18,6 +18,7 @@ import pgring.config.Endpoint;
 import pgring.config.EngineChoice;
 import pgring.config.Key;
 import pgring.config.Keys;
+import pgring.context.ConnectionName;
 import pgring.context.Tcp;
 import pgring.io.EngineProvider;
 import pgring.io.ListenOptions;
@@ -141,7 +142,7 @@ public final class Listeners implements AutoCloseable {
     }
 
     private void bindTcp(InetAddress address) {
-        String name = new Endpoint(address.getHostAddress().replaceFirst("^(0:){7}", "::"), port).toString();
+        String name = new Endpoint(ConnectionName.text(address), port).toString();
         try {
             Listener listener = engine.listen(new InetSocketAddress(address, port), options);
             tcp.add(listener);

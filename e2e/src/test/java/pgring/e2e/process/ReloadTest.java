@@ -44,6 +44,7 @@ class ReloadTest {
                     .set("listen_backlog", 5));
             assertThat(setting(pgring, "default_pool_size")).isEqualTo("20");
             pgring.awaitLog("listen_backlog keeps its value until a restart");
+            assertThat(pgring.log()).containsOnlyOnce("cannot open logfile");
         }
     }
 
