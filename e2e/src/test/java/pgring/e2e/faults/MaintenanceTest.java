@@ -128,6 +128,22 @@ class MaintenanceTest {
     }
 
     @OnEachEngine
+    void shutdownThatWaitsForServersClosesClientsThatNeedOne(Rig rig) {
+        Site site = rig.ownSite(Profile.SPREAD.with("shutdown_grace", 0).with("shutdown_timeout", 0), "pool_size=1");
+        WireClient holder = site.holder();
+        WireClient late = site.connect();
+        WireClient queued = site.connect().send(query("select 1"));
+        site.awaitWaiting(1);
+
+        site.pgring().signal("INT");
+
+        assertFatal(queued, "57P01");
+        assertFatal(late.send(query("select 1")), "57P01");
+        assertThat(holder.value("select 2")).isEqualTo("2");
+        // The test ends, and the process with it, while this transaction holds the shutdown up.
+    }
+
+    @OnEachEngine
     void badReloadChangesNothingAndADeletedKeyReturnsToItsDefault(Rig rig) {
         Site site = rig.ownSite(Profile.SPREAD.with("default_pool_size", 1), "");
         site.holder();

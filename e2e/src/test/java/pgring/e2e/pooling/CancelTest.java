@@ -8,18 +8,24 @@ import static pgring.testkit.wire.Frontend.query;
 import static pgring.testkit.wire.Frontend.run;
 import static pgring.testkit.wire.Frontend.sync;
 
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.Socket;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
+import javax.net.ssl.SSLEngine;
 import pgring.e2e.rig.Database;
 import pgring.e2e.rig.OnEachEngine;
 import pgring.e2e.rig.Profile;
 import pgring.e2e.rig.Rig;
 import pgring.e2e.rig.Shared;
 import pgring.e2e.rig.Site;
+import pgring.testkit.Io;
 import pgring.testkit.wire.Frontend;
 import pgring.testkit.wire.Login;
 import pgring.testkit.wire.Reply;
@@ -46,6 +52,19 @@ class CancelTest {
             client.cancel();
             assertThat(client.ready().error().orElseThrow().comparable()).isEqualTo("E ERROR 57014");
             assertThat(waiter.ready().value()).isEqualTo("1");
+        }
+    }
+
+    @OnEachEngine
+    void arrivesOverTlsFromARequesterThatDoesNotWait(Rig rig) {
+        Site site = rig.site(TLS, "pool_size=1");
+        site.database().closeGate();
+        WireClient client = site.connect();
+        for (int i = 0; i < 3; i++) {
+            client.send(query(Database.GATED));
+            site.database().awaitAtGate(1);
+            Io.run(() -> cancelInOneBreath(site.pgring().port(), client.cancelKey()));
+            assertThat(client.ready().sqlState()).isEqualTo("57014");
         }
     }
 
@@ -137,5 +156,36 @@ class CancelTest {
         assertThat(keys.stream().map(key -> key.getInt(4))).doesNotHaveDuplicates();
         assertThat(rig.connect(site.login().protocol(Frontend.PROTOCOL_3_2)).cancelKey())
                 .hasSize(36);
+    }
+
+    /** Output leaves only before a read or at the end, so the handshake's last message, the request and the close arrive together. */
+    private static void cancelInOneBreath(int port, byte[] key) throws IOException {
+        var held = new ByteArrayOutputStream();
+        try (var plain = new Socket(Io.LOOPBACK, port)) {
+            plain.getOutputStream().write(Frontend.sslRequest());
+            assertThat(plain.getInputStream().read()).isEqualTo('S');
+            SSLEngine engine = Shared.AUTHORITY.context().createSSLEngine("localhost", port);
+            engine.setUseClientMode(true);
+            ByteBuffer request = ByteBuffer.wrap(Frontend.cancelRequest(key));
+            InputStream input = plain.getInputStream();
+            while (request.hasRemaining()) {
+                ByteBuffer out = ByteBuffer.allocate(1 << 15);
+                switch (engine.getHandshakeStatus()) {
+                    case NEED_TASK -> engine.getDelegatedTask().run();
+                    case NEED_UNWRAP -> {
+                        held.writeTo(plain.getOutputStream());
+                        held.reset();
+                        byte[] header = input.readNBytes(5);
+                        byte[] body = input.readNBytes(ByteBuffer.wrap(header).getChar(3));
+                        engine.unwrap(ByteBuffer.wrap(concat(header, body)), out);
+                    }
+                    default ->
+                        held.write(out.array(), 0, engine.wrap(request, out).bytesProduced());
+                }
+            }
+            held.writeTo(plain.getOutputStream());
+            plain.shutdownOutput();
+            input.readAllBytes();
+        }
     }
 }

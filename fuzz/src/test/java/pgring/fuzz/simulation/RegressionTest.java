@@ -4,10 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static pgring.fuzz.simulation.Scheduler.MS;
 import static pgring.fuzz.simulation.Scheduler.US;
 
+import java.util.List;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 
-/** Each test is the smallest kind of scenario in which a fault once showed. The simulation's own checks judge it. */
+/** Each test is the smallest kind of scenario that shows one fault. The simulation's own checks judge it. */
 class RegressionTest {
     private static final int SEEDS = 12;
 
@@ -29,11 +30,32 @@ class RegressionTest {
         });
     }
 
+    /** Two shards ask the same lender, which has one idle server, while a third has another. */
     @Test
     void demandOutlivesTheIdleServerThatItCountedOn() {
+        Scenario scenario = new Scenario(1).sized(4, 4, 2).set("shard_placement", "spread");
+        try (Simulation simulation = new Simulation(scenario.set("min_pool_size", 2))) {
+            simulation.seats.forEach(seat -> seat.start(1, true));
+            simulation.runFor(50 * MS);
+            List<Client> clients = simulation.seats.stream().map(seat -> seat.client).toList();
+            for (Client one : clients) {
+                for (Client other : clients.stream().filter(client -> client != one).toList()) {
+                    simulation.pooler.threads.all.forEach(thread -> thread.stall(MS));
+                    List.of(one, other).forEach(client -> ask(client, Op.Kind.BEGIN));
+                    simulation.runFor(3 * MS);
+                    assertThat(List.of(one.view.status, other.view.status)).containsOnly('T');
+                    List.of(one, other).forEach(client -> ask(client, Op.Kind.COMMIT));
+                    simulation.runFor(MS);
+                }
+            }
+        }
+    }
+
+    @Test
+    void aCancelNeverReachesTheServersNextClient() {
         onFewSeeds(scenario -> {
-            scenario.sized(8, 12, 8).with(Fault.THREAD_STALL).queryNs = MS;
-            scenario.thinkNs = 2 * MS;
+            scenario.sized(2, 3, 1).with(Fault.CANCEL).rounds = 40;
+            scenario.queryNs = 300 * US;
         });
     }
 
@@ -66,7 +88,7 @@ class RegressionTest {
             simulation.runFor(50 * MS);
             Client holder = simulation.seats.get(0).client;
             Client preparer = simulation.seats.get(1).client;
-            holder.ask(Request.simple(new Op(holder, Op.Kind.BEGIN, "BEGIN")));
+            ask(holder, Op.Kind.BEGIN);
             simulation.runFor(MS);
             preparer.ask(new Request()
                     .prepare(0, new Op(preparer, Op.Kind.WORK, "SELECT f0($1)"))
@@ -75,6 +97,10 @@ class RegressionTest {
             assertThat(holder.view.status).isEqualTo('T');
             assertThat(preparer.view.statements).containsKey(0);
         }
+    }
+
+    private static void ask(Client client, Op.Kind command) {
+        client.ask(Request.simple(new Op(client, command, command.name())));
     }
 
     private static void onFewSeeds(Consumer<Scenario> shape) {
