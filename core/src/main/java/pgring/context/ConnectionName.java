@@ -3,14 +3,10 @@ package pgring.context;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import java.net.Inet6Address;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import java.net.SocketAddress;
-import java.util.Comparator;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import pgring.config.Keys;
+import pgring.io.AddressText;
 import pgring.log.Log;
 import pgring.wire.PgError;
 
@@ -25,8 +21,6 @@ public record ConnectionName(
         @Nullable String database,
         @Nullable String user,
         SocketAddress address) {
-    private static final Pattern ZERO_GROUPS = Pattern.compile("(?:^|:)(0(?::0)+)(?::|$|(?=%))");
-
     public void info(String event) {
         Log.info(this + " " + event);
     }
@@ -47,28 +41,9 @@ public record ConnectionName(
         }
     }
 
-    public static String text(SocketAddress address) {
-        if (address instanceof InetSocketAddress inet) {
-            String host = text(inet.getAddress());
-            return (inet.getAddress() instanceof Inet6Address ? "[" + host + "]" : host) + ":" + inet.getPort();
-        }
-        return "unix";
-    }
-
-    /** As PostgreSQL writes it: the longest run of zero groups in an IPv6 address becomes "::". */
-    public static String text(InetAddress address) {
-        String full = address.getHostAddress();
-        return ZERO_GROUPS
-                .matcher(full)
-                .results()
-                .max(Comparator.comparingInt(run -> run.group(1).length()))
-                .map(run -> full.substring(0, run.start()) + "::" + full.substring(run.end()))
-                .orElse(full);
-    }
-
     @Override
     public String toString() {
         return side + "-0x" + Long.toHexString(id) + ": " + requireNonNullElse(database, "(nodb)") + "/"
-                + requireNonNullElse(user, "(nouser)") + "@" + text(address);
+                + requireNonNullElse(user, "(nouser)") + "@" + AddressText.of(address);
     }
 }

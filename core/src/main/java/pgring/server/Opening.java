@@ -21,6 +21,7 @@ import pgring.context.ShardContext;
 import pgring.context.Watched;
 import pgring.control.ConnectionInfo;
 import pgring.control.ConnectionState;
+import pgring.io.AddressText;
 import pgring.log.Log;
 import pgring.pool.Permit;
 import pgring.pool.Pool;
@@ -102,7 +103,7 @@ final class Opening implements Dial.Outcome, Handshake.Outcome, Watched, ServerS
         parameters.putAll(extraParameters);
         if (context.config().get(Keys.LOG_CONNECTIONS)) {
             name().info("new connection to server (from "
-                    + ConnectionName.text(linked.socket().localAddress()) + ")");
+                    + AddressText.of(linked.socket().localAddress()) + ")");
             if (linked.tls() != null) {
                 name().info("SSL established: " + linked.tlsDescription());
             }

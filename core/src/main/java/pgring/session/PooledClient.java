@@ -10,10 +10,10 @@ import org.jspecify.annotations.Nullable;
 import pgring.collect.Chain;
 import pgring.config.Keys;
 import pgring.config.PoolSettings;
-import pgring.context.ConnectionName;
 import pgring.context.Watched;
 import pgring.control.ConnectionInfo;
 import pgring.control.ConnectionState;
+import pgring.io.AddressText;
 import pgring.io.Socket;
 import pgring.metrics.PinReason;
 import pgring.pool.Pool;
@@ -70,7 +70,7 @@ public final class PooledClient extends Client implements FrameHandler, Watched 
         route = pool.joinRoute(Parameters.readable(applicationOf(startup)));
         if (sessions.context.config().get(Keys.APPLICATION_NAME_ADD_HOST)) {
             String given = requireNonNullElse(startup.get("application_name"), "app");
-            startup = startup.with("application_name", given + " - " + ConnectionName.text(name.address()));
+            startup = startup.with("application_name", given + " - " + AddressText.of(name.address()));
         }
         application = applicationOf(startup);
         session = new ClientState(id(), startup, pool.spec().rules());

@@ -12,9 +12,9 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
-import pgring.context.ConnectionName;
 import pgring.control.ConnectionInfo;
 import pgring.control.ConnectionState;
+import pgring.io.AddressText;
 
 /** Views with a row for each connection. */
 public final class ConnectionViews {
@@ -116,7 +116,7 @@ public final class ConnectionViews {
         return switch (address) {
             case null -> "";
             case InetSocketAddress inet ->
-                inet.isUnresolved() ? inet.getHostString() : ConnectionName.text(inet.getAddress());
+                inet.isUnresolved() ? inet.getHostString() : AddressText.of(inet.getAddress());
             default -> "unix";
         };
     }

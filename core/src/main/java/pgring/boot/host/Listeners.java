@@ -18,8 +18,8 @@ import pgring.config.Endpoint;
 import pgring.config.EngineChoice;
 import pgring.config.Key;
 import pgring.config.Keys;
-import pgring.context.ConnectionName;
 import pgring.context.Tcp;
+import pgring.io.AddressText;
 import pgring.io.EngineProvider;
 import pgring.io.ListenOptions;
 import pgring.io.Listener;
@@ -142,7 +142,7 @@ public final class Listeners implements AutoCloseable {
     }
 
     private void bindTcp(InetAddress address) {
-        String name = new Endpoint(ConnectionName.text(address), port).toString();
+        String name = new Endpoint(AddressText.of(address), port).toString();
         try {
             Listener listener = engine.listen(new InetSocketAddress(address, port), options);
             tcp.add(listener);

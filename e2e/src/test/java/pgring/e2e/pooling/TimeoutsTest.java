@@ -123,7 +123,8 @@ class TimeoutsTest {
 
     @OnEachEngine
     void lifetimeOfZeroUsesEachServerOnce(Rig rig) {
-        WireClient client = rig.ownSite(Profile.SPREAD.with("server_lifetime", 0), "").connect();
+        WireClient client =
+                rig.ownSite(Profile.SPREAD.with("server_lifetime", 0), "").connect();
         assertThat(Stream.generate(() -> client.value("select pg_backend_pid()"))
                         .limit(3))
                 .doesNotHaveDuplicates();

@@ -37,9 +37,11 @@ class RegressionTest {
         try (Simulation simulation = new Simulation(scenario.set("min_pool_size", 2))) {
             simulation.seats.forEach(seat -> seat.start(1, true));
             simulation.runFor(50 * MS);
-            List<Client> clients = simulation.seats.stream().map(seat -> seat.client).toList();
+            List<Client> clients =
+                    simulation.seats.stream().map(seat -> seat.client).toList();
             for (Client one : clients) {
-                for (Client other : clients.stream().filter(client -> client != one).toList()) {
+                for (Client other :
+                        clients.stream().filter(client -> client != one).toList()) {
                     simulation.pooler.threads.all.forEach(thread -> thread.stall(MS));
                     List.of(one, other).forEach(client -> ask(client, Op.Kind.BEGIN));
                     simulation.runFor(3 * MS);

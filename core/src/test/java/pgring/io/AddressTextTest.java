@@ -1,4 +1,4 @@
-package pgring.context;
+package pgring.io;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -6,7 +6,7 @@ import java.net.InetAddress;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class ConnectionNameTest {
+class AddressTextTest {
     @ParameterizedTest
     @ValueSource(
             strings = {
@@ -21,6 +21,6 @@ class ConnectionNameTest {
                 "fe80::%1"
             })
     void addressIsWrittenInItsCanonicalForm(String canonical) {
-        assertThat(ConnectionName.text(InetAddress.ofLiteral(canonical))).isEqualTo(canonical);
+        assertThat(AddressText.of(InetAddress.ofLiteral(canonical))).isEqualTo(canonical);
     }
 }
