@@ -17,9 +17,9 @@ import pgring.config.Endpoint;
 import pgring.config.Key;
 import pgring.config.Keys;
 import pgring.context.Commons;
-import pgring.context.ConnectionName;
 import pgring.context.ShardContext;
 import pgring.control.HostInfo;
+import pgring.io.AddressText;
 import pgring.io.Offload;
 import pgring.log.Log;
 
@@ -75,7 +75,7 @@ public final class Resolver {
                 .map(name -> new HostInfo(
                         name.text,
                         Math.max(0, name.validUntilNs - nowNs),
-                        name.addresses.stream().map(ConnectionName::text).toList()))
+                        name.addresses.stream().map(AddressText::of).toList()))
                 .toList();
     }
 
