@@ -5,13 +5,10 @@ import static pgring.config.Key.Trait.REFUSED;
 import static pgring.config.Key.Trait.STARTUP;
 import static pgring.config.ValueTypes.COUNT;
 import static pgring.config.ValueTypes.DURATION;
-import static pgring.config.ValueTypes.LIST;
 import static pgring.config.ValueTypes.NAME;
 import static pgring.config.ValueTypes.PATH;
 import static pgring.config.ValueTypes.SECRET;
 import static pgring.config.ValueTypes.oneOf;
-
-import java.util.List;
 
 /** PgBouncer's keys that pgring does not act on. The help of each is the reason that the user is given. */
 interface ForeignKeys {
@@ -56,6 +53,4 @@ interface ForeignKeys {
             "10",
             "There is no SUSPEND or online restart; use `so_reuseport`.",
             NO_MEANING);
-    Key<List<String>> TRACK_EXTRA_PARAMETERS = FOREIGN.add(
-            "track_extra_parameters", LIST, "IntervalStyle", "Every setting is tracked.", NO_MEANING, STARTUP);
 }

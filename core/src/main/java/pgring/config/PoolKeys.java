@@ -78,7 +78,12 @@ interface PoolKeys {
             "ignore_startup_parameters",
             LOWER_CASE_LIST,
             "",
-            "Startup parameters to drop. All others are applied to the client's session.");
+            "Startup parameters to drop; `options` drops the settings inside it. All others are applied to the client's session. So are `application_name`, `client_encoding`, `DateStyle`, `standard_conforming_strings`, `TimeZone` and a replication client's `options`, even if listed.");
+    Key<List<String>> TRACK_EXTRA_PARAMETERS = POOLING.add(
+            "track_extra_parameters",
+            LOWER_CASE_LIST,
+            "IntervalStyle",
+            "More settings that `ignore_startup_parameters` does not drop. Every setting follows its client, listed here or not.");
     Key<Boolean> APPLICATION_NAME_ADD_HOST = POOLING.add(
             "application_name_add_host",
             BOOLEAN,

@@ -24,6 +24,10 @@ import pgring.wire.ProtocolViolation;
 final class Greeting implements LinkOwner {
     private static final byte TLS_HANDSHAKE = 0x16;
 
+    /** PgBouncer applies these whatever ignore_startup_parameters says, so applications count on them. */
+    private static final List<String> NEVER_IGNORED =
+            List.of("application_name", "client_encoding", "datestyle", "standard_conforming_strings", "timezone");
+
     private enum Expecting {
         PROXY_HEADER,
         FIRST_PACKET,
@@ -125,10 +129,15 @@ final class Greeting implements LinkOwner {
             case StartupPacket.Login packet -> {
                 expecting = Expecting.NOTHING;
                 List<String> ignored = context.config().get(Keys.IGNORE_STARTUP_PARAMETERS);
-                new Authentication(caller, LoginRequest.of(packet, ignored::contains)).begin();
+                new Authentication(caller, LoginRequest.of(packet, ignored::contains, this::isNeverIgnored)).begin();
             }
         }
         return packetBytes;
+    }
+
+    private boolean isNeverIgnored(String setting) {
+        return NEVER_IGNORED.contains(setting)
+                || context.config().get(Keys.TRACK_EXTRA_PARAMETERS).contains(setting);
     }
 
     private void onSslRequest(DirectBuffer buffer, boolean moreFollows) {

@@ -27,8 +27,8 @@ public record LoginRequest(
 
     private static final int MAX_NAME_BYTES = 128;
 
-    /** Interprets a packet, leaving out the parameters that the operator wants ignored. */
-    public static LoginRequest of(StartupPacket.Login packet, Predicate<String> ignored) {
+    /** Interprets a packet, leaving out the parameters that the operator wants ignored, unless they are spared. */
+    public static LoginRequest of(StartupPacket.Login packet, Predicate<String> ignored, Predicate<String> spared) {
         Map<String, String> given = new LinkedHashMap<>(packet.parameters());
         String user = name("user", given.remove("user"));
         if (user.isEmpty()) {
@@ -38,18 +38,22 @@ public record LoginRequest(
         String replication = replication(given.remove("replication"));
         String options = given.remove("options");
         Map<String, String> settings = new HashMap<>();
-        if (options != null && !ignored.test("options")) {
+        if (options != null) {
             StartupOptions.read(options, settings);
+            // A subscription depends on its options, such as extra_float_digits, to copy values exactly.
+            settings.keySet()
+                    .removeIf(name -> replication == null
+                            && (ignored.test("options") || ignored.test(name))
+                            && !spared.test(name));
         }
         List<String> extensions = new ArrayList<>();
         given.forEach((name, value) -> {
             if (name.startsWith("_pq_.")) {
                 extensions.add(name);
-            } else {
+            } else if (!ignored.test(lowerCase(name)) || spared.test(lowerCase(name))) {
                 settings.put(lowerCase(name), value);
             }
         });
-        settings.keySet().removeIf(ignored);
         return new LoginRequest(
                 user,
                 database.isEmpty() ? user : database,

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import pgring.e2e.rig.FakeServer;
 import pgring.e2e.rig.OnEachEngine;
+import pgring.e2e.rig.Profile;
 import pgring.e2e.rig.Rig;
 import pgring.e2e.rig.Site;
 import pgring.testkit.wire.Body;
@@ -24,6 +25,10 @@ import pgring.testkit.wire.WireClient;
 
 /** What happens between the first byte and authentication. */
 class StartupTest {
+    private static final Profile IGNORING = Profile.SPREAD
+            .with("ignore_startup_parameters", "options, extra_float_digits, search_path, lock_timeout")
+            .with("track_extra_parameters", "Search_Path");
+
     @OnEachEngine
     void startupArrivesAByteAtATime(Rig rig) {
         Login login = rig.site("").login();
@@ -64,6 +69,32 @@ class StartupTest {
                 .value("set datestyle = german");
         assertThat(site.connect().parameters())
                 .isEqualTo(rig.connect(site.database().login()).parameters());
+    }
+
+    @OnEachEngine
+    void ignoringSparesTheSettingsThatPgBouncerTracks(Rig rig) {
+        Login login = rig.site(IGNORING, "").login();
+        String show = "select concat_ws(' ', current_setting('timezone'), current_setting('search_path'),"
+                + " current_setting('lock_timeout'), current_setting('work_mem'))";
+
+        assertThat(rig.connect(login.parameter("options", "-c TimeZone=Asia/Tokyo -c search_path=a -c work_mem=9MB"))
+                        .value(show))
+                .isEqualTo("Asia/Tokyo a 0 4MB");
+        assertThat(rig.connect(login.parameter("TimeZone", "Asia/Seoul")
+                                .parameter("search_path", "b")
+                                .parameter("lock_timeout", "5s")
+                                .parameter("work_mem", "9MB"))
+                        .value(show))
+                .isEqualTo("Asia/Seoul b 0 9MB");
+    }
+
+    @OnEachEngine
+    void replicationClientKeepsOptionsThatAreIgnoredForOthers(Rig rig) {
+        Login login = rig.site(IGNORING, "").login().parameter("options", "-c extra_float_digits=3");
+
+        assertThat(rig.connect(login).value("show extra_float_digits")).isEqualTo("1");
+        assertThat(rig.connect(login.parameter("replication", "database")).value("show extra_float_digits"))
+                .isEqualTo("3");
     }
 
     @OnEachEngine

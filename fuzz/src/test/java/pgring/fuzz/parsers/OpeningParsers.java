@@ -61,7 +61,7 @@ final class OpeningParsers {
         try {
             if (StartupPacket.length(bytes, 0) <= bytes.capacity()
                     && StartupPacket.read(bytes, 0) instanceof StartupPacket.Login login) {
-                LoginRequest.of(login, _ -> false).writeNegotiation(new MessageWriter());
+                LoginRequest.of(login, _ -> false, _ -> false).writeNegotiation(new MessageWriter());
             }
         } catch (ProtocolViolation _) {
             // A clean error is an outcome like any other.
