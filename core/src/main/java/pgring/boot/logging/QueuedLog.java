@@ -21,6 +21,8 @@ public final class QueuedLog implements Log.Sink {
 
     private static final int MAX_BATCH_LINES = 256;
     private static final long LINGER_NS = 1_000_000;
+    private static final long WINDOW_NS = 100_000_000;
+    private static final int MAX_PROMPT_LINES = 32;
     private static final long FLUSH_TIMEOUT_NS = 2_000_000_000L;
 
     private final ManyToOneConcurrentArrayQueue<LogLine> queue = new ManyToOneConcurrentArrayQueue<>(MAX_QUEUED_LINES);
@@ -86,6 +88,8 @@ public final class QueuedLog implements Log.Sink {
     private void drain(LogWriter writer) {
         List<LogLine> batch = new ArrayList<>();
         long reportedDrops = 0;
+        long windowStartNs = System.nanoTime();
+        long windowLines = 0;
         while (true) {
             queue.drainTo(batch, MAX_BATCH_LINES);
             long drops = dropped.sum();
@@ -102,14 +106,22 @@ public final class QueuedLog implements Log.Sink {
             for (LogTargets old; (old = retired.poll()) != null; ) {
                 old.close();
             }
+            if (System.nanoTime() - windowStartNs > WINDOW_NS) {
+                windowStartNs = System.nanoTime();
+                windowLines = 0;
+            }
+            windowLines += batch.size();
             if (batch.size() < MAX_BATCH_LINES) {
-                rest(!batch.isEmpty());
+                rest(!batch.isEmpty() && windowLines > MAX_PROMPT_LINES);
             }
             batch.clear();
         }
     }
 
-    /** While lines keep coming the thread naps instead of sleeping, which spares the shards a wake-up for each. */
+    /**
+     * In a flood of lines the thread naps, which spares the shards a wake-up for each. In calm times each line wakes it,
+     * so that whoever looks in the log right after an error finds the reason.
+     */
     private void rest(boolean busy) {
         if (busy) {
             LockSupport.parkNanos(LINGER_NS);
