@@ -157,7 +157,8 @@ final class Authentication implements LinkOwner, FrameHandler {
         secret = caller.logins.servers.secrets.ofUser(config, request.user());
         String authUser = setting(Keys.AUTH_USER);
         String authDatabase = setting(Keys.AUTH_DBNAME);
-        if (secret != null || authUser.isEmpty() || (database == null && authDatabase.isEmpty())) {
+        boolean nowhereToAsk = database == null && authDatabase.isEmpty();
+        if (secret != null || authUser.isEmpty() || (nowhereToAsk && !isListedForConsole())) {
             then.run();
             return;
         }
@@ -165,7 +166,9 @@ final class Authentication implements LinkOwner, FrameHandler {
         if (asked == null) {
             caller.refuse(
                     PgError.fatal(SqlState.PROTOCOL_VIOLATION, "bouncer config error"),
-                    "authentication database \"" + authDatabase + "\" is not configured");
+                    nowhereToAsk || authDatabase.equals(Console.DATABASE)
+                            ? "cannot use the reserved \"pgbouncer\" database as an auth_dbname"
+                            : "authentication database \"" + authDatabase + "\" is not configured");
             return;
         }
         if (caller.logins.sessions.isDisabled(asked.name()) && !asked.name().equals(request.database())) {
@@ -311,6 +314,12 @@ final class Authentication implements LinkOwner, FrameHandler {
         if (caller.isPending()) {
             step.run();
         }
+    }
+
+    private boolean isListedForConsole() {
+        return request.database().equals(Console.DATABASE)
+                && (config.get(Keys.ADMIN_USERS).contains(request.user())
+                        || config.get(Keys.STATS_USERS).contains(request.user()));
     }
 
     private boolean isConsoleUser() {

@@ -126,6 +126,16 @@ class AuthQueryTest {
     }
 
     @OnEachEngine
+    void consoleUserWhoCannotBeLookedUpIsAConfigurationError(Rig rig) {
+        Site site = rig.ownSite(LOOKUP.with("auth_user", "postgres").with("stats_users", "watcher"), "");
+        Login console = site.login().database("pgbouncer").password("pw");
+
+        assertThat(console.user("watcher").refusal().text()).isEqualTo("bouncer config error");
+        site.pgring().awaitLog("cannot use the reserved \"pgbouncer\" database as an auth_dbname");
+        assertThat(console.user("stranger").refusal().sqlState()).isEqualTo("28P01");
+    }
+
+    @OnEachEngine
     void failingQueryRefusesTheLoginAndIsLogged(Rig rig) {
         Site site = rig.site(LOOKUP, DEFAULT_QUERY + " auth_query='select * from no_such_lookup($1)'");
         assertThat(site.login().user(scramRole()).password("pw").refusal().severity())
