@@ -115,7 +115,7 @@ final class Membership {
         local = null;
     }
 
-    private void release(boolean justUsed) {
+    void release(boolean justUsed) {
         String reason = server.exchange().settings().areBeyondRepair()
                 ? "a client loaded a library"
                 : retirement.due(server.context().nowNs(), justUsed);

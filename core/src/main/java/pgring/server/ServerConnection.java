@@ -150,6 +150,12 @@ public final class ServerConnection implements PooledServer, LinkOwner, Exchange
         }
     }
 
+    /** A client has only been greeted with this server's parameters, which is not the one use of a lifetime of 0. */
+    public void giveBackUnused() {
+        usedNs = context.nowNs();
+        membership.release(false);
+    }
+
     /** Runs the SQL that clears up after a client, if there is any, and gives the server back. */
     public void resetAndGiveBack(String sql) {
         if (sql.isEmpty()) {

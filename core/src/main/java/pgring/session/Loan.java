@@ -300,7 +300,7 @@ final class Loan implements Borrower {
             Parameters reported = lent.exchange().reported();
             borrower.pool().welcomes().learn(borrower.session.settings(), reported, context.nowNs());
             end(borrower);
-            lent.giveBack();
+            lent.giveBackUnused();
             borrower.welcome(reported);
         } else if (cancelledEarly) {
             end(borrower);
