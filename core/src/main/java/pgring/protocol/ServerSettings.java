@@ -194,7 +194,7 @@ public final class ServerSettings {
 
     private void apply(Parameters clientSettings, boolean fromScratch, boolean roleFirst, Outcome then) {
         Parameters wanted = baseline.overlaidWith(clientSettings);
-        if (!fromScratch && wanted.equals(actual)) {
+        if ((!fromScratch && wanted.equals(actual)) || isPoolersConsole()) {
             matching = clientSettings;
             then.accept(null);
             return;
@@ -227,6 +227,12 @@ public final class ServerSettings {
             }
             then.accept(failure);
         });
+    }
+
+    /** A console runs no SQL, and has no settings to apply. */
+    private boolean isPoolersConsole() {
+        String version = exchange.reported.get("server_version");
+        return version != null && version.endsWith("/bouncer");
     }
 
     private static void writeDifferences(OwnQuery query, Parameters from, Parameters to, boolean roleFirst) {

@@ -66,6 +66,15 @@ class MonitoringTest {
                 .allMatch(row -> row.get("items").matches("\\d+"));
     }
 
+    @OnEachEngine
+    void consoleIsReachedThroughAnotherPooler(Rig rig) {
+        Site behind = rig.site(MONITORED, "");
+        Site front = rig.site("dbname=pgbouncer port=" + behind.pgring().port());
+        WireClient client = rig.connect(front.login().parameter("application_name", "exporter"));
+
+        assertThat(rows(client, "databases", "name", behind.name())).hasSize(1);
+    }
+
     /** Logs in with the parameters that Go's lib/pq always sends. */
     private static WireClient exporter(Rig rig, Site site) {
         return rig.connect(site.login()
