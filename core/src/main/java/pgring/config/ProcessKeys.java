@@ -13,6 +13,7 @@ import static pgring.config.ValueTypes.NETWORKS;
 import static pgring.config.ValueTypes.PATH;
 import static pgring.config.ValueTypes.PERIOD;
 import static pgring.config.ValueTypes.SECRET;
+import static pgring.config.ValueTypes.SOCKET_BUFFER;
 import static pgring.config.ValueTypes.integer;
 import static pgring.config.ValueTypes.keyword;
 import static pgring.config.ValueTypes.oneOf;
@@ -178,9 +179,9 @@ interface ProcessKeys {
             "Milliseconds that sent data may stay unacknowledged. 0 is the system's value. Needs the io_uring engine.");
     Key<Integer> TCP_SOCKET_BUFFER = TCP.add(
             "tcp_socket_buffer",
-            COUNT,
+            SOCKET_BUFFER,
             "0",
-            "Bytes in each socket's send and receive buffer. 0 lets the kernel tune them.");
+            "Bytes in each socket's send and receive buffer. 0 lets the kernel tune them. Other values are raised to at least 65536, as less stalls large results.");
     Key<Long> DNS_MAX_TTL = TCP.add(
             "dns_max_ttl", DURATION, "15", "How long a host name's addresses are used before it is looked up again.");
     Key<Long> DNS_NXDOMAIN_TTL =

@@ -16,6 +16,8 @@ final class ValueTypes {
     static final ValueType<Integer> POSITIVE = integer(1, Integer.MAX_VALUE);
     static final ValueType<Integer> FILE_MODE =
             new ValueType<>("octal mode", Form.WORD, Numbers::fileMode, String::valueOf);
+    static final ValueType<Integer> SOCKET_BUFFER =
+            new ValueType<>("number", Form.WORD, ValueTypes::socketBuffer, String::valueOf);
     static final ValueType<Long> DURATION =
             new ValueType<>("duration", Form.WORD, Numbers::durationNs, Numbers::seconds);
     static final ValueType<Long> PERIOD = new ValueType<>("duration", Form.WORD, Numbers::periodNs, Numbers::seconds);
@@ -33,6 +35,8 @@ final class ValueTypes {
     static final ValueType<String> AUTH_DATABASE = new ValueType<>("text", Form.NAME, ValueTypes::authDatabase, null);
     static final ValueType<SslMode> SSL_MODE = keyword(SslMode.values());
     static final ValueType<AuthType> AUTH_TYPE_KEYWORD = authType();
+
+    private static final int MIN_SOCKET_BUFFER_BYTES = 65_536;
 
     private ValueTypes() {}
 
@@ -93,6 +97,12 @@ final class ValueTypes {
                 throw new ConfigException(Text.quote(text) + " is not one of 1, 0, on, off, yes, no, true, false");
             }
         };
+    }
+
+    /** A buffer that one loopback segment fills has only that one in flight, and waits 40 ms for each delayed ACK. */
+    private static int socketBuffer(String text) {
+        int bytes = COUNT.parse(text);
+        return bytes == 0 ? 0 : Math.max(bytes, MIN_SOCKET_BUFFER_BYTES);
     }
 
     private static String path(String text) {

@@ -37,6 +37,15 @@ class GlobalKeysTest {
         }
     }
 
+    @ParameterizedTest
+    @CsvSource({"0, 0", "4096, 65536", "262144, 262144"})
+    void socketBufferIsNeverTooSmallForTwoSegments(String written, int used) {
+        Config config = global("tcp_socket_buffer = " + written);
+
+        assertThat(config.get(Keys.TCP_SOCKET_BUFFER)).isEqualTo(used);
+        assertThat(config.text(Keys.TCP_SOCKET_BUFFER)).isEqualTo(Integer.toString(used));
+    }
+
     @Test
     void valuesHaveTheirJavaTypes() {
         Config config =
