@@ -36,6 +36,7 @@ import pgring.wire.SqlState;
 /** Finds out how a client must prove who it is, checks that, and hands it to the sessions. */
 final class Authentication implements LinkOwner, FrameHandler {
     private static final String SASL_FAILED = "SASL authentication failed";
+    private static final String NO_RULE = "no authentication method is found";
 
     private final Caller caller;
     private final ShardContext context;
@@ -136,6 +137,8 @@ final class Authentication implements LinkOwner, FrameHandler {
     private void follow(AuthRule rule) {
         if (isOwnUnixAccount()) {
             admit(null);
+        } else if (rule.equals(AuthRule.NO_MATCH)) {
+            caller.refuse(notAuthorized(NO_RULE), NO_RULE + ": " + rule.place());
         } else if (rule.method() == AuthMethod.REJECT) {
             caller.refuse(notAuthorized("login rejected"), "login rejected: " + rule.place());
         } else if (rule.method() == AuthMethod.ANY) {

@@ -53,6 +53,8 @@ class HbaTest {
         for (String refused : List.of("banned", "six", "unlisted")) {
             assertThat(login.user(refused).refusal().comparable()).as(refused).isEqualTo("E FATAL 28000");
         }
+        assertThat(login.user("banned").refusal().text()).isEqualTo("login rejected");
+        assertThat(login.user("unlisted").refusal().text()).isEqualTo("no authentication method is found");
     }
 
     @OnEachEngine
