@@ -7,6 +7,7 @@ import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import pgring.boot.host.StartupException;
 import pgring.boot.os.Daemon;
+import pgring.boot.os.ServiceManager;
 import pgring.config.Config;
 import pgring.config.ConfigException;
 import pgring.config.ConfigSource;
@@ -102,6 +103,11 @@ final class ServeCommand implements Callable<Integer> {
         }
         Logging logging = new Logging(quiet || daemon, verbose.length > 0);
         try {
+            if (ServiceManager.passedSockets()) {
+                // Clients would queue on the passed sockets for ever.
+                throw new StartupException("systemd socket activation is not supported;"
+                        + " disable the socket unit, and set listen_addr and listen_port");
+            }
             ConfigSource source = options.source(target);
             if (daemon && !Daemon.isChild()) {
                 requireDaemonKeys(source.load());

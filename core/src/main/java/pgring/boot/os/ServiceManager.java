@@ -7,6 +7,12 @@ import pgring.log.Log;
 public final class ServiceManager {
     private ServiceManager() {}
 
+    /** Whether a socket unit has started this very process and passed it listening sockets. */
+    public static boolean passedSockets() {
+        return System.getenv("LISTEN_FDS") != null
+                && Long.toString(ProcessHandle.current().pid()).equals(System.getenv("LISTEN_PID"));
+    }
+
     public static void ready() {
         send("READY=1");
     }

@@ -61,6 +61,12 @@ class StartUpTest {
         assertThat(directory).isEmptyDirectory();
     }
 
+    @Test
+    void socketActivationIsRefusedWithItsRemedy() {
+        assertThat(refusal(Pgring.builder().wrapper("sh", "-c", "LISTEN_PID=$$ LISTEN_FDS=1 exec \"$@\"", "sh")))
+                .contains("socket activation is not supported; disable the socket unit");
+    }
+
     @ParameterizedTest
     @FieldSource("pgring.testkit.Pgring#ENGINES")
     void takesOverTheFilesOfAKilledInstanceButNotOfALiveOne(String engine) throws IOException {
