@@ -256,7 +256,7 @@ class WireTest {
                 .mapToObj(i -> concat(run("s", i + "x".repeat(2000)), sync()))
                 .toArray(byte[][]::new)));
         readies(a, batches);
-        writer.get();
+        var _ = writer.get();
         stage.swap();
     }
 

@@ -69,7 +69,7 @@ class PasswordsTest {
             assertThat(unknown.text().replace("stranger", "postgres")).isEqualTo(wrong.text());
             assertThat(wrong.text())
                     .isEqualTo("password authentication failed for user \"postgres\""
-                            + (profile == SCRAM ? " (SASL authentication failed)" : ""));
+                            + (profile.equals(SCRAM) ? " (SASL authentication failed)" : ""));
             assertThat(login.database("absent").password("wrong").refusal().sqlState())
                     .isEqualTo("28P01");
             assertThat(login.database("absent").refusal().sqlState()).isEqualTo("3D000");

@@ -11,6 +11,7 @@ import static pgring.testkit.wire.Frontend.sync;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.net.InetAddress;
 import java.net.Socket;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
@@ -161,7 +162,7 @@ class CancelTest {
     /** Output leaves only before a read or at the end, so the handshake's last message, the request and the close arrive together. */
     private static void cancelInOneBreath(int port, byte[] key) throws IOException {
         var held = new ByteArrayOutputStream();
-        try (var plain = new Socket(Io.LOOPBACK, port)) {
+        try (var plain = new Socket(InetAddress.getLoopbackAddress(), port)) {
             plain.getOutputStream().write(Frontend.sslRequest());
             assertThat(plain.getInputStream().read()).isEqualTo('S');
             SSLEngine engine = Shared.AUTHORITY.context().createSSLEngine("localhost", port);

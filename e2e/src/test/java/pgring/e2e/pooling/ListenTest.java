@@ -67,7 +67,7 @@ class ListenTest {
             }
         } finally {
             joining.set(false);
-            notifier.get();
+            var _ = notifier.get();
         }
     }
 

@@ -100,7 +100,9 @@ public final class Ledger implements AutoCloseable {
     @Override
     public void close() {
         stopping = true;
-        clients.forEach(Supplier::get);
+        for (var client : clients) {
+            var _ = client.get();
+        }
     }
 
     private boolean work(int number) {

@@ -25,7 +25,7 @@ final class SqlParser {
 
     private static Verdict scan(byte[] input, int piece) {
         SqlScanner scanner = new SqlScanner();
-        scanner.begin(input.length % 2 == 0, ClientEncoding.values()[input.length / 2 % 4]);
+        scanner.begin(input.length % 2 == 0, List.of(ClientEncoding.values()).get(input.length / 2 % 4));
         for (int at = 0; at < input.length; at += piece) {
             scanner.scan(new UnsafeBuffer(input), at, Math.min(piece, input.length - at));
         }
