@@ -25,6 +25,9 @@ final class Findings {
             | Effect.NOT_ONLY_LISTEN
             | Effect.NOT_PLAIN_READ;
 
+    /** These pin on the scanner's word alone, since the server cannot be asked. */
+    private static final int UNVERIFIABLE = Effect.UNNAMED_SETTING | Effect.LOAD;
+
     private static final int CACHE_BITS = 9;
     private static final int CACHE_PROBES = 8;
 
@@ -44,11 +47,17 @@ final class Findings {
 
     ClientEncoding encoding = ClientEncoding.UTF8;
     boolean standardStrings = true;
+    /** Whether a DO block has a statement that runs a string. */
+    boolean runsStrings;
+
     private int effects;
+    private int effectsIfStringsRun;
     private @Nullable Names names;
 
     void reset() {
         effects = 0;
+        effectsIfStringsRun = 0;
+        runsStrings = false;
         names = null;
     }
 
@@ -58,6 +67,17 @@ final class Findings {
 
     void remove(int effect) {
         effects &= ~effect;
+    }
+
+    int effects() {
+        return effects;
+    }
+
+    /** What was found since these effects came from a string in a DO block, which may be mere data. */
+    void doubtSince(int earlierEffects) {
+        int doubted = effects & ~earlierEffects & UNVERIFIABLE;
+        effectsIfStringsRun |= doubted;
+        remove(doubted);
     }
 
     /** A change of a setting whose name cannot be seen. */
@@ -123,6 +143,9 @@ final class Findings {
     }
 
     Verdict verdict() {
+        if (runsStrings) {
+            add(effectsIfStringsRun);
+        }
         if ((effects & Effect.NOT_PLAIN_READ) != 0) {
             remove(Effect.BEGIN_READ_ONLY);
         }

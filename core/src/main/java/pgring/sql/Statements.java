@@ -99,8 +99,9 @@ final class Statements {
                 state = State.START;
                 depth = 0;
             }
-        } else if (nested && startsBlock(token)) {
-            state = State.START;
+        } else if (nested) {
+            findings.runsStrings |= token == Token.EXECUTE || state == State.DO;
+            state = startsBlock(token) ? State.START : state;
         }
         previous = token;
     }

@@ -54,6 +54,7 @@ final class Strings {
     private int radix;
     private int digitsLeft;
     private int escaped;
+    private int effectsBefore;
     private @Nullable Lexer spare;
     private @Nullable Lexer inner;
 
@@ -72,6 +73,7 @@ final class Strings {
             keepTag();
         }
         value.clear();
+        effectsBefore = findings.effects();
         inner = statements.takesStringAsCode() ? innerLexer() : null;
         wanted = inner != null || statements.needsStringValue();
     }
@@ -248,6 +250,9 @@ final class Strings {
     void finish() {
         if (inner != null) {
             inner.finish();
+            if (level == 1) {
+                findings.doubtSince(effectsBefore);
+            }
         }
         statements.accept(Token.STRING);
     }
