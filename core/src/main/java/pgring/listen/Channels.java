@@ -6,7 +6,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
-import org.agrona.DirectBuffer;
 import pgring.context.ShardContext;
 import pgring.pool.Pool;
 import pgring.server.Servers;
@@ -63,8 +62,9 @@ public final class Channels {
             }
             case ListenMessage.Answer(ListenMessage.Want want, boolean heard) ->
                 want.then().accept(heard);
-            case ListenMessage.Notification(Pool pool, String channel, DirectBuffer frame) ->
-                List.copyOf(of(pool).getOrDefault(channel, Set.of())).forEach(each -> each.onNotification(frame));
+            case ListenMessage.Notification heard ->
+                List.copyOf(of(heard.pool()).getOrDefault(heard.channel(), Set.of()))
+                        .forEach(each -> each.onNotification(heard));
             case ListenMessage.Marker(Runnable onReached) -> onReached.run();
             case ListenMessage.Lost(Pool pool) ->
                 of(pool).values().stream()

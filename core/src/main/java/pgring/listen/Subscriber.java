@@ -1,10 +1,8 @@
 package pgring.listen;
 
-import org.agrona.DirectBuffer;
-
 /** A client that hears through its pool's hub. It stays on its shard for as long as it does. */
 public interface Subscriber {
-    void onNotification(DirectBuffer frame);
+    void onNotification(ListenMessage.Notification notification);
 
     /** It may have missed notifications. It must leave all its channels. */
     void onHubLost();

@@ -144,6 +144,9 @@ final class NamedStatements {
         if (prepared != null) {
             client.statements.remove(prepared);
             track(reply, Reply.Change.CLOSE).prepared = prepared;
+            exchange.sqlNames.onClose(prepared);
+        } else {
+            exchange.changes.noteClose(Pin.SQL_PREPARE);
         }
         if (isReserved(frame, nameStart, nameStart + nameBytes)) {
             Requests.close(exchange.writer(), MISSING);
@@ -271,6 +274,9 @@ final class NamedStatements {
         }
         Requests.parse(out, copy.name, prepared.statement, prepared.parameterTypes);
         track(expectUse(Reply.Kind.PARSE, prepared, copy), change).hidden = change == Reply.Change.REPARSE;
+        if (change == Reply.Change.REPARSE) {
+            replies.weighLast(prepared.statement.bytes.length);
+        }
         Requests.describe(out, copy.name);
         track(expectUse(Reply.Kind.DESCRIBE, prepared, copy), Reply.Change.MEASURE).hidden = true;
         exchange.sendWritten();

@@ -37,6 +37,13 @@ final class Portals {
         }
     }
 
+    void onClose(Frame close) {
+        if (!verdicts.isEmpty()) {
+            int start = close.bodyOffset() + 1;
+            verdicts.remove(name(close, start, close.end() - 1 - start));
+        }
+    }
+
     @Nullable
     Verdict find(Frame execute, MessageReader reader) {
         return verdicts.get(name(execute, reader));
@@ -50,7 +57,10 @@ final class Portals {
     }
 
     private static String name(Frame frame, MessageReader reader) {
-        int length = frame.body(reader).skipString();
-        return new String(ClientStatements.name(frame.buffer(), frame.bodyOffset(), length), ISO_8859_1);
+        return name(frame, frame.bodyOffset(), frame.body(reader).skipString());
+    }
+
+    private static String name(Frame frame, int start, int length) {
+        return new String(ClientStatements.name(frame.buffer(), start, length), ISO_8859_1);
     }
 }

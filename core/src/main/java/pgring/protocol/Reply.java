@@ -76,6 +76,9 @@ final class Reply {
     int statementUsesSeen;
     int unlistensSeen;
 
+    /** What it counts against the queue's limit on SQL. */
+    int textBytes;
+
     /** Whole messages to send in place of the answer: to a Close, or the error that a Describe was sent to provoke. */
     byte @Nullable [] substitute;
 
@@ -92,5 +95,6 @@ final class Reply {
         verdict = null;
         statementUsesSeen = 0;
         unlistensSeen = 0;
+        textBytes = 0;
     }
 }

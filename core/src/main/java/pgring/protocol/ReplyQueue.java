@@ -7,9 +7,13 @@ final class ReplyQueue {
     /** With this many answers owed, the client's further requests wait. */
     private static final int MAX_OWED = 1 << 16;
 
+    /** The same for the SQL that they are owed for. A server keeps small answers to itself until it is asked. */
+    private static final int MAX_TEXT_BYTES = 4 << 20;
+
     private Reply[] ring = filled(new Reply[16], 0);
     private int head;
     private int size;
+    private long textBytes;
 
     /** Counts Syncs. Requests of one batch share a fate: once one fails, the later ones are skipped. */
     private long batch;
@@ -49,6 +53,12 @@ final class ReplyQueue {
         Reply reply = expect(kind);
         reply.hidden = true;
         return reply;
+    }
+
+    /** Counts this much SQL against the queue until the latest request is answered. */
+    void weighLast(int bytes) {
+        at(size - 1).textBytes += bytes;
+        textBytes += bytes;
     }
 
     /** Notes a Sync, and returns its reply unless a COPY will swallow it. */
@@ -160,6 +170,7 @@ final class ReplyQueue {
 
     void pop(int count) {
         for (int i = 0; size > 0 && (i < count || expectsNoAnswer(ring[head].kind)); i++) {
+            textBytes -= ring[head].textBytes;
             ring[head].clear();
             head = (head + 1) & (ring.length - 1);
             size--;
@@ -180,7 +191,7 @@ final class ReplyQueue {
     }
 
     boolean isFull() {
-        return size >= MAX_OWED;
+        return size >= MAX_OWED || textBytes >= MAX_TEXT_BYTES;
     }
 
     boolean isUnsynced() {

@@ -99,8 +99,8 @@ final class RequestRelay implements FrameHandler {
             return true;
         }
         return switch (type) {
-            case 'Q' -> query(frame);
-            case 'P' -> parse(frame);
+            case 'Q' -> query(frame) && weigh(frame);
+            case 'P' -> parse(frame) && weigh(frame);
             case 'B' -> bind(frame);
             case 'D', 'C' -> describeOrClose(frame);
             case 'E' -> execute(frame);
@@ -158,6 +158,12 @@ final class RequestRelay implements FrameHandler {
         }
         replies.onSync();
         return forward(frame);
+    }
+
+    /** A text, or the names in it, stay in memory until it is answered. Returns true, as a handler that took it does. */
+    private boolean weigh(Frame frame) {
+        exchange.replies.weighLast(frame.length());
+        return true;
     }
 
     private boolean query(Frame frame) {
@@ -233,7 +239,7 @@ final class RequestRelay implements FrameHandler {
         boolean describe = frame.type() == 'D';
         int nameBytes = RequestLayout.statementNameBytes(frame);
         if (nameBytes < 0) {
-            return forward(frame, describe ? Reply.Kind.DESCRIBE : Reply.Kind.CLOSE);
+            return describe ? forward(frame, Reply.Kind.DESCRIBE) : closePortal(frame);
         }
         if (nameBytes > 0) {
             return describe ? exchange.named.onDescribe(frame, nameBytes) : exchange.named.onClose(frame, nameBytes);
@@ -243,6 +249,12 @@ final class RequestRelay implements FrameHandler {
         }
         exchange.unnamed.onDrop(exchange.replies.expect(Reply.Kind.CLOSE));
         return forward(frame);
+    }
+
+    private boolean closePortal(Frame frame) {
+        exchange.portals.onClose(frame);
+        exchange.changes.noteClose(Pin.HELD_CURSOR);
+        return forward(frame, Reply.Kind.CLOSE);
     }
 
     private boolean functionCall(Frame frame) {

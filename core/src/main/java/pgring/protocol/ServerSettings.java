@@ -35,6 +35,10 @@ public final class ServerSettings {
 
     private static final int MAX_ATTEMPTS = 4;
     private static final long NOBODY = -1;
+
+    /** A client's further channels stay on its server, where they cost pgring no memory. */
+    private static final int MAX_SHARED_CHANNELS = 1024;
+
     private static final int DETECTABLE = Pin.TEMP_OBJECT.bit()
             | Pin.ADVISORY_LOCK.bit()
             | Pin.HELD_CURSOR.bit()
@@ -328,7 +332,8 @@ public final class ServerSettings {
                         && entry.getKey().indexOf('.') >= 0
                         && (client.startup.get(entry.getKey()) != null || baseline.get(entry.getKey()) != null));
         client.settings = client.startup.overlaidWith(Parameters.of(state.settings));
-        boolean moves = changes.onlyListened() && isInServerEncoding();
+        changes.keepShared(state.channels);
+        boolean moves = changes.onlyListened() && mayShare(state.channels);
         if (client.rules.sharesServers()) {
             int kept = client.pins & (Pin.LOAD.bit() | (changes.sawDiscardAll() ? 0 : Pin.UNNAMED_SETTING.bit()));
             client.pins = kept
@@ -346,8 +351,11 @@ public final class ServerSettings {
                 failure -> finishReadBack(failure, moves ? state.channels : Set.of(), then));
     }
 
-    private boolean isInServerEncoding() {
-        return Objects.equals(exchange.reported.get("client_encoding"), exchange.reported.get("server_encoding"));
+    private boolean mayShare(Set<String> channels) {
+        Set<String> all = new HashSet<>(exchange.client().sharedChannels);
+        all.addAll(channels);
+        return all.size() <= MAX_SHARED_CHANNELS
+                && Objects.equals(exchange.reported.get("client_encoding"), exchange.reported.get("server_encoding"));
     }
 
     private void finishReadBack(@Nullable PgError failure, Set<String> moving, Consumer<ReadBack> then) {

@@ -62,7 +62,10 @@ final class ServerStatements {
     }
 
     void closeLater(byte[] name) {
-        unclosed.add(name);
+        // Each duplicate Parse leaves the same name, and any number of them may come before the next Close.
+        if (!Arrays.equals(name, unclosed.peekLast())) {
+            unclosed.add(name);
+        }
     }
 
     byte @Nullable [] nextToClose() {

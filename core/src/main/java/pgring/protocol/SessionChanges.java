@@ -1,6 +1,5 @@
 package pgring.protocol;
 
-import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -30,10 +29,10 @@ final class SessionChanges {
 
     private final Exchange exchange;
 
-    /** Shared channels given up in the open transaction, and in committed ones. "" is all of them. */
-    private final List<String> unlistenedTentatively = new ArrayList<>();
+    /** Shared channels given up in the open transaction, and in committed ones. */
+    private final Set<String> unlistenedTentatively = new HashSet<>();
 
-    private final List<String> unlistened = new ArrayList<>();
+    private final Set<String> unlistened = new HashSet<>();
 
     private int effects;
     private boolean unlistening;
@@ -126,10 +125,15 @@ final class SessionChanges {
         return listens && !client.sharedChannels.contains(channel);
     }
 
+    /** The server listens to these, so any UNLISTEN of one was followed by a LISTEN, and must leave no gap. */
+    void keepShared(Set<String> channels) {
+        unlistened.removeAll(channels);
+    }
+
     /** The client's shared channels after the UNLISTEN statements that have committed. */
     Set<String> takeRemainingChannels() {
-        Set<String> remaining = new HashSet<>(unlistened.contains("") ? Set.of() : exchange.client().sharedChannels);
-        unlistened.forEach(remaining::remove);
+        Set<String> remaining = new HashSet<>(exchange.client().sharedChannels);
+        remaining.removeAll(unlistened);
         unlistened.clear();
         return remaining;
     }
@@ -180,6 +184,13 @@ final class SessionChanges {
         for (int i = 0; i < calls.size(); i++) {
             effects |= BoundSettings.judge(
                     calls.get(i), bind, formatsOffset, exchange.client(), exchange.workspace.reader);
+        }
+    }
+
+    /** A Close message may end what SQL made, if the client has anything of that kind. */
+    void noteClose(Pin kind) {
+        if (kind.isIn(exchange.client().pins)) {
+            effects |= Effect.RELEASE;
         }
     }
 
@@ -273,7 +284,10 @@ final class SessionChanges {
     }
 
     private void onUnlistened(@Nullable String channel) {
-        if (channel != null && !exchange.client().sharedChannels.isEmpty()) {
+        Set<String> shared = exchange.client().sharedChannels;
+        if ("".equals(channel)) {
+            unlistenedTentatively.addAll(shared);
+        } else if (channel != null && shared.contains(channel)) {
             unlistenedTentatively.add(channel);
         }
     }

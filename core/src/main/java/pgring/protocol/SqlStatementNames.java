@@ -9,6 +9,8 @@ import java.util.Set;
 import pgring.sql.Effect;
 import pgring.sql.Verdict;
 import pgring.wire.MessageWriter;
+import pgring.wire.ProtocolViolation;
+import pgring.wire.SqlState;
 
 /**
  * Lets SQL's DEALLOCATE, EXECUTE and PREPARE see a client's protocol-level statements, by putting each one that a text
@@ -75,6 +77,13 @@ final class SqlStatementNames {
         runnable.remove(name);
     }
 
+    /** Its name stays among the stand-ins, since the Close may yet be skipped. */
+    void onClose(Prepared prepared) {
+        if (!runnable.isEmpty()) {
+            runnable.remove(prepared.rawName());
+        }
+    }
+
     void onAllDeallocated() {
         exchange.client().statements.clear();
         exchange.cache.clear();
@@ -92,8 +101,9 @@ final class SqlStatementNames {
 
     void closeStandIns(OwnQuery query) {
         for (String name : standIns) {
-            // A name that the client has closed since may now belong to a SQL PREPARE.
-            if (exchange.client().statements.find(name) != null) {
+            // A name that the client has closed since may now belong to a SQL PREPARE. The Close of
+            // a reserved name never reached the server.
+            if (exchange.client().statements.find(name) != null || name.startsWith(ServerStatements.PREFIX)) {
                 query.close(name.getBytes(ISO_8859_1));
             }
         }
@@ -126,5 +136,10 @@ final class SqlStatementNames {
         }
         exchange.replies.expectHidden(Reply.Kind.PARSE).silent = silent;
         standIns.add(prepared.rawName());
+        if (standIns.size() > exchange.client().rules.maxStatements()) {
+            throw new ProtocolViolation(
+                    SqlState.LIMIT_EXCEEDED,
+                    "one transaction's SQL names too many prepared statements (max_client_statements)");
+        }
     }
 }

@@ -4,8 +4,8 @@ import java.util.ArrayDeque;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.function.Consumer;
-import org.agrona.DirectBuffer;
 import pgring.config.Keys;
+import pgring.listen.ListenMessage.Notification;
 import pgring.listen.Subscriber;
 import pgring.wire.PgError;
 import pgring.wire.SqlState;
@@ -13,7 +13,7 @@ import pgring.wire.SqlState;
 /** The channels that one client hears through its pool's hub, and the notifications that wait for its transaction to end. */
 final class Listening implements Subscriber {
     private final PooledClient client;
-    private final ArrayDeque<DirectBuffer> held = new ArrayDeque<>(1);
+    private final ArrayDeque<Notification> held = new ArrayDeque<>(1);
     private Set<String> joined = Set.of();
     private long heldBytes;
 
@@ -48,20 +48,23 @@ final class Listening implements Subscriber {
         joined = Set.copyOf(without(joined, left));
         client.session.hearShared(joined);
         client.sessions.channels.leave(client.pool(), this, left);
+        if (held.removeIf(each -> left.contains(each.channel()))) {
+            heldBytes = held.stream().mapToLong(each -> each.frame().capacity()).sum();
+        }
     }
 
     /** The client is between transactions. */
     void deliverHeld() {
-        for (DirectBuffer frame = held.poll(); frame != null; frame = held.poll()) {
-            client.link.send(frame, 0, frame.capacity());
+        for (Notification next = held.poll(); next != null; next = held.poll()) {
+            client.link.send(next.frame(), 0, next.frame().capacity());
         }
         heldBytes = 0;
     }
 
     @Override
-    public void onNotification(DirectBuffer frame) {
-        held.add(frame);
-        heldBytes += frame.capacity();
+    public void onNotification(Notification notification) {
+        held.add(notification);
+        heldBytes += notification.frame().capacity();
         // A large result on its way to the client is no backlog of notifications.
         boolean idle = client.isBetweenTransactions();
         long backlog = heldBytes + (idle ? client.link.unsentBytes() : 0);

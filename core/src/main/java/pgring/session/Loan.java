@@ -111,6 +111,9 @@ final class Loan implements Borrower {
         PooledClient borrower = client();
         boolean keptByPin = tenancy.isPinned() && borrower.wait.router != null && isAtRest();
         if (!exchange().requests().onFrameStart(frame)) {
+            if (exchange().owesClient()) {
+                meter.onRequest(context.nowNs());
+            }
             return false;
         }
         if (keptByPin && !routed.isOnReplica()) {
@@ -140,7 +143,8 @@ final class Loan implements Borrower {
     }
 
     void cancel(Runnable then) {
-        if (phase == Phase.SERVING && !exchange().isQuiet()) {
+        // A request that has not been passed on may be waiting for its statement, whose Parse can wait for a lock.
+        if ((phase == Phase.SERVING || phase == Phase.STARTING) && !exchange().isQuiet()) {
             server().cancel(then);
         } else {
             cancelledEarly = phase == Phase.PREPARING;
@@ -188,7 +192,10 @@ final class Loan implements Borrower {
             router.onWrite(borrower.pool(), context.commons.clock.nowNs());
         }
         if (transactionEnded && borrower.listening != null) {
-            borrower.listening.deliverHeld();
+            // Otherwise the transaction may have given up channels, which the settlement will tell.
+            if (!exchange().settings().needReadBack()) {
+                borrower.listening.deliverHeld();
+            }
         } else if (!transactionEnded && borrower.pool().spec().settings().poolMode() == PoolMode.STATEMENT) {
             exchange().abandon();
             failure = PgError.fatal(

@@ -1,6 +1,7 @@
 package pgring.e2e.conversation;
 
 import static pgring.testkit.wire.Frontend.close;
+import static pgring.testkit.wire.Frontend.closePortal;
 import static pgring.testkit.wire.Frontend.describe;
 import static pgring.testkit.wire.Frontend.extended;
 import static pgring.testkit.wire.Frontend.parse;
@@ -173,6 +174,56 @@ class SessionObjectsTest {
         a.query("listen fresh");
         stage.connect().query("notify old; notify fresh");
         a.until('A');
+    }
+
+    @Conversation(pins = 1)
+    void unlistenDropsWhatWaitedForTheTransaction(Stage stage) {
+        WireClient a = notifiedInATransaction(stage);
+        a.query("unlisten jobs");
+        a.query("commit");
+        stage.database().sql("notify last");
+        a.until('A');
+    }
+
+    @Conversation(pins = 1)
+    void listeningAgainKeepsWhatWaitedForTheTransaction(Stage stage) {
+        WireClient a = notifiedInATransaction(stage);
+        a.query("unlisten *; listen jobs");
+        a.query("commit");
+        stage.database().sql("notify last; notify jobs, 'late'");
+        a.until('A');
+        a.query("select 1");
+    }
+
+    @Conversation
+    void closeMessageEndsAPin(Stage stage) {
+        WireClient a = stage.connect();
+        a.query("declare c cursor with hold for select 1");
+        a.batch(closePortal("c"));
+        stage.swap();
+        a.query("prepare p as select 1");
+        a.batch(close("p"));
+        stage.swap();
+    }
+
+    @Conversation
+    void stringsThatADoBlockNeverExecutesDoNotPin(Stage stage) {
+        WireClient a = stage.connect();
+        a.query("do $$ begin perform 'load', 'Set up complete'; end $$");
+        stage.swap();
+        a.query("select 1");
+    }
+
+    /** A listener on jobs and last, whose open transaction keeps it from a notification that another has heard. */
+    private static WireClient notifiedInATransaction(Stage stage) {
+        WireClient a = stage.connect();
+        WireClient witness = stage.connect();
+        a.query("listen jobs; listen last");
+        witness.query("listen jobs");
+        a.query("begin");
+        stage.database().sql("notify jobs, 'early'");
+        witness.until('A');
+        return a;
     }
 
     private static void staysWithItsClient(Stage stage, String create, String use) {

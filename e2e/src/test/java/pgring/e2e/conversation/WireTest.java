@@ -1,6 +1,7 @@
 package pgring.e2e.conversation;
 
 import static pgring.e2e.rig.Checks.background;
+import static pgring.e2e.rig.Checks.eventuallyEquals;
 import static pgring.testkit.wire.Frontend.bind;
 import static pgring.testkit.wire.Frontend.bindBinary;
 import static pgring.testkit.wire.Frontend.bindPortal;
@@ -120,6 +121,32 @@ class WireTest {
         a.ready();
         stage.swap();
         a.query("select 1");
+    }
+
+    @Conversation
+    void cancelReachesAStatementThatIsBeingParsedAgain(Stage stage) {
+        WireClient a = stage.connect();
+        a.batch(parse("s", "table t"));
+        stage.swap();
+        try (WireClient locker = stage.database().login().connect()) {
+            locker.value("begin; lock table t");
+            a.send(run("s"), sync());
+            eventuallyEquals(1, () -> stage.database().backends("wait_event = 'relation'"));
+            a.cancel();
+            a.ready();
+        }
+        a.batch(run("s"));
+    }
+
+    @Conversation
+    void closedPortalsCountAgainstNoLimit(Stage stage) {
+        WireClient a = stage.connect();
+        a.query("begin");
+        a.batch(parse("s", "copy t to stdout"));
+        a.batch(IntStream.range(0, 1100)
+                .mapToObj(i -> concat(bindPortal("p" + i, "s"), closePortal("p" + i)))
+                .toArray(byte[][]::new));
+        a.query("commit");
     }
 
     @Conversation

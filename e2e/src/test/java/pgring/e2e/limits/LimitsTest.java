@@ -1,19 +1,23 @@
 package pgring.e2e.limits;
 
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 import static pgring.e2e.rig.Checks.assertFatal;
 import static pgring.e2e.rig.Checks.eventually;
 import static pgring.e2e.rig.Checks.inParallel;
 import static pgring.testkit.wire.Frontend.close;
+import static pgring.testkit.wire.Frontend.concat;
 import static pgring.testkit.wire.Frontend.extended;
 import static pgring.testkit.wire.Frontend.parse;
 import static pgring.testkit.wire.Frontend.query;
+import static pgring.testkit.wire.Frontend.run;
 import static pgring.testkit.wire.Frontend.sync;
 
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import pgring.e2e.rig.OnEachEngine;
@@ -154,6 +158,39 @@ class LimitsTest {
         assertThat(site.connect()
                         .value("select concat(current_setting('app.s0', true), current_setting('app.sixth', true))"))
                 .isEmpty();
+    }
+
+    @OnEachEngine
+    void sharedChannelsOfAClient(Rig rig) {
+        Site site = rig.site(TIGHT, "");
+        WireClient client = site.connect();
+        client.value(IntStream.range(0, 1024).mapToObj(i -> "listen c" + i).collect(joining(";")));
+        client.value("listen c0");
+        assertThat(site.show("PINNING")).isEmpty();
+        client.value("listen more");
+        assertThat(site.show("PINNING")).extracting(row -> row.get("reason")).containsExactly("listen");
+        for (String channel : List.of("c1023", "more")) {
+            site.database().sql("notify " + channel);
+            assertThat(client.read().strings(4).getFirst()).isEqualTo(channel);
+        }
+    }
+
+    @OnEachEngine
+    void statementsThatSqlNamesInOneTransaction(Rig rig) {
+        WireClient client = rig.site(TIGHT, "").connect();
+        client.value("begin");
+        IntFunction<byte[]> use = i -> concat(parse("s" + i, "select 1"), extended("execute s" + i), close("s" + i));
+        IntStream.range(0, 5).forEach(i -> client.batch(use.apply(i)).orThrow());
+        assertRefusedBy("max_client_statements", client.send(use.apply(5), sync()));
+    }
+
+    @OnEachEngine
+    void timeOfAStatementThatIsBeingParsedAgain(Rig rig) {
+        Site site = rig.site(TIGHT.with("query_timeout", 3).with("max_prepared_statements", 1), "pool_size=1");
+        WireClient client = site.connect();
+        client.batch(parse("s", "table t"), parse("evicts", "select 1")).orThrow();
+        rig.connect(site.database().login()).value("begin; lock table t");
+        assertRefusedBy("query timeout", client.send(run("s"), sync()));
     }
 
     /** Lets many more clients race for the places than there are, and returns one of the refusals. */

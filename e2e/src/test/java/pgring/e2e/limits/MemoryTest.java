@@ -5,6 +5,7 @@ import static pgring.e2e.rig.Checks.background;
 import static pgring.e2e.rig.Checks.eventually;
 import static pgring.e2e.rig.Checks.eventuallyEquals;
 import static pgring.e2e.rig.Checks.inParallel;
+import static pgring.testkit.wire.Frontend.close;
 import static pgring.testkit.wire.Frontend.concat;
 import static pgring.testkit.wire.Frontend.execute;
 import static pgring.testkit.wire.Frontend.extended;
@@ -134,6 +135,17 @@ class MemoryTest {
                                 .value())
                         .isEqualTo(Integer.toString(i));
             }
+        }
+    }
+
+    @OnEachEngine
+    void batchOfMoreStatementsThanTheHeapHoldsPasses(Rig rig) {
+        Site site = rig.ownSite(SMALL_HEAP.with("max_prepared_statements", 4), "pool_size=1");
+        WireClient client = site.connect();
+        String sql = "select 1 -- " + "x".repeat(400_000);
+        for (byte[] step : List.of(parse("", sql), concat(close("s"), parse("s", sql)))) {
+            IntStream.range(0, 250).forEach(_ -> client.send(step));
+            assertThat(client.batch().orThrow().ofType('1')).hasSize(250);
         }
     }
 
