@@ -68,7 +68,7 @@ interface PoolKeys {
             "server_check_delay",
             DURATION,
             "30",
-            "How long an idle server is trusted without a test. 0 tests it every time.");
+            "How long an idle server is trusted without a test. 0 tests it after each use, and once a second while idle.");
     Key<Boolean> SERVER_FAST_CLOSE = POOLING.add(
             "server_fast_close",
             BOOLEAN,
