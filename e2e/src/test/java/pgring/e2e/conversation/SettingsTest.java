@@ -348,6 +348,18 @@ class SettingsTest {
         a.query("select pg_sleep(30)");
     }
 
+    @Conversation
+    void everySettingThatASessionCanChangeFollowsItsClient(Stage stage) {
+        WireClient a = stage.connect();
+        a.query(stage.database().sql("""
+                select string_agg(format('select set_config(%L, %L, false) is null', name, setting), ';' order by name)
+                from pg_settings where context in ('user', 'superuser') and name !~ '^transaction_'"""));
+        String mine = "select name, setting from pg_settings where source = 'session' and name !~ '^transaction_'";
+        stage.connect().query(mine);
+        stage.swap();
+        a.query(mine).orThrow();
+    }
+
     private static void afterQueries(Stage stage, List<String> queries, String... settings) {
         WireClient a = stage.connect();
         queries.forEach(a::query);

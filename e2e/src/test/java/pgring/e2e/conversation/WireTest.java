@@ -8,6 +8,8 @@ import static pgring.testkit.wire.Frontend.bindPortal;
 import static pgring.testkit.wire.Frontend.close;
 import static pgring.testkit.wire.Frontend.closePortal;
 import static pgring.testkit.wire.Frontend.concat;
+import static pgring.testkit.wire.Frontend.copyData;
+import static pgring.testkit.wire.Frontend.copyDone;
 import static pgring.testkit.wire.Frontend.describe;
 import static pgring.testkit.wire.Frontend.describePortal;
 import static pgring.testkit.wire.Frontend.execute;
@@ -93,6 +95,18 @@ class WireTest {
         a.batch(parse("big", "select md5($1), repeat('y', 3000000) -- " + "z".repeat(300_000)));
         stage.swap();
         a.batch(run("big", "x".repeat(8_000_000)));
+    }
+
+    @Conversation
+    void requestsWaitBehindMoreSqlThanMayBeUnanswered(Stage stage) {
+        WireClient a = stage.connect();
+        String padding = " -- " + "x".repeat(5_000_000);
+        a.send(query("copy t from stdin" + padding), copyData("1\n"), copyDone(), query("table t"));
+        readies(a, 2);
+        a.batch(extended("select 1/0"), parse("s", "table t" + padding), run("s"));
+        a.batch(parse("s", "table t" + padding), run("s"));
+        stage.swap();
+        a.batch(run("s"), run("s"));
     }
 
     @Conversation
