@@ -12,7 +12,14 @@ final class Account {
 
     int permits;
 
+    /** Those of them that no eviction can free. */
+    int dedicatedPermits;
+
     boolean isFull(int cap) {
         return cap > 0 && permits >= cap;
+    }
+
+    boolean canSpareDedicated(int cap) {
+        return cap == 0 || dedicatedPermits + 1 < cap;
     }
 }

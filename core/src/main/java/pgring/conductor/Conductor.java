@@ -180,7 +180,8 @@ public final class Conductor {
         for (Iterator<ConductorMessage.WantDedicated> waiting = ledger.applications.iterator(); waiting.hasNext(); ) {
             ConductorMessage.WantDedicated application = waiting.next();
             Account full = ledger.fullAccount();
-            boolean wanted = !application.applicant().hasGivenUp();
+            Permit.Applicant applicant = application.applicant();
+            boolean wanted = !applicant.hasGivenUp() && (!applicant.leavesRoom() || ledger.canSpareDedicated());
             boolean possible = full == null && !ledger.pool.isPaused();
             if (possible || !wanted || !application.waits()) {
                 waiting.remove();

@@ -97,6 +97,13 @@ final class Ledger {
                 : user.isFull(settings.maxUserConnections()) ? user : null;
     }
 
+    /** Whether pooled servers would still have room under both caps after one more dedicated connection. */
+    boolean canSpareDedicated() {
+        PoolSettings settings = pool.spec().settings();
+        return database.canSpareDedicated(settings.maxDbConnections())
+                && user.canSpareDedicated(settings.maxUserConnections());
+    }
+
     Permit issue(boolean dedicated) {
         Permit permit = new Permit(pool, dedicated);
         count(permit, 1);
@@ -114,6 +121,8 @@ final class Ledger {
     private void count(Permit permit, int change) {
         if (permit.isDedicated()) {
             dedicatedPermits += change;
+            database.dedicatedPermits += change;
+            user.dedicatedPermits += change;
         } else {
             permits += change;
         }

@@ -11,6 +11,9 @@ public final class Permit {
 
         /** Any thread may ask. */
         boolean hasGivenUp();
+
+        /** Whether it is refused a connection that would leave none under a cap for pooled servers. Any thread may ask. */
+        boolean leavesRoom();
     }
 
     private final Pool pool;

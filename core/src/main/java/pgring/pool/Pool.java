@@ -18,6 +18,7 @@ import pgring.config.Keys;
 import pgring.config.PoolSettings;
 import pgring.config.ShardPlacement;
 import pgring.control.Scope;
+import pgring.io.Clock;
 import pgring.protocol.Pin;
 import pgring.wire.PgError;
 
@@ -63,6 +64,7 @@ public final class Pool {
     private final AtomicLong lastWriteNs = new AtomicLong();
     private volatile Standing standing = new Standing(0, true, false, null);
     private volatile int width = 1;
+    private volatile boolean hasUnnotedWrites;
     private volatile @Nullable Secret learnedSecret;
 
     Pool(Catalog catalog, PoolKey key, DatabaseConfig database, @Nullable Endpoint replica, int home) {
@@ -88,7 +90,11 @@ public final class Pool {
     public PoolSpec spec() {
         PoolSpec known = spec.get();
         while (known.config() != catalog.config()) {
-            spec.compareAndSet(known, specUnder(catalog, key, known.database(), known.target()));
+            PoolSpec next = specUnder(catalog, key, known.database(), known.target());
+            if (next.notesPoolsWrites() && !known.notesPoolsWrites()) {
+                hasUnnotedWrites = true;
+            }
+            spec.compareAndSet(known, next);
             known = spec.get();
         }
         return known;
@@ -280,7 +286,12 @@ public final class Pool {
         replicas.get().pools().forEach(pool -> pool.learnedSecret = secret);
     }
 
-    public long lastWriteNs() {
+    /** When a client last wrote. Writes from before a reload made them matter count from the first time of asking. */
+    public long lastWriteNs(Clock clock) {
+        if (hasUnnotedWrites) {
+            onWrite(clock.nowNs());
+            hasUnnotedWrites = false;
+        }
         return lastWriteNs.get();
     }
 

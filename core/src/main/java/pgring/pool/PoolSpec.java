@@ -6,6 +6,7 @@ import pgring.config.DatabaseConfig;
 import pgring.config.Keys;
 import pgring.config.PoolMode;
 import pgring.config.PoolSettings;
+import pgring.config.ReadYourWrites;
 import pgring.config.SessionIsolation;
 import pgring.protocol.SessionRules;
 
@@ -39,6 +40,15 @@ public record PoolSpec(
     /** The settings of a client whose own user is not the pool's. */
     public PoolSettings settingsOfClient(String user) {
         return config.hasUser(user) ? config.poolSettings(database, user) : settings;
+    }
+
+    public boolean hasReplicas() {
+        return topology != null && !topology.replicas().isEmpty();
+    }
+
+    /** Whether each write is noted for the reads of all the pool's clients. */
+    boolean notesPoolsWrites() {
+        return hasReplicas() && rules.sharesServers() && settings.readYourWrites() == ReadYourWrites.POOL;
     }
 
     PoolSpec retargeted() {

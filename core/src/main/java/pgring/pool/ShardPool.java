@@ -2,6 +2,8 @@ package pgring.pool;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.HashMap;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import pgring.collect.Chain;
 import pgring.config.Keys;
@@ -28,6 +30,10 @@ public final class ShardPool {
     private final PoolCounters counters = new PoolCounters();
     private final WaitQueue queue = new WaitQueue();
     private final Chain<PooledServer> idle = new Chain<>();
+
+    /** The servers that a route's slot is still held for, although their clients have gone. */
+    private final Map<PooledServer, Runnable> deserted = new HashMap<>();
+
     private int servers;
     private int impatientWaiters;
     private long evictUntilNs;
@@ -67,8 +73,7 @@ public final class ShardPool {
             return null;
         }
         ShedLimit shed = route == null ? null : countWaiter(ticket, route, settings, admitted);
-        if (route != null && shed != null) {
-            route.route.onShed();
+        if (shed != null) {
             uncount(ticket);
             ticket.finish();
             return shed;
@@ -124,10 +129,14 @@ public final class ShardPool {
                 return;
             }
         }
+        Runnable freeSlot = takeDeserted(server);
         if (!lend(server, queue.readyCount() == 0)) {
             idle.add(server.idleNode());
         }
         serve();
+        if (freeSlot != null) {
+            freeSlot.run();
+        }
     }
 
     /** An idle server is busy with a health check until it is released. */
@@ -141,6 +150,10 @@ public final class ShardPool {
         server.idleNode().unlink();
         servers--;
         publish();
+        Runnable freeSlot = takeDeserted(server);
+        if (freeSlot != null) {
+            freeSlot.run();
+        }
     }
 
     /** Looks at everything again, after something changed elsewhere. */
@@ -183,6 +196,10 @@ public final class ShardPool {
         ticket.impatient = true;
         impatientWaiters++;
         owner.urgent.add(urgentNode);
+    }
+
+    void awaitReturn(PooledServer server, Runnable freeSlot) {
+        deserted.put(server, freeSlot);
     }
 
     void withdraw(Ticket ticket) {
@@ -236,10 +253,11 @@ public final class ShardPool {
         }
     }
 
-    private void fail(Ticket ticket, PgError error) {
-        if (ticket.route != null && !error.isFatal()) {
-            counters.onShed(ShedLimit.SERVER_DOWN);
-        }
+    private @Nullable Runnable takeDeserted(PooledServer server) {
+        return deserted.isEmpty() ? null : deserted.remove(server);
+    }
+
+    private static void fail(Ticket ticket, PgError error) {
         ticket.finish();
         ticket.waiter.onNoServer(error);
     }
@@ -331,6 +349,10 @@ public final class ShardPool {
             ticket.inFlight = true;
             ticket.route.inFlight++;
             lending.onServed(ticket.route.route, owner.nowNs());
+        }
+        if (ticket.holdsSlot) {
+            ticket.server = chosen;
+            ticket.serverPool = this;
         }
         ticket.waiter.onAssigned(chosen);
     }

@@ -1,5 +1,7 @@
 package pgring.pool;
 
+import static java.util.Objects.requireNonNull;
+
 import org.jspecify.annotations.Nullable;
 import pgring.collect.Chain;
 
@@ -17,6 +19,14 @@ public final class Ticket {
     ShardRoute route;
 
     ShardRoute.@Nullable Lane lane;
+
+    /** The server that its route's slot is for, and where that came from. */
+    @Nullable
+    PooledServer server;
+
+    @Nullable
+    ShardPool serverPool;
+
     long sinceNs;
     boolean impatient;
     boolean holdsSlot;
@@ -48,6 +58,20 @@ public final class Ticket {
         }
     }
 
+    /** For a waiter that has gone. Its query may still be running, and counts against the route's limit until it ends. */
+    public void finishOnceServerIsBack() {
+        if (server == null) {
+            finish();
+        } else {
+            Route kept = requireNonNull(route).route;
+            kept.references.retain();
+            requireNonNull(serverPool).awaitReturn(server, () -> {
+                finish();
+                kept.leave();
+            });
+        }
+    }
+
     /** Leaves the queue, or ends the use of a server. */
     public void finish() {
         if (pool != null) {
@@ -61,6 +85,8 @@ public final class Ticket {
         }
         if (used != null && holdsSlot) {
             holdsSlot = false;
+            server = null;
+            serverPool = null;
             used.freeSlot();
         }
     }

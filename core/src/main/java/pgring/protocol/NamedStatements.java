@@ -81,6 +81,7 @@ final class NamedStatements {
         ClientState client = exchange.client();
         Prepared prepared = client.statements.find(frame.buffer(), nameStart, nameEnd - nameStart);
         if (prepared == null) {
+            exchange.changes.noteUnknownStatement();
             exchange.portals.onBind(frame, Workspace.NO_EFFECTS, exchange.workspace.reader);
             return useUnknown(frame, nameStart, nameEnd, Reply.Kind.BIND);
         }

@@ -194,6 +194,11 @@ final class SessionChanges {
         }
     }
 
+    /** A statement is bound whose text pgring has not kept, so it may write. */
+    void noteUnknownStatement() {
+        effects |= Effect.NOT_PLAIN_READ;
+    }
+
     void noteFunctionCall(int oid) {
         effects |= Effect.NOT_ONLY_LISTEN | Effect.NOT_PLAIN_READ;
         if (oid == SET_CONFIG_OID) {

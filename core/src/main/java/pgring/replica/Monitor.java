@@ -72,13 +72,12 @@ public final class Monitor implements Watched {
             stop();
         } else if (leavesRoomForClients(spec.settings())) {
             probes.values().forEach(probe -> probe.poll(spec));
+        } else if (probes.values().stream().anyMatch(Probe::hasBegun)) {
+            stop();
         } else if (!warnedOfCap) {
             warnedOfCap = true;
             Log.warn(pool.key() + ": replicas and promotions are not followed, since " + probes.size()
                     + " probes would use up max_db_connections or max_user_connections");
-            if (probes.values().stream().anyMatch(Probe::hasBegun)) {
-                stop();
-            }
         }
     }
 

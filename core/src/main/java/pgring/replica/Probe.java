@@ -15,6 +15,7 @@ import pgring.server.Dedicated;
 import pgring.server.ServerConnection;
 import pgring.server.Servers;
 import pgring.wire.PgError;
+import pgring.wire.SqlState;
 
 /** Keeps a connection to one host and asks it how it stands. */
 final class Probe implements Dedicated.Outcome, Borrower {
@@ -85,7 +86,7 @@ final class Probe implements Dedicated.Outcome, Borrower {
             if (context.nowNs() >= retryAtNs) {
                 askedNs = context.nowNs();
                 target = spec.target();
-                application = new Dedicated(servers, pool, host, PARAMETERS, this).apply(true);
+                application = new Dedicated(servers, pool, host, PARAMETERS, this).applyLeavingRoom();
             }
         } else if (server != null && query == null) {
             // Ticks do not come exactly on time.
@@ -117,6 +118,10 @@ final class Probe implements Dedicated.Outcome, Borrower {
     @Override
     public void onNoServer(PgError error) {
         refused = error.isFatal();
+        if (!down && error.sqlState().equals(SqlState.TOO_MANY_CONNECTIONS)) {
+            Log.warn(pool.key() + ": " + host + " counts as down, since a probe would take the last connection that"
+                    + " max_db_connections or max_user_connections allows");
+        }
         onServerLost(error);
     }
 

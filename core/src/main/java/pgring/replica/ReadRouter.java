@@ -56,19 +56,13 @@ public final class ReadRouter {
     private int repeatableBytes;
     private Claim claim = Claim.NONE;
 
-    /**
-     * Starts for one client.
-     *
-     * @param turn decides between replicas with the same load
-     * @param lastWriteNs when the client may last have written, or 0
-     */
-    public ReadRouter(int turn, long lastWriteNs) {
+    /** Starts for one client. Its turn decides between replicas with the same load. */
+    public ReadRouter(int turn) {
         this.turn = turn;
-        this.lastWriteNs = lastWriteNs;
     }
 
     /**
-     * Decides about the request that starts with the frame, and counts the decision.
+     * Decides about the request that starts with the frame, and counts the decision if it is for a server.
      *
      * @param again whether this very request was told to wait
      */
@@ -84,7 +78,10 @@ public final class ReadRouter {
         reviewAvoided(context);
         if (!again) {
             // Fixed now, or a read that waits would chase other clients' later writes for ever.
-            mustHaveReplayedNs = lastWriteNs(pool, spec);
+            mustHaveReplayedNs = lastWriteNs(context, pool, spec);
+        }
+        // No probe runs during a pause.
+        if (!again || pool.isPaused()) {
             lookingSinceNs = context.nowNs();
         }
         replica = null;
@@ -117,9 +114,7 @@ public final class ReadRouter {
             }
             case WAIT -> Choice.WAIT;
             case REJECT ->
-                isAnyInDoubt(spec) && !context.hasPassed(lookingSinceNs, PATIENCE_NS)
-                        ? Choice.WAIT
-                        : count(home, RouteDecision.REJECTED_NO_REPLICA, Choice.REJECT);
+                isAnyInDoubt(spec) && !context.hasPassed(lookingSinceNs, PATIENCE_NS) ? Choice.WAIT : Choice.REJECT;
         };
     }
 
@@ -181,16 +176,21 @@ public final class ReadRouter {
         if (claim != Claim.NONE) {
             return;
         }
-        lastWriteNs = nowNs;
+        mustSee(nowNs);
         if (pool.spec().settings().readYourWrites() == ReadYourWrites.POOL) {
             pool.onWrite(nowNs);
         }
     }
 
-    private long lastWriteNs(Pool pool, PoolSpec spec) {
+    /** The client's later reads must show what has committed by now. */
+    public void mustSee(long nowNs) {
+        lastWriteNs = nowNs;
+    }
+
+    private long lastWriteNs(ShardContext context, Pool pool, PoolSpec spec) {
         return switch (spec.settings().readYourWrites()) {
             case CLIENT -> lastWriteNs;
-            case POOL -> Math.max(lastWriteNs, pool.lastWriteNs());
+            case POOL -> Math.max(lastWriteNs, pool.lastWriteNs(context.commons.clock));
             case OFF -> 0;
         };
     }

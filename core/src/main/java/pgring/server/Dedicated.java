@@ -25,6 +25,7 @@ public final class Dedicated implements Permit.Applicant, Opening.Outcome {
     private final Map<String, String> rawParameters;
     private final Outcome outcome;
     private boolean waits;
+    private boolean leavesRoom;
     private volatile boolean givenUp;
 
     /** The host may be null for whichever the pool would take. The caller must be keeping the pool alive. */
@@ -42,6 +43,17 @@ public final class Dedicated implements Permit.Applicant, Opening.Outcome {
         waits = isPatient;
         servers.context.tellConductor(new ConductorMessage.WantDedicated(pool, servers.context.index, this, waits));
         return this;
+    }
+
+    /** It waits, but fails rather than leave pooled servers no room under a cap. */
+    public Dedicated applyLeavingRoom() {
+        leavesRoom = true;
+        return apply(true);
+    }
+
+    @Override
+    public boolean leavesRoom() {
+        return leavesRoom;
     }
 
     public void giveUp() {

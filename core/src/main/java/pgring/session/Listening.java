@@ -63,6 +63,7 @@ final class Listening implements Subscriber {
 
     @Override
     public void onNotification(Notification notification) {
+        client.wait.onNotification();
         held.add(notification);
         heldBytes += notification.frame().capacity();
         // A large result on its way to the client is no backlog of notifications.

@@ -58,6 +58,9 @@ public final class PooledClient extends Client implements FrameHandler, Watched 
     private String application;
     private boolean welcomed;
 
+    /** Whether it has yet to move to the route of its application_name. */
+    private boolean renamed;
+
     /** Whether {@link #requestNs} is the start of a request that has yet to reach a server. */
     private boolean requesting;
 
@@ -87,6 +90,7 @@ public final class PooledClient extends Client implements FrameHandler, Watched 
 
     @Override
     public void review() {
+        wait.review();
         if (pool.spec().removed()) {
             fail(PgError.fatal(SqlState.UNKNOWN_DATABASE, "database removed"));
         } else if (waitsInVain() || (sessions.roster.isLastCall() && isBetweenTransactions() && !wait.isOn())) {
@@ -264,10 +268,10 @@ public final class PooledClient extends Client implements FrameHandler, Watched 
         }
         Loan last = loan;
         loan = null;
+        wait.leave();
         if (last != null) {
             last.abandon();
         }
-        wait.finish();
         route.leave();
         pool.release();
     }
@@ -321,6 +325,12 @@ public final class PooledClient extends Client implements FrameHandler, Watched 
         loan = null;
         link.block(false);
         wait.finish();
+        // Not before, since a route that is left may be forgotten along with the servers that it counts.
+        if (renamed && !isClosed()) {
+            renamed = false;
+            route.leave();
+            route = pool.joinRoute(Parameters.readable(application));
+        }
     }
 
     /** The client has been told that these are its parameters now. */
@@ -328,8 +338,7 @@ public final class PooledClient extends Client implements FrameHandler, Watched 
         String told = applicationOf(session.told());
         if (!told.equals(application)) {
             application = told;
-            route.leave();
-            route = pool.joinRoute(Parameters.readable(told));
+            renamed = true;
         }
     }
 

@@ -82,10 +82,12 @@ final class RoutedRequest implements ByteSink {
         if (router == null) {
             return;
         }
-        if (batchEnded && (claim() != Claim.READ_ONLY_TRANSACTION || transaction != Transaction.OPEN)) {
+        byte type = frame.type();
+        // A function call has no tag to show whether it came after the transaction's end.
+        if (type == 'F'
+                || (batchEnded && (claim() != Claim.READ_ONLY_TRANSACTION || transaction != Transaction.OPEN))) {
             router.doubtClaim();
         }
-        byte type = frame.type();
         batchEnded = type == 'Q' || type == 'S' || type == 'F';
         if (frame.length() > repeatableBytes - takenBytes) {
             release();
@@ -159,7 +161,10 @@ final class RoutedRequest implements ByteSink {
 
     private void checkClaim(DirectBuffer buffer, int offset, int length) {
         byte type = buffer.getByte(offset);
-        if (type == 'E' || (type == 'C' && !fitsClaim(buffer, offset + Frames.HEADER_BYTES, offset + length))) {
+        boolean suspendedOutside = type == 's' && transaction == Transaction.OVER;
+        if (type == 'E'
+                || suspendedOutside
+                || (type == 'C' && !fitsClaim(buffer, offset + Frames.HEADER_BYTES, offset + length))) {
             requireNonNull(router).doubtClaim();
         }
     }

@@ -16,6 +16,7 @@ import pgring.pool.ShardPool;
 import pgring.pool.Ticket;
 import pgring.pool.Topology;
 import pgring.pool.Waiter;
+import pgring.protocol.BatchPreview;
 import pgring.protocol.ServerlessAnswers;
 import pgring.replica.Monitor;
 import pgring.replica.ReadRouter;
@@ -50,13 +51,13 @@ final class Wait implements Waiter {
     private @Nullable PgError refusal;
 
     /**
-     * The bytes that were already pipelined behind a request that was shed. They share its fate, since it may have been
-     * the BEGIN that they count on.
+     * The bytes that were already pipelined behind a request that was refused. They share its fate, since it may have
+     * been the BEGIN that they count on.
      */
     private int doomedBytes;
 
     private @Nullable PgError doom;
-    private boolean dooms;
+    private boolean probed;
     private boolean askedBefore;
     private boolean exhausted;
     private boolean forReplica;
@@ -123,6 +124,25 @@ final class Wait implements Waiter {
         ticket.finish();
     }
 
+    /** The client has gone, but its server may work on for a while. */
+    void leave() {
+        ticket.finishOnceServerIsBack();
+    }
+
+    /** A reload may have added replicas in the midst of a transaction, whose commit must be noted. */
+    void review() {
+        if (askedBefore && router == null && isRouted(client.pool().spec())) {
+            startRouting();
+        }
+    }
+
+    /** A listener that hears of a commit expects to see it. */
+    void onNotification() {
+        if (router != null) {
+            router.mustSee(client.sessions.context.commons.clock.nowNs());
+        }
+    }
+
     void endRequest() {
         notified = false;
         forReplica = false;
@@ -144,7 +164,15 @@ final class Wait implements Waiter {
 
     @Override
     public void onAssigned(PooledServer server) {
-        client.onServer((ServerConnection) server);
+        ServerConnection assigned = (ServerConnection) server;
+        if (probed && assigned.isDeposed()) {
+            // Its own tick may be 100 ms away, and the new primary has taken writes meanwhile.
+            assigned.retire(requireNonNull(assigned.outdated()));
+            ticket.finish();
+            client.link.resume();
+        } else {
+            client.onServer(assigned);
+        }
     }
 
     @Override
@@ -166,7 +194,6 @@ final class Wait implements Waiter {
             client.fail(error);
         } else {
             client.name.logError(client.sessions.context, error);
-            dooms = true;
             refuse(error);
         }
     }
@@ -181,13 +208,12 @@ final class Wait implements Waiter {
 
     private void answerWithRefusal(Frame frame) {
         PgError error = requireNonNull(refusal != null ? refusal : doom);
-        if (refusal == null) {
-            countDoomed(error);
-        } else if (dooms) {
+        boolean shed = !error.equals(CANCELED) && !error.equals(NO_REPLICA);
+        if (refusal != null && (shed || mayBeginTransaction(frame))) {
             doom = error;
             doomedBytes = frame.inputEnd() - frame.offset();
         }
-        dooms = false;
+        count(error);
         doomedBytes = Math.max(0, doomedBytes - frame.length());
         client.home.counters().onError(error.sqlState());
         client.sessions.answers.refuse(client.session, frame, error, client.link);
@@ -195,15 +221,22 @@ final class Wait implements Waiter {
         endRequest();
     }
 
-    private void countDoomed(PgError error) {
+    private boolean mayBeginTransaction(Frame frame) {
+        BatchPreview preview = client.sessions.preview;
+        return !preview.read(client.session, frame)
+                || (preview.effects() & (Effect.NOT_PLAIN_READ | Effect.BEGIN_READ_ONLY)) != 0;
+    }
+
+    private void count(PgError error) {
         PoolCounters counters = client.home.counters();
         if (error.equals(NO_REPLICA)) {
             counters.onRouted(RouteDecision.REJECTED_NO_REPLICA);
-        } else if (error.equals(POOL_FULL) || error.equals(ROUTE_FULL)) {
-            counters.onShed(error.equals(POOL_FULL) ? ShedLimit.MAX_POOL_WAITERS : ShedLimit.MAX_ROUTE_WAITERS);
+        } else if (!error.equals(CANCELED)) {
+            counters.onShed(
+                    error.equals(POOL_FULL)
+                            ? ShedLimit.MAX_POOL_WAITERS
+                            : error.equals(ROUTE_FULL) ? ShedLimit.MAX_ROUTE_WAITERS : ShedLimit.SERVER_DOWN);
             client.route.onShed();
-        } else {
-            counters.onShed(ShedLimit.SERVER_DOWN);
         }
     }
 
@@ -213,7 +246,8 @@ final class Wait implements Waiter {
         PoolSpec spec = pool.spec();
         client.session.follow(spec.rules());
         client.onRequest();
-        ShardPool asked = spec.topology() == null && router == null ? client.home : route(frame, spec);
+        probed = spec.topology() != null;
+        ShardPool asked = !probed && router == null ? client.home : route(frame, spec);
         askedBefore = true;
         if (asked == null) {
             return refusal != null;
@@ -226,9 +260,7 @@ final class Wait implements Waiter {
         }
         ShedLimit shed = asked.request(ticket, client.route.on(client.sessions.context.index));
         if (shed != null) {
-            client.home.counters().onShed(shed);
             refusal = shed == ShedLimit.MAX_POOL_WAITERS ? POOL_FULL : ROUTE_FULL;
-            dooms = true;
         } else if (bareParse) {
             ticket.loseHope();
         }
@@ -245,19 +277,14 @@ final class Wait implements Waiter {
         if (topology != null) {
             Monitor.ensure(sessions.servers, client.pool(), topology);
         }
-        if (topology == null
-                || topology.replicas().isEmpty()
-                || !client.session.rules().sharesServers()) {
+        if (!isRouted(spec)) {
             router = null;
             return client.home;
         }
-        if (router == null) {
-            // A reload has added the replicas, and nobody noted what the client wrote before.
-            router = new ReadRouter((int) client.id(), askedBefore ? context.commons.clock.nowNs() : 0);
-        }
-        return switch (router.choose(context, client.home, client.session, frame, sessions.preview, again)) {
+        ReadRouter chooser = router != null ? router : startRouting();
+        return switch (chooser.choose(context, client.home, client.session, frame, sessions.preview, again)) {
             case PRIMARY -> client.home;
-            case REPLICA -> context.pools.of(requireNonNull(router.replica()));
+            case REPLICA -> context.pools.of(requireNonNull(chooser.replica()));
             case WAIT -> {
                 forReplica = true;
                 context.watch(client);
@@ -265,10 +292,23 @@ final class Wait implements Waiter {
             }
             case REJECT -> {
                 refusal = NO_REPLICA;
-                dooms = (sessions.preview.effects() & Effect.BEGIN_READ_ONLY) != 0;
                 yield null;
             }
         };
+    }
+
+    private boolean isRouted(PoolSpec spec) {
+        return spec.hasReplicas() && client.session.rules().sharesServers();
+    }
+
+    private ReadRouter startRouting() {
+        ReadRouter started = new ReadRouter((int) client.id());
+        if (askedBefore) {
+            // A reload has added the replicas, and nobody noted what the client wrote before.
+            started.onWrite(client.pool(), client.sessions.context.commons.clock.nowNs());
+        }
+        router = started;
+        return started;
     }
 
     /** Closes the client if it has waited too long, and tells it once that it is waiting. */

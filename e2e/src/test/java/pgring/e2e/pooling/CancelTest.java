@@ -89,6 +89,27 @@ class CancelTest {
     }
 
     @OnEachEngine
+    void queuedBeginTakesWhatIsPipelinedBehindItAlong(Rig rig) {
+        Site site = rig.site(TLS, "pool_size=1");
+        WireClient client = site.connect();
+        WireClient reader = site.connect();
+        WireClient holder = site.holder();
+        client.send(query("begin"), query("insert into t values (1)"));
+        reader.send(query("select 1"), query("select 2"));
+        site.awaitWaiting(2);
+
+        client.cancel();
+        reader.cancel();
+        assertThat(List.of(client.ready().sqlState(), reader.ready().sqlState()))
+                .containsOnly("57014");
+        holder.value("commit");
+
+        assertThat(client.ready().sqlState()).isEqualTo("57014");
+        assertThat(reader.ready().value()).isEqualTo("2");
+        assertThat(client.value("select count(*) from t")).isEqualTo("0");
+    }
+
+    @OnEachEngine
     void idleClientsKeyAndWrongKeysCancelNothing(Rig rig) {
         Site site = rig.site(TLS, "pool_size=1");
         WireClient previous = site.connect();

@@ -11,9 +11,11 @@ import static pgring.testkit.wire.Frontend.query;
 import static pgring.testkit.wire.Frontend.run;
 import static pgring.testkit.wire.Frontend.sync;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import pgring.e2e.rig.Database;
@@ -29,6 +31,9 @@ import pgring.testkit.wire.WireClient;
 class BackpressureTest {
     private static final Profile PROFILE =
             Profile.SPREAD.with("admin_listen", "127.0.0.1:0").with("server_down_timeout", 0.5);
+
+    /** Between shards turns are exact to within 2 ms, so a query must outlast that for them to be counted. */
+    private static final String TAKE_TURN = "select nextval('turns'), pg_sleep(0.003)";
 
     @OnEachEngine
     void poolQueueIsExactAndWhatIsShedNeverRuns(Rig rig) {
@@ -137,6 +142,36 @@ class BackpressureTest {
     }
 
     @OnEachEngine
+    void queryOfAClientThatLeftKeepsItsSlotUntilItHasEnded(Rig rig) {
+        Site site = rig.site(PROFILE, "pool_size=4 max_route_in_flight=1");
+        List<WireClient> clients = site.connect(2);
+        site.database().closeGate();
+        clients.getFirst().send(query("select pg_advisory_xact_lock(1); " + Database.GATED));
+        site.database().awaitAtGate(1);
+        clients.getLast().send(query("select pg_try_advisory_xact_lock(1)"));
+        site.awaitWaiting(1);
+
+        clients.getFirst().drop();
+
+        assertThat(clients.getLast().ready().value()).isEqualTo("t");
+    }
+
+    @OnEachEngine
+    void clientThatKeepsItsServerKeepsItsRoute(Rig rig) {
+        Site site = rig.site(PROFILE, "max_route_in_flight=1");
+        WireClient pinned = connect(rig, site, "before", 1).getFirst();
+        pinned.value("select pg_advisory_lock(1); set application_name = after");
+
+        WireClient next = connect(rig, site, "before", 1).getFirst().send(query("select 1"));
+        site.awaitWaiting(1);
+        assertThat(Reports.route(site, "before")).containsEntry("in_flight", "1");
+
+        pinned.value("select pg_advisory_unlock_all()");
+        assertThat(next.ready().value()).isEqualTo("1");
+        eventually(() -> assertThat(Reports.route(site, "after")).containsEntry("in_flight", "0"));
+    }
+
+    @OnEachEngine
     void shedPipelineGetsOneErrorForEachBatchAndLeavesNothingBehind(Rig rig) {
         Site site = rig.site(PROFILE, "pool_size=1 max_pool_waiters=1");
         WireClient client = site.connect();
@@ -188,15 +223,44 @@ class BackpressureTest {
         List<WireClient> flood = connect(rig, site, "flood", 100);
         List<WireClient> quiet = connect(rig, site, "quiet", 4);
         WireClient holder = site.holder();
-        flood.forEach(client -> client.send(query("select nextval('turns')")));
+        flood.forEach(client -> client.send(query(TAKE_TURN)));
         site.awaitWaiting(100);
-        quiet.forEach(client -> client.send(query("select nextval('turns')")));
+        quiet.forEach(client -> client.send(query(TAKE_TURN)));
         site.awaitWaiting(104);
 
         holder.value("commit");
 
         assertThat(quiet.stream().map(client -> Integer.parseInt(client.ready().value())))
                 .allMatch(turn -> turn <= 25);
+    }
+
+    @OnEachEngine
+    void quietRouteOnAnotherShardDoesNotWaitBehindAFlood(Rig rig) {
+        // In a process of their own, clients take the two shards in turn.
+        Site site = rig.ownSite(PROFILE, "pool_size=1");
+        site.database().sql("create sequence turns");
+        List<WireClient> flood = new ArrayList<>();
+        List<WireClient> quiet = new ArrayList<>();
+        for (int i = 0; i < 40; i++) {
+            flood.addAll(connect(rig, site, "flood", 1));
+            quiet.addAll(connect(rig, site, "quiet", 1));
+        }
+        quiet.subList(3, 40).forEach(WireClient::close);
+        quiet.subList(3, 40).clear();
+        WireClient holder = site.holder();
+        flood.forEach(client -> client.send(query(TAKE_TURN)));
+        site.awaitWaiting(40);
+        quiet.forEach(client -> client.send(query(TAKE_TURN)));
+        site.awaitWaiting(43);
+        eventually(() -> assertThat(List.of(shardsOf(site, "flood"), shardsOf(site, "quiet")))
+                .containsExactlyInAnyOrder(List.of("0"), List.of("1")));
+
+        holder.value("commit");
+
+        assertThat(quiet.stream()
+                        .map(client -> Integer.parseInt(client.ready().value()))
+                        .toList())
+                .allMatch(turn -> turn <= 30);
     }
 
     @OnEachEngine
@@ -236,6 +300,7 @@ class BackpressureTest {
         }
         eventually(() -> assertThat(Reports.metric(site, "pgring_shed_total", "server_down"))
                 .isEqualTo(240));
+        assertThat(Reports.route(site, "")).containsEntry("shed", "240");
         long attempts = site.pgring()
                 .log()
                 .lines()
@@ -254,6 +319,15 @@ class BackpressureTest {
     private static List<WireClient> connect(Rig rig, Site site, String application, int count) {
         return Stream.generate(() -> rig.connect(site.login().parameter("application_name", application)))
                 .limit(count)
+                .toList();
+    }
+
+    private static List<String> shardsOf(Site site, String application) {
+        return Pattern.compile("\"" + application + "\"[^}]*\"shard\": ?(\\d+)")
+                .matcher(Reports.get(site, "/clients"))
+                .results()
+                .map(found -> found.group(1))
+                .distinct()
                 .toList();
     }
 

@@ -6,6 +6,7 @@ import static pgring.e2e.rig.Checks.eventuallyEquals;
 import static pgring.e2e.routing.Cluster.WHERE;
 
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 import pgring.e2e.rig.OnEachEngine;
 import pgring.e2e.rig.Rig;
 import pgring.e2e.rig.Site;
@@ -20,8 +21,15 @@ class FailoverTest {
         Postgres old = rig.own(Cluster.primary(Postgres.builder()));
         Postgres heir = rig.own(old.replica());
         Postgres third = rig.own(old.replica());
-        Site site = site(rig, old, heir, "replicas=" + Cluster.hosts(heir, third));
-        Traffic traffic = rig.own(new Traffic(site.login(), FailoverTest::writeThenRead));
+        // Spare servers, so that some of the old primary's are idle when the first of the new one's are ready.
+        Site site = site(rig, old, heir, "min_pool_size=12 replicas=" + Cluster.hosts(heir, third));
+        var moved = new AtomicBoolean();
+        Traffic traffic = rig.own(new Traffic(site.login(), client -> {
+            boolean movedBefore = moved.get();
+            String outcome = writeThenRead(client);
+            moved.compareAndSet(false, outcome.equals(seenOn(heir)));
+            return movedBefore && !outcome.equals(seenOn(heir)) ? "went back" : outcome;
+        }));
         traffic.awaitMore(seenOn(old));
         WireClient reader = site.connect();
         Reports.awaitState(site, third, "healthy");
@@ -42,7 +50,7 @@ class FailoverTest {
         Reports.awaitState(site, third, "detached");
         assertThat(reader.value(WHERE)).isEqualTo(Cluster.portOf(heir));
         traffic.close();
-        assertThat(traffic.outcomes()).doesNotContain("missed a write to " + heir.port());
+        assertThat(traffic.outcomes()).doesNotContain("missed a write to " + heir.port(), "went back");
     }
 
     @OnEachEngine

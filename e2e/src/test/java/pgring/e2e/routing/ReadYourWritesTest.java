@@ -8,8 +8,10 @@ import static pgring.e2e.routing.Cluster.FAST;
 import static pgring.e2e.routing.Cluster.PRIMARY;
 import static pgring.e2e.routing.Cluster.STUCK;
 import static pgring.e2e.routing.Cluster.WHERE;
+import static pgring.testkit.wire.Frontend.bind;
 import static pgring.testkit.wire.Frontend.copyData;
 import static pgring.testkit.wire.Frontend.copyDone;
+import static pgring.testkit.wire.Frontend.execute;
 import static pgring.testkit.wire.Frontend.extended;
 import static pgring.testkit.wire.Frontend.parse;
 import static pgring.testkit.wire.Frontend.query;
@@ -23,6 +25,7 @@ import java.util.stream.Stream;
 import pgring.e2e.rig.OnEachEngine;
 import pgring.e2e.rig.Rig;
 import pgring.e2e.rig.Site;
+import pgring.testkit.wire.Reply;
 import pgring.testkit.wire.WireClient;
 
 /** No client misses its own write, however far behind the replicas are. */
@@ -154,6 +157,62 @@ class ReadYourWritesTest {
         site.redefine(Cluster.entry("max_replica_lag=0", STUCK));
         Cluster.readerOn(site, rig, STUCK);
         assertReadsFresh(client, id, "an insert before the reload");
+    }
+
+    @OnEachEngine
+    void poolWideOptionCoversWritesFromAroundTheReloadThatBroughtIt(Rig rig) {
+        Site site = stuckSite(rig, "");
+        WireClient reader = Cluster.readerOn(site, rig, STUCK);
+        long id = Cluster.newId();
+        site.connect().value(Cluster.insert(id));
+        site.redefine(Cluster.entry("max_replica_lag=0 read_your_writes=pool", STUCK));
+        assertReadsFresh(reader, id, "another client's insert before the reload");
+
+        Site growing = Cluster.site(rig, "read_your_writes=pool");
+        WireClient writer = growing.connect();
+        long late = Cluster.newId();
+        writer.value("begin");
+        growing.redefine(Cluster.entry("read_your_writes=pool replica_fallback=wait", DELAYED));
+        WireClient other = Cluster.readerOn(growing, rig, DELAYED);
+        writer.value(Cluster.insert(late) + "; commit");
+        assertThat(lookUp(other, "", late)).containsExactly("1", Cluster.portOf(DELAYED));
+    }
+
+    @OnEachEngine
+    void writeCountsWherePreparedStatementsPassThrough(Rig rig) {
+        Site site = rig.ownSite(
+                Cluster.PROFILE.with("max_prepared_statements", 0), Cluster.entry("max_replica_lag=0", STUCK));
+        WireClient client = Cluster.readerOn(site, rig, STUCK);
+        long id = Cluster.newId();
+        client.batch(parse("write", Cluster.insert(id)), run("write")).orThrow();
+        assertReadsFresh(client, id, "a named statement");
+    }
+
+    @OnEachEngine
+    void listenerSeesWhatItWasNotifiedOf(Rig rig) {
+        Site site = Cluster.site(rig, "replica_fallback=wait", DELAYED);
+        WireClient listener = site.connect();
+        listener.value("listen " + site.name());
+        assertThat(listener.value(WHERE)).isEqualTo(Cluster.portOf(DELAYED));
+        long id = Cluster.newId();
+
+        PRIMARY.sql(Cluster.insert(id) + "; notify " + site.name());
+        listener.until('A');
+
+        assertThat(lookUp(listener, "", id)).containsExactly("1", Cluster.portOf(DELAYED));
+    }
+
+    @OnEachEngine
+    void writeWithoutACommandTagCountsBehindAReadOnlyTransaction(Rig rig) {
+        Site site = stuckSite(rig, "");
+        WireClient client = site.connect();
+        long id = Cluster.newId();
+        assertThat(client.value("begin read only; " + WHERE)).isEqualTo(Cluster.portOf(PRIMARY));
+        Reply reply = client.batch(extended("commit"), parse("", "select note(" + id + ")"), bind(""), execute("", 1));
+        assertThat(reply.types()).endsWith("DsZ");
+
+        Cluster.readerOn(site, rig, STUCK);
+        assertReadsFresh(client, id, "a suspended portal");
     }
 
     @OnEachEngine

@@ -56,9 +56,12 @@ class ReplicaTroubleTest {
         WireClient rejected = clients.get(2);
         assertThat(rejected.query(WHERE).error().orElseThrow().comparable()).isEqualTo("E ERROR 57P03");
         assertThat(rejected.batch(extended(WHERE), extended(WHERE)).types()).isEqualTo("EZ");
-        rejected.send(query("begin read only"), query("select note(0)"));
-        assertThat(List.of(rejected.ready().sqlState(), rejected.ready().sqlState()))
-                .containsOnly("57P03");
+        for (String begin : List.of("begin read only", "/* pgring: replica */ begin")) {
+            rejected.send(query(begin), query("select note(0)"));
+            assertThat(List.of(rejected.ready().sqlState(), rejected.ready().sqlState()))
+                    .as(begin)
+                    .containsOnly("57P03");
+        }
         assertThat(rejected.query("").types()).as("a driver's ping").isEqualTo("IZ");
         assertThat(rejected.value("select port()")).isEqualTo(ON_PRIMARY);
         assertThat(Reports.routes(rejecting).get("rejected no_replica")).isGreaterThanOrEqualTo(2);
@@ -79,6 +82,22 @@ class ReplicaTroubleTest {
                 .connect();
         client.value(Cluster.insert(0));
         assertThat(assertFatal(client.send(query(WHERE)), "57014").text()).contains("query_wait_timeout");
+    }
+
+    @OnEachEngine
+    void pauseMakesAReadWaitRatherThanBeRejected(Rig rig) {
+        Site site = Cluster.site(rig, "replica_fallback=reject", FAST);
+        WireClient client = site.connect();
+        eventuallyEquals("", () -> client.query(WHERE).sqlState());
+        site.pgring().admin("PAUSE " + site.name());
+
+        client.send(query(WHERE));
+        eventually(() -> assertThat(client.hasInput() || site.pools("maxwait") >= 3)
+                .as("it has outlasted its patience with probes")
+                .isTrue());
+        site.pgring().admin("RESUME " + site.name());
+
+        assertThat(client.ready().orThrow().value()).isEqualTo(Cluster.portOf(FAST));
     }
 
     @OnEachEngine
