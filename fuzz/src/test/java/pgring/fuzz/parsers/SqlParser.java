@@ -1,5 +1,6 @@
 package pgring.fuzz.parsers;
 
+import java.util.List;
 import org.agrona.concurrent.UnsafeBuffer;
 import pgring.sql.ClientEncoding;
 import pgring.sql.SqlScanner;
