@@ -68,14 +68,13 @@ class PoolSizeTest {
     @OnEachEngine
     void quietPoolGathersOnOneShardUnlessSpread(Rig rig) {
         Map.of(ADAPTIVE, 1L, SPREAD, 4L).forEach((profile, shards) -> {
-            Site site = rig.site(profile, "");
-            // The seats are dealt out over all pools, so this takes many more clients than there are shards.
+            Site site = rig.ownSite(profile, "");
             List<WireClient> clients = site.connect(64);
             eventually(() -> {
                 clients.forEach(client -> client.batch());
-                assertThat(site.show("CLIENTS").stream()
-                                .map(row -> row.get("shard"))
-                                .distinct()
+                // One client is the console's.
+                assertThat(site.pgring().admin("SHOW SHARDS").stream()
+                                .filter(shard -> Integer.parseInt(shard.get("clients")) > 1)
                                 .count())
                         .isEqualTo(shards);
             });
