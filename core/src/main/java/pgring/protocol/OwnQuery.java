@@ -43,6 +43,13 @@ public final class OwnQuery {
         return simple(sql.getBytes(UTF_8));
     }
 
+    /** Starts a query that must not wait for a safe snapshot, or fail on a standby, whatever the session's defaults. */
+    static OwnQuery readCommitted() {
+        return new OwnQuery()
+                .prepare("SET transaction_isolation = 'read committed'")
+                .execute();
+    }
+
     /** Makes this the statement that {@link #execute} runs. All statements of a query are one transaction. */
     public OwnQuery prepare(String sql) {
         // Closing first heals a server on which an earlier query failed halfway.

@@ -35,6 +35,7 @@ public final class ServerSettings {
 
     private static final int MAX_ATTEMPTS = 4;
     private static final long NOBODY = -1;
+    private static final String DEFERRABLE = "default_transaction_deferrable";
 
     /** A client's further channels stay on its server, where they cost pgring no memory. */
     private static final int MAX_SHARED_CHANNELS = 1024;
@@ -104,7 +105,7 @@ public final class ServerSettings {
                 then.accept(ran.error());
                 return;
             }
-            exchange.run(StateQuery.write(new OwnQuery(), verdict.customSettings(), 0, false), read -> {
+            exchange.run(StateQuery.write(OwnQuery.readCommitted(), verdict.customSettings(), 0, false), read -> {
                 if (read.error() == null) {
                     baseline = Parameters.of(new StateQuery(read, loginUser).settings);
                     actual = baseline;
@@ -118,16 +119,22 @@ public final class ServerSettings {
 
     /** Makes the server suit the client. A failure changes nothing, since it is all one transaction. */
     public void applyFor(ClientState client, Outcome then) {
-        if (lastClient != client.id && mustDiscardFor(client)) {
-            exchange.run(OwnQuery.simple("DISCARD ALL"), done -> {
-                if (done.error() == null) {
-                    applyFor(client, then);
-                } else {
-                    then.accept(done.error());
-                }
-            });
-        } else {
+        if (lastClient == client.id || !mustDiscardFor(client)) {
             apply(client.settings, tainted && lastClient != client.id, false, then);
+            return;
+        }
+        Outcome again = failure -> {
+            if (failure == null) {
+                applyFor(client, then);
+            } else {
+                then.accept(failure);
+            }
+        };
+        if (Objects.equals(actual.get(DEFERRABLE), baseline.get(DEFERRABLE))) {
+            exchange.run(OwnQuery.simple("DISCARD ALL"), done -> again.accept(done.error()));
+        } else {
+            // DISCARD ALL must be alone in its transaction, where it could wait for a safe snapshot.
+            apply(Parameters.NONE, true, false, again);
         }
     }
 
@@ -204,7 +211,7 @@ public final class ServerSettings {
             return;
         }
         boolean changesIdentity = hasIdentity(wanted) || hasIdentity(actual);
-        OwnQuery query = new OwnQuery();
+        OwnQuery query = OwnQuery.readCommitted();
         if (fromScratch || changesIdentity) {
             // RESET ALL spares these two, and the login user is the one most likely to be allowed the rest.
             query.prepare("SET SESSION AUTHORIZATION DEFAULT")
@@ -292,7 +299,7 @@ public final class ServerSettings {
         ClientState client = exchange.client();
         Set<String> custom = new HashSet<>(client.customSettings);
         actual.toMap().keySet().stream().filter(name -> name.indexOf('.') >= 0).forEach(custom::add);
-        OwnQuery query = new OwnQuery();
+        OwnQuery query = OwnQuery.readCommitted();
         exchange.sqlNames.closeStandIns(query);
         exchange.run(StateQuery.write(query, custom, suspectedPins(client), attempt > 1), done -> {
             PgError failure = done.error();

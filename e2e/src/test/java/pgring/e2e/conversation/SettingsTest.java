@@ -360,6 +360,17 @@ class SettingsTest {
         a.query(mine).orThrow();
     }
 
+    @Conversation
+    void deferrableDefaultsDoNotMakeASetWait(Stage stage) {
+        WireClient a = stage.connect();
+        try (WireClient writer = stage.database().login().connect()) {
+            writer.value("begin isolation level serializable; insert into t values (1)");
+            a.query("set session characteristics as transaction isolation level serializable, read only, deferrable");
+            stage.swap();
+            a.query("show transaction_isolation; show transaction_deferrable");
+        }
+    }
+
     private static void afterQueries(Stage stage, List<String> queries, String... settings) {
         WireClient a = stage.connect();
         queries.forEach(a::query);

@@ -35,7 +35,9 @@ final class OwnSql {
                 case "DISCARD ALL" -> session.discardAll();
                 case "RESET ALL" -> session.settings.clear();
                 case "ROLLBACK" -> session.end(false);
-                case "SET SESSION AUTHORIZATION DEFAULT", "RESET ROLE" -> {}
+                case "SET SESSION AUTHORIZATION DEFAULT",
+                        "RESET ROLE",
+                        "SET transaction_isolation = 'read committed'" -> {}
                 default -> throw new Violation(Check.WRONG_REQUEST, "the model server does not know: " + sql, backend);
             }
         }
