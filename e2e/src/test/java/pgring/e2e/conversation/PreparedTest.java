@@ -248,6 +248,24 @@ class PreparedTest {
     }
 
     @Conversation
+    void planThatHoldsOneTenantServesNoOther(Stage stage) {
+        stage.database()
+                .sql("create function tenant() returns text immutable language plpgsql"
+                        + " as $$ begin return current_setting('app.tenant'); end $$");
+        WireClient a = stage.connect("app.tenant", "first");
+        WireClient b = stage.connect();
+        b.query("set app.tenant = 'second'");
+        for (WireClient client : List.of(a, b)) {
+            client.batch(parse("s", "select tenant()"));
+        }
+        for (int round = 0; round < 3; round++) {
+            a.batch(run("s"));
+            b.batch(run("s"));
+            stage.swap();
+        }
+    }
+
+    @Conversation
     void searchPathChangesInsideTheTransaction(Stage stage) {
         stage.database().sql(TWO_SCHEMAS);
         WireClient a = stage.connect();
