@@ -127,7 +127,7 @@ final class Backend extends Peer {
         if (skipping && type != 'S' && type != 'X') {
             return;
         }
-        if (copying != null && type != 'd' && type != 'c') {
+        if (copying != null && type != 'd' && type != 'c' && type != 'X') {
             throw new Violation(Check.WRONG_REQUEST, "a message of type " + type + " came during COPY", this);
         }
         switch (type) {
