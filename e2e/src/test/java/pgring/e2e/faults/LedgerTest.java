@@ -125,6 +125,7 @@ class LedgerTest {
     void descriptorsRunOut(Rig rig) {
         Site site = rig.ownSite(
                 RETRYING.and(files -> files.wrapper("prlimit", "--nofile=120")), "pool_size=3 min_pool_size=3");
+        site.pgring().awaitLog("process up");
         assertThat(site.pgring().log()).containsPattern("WARNING.*(descriptor|open file)");
         Ledger ledger = rig.own(new Ledger(site));
         ledger.awaitProgress();

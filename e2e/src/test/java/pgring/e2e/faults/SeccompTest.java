@@ -24,6 +24,7 @@ class SeccompTest {
             ledger.awaitProgress();
             ledger.audit();
             assertThat(ledger.failures()).isEmpty();
+            pgring.awaitLog("process up");
             assertThat(pgring.log()).contains("seccomp").containsIgnoringCase("nio");
         }
     }

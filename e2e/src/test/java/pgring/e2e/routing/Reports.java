@@ -53,6 +53,7 @@ final class Reports {
     /** A page of the HTTP API. */
     static String get(Site site, String path) {
         site.pgring().awaitLog("HTTP API on");
+        site.pgring().awaitLog("process up");
         String origin = site.pgring().log().replaceFirst("(?s).*?HTTP API on (http://[^/]+).*", "$1");
         return Io.get(() -> {
             try (var page = URI.create(origin + path)
