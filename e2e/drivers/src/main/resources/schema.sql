@@ -29,17 +29,23 @@ select count(*)::int as entries, count(distinct xid)::int as transactions, count
 from ledger;
 create view ledger_backends as select count(distinct backend)::int as backends from ledger;
 
--- cancel: await_gate(n) runs until n is in gates. A sequence counts cancels, since no rollback undoes that.
+-- cancel: await_gate(n) runs until n is in gates. A sequence notes which was cancelled, since no rollback undoes that.
 create table gates (id int primary key);
 create sequence cancels;
 create function await_gate(gate int) returns int language plpgsql as $$
 begin
-    while not exists (select from gates where id = gate) loop
-        perform pg_sleep(0.02);
-    end loop;
-    return gate;
+    begin
+        while not exists (select from gates where id = gate) loop
+            perform pg_sleep(0.02);
+        end loop;
+        return gate;
+    exception when query_canceled then
+        perform setval('cancels', gate);
+        raise;
+    end;
+-- PostgreSQL signals both the backend and its process group, so one cancel can also hit the handler above.
 exception when query_canceled then
-    perform nextval('cancels');
+    perform setval('cancels', gate);
     raise;
 end $$;
 create view gate_state as
