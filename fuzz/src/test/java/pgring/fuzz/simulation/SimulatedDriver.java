@@ -49,7 +49,6 @@ final class SimulatedDriver implements Driver<SimulatedDriver.Channel> {
 
     private record Completion(Channel channel, long dueNs, Runnable report) {}
 
-    private static final Blocked BLOCKED = new Blocked();
     private static final byte POISON = (byte) 0xDB;
 
     private final World world;
@@ -207,7 +206,7 @@ final class SimulatedDriver implements Driver<SimulatedDriver.Channel> {
         boolean ready = progress || wokenUp || !backlog.isEmpty() || nextDueNs() <= world.nowNs();
         wokenUp = false;
         if (timeoutNs > 0 && !ready) {
-            throw BLOCKED;
+            throw new Blocked();
         }
     }
 
