@@ -14,6 +14,10 @@ launch() {
   fi
   # The NIO selector boxes file descriptors, which allocates unless the Integer is cached.
   set -- -XX:AutoBoxCacheMax=20000 "$@"
+  # Smaller units halve the compiler's CPU time in a storm, when new paths keep sending code back to it.
+  set -- -XX:FreqInlineSize=100 -XX:InlineSmallCode=1000 -XX:MaxInlineLevel=8 "$@"
+  # Memory goes back to the system at the first collection that finds it unused.
+  set -- -XX:-ShrinkHeapInSteps -XX:MinHeapFreeRatio=20 -XX:MaxHeapFreeRatio=40 "$@"
   set -- -XX:+UseSerialGC -Xms16m -Xmn8m -XX:MaxRAMPercentage=50 -XX:+ExitOnOutOfMemoryError \
     -XX:-UsePerfData --sun-misc-unsafe-memory-access=allow "$@"
 

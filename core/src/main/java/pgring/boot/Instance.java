@@ -98,6 +98,7 @@ final class Instance implements Lifecycle {
         }
         Log.info("process up: " + version() + ", engine " + engine.name() + ", " + shards + " shards");
         Thread.startVirtualThread(() -> Limits.reserveDescriptors(Capacity.descriptors(config)));
+        HeapKeeper.start();
         ServiceManager.ready();
         if (Daemon.isChild()) {
             Daemon.detach();

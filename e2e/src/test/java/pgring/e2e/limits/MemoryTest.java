@@ -61,6 +61,23 @@ class MemoryTest {
     }
 
     @OnEachEngine
+    void garbageThatGrewOldIsCollectedThoughTheHeapCouldGrow(Rig rig) {
+        Site site = rig.ownSite(Profile.SPREAD.and(files -> files.jvmOptions("-Xmx2g")), "");
+        WireClient client = site.connect();
+        long before = Footprint.residentMegabytes(site.pgring());
+        String comment = " -- " + "x".repeat(100_000);
+
+        // Each statement outlives some young collections: 150 MB in all, of which 5 MB are in use at a time.
+        for (int i = 0; i < 1500; i++) {
+            client.batch(parse("s" + i, "select " + i + comment), close("s" + (i - 50)))
+                    .orThrow();
+        }
+
+        eventually(() ->
+                assertThat(Footprint.residentMegabytes(site.pgring()) - before).isLessThan(120));
+    }
+
+    @OnEachEngine
     void valueLargerThanTheHeapPassesBothWays(Rig rig) {
         Site site = rig.ownSite(SMALL_HEAP, "");
         WireClient client = site.connect();
