@@ -18,7 +18,7 @@ launch() {
   set -- -XX:FreqInlineSize=100 -XX:InlineSmallCode=1000 -XX:MaxInlineLevel=8 "$@"
   # Memory goes back to the system at the first collection that finds it unused.
   set -- -XX:-ShrinkHeapInSteps -XX:MinHeapFreeRatio=20 -XX:MaxHeapFreeRatio=40 "$@"
-  set -- -XX:+UseSerialGC -Xms16m -Xmn8m -XX:MaxRAMPercentage=50 -XX:+ExitOnOutOfMemoryError \
+  set -- -XX:+UseSerialGC -XX:+UseCompactObjectHeaders -Xms16m -Xmn8m -XX:MaxRAMPercentage=50 -XX:+ExitOnOutOfMemoryError \
     -XX:-UsePerfData --sun-misc-unsafe-memory-access=allow "$@"
 
   # The JVM suspends its threads with USR2 unless it is given another signal.
