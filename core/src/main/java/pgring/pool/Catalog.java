@@ -99,7 +99,7 @@ public final class Catalog {
             }
             int users = pool.references.retain();
             if (users == 1) {
-                pool.askConductor();
+                pool.onUseChanged();
             }
             if (users > 0) {
                 return pool;

@@ -119,6 +119,16 @@ public final class Pool {
 
     public void release() {
         if (references.release()) {
+            onUseChanged();
+        }
+    }
+
+    /**
+     * Its first user came or its last one left, as at every login of a lone client that reconnects. A pool with servers and
+     * no minimum spares the conductor that wake-up, since the return of their permits has it look anyway.
+     */
+    void onUseChanged() {
+        if (liveServers.get() == 0 || spec().settings().minPoolSize() > 0) {
             askConductor();
         }
     }
