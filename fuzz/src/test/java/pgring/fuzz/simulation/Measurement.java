@@ -15,6 +15,7 @@ import pgring.shard.Census;
  * @param served each client's transactions
  * @param messages those of all mailboxes, the conductor's included
  */
+@SuppressWarnings("ArrayRecordComponent") // Never compared.
 record Measurement(long[] served, long serverMoves, long clientMoves, long messages, long logins) {
     static Measurement of(Scenario scenario, long warmUpMs, long durationMs) {
         try (Simulation simulation = new Simulation(scenario)) {

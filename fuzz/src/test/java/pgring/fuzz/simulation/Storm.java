@@ -120,7 +120,7 @@ final class Storm {
 
     private void outage() {
         if (postgres.health == Postgres.Health.UP && dice.oneIn(2)) {
-            postgres.health = Postgres.Health.values()[dice.nextInt(1, Postgres.Health.values().length)];
+            postgres.health = List.of(Postgres.Health.values()).get(dice.nextInt(1, Postgres.Health.values().length));
             disturb(
                     "PostgreSQL is " + postgres.health,
                     () -> List.copyOf(postgres.backends).forEach(Backend::terminate));

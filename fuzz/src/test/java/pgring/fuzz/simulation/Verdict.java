@@ -38,7 +38,7 @@ final class Verdict {
     private static Failure shrink(Failure first) {
         Failure least = first;
         int tries = 0;
-        for (Failure before = null; before != least && tries < MAX_TRIES; ) {
+        for (Failure before = null; !least.equals(before) && tries < MAX_TRIES; ) {
             before = least;
             for (Consumer<Scenario> cut : cuts(least.scenario)) {
                 Scenario smaller = least.scenario.copy();
