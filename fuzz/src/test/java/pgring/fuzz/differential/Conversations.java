@@ -71,6 +71,7 @@ final class Conversations {
         return combine(opening, turn.list().ofMinSize(12).ofMaxSize(50))
                 .as((first, rest) -> first + "\n" + String.join("\n", rest))
                 .map(KnownDifferences::withoutRollbacksAfterUnlisten)
+                .map(KnownDifferences::withoutNestedStatementNames)
                 .map(Conversation::parse)
                 .withoutEdgeCases();
     }

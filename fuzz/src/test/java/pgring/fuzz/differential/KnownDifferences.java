@@ -10,6 +10,8 @@ import pgring.fuzz.differential.Conversation.Turn;
 final class KnownDifferences {
     private static final Pattern RESETS = Pattern.compile("reset |to default|discard all");
     private static final Pattern MISTAKEN_FOR_A_RESET = Pattern.compile("set app.x = ''|set session authorization");
+    private static final Pattern NAMES_A_STATEMENT = Pattern.compile("(execute|deallocate( prepare)?) [abc]\\b");
+    private static final Pattern NESTS_A_NAME = Pattern.compile("parse b (execute|deallocate) ");
     private static final Pattern ERROR_OF_BIND = Pattern.compile("E ERROR (08P01|42P03|22P02) .*");
     private static final Pattern ERROR_OF_PARSE = Pattern.compile("E ERROR (25P02|0A000|42P01|42703|42883) .*");
 
@@ -21,6 +23,20 @@ final class KnownDifferences {
         boolean alone = idle && text.startsWith("query") && !text.contains(";");
         return MISTAKEN_FOR_A_RESET.matcher(text).find()
                 || (!alone && RESETS.matcher(text).find());
+    }
+
+    /** EXECUTE and DEALLOCATE may not find a protocol-level statement from a query over 64 KB. */
+    static boolean namesAStatementInALongQuery(Turn turn) {
+        return turn.messages().stream()
+                .anyMatch(message -> message.contains("{70000}")
+                        && NAMES_A_STATEMENT.matcher(message).find());
+    }
+
+    /** Nor may they from a statement that EXECUTE runs. */
+    static String withoutNestedStatementNames(String conversation) {
+        return NESTS_A_NAME.matcher(conversation).find()
+                ? conversation.replaceAll("(?<=query |; |parse . )execute b", "execute q")
+                : conversation;
     }
 
     /** ROLLBACK TO takes back every UNLISTEN of its transaction, also those before the savepoint. */

@@ -100,8 +100,9 @@ final class Recording {
             connect(planned.client(), List.of());
         }
         Backend backend = backends.get(planned.client());
-        if (backend.client.hasStartupParameters
-                && KnownDifferences.affectsStartupParameters(planned, backend.isIdle())) {
+        if (KnownDifferences.namesAStatementInALongQuery(planned)
+                || (backend.client.hasStartupParameters
+                        && KnownDifferences.affectsStartupParameters(planned, backend.isIdle()))) {
             return;
         }
         List<String> messages = new ArrayList<>(planned.messages());
