@@ -225,7 +225,9 @@ final class SessionChanges {
         } else if (startsWith(frame, "DISCARD ALL")) {
             exchange.sqlNames.onAllDeallocated();
             discarded = true;
+            // It commits at once, whatever becomes of the rest of its batch.
             onUnlistened("");
+            commitUnlistened();
         } else if (startsWith(frame, "UNLISTEN")) {
             onUnlistened(nextUnlistened(reply));
         } else if (startsWith(frame, "COMMIT")) {

@@ -55,6 +55,11 @@ final class KnownDifferences {
                 && ERROR_OF_PARSE.matcher(pooled).matches();
     }
 
+    /** A wait for a lock that ends while a statement is parsed again names the place in its text. */
+    static boolean isLockErrorWithAPosition(String direct, String pooled) {
+        return direct.startsWith("E ERROR 55P03 ") && pooled.matches(Pattern.quote(direct) + " at \\d+");
+    }
+
     /** An unnamed statement that its client never described takes the current shape where it is parsed again. */
     static boolean isUndescribedStaleUnnamed(String direct, List<String> messages) {
         return direct.startsWith("E ERROR 0A000 cached plan")

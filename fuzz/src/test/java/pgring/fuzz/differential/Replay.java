@@ -122,7 +122,9 @@ final class Replay {
         try {
             for (String expected : exchange.replies()) {
                 String reply = Client.show(client.reply());
-                replies.add(KnownDifferences.isOtherOfTwoErrors(expected, reply) ? expected : reply);
+                boolean excused = KnownDifferences.isOtherOfTwoErrors(expected, reply)
+                        || KnownDifferences.isLockErrorWithAPosition(expected, reply);
+                replies.add(excused ? expected : reply);
                 if (!replies.getLast().equals(expected)) {
                     diverged = KnownDifferences.isUndescribedStaleUnnamed(
                             expected, exchange.turn().messages());
