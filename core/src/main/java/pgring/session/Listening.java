@@ -36,6 +36,8 @@ final class Listening implements Subscriber {
         joined = Set.copyOf(channels);
         client.session.hearShared(joined);
         client.sessions.channels.join(client.pool(), this, added, heard -> {
+            // What came so far may be left from an earlier listener's time, with a gap after it.
+            dropHeld(added);
             if (!heard) {
                 keepOnly(without(joined, added));
             }
@@ -48,9 +50,7 @@ final class Listening implements Subscriber {
         joined = Set.copyOf(without(joined, left));
         client.session.hearShared(joined);
         client.sessions.channels.leave(client.pool(), this, left);
-        if (held.removeIf(each -> left.contains(each.channel()))) {
-            heldBytes = held.stream().mapToLong(each -> each.frame().capacity()).sum();
-        }
+        dropHeld(left);
     }
 
     /** The client is between transactions. */
@@ -81,6 +81,12 @@ final class Listening implements Subscriber {
     @Override
     public void onHubLost() {
         client.fail(PgError.fatal(SqlState.CONNECTION_FAILURE, "the shared connection for LISTEN was lost"));
+    }
+
+    private void dropHeld(Set<String> channels) {
+        if (held.removeIf(each -> channels.contains(each.channel()))) {
+            heldBytes = held.stream().mapToLong(each -> each.frame().capacity()).sum();
+        }
     }
 
     private static Set<String> without(Set<String> all, Set<String> some) {
