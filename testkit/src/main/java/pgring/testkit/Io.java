@@ -5,7 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
-import java.net.ServerSocket;
+import java.net.InetSocketAddress;
+import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -79,7 +80,10 @@ public final class Io {
         for (int tries = 0; tries < 1000; tries++) {
             int port = ThreadLocalRandom.current().nextInt(12_000, 32_000);
             if (PORTS_GIVEN.add(port)) {
-                try (var probe = new ServerSocket(port, 1, InetAddress.ofLiteral(LOOPBACK))) {
+                // It never listens: a process that is being spawned may hold it for a moment, and would seem to be up.
+                try (var probe = new Socket()) {
+                    probe.setReuseAddress(true);
+                    probe.bind(new InetSocketAddress(InetAddress.ofLiteral(LOOPBACK), port));
                     return probe.getLocalPort();
                 } catch (IOException taken) {
                     last = taken;
