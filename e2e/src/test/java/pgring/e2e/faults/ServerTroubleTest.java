@@ -42,6 +42,8 @@ class ServerTroubleTest {
             clients.forEach(client -> client.value("begin"));
             clients.forEach(client -> client.value("commit"));
             site.database().killBackends();
+            // A query that overtakes the news is sent, and may never be sent again.
+            eventuallyEquals(0, () -> site.show("SERVERS").size());
         }
         assertThat(clients.getFirst().value("select 1")).isEqualTo("1");
     }
