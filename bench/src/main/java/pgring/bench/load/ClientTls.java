@@ -3,9 +3,9 @@ package pgring.bench.load;
 import java.io.IOException;
 import java.net.Socket;
 import java.security.GeneralSecurityException;
+import java.security.SecureRandom;
 import java.security.cert.CertificateException;
 import java.security.cert.X509Certificate;
-import java.util.concurrent.atomic.AtomicInteger;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLParameters;
 import javax.net.ssl.SSLSocket;
@@ -14,15 +14,14 @@ import javax.net.ssl.X509TrustManager;
 
 /** TLS as libpq does it with {@code sslmode=require}: a full handshake each time, and no check of the certificate. */
 final class ClientTls {
-    private static final SSLContext CONTEXT = context();
-    private static final AtomicInteger HANDSHAKES = new AtomicInteger();
+    private static final SecureRandom RANDOM = new SecureRandom();
 
     private ClientTls() {}
 
     static SSLSocket handshake(Socket plain) throws IOException {
-        // The JDK resumes sessions by host and port, and libpq never resumes. So no two handshakes name the same port.
-        int sessionKey = HANDSHAKES.incrementAndGet() & 0xffff;
-        SSLSocket socket = (SSLSocket) CONTEXT.getSocketFactory().createSocket(plain, Endpoint.HOST, sessionKey, true);
+        // A context resumes any session that it has, whatever port it is told. A new one has none.
+        SSLSocket socket =
+                (SSLSocket) context().getSocketFactory().createSocket(plain, Endpoint.HOST, plain.getPort(), true);
         SSLParameters parameters = socket.getSSLParameters();
         parameters.setProtocols(new String[] {"TLSv1.3"});
         parameters.setNamedGroups(new String[] {"x25519"});
@@ -34,8 +33,7 @@ final class ClientTls {
     private static SSLContext context() {
         try {
             SSLContext context = SSLContext.getInstance("TLS");
-            context.init(null, new TrustManager[] {new AnyServer()}, null);
-            context.getClientSessionContext().setSessionCacheSize(1);
+            context.init(null, new TrustManager[] {new AnyServer()}, RANDOM);
             return context;
         } catch (GeneralSecurityException e) {
             throw new IllegalStateException("this JDK has no TLS", e);
