@@ -57,6 +57,13 @@ final class RunOptions {
     @Option(names = "--warm-up", paramLabel = "SECONDS", description = "The most that a warm-up may take. Usually 30.")
     private @Nullable Integer warmUpSeconds;
 
+    @Option(
+            names = "--retries",
+            paramLabel = "N",
+            description =
+                    "Repeats a round up to N times if a virtual machine's host took over 1%% of its CPU time (0).")
+    private int retries;
+
     @Option(names = "--pool-size", paramLabel = "N", description = "Servers in every pooler's pool (${DEFAULT-VALUE}).")
     private int poolSize = 25;
 
@@ -165,10 +172,14 @@ final class RunOptions {
         if (script != null && !Files.isRegularFile(script)) {
             throw new IllegalArgumentException("--script: there is no file " + script);
         }
+        if (retries < 0) {
+            throw new IllegalArgumentException("--retries must not be negative");
+        }
         return new Plan(
                 positive("--rounds", rounds, pace.rounds),
                 positive("--seconds", seconds, pace.seconds),
                 positive("--warm-up", warmUpSeconds, pace.warmUpSeconds),
+                retries,
                 positive("--jobs", jobs, 0),
                 script);
     }

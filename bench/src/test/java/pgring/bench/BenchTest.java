@@ -31,6 +31,7 @@ class BenchTest {
     @CsvSource({
         "compare no.json no.json, there is no report at no.json",
         "throughput --rounds 2, at least 3",
+        "throughput --retries -1, must not be negative",
         "throughput --clients 0, not a whole number",
         "throughput -t nio -t nio, the same name",
         "throughput -w script, need each other",

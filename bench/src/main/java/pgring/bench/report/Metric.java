@@ -12,6 +12,8 @@ public enum Metric {
     RSS("RSS", "MB", Better.LOWER, false),
     GC_PAUSES("GC pauses", "", Better.LOWER, false),
     LONGEST_GC_PAUSE("longest GC pause", "ms", Better.LOWER, false),
+    GC_PAUSE_TIME("all GC pauses", "ms", Better.LOWER, false),
+    LATE_GC_PAUSE("longest GC pause afterwards", "ms", Better.LOWER, false),
     BLOCKS_PER_CALL("blocks per call", "", Better.LOWER, false),
     CALLS_PER_TRANSACTION("server calls per transaction", "", Better.LOWER, false),
     GENERATOR_LOAD("generator load", "%", Better.NEITHER, false),

@@ -5,12 +5,10 @@ import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Stream;
 
 /** Facts about this Linux machine. */
 public final class Machine {
@@ -32,21 +30,9 @@ public final class Machine {
 
     /** The share of all cores that is in use over the next moment, from 0 to 1. */
     public static double busyShare() throws IOException, InterruptedException {
-        long[] before = cpuTicks();
+        CpuTicks before = CpuTicks.now();
         Thread.sleep(300);
-        long[] after = cpuTicks();
-        long all = Arrays.stream(after).sum() - Arrays.stream(before).sum();
-        long idle = after[3] + after[4] - before[3] - before[4];
-        return 1 - (double) idle / Math.max(1, all);
-    }
-
-    /** User, nice, system, idle, iowait, irq, softirq and steal. */
-    private static long[] cpuTicks() throws IOException {
-        return Stream.of(Files.readAllLines(Path.of("/proc/stat")).getFirst().split(" +"))
-                .skip(1)
-                .limit(8)
-                .mapToLong(Long::parseLong)
-                .toArray();
+        return CpuTicks.now().since(before).busyShare();
     }
 
     /** How often any TCP accept queue of this network namespace has been full. */

@@ -6,7 +6,6 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import pgring.bench.load.Login;
@@ -17,7 +16,6 @@ import pgring.bench.load.Workload;
 import pgring.bench.report.Metric;
 import pgring.bench.rig.Backend;
 import pgring.bench.rig.Instance;
-import pgring.bench.rig.Jvm;
 import pgring.bench.rig.Machine;
 import pgring.bench.rig.Setup;
 import pgring.testkit.Io;
@@ -147,7 +145,7 @@ final class Driver implements Trial {
         List<Tick> ticks = new ArrayList<>(List.of(pgbench.nextTick()));
         long poolerNs = instance.cpuNs();
         Instant from = Instant.now();
-        int earlierPauses = instance.jvm().map(jvm -> jvm.pausesMs().size()).orElse(0);
+        PauseMeter pauses = new PauseMeter(instance);
         GeneratorMeter generator = new GeneratorMeter(pgbench.pid(), jobs());
         while (ticks.size() <= session.plan().seconds()) {
             ticks.add(pgbench.nextTick());
@@ -171,11 +169,7 @@ final class Driver implements Trial {
                 sample.put(Metric.CPU_PER_GB, poolerCores * 1e3 / (tps * Workload.LARGE_RESULT_BYTES / 1e9));
             }
         }
-        instance.jvm().map(Jvm::pausesMs).ifPresent(all -> {
-            List<Double> pauses = all.subList(earlierPauses, all.size());
-            sample.put(Metric.GC_PAUSES, pauses.size());
-            sample.put(Metric.LONGEST_GC_PAUSE, pauses.isEmpty() ? 0 : Collections.max(pauses));
-        });
+        pauses.putInto(sample);
         return ticks;
     }
 

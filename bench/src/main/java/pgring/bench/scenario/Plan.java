@@ -9,6 +9,7 @@ import pgring.bench.report.Series;
  *
  * @param seconds the measured part of each round
  * @param warmUpSeconds the most that one warm-up may take
+ * @param retries how often a round may be repeated because the host of a virtual machine disturbed it
  * @param jobs pgbench's threads
  * @param script the caller's pgbench script, if any
  */
@@ -16,6 +17,7 @@ public record Plan(
         int rounds,
         int seconds,
         int warmUpSeconds,
+        int retries,
         int jobs,
         @Nullable Path script) {
 

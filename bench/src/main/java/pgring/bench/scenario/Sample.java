@@ -12,9 +12,11 @@ import pgring.bench.report.Metric;
 /** What one round found. */
 final class Sample {
     static final double MB = 1e6;
+    private static final double MAX_STOLEN_SHARE = 0.01;
 
     private final Map<Metric, Double> values = new EnumMap<>(Metric.class);
     private final Set<String> warnings = new LinkedHashSet<>();
+    private double stolenShare;
 
     void put(Metric metric, double value) {
         if (!Double.isFinite(value)) {
@@ -44,6 +46,25 @@ final class Sample {
         }
     }
 
+    /** Stalls from outside spoil tail latencies, and one in a calm period would flatter a ratio to it. */
+    void noteStolen(double share) {
+        stolenShare = share;
+        if (wasDisturbed()) {
+            warn("the host of this virtual machine took over 1% of its CPU time in a round; see --retries");
+        }
+    }
+
+    /** A round in which something failed stands, whatever the host did. */
+    boolean deservesRepeat() {
+        return wasDisturbed()
+                && values.getOrDefault(Metric.FAILURES, 0.0) == 0
+                && values.getOrDefault(Metric.ACCEPT_OVERFLOWS, 0.0) == 0;
+    }
+
+    private boolean wasDisturbed() {
+        return stolenShare > MAX_STOLEN_SHARE;
+    }
+
     void warn(String warning) {
         warnings.add(warning);
     }
@@ -57,9 +78,10 @@ final class Sample {
     }
 
     String summary() {
+        String stolen = stolenShare > 0 ? " (the host took %.1f%%)".formatted(100 * stolenShare) : "";
         return values.entrySet().stream()
                 .filter(entry -> entry.getKey().isHeadline())
                 .map(entry -> entry.getKey().describe(entry.getValue()))
-                .collect(Collectors.joining(", "));
+                .collect(Collectors.joining(", ", "", stolen));
     }
 }

@@ -111,6 +111,8 @@ public final class Storm implements Trial {
 
     @Override
     public void round(Instance instance, Sample sample) throws IOException, InterruptedException {
+        // With its young generation empty, the generator does not stop to collect in the middle of the storm.
+        System.gc();
         try (Clients clients = new Clients()) {
             if (bystanders == null) {
                 strike(clients, instance, sample);
@@ -129,9 +131,11 @@ public final class Storm implements Trial {
             pgbench.letRun(CALM_SECONDS);
             calmEnd = Instant.now();
             crowd = strike(clients, instance, sample);
+            PauseMeter aftermath = new PauseMeter(instance);
             // pgbench drops what is overdue when it finishes, so it first gets time to catch up.
             Thread.sleep(Latency.LEAD_IN);
             pgbench.finish();
+            aftermath.awaitLateOnes(sample);
         }
         TransactionLog log = driver.log();
         sample.putDisturbance(
@@ -141,6 +145,7 @@ public final class Storm implements Trial {
 
     private Crowd strike(Clients clients, Instance instance, Sample sample) throws IOException, InterruptedException {
         long overflows = Machine.acceptOverflows();
+        PauseMeter pauses = new PauseMeter(instance);
         long poolerNs = instance.cpuNs();
         GeneratorMeter generator = new GeneratorMeter();
         Crowd crowd = clients.storm(dialer(instance), size);
@@ -158,6 +163,7 @@ public final class Storm implements Trial {
         if (instance.isPooler()) {
             sample.put(Metric.CPU_PER_LOGIN, (instance.cpuNs() - poolerNs) / 1e3 / size);
             sample.put(Metric.RSS, instance.rssBytes() / Sample.MB);
+            pauses.putInto(sample);
         }
         return crowd;
     }

@@ -17,6 +17,7 @@ import pgring.bench.report.Comparison;
 import pgring.bench.report.Experiment;
 import pgring.bench.report.Metric;
 import pgring.bench.report.Series;
+import pgring.bench.rig.CpuTicks;
 import pgring.bench.rig.Instance;
 import pgring.bench.rig.Jvm;
 import pgring.bench.rig.Setup;
@@ -30,9 +31,14 @@ final class Study {
     private final Target baseline;
     private final List<Series> series = new ArrayList<>();
     private final Set<String> warnings = new LinkedHashSet<>();
+    private int repeats;
 
     private interface Step {
         void run(Instance instance) throws IOException, InterruptedException;
+    }
+
+    private interface Turn {
+        void take(Target target) throws InterruptedException;
     }
 
     Study(Session session, String id, String question, List<Target> targets) {
@@ -79,6 +85,9 @@ final class Study {
     }
 
     Experiment finish() throws IOException {
+        if (repeats > 0) {
+            warnings.add("rounds repeated because the host disturbed them: " + repeats);
+        }
         Experiment experiment = soFar();
         session.update(experiment);
         session.show(experiment);
@@ -103,13 +112,13 @@ final class Study {
 
         Map<Target, List<Sample>> run() throws InterruptedException {
             if (!trial.needsFreshProcess()) {
-                forEachTarget(0, this::warmUp);
+                forEachTarget(0, target -> attempt(target, this::warmUp));
             }
             for (int round = 0; round < session.plan().rounds(); round++) {
                 forEachTarget(round, this::round);
             }
             if (session.lab().options().profiled()) {
-                forEachTarget(0, this::profile);
+                forEachTarget(0, target -> attempt(target, this::profile));
             }
             return results;
         }
@@ -121,9 +130,28 @@ final class Study {
             }
         }
 
-        private void round(Instance instance) throws IOException, InterruptedException {
+        private void round(Target target) throws InterruptedException {
+            attempt(target, this::sample);
+            for (int left = session.plan().retries(); left > 0 && dropIfDisturbed(target); left--) {
+                attempt(target, this::sample);
+            }
+        }
+
+        private boolean dropIfDisturbed(Target target) {
+            List<Sample> samples = results.get(target);
+            boolean disturbed = samples != null && samples.getLast().deservesRepeat();
+            if (disturbed) {
+                requireNonNull(samples).removeLast();
+                repeats++;
+            }
+            return disturbed;
+        }
+
+        private void sample(Instance instance) throws IOException, InterruptedException {
             Sample sample = new Sample();
+            CpuTicks before = CpuTicks.now();
             trial.round(instance, sample);
+            sample.noteStolen(CpuTicks.now().since(before).stolenShare());
             List<Sample> samples = requireNonNull(results.get(instance.target()));
             samples.add(sample);
             progress(
@@ -145,11 +173,11 @@ final class Study {
             }
         }
 
-        private void forEachTarget(int rotation, Step step) throws InterruptedException {
+        private void forEachTarget(int rotation, Turn turn) throws InterruptedException {
             List<Target> order = new ArrayList<>(results.keySet());
             Collections.rotate(order, -rotation);
             for (Target target : order) {
-                attempt(target, step);
+                turn.take(target);
             }
         }
 

@@ -22,6 +22,14 @@ class RigTest {
     private static final Endpoint ENDPOINT = new Endpoint(6543, Path.of("/tmp/pooler"));
 
     @Test
+    void stolenTimeIsAShareOfAllCoresAndGuestsAreNotCountedTwice() {
+        CpuTicks before = CpuTicks.parse("cpu  100 0 100 700 100 0 0 0 50 0");
+        CpuTicks between = CpuTicks.parse("cpu  150 5 120 790 110 5 10 10 90 0").since(before);
+        assertThat(between.stolenShare()).isEqualTo(0.05);
+        assertThat(between.busyShare()).isEqualTo(0.5);
+    }
+
+    @Test
     void aTargetSeparatesOurKeysFromThePoolersSettings() {
         assertThat(Target.parse("io_uring:name=one,shards=1,jvm=-XX:+UseZGC -Dx=y"))
                 .isEqualTo(new Target("one", Kind.IO_URING, null, "-XX:+UseZGC -Dx=y", Map.of("shards", "1")));
