@@ -2,6 +2,7 @@ package pgring.auth;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import java.nio.ByteBuffer;
 import pgring.wire.MessageWriter;
 
 /** The codes and layouts of authentication messages. SASL text is held as Latin-1, so that its bytes survive. */
@@ -18,7 +19,13 @@ final class AuthFrames {
     private AuthFrames() {}
 
     static byte[] request(int code, byte[] payload) {
-        return new MessageWriter().begin('R').int32(code).bytes(payload).end().toBytes();
+        int length = 2 * Integer.BYTES + payload.length;
+        return ByteBuffer.allocate(1 + length)
+                .put((byte) 'R')
+                .putInt(length)
+                .putInt(code)
+                .put(payload)
+                .array();
     }
 
     static byte[] request(int code, String payload) {

@@ -32,7 +32,7 @@ public final class ClientLogin {
 
     private final String failureReason;
     private final @Nullable ScramChallenge scram;
-    private final byte[] md5Salt = new byte[4];
+    private final byte[] md5Salt;
     private boolean finished;
 
     /**
@@ -54,6 +54,7 @@ public final class ClientLogin {
         String obstacle = obstacle(this.method, secret);
         this.secret = obstacle == null ? secret : null;
         this.failureReason = obstacle == null ? "wrong password" : obstacle;
+        md5Salt = this.method == Method.MD5 ? new byte[4] : AuthFrames.NONE;
         if (this.method == Method.SCRAM) {
             scram = new ScramChallenge(
                     user, this.secret, failureReason, scramIterations, channelBinding, ScramText.newNonce(random));

@@ -24,10 +24,14 @@ final class ScramChallenge {
 
     private Awaiting awaiting = Awaiting.MECHANISM;
     private boolean bound;
-    private String nonce;
-    private String gs2Header = "";
-    private String clientFirstBare = "";
-    private String serverFirst = "";
+    private String serverNonce;
+
+    /** Both first messages with a comma between. One string, since a storm holds thousands through collections. */
+    private String firstMessages = "";
+
+    private int bareStart;
+    private int nonceStart;
+    private int nonceLength;
 
     /** With a null secret the exchange is a mock one, which no proof passes. */
     ScramChallenge(
@@ -41,7 +45,7 @@ final class ScramChallenge {
         this.secret = secret;
         this.failureReason = failureReason;
         this.channelBinding = channelBinding;
-        this.nonce = serverNonce;
+        this.serverNonce = serverNonce;
         ScramKeys verifier = secret != null && secret.kind() == Secret.Kind.SCRAM ? secret.verifier() : null;
         // Computed for every user, so that known and unknown ones cost the same.
         byte[] userSalt = UserSalts.of(user);
@@ -98,33 +102,36 @@ final class ScramChallenge {
         if (!text.field().isEmpty()) {
             throw new MalformedMessage("client uses authorization identity, but it is not supported");
         }
-        int bareStart = text.position();
+        bareStart = text.position();
         text.attribute('n'); // The name in the startup packet is the one that counts.
-        nonce = text.nonce() + nonce;
+        String nonce = text.nonce() + serverNonce;
         text.skipExtensions();
 
-        gs2Header = message.substring(0, bareStart);
-        clientFirstBare = message.substring(bareStart);
-        serverFirst = "r=" + nonce + ",s=" + ScramText.base64(salt) + ",i=" + iterations;
+        String serverFirst = "r=" + nonce + ",s=" + ScramText.base64(salt) + ",i=" + iterations;
+        firstMessages = message + ',' + serverFirst;
+        nonceStart = message.length() + ",r=".length();
+        nonceLength = nonce.length();
+        serverNonce = "";
         awaiting = Awaiting.FINAL_MESSAGE;
         return new AuthStep.Send(AuthFrames.request(AuthFrames.SASL_CONTINUE, serverFirst));
     }
 
     private AuthStep onFinal(String message) throws MalformedMessage {
         ScramText text = new ScramText(message);
+        String gs2Header = firstMessages.substring(0, bareStart);
         if (!text.attribute('c').equals(ScramText.bindingAttribute(gs2Header, bound ? channelBinding : null))) {
             return bound
                     ? Refusals.notAuthorized("SCRAM channel binding check failed")
                     : Refusals.violation("unexpected SCRAM channel-binding attribute in client-final-message");
         }
-        if (!text.nonce().equals(nonce)) {
+        if (!text.nonce().equals(firstMessages.substring(nonceStart, nonceStart + nonceLength))) {
             throw ScramText.malformed("the nonce does not match");
         }
         while (!text.nextIs('p')) {
             text.skipExtension();
         }
         byte[] authMessage =
-                ScramText.authMessage(clientFirstBare, serverFirst, message.substring(0, text.position() - 1));
+                ScramText.authMessage(firstMessages.substring(bareStart), message.substring(0, text.position() - 1));
         byte[] proof = text.bytes('p');
         if (proof.length != Hashes.SHA256_LENGTH || !text.atEnd()) {
             throw ScramText.malformed("the proof has the wrong length or is not last");

@@ -41,7 +41,7 @@ final class ScramResponse {
         text.skipExtensions();
 
         String withoutProof = "c=" + ScramText.bindingAttribute(gs2Header, binding) + ",r=" + fullNonce;
-        byte[] authMessage = ScramText.authMessage(clientFirstBare, message, withoutProof);
+        byte[] authMessage = ScramText.authMessage(clientFirstBare + ',' + message, withoutProof);
         if (secret.kind() == Secret.Kind.SCRAM) {
             return secret.verifier().madeWith(salt, iterations)
                     ? prove(secret.verifier(), withoutProof, authMessage)

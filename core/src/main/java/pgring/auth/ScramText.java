@@ -45,8 +45,9 @@ final class ScramText {
         return base64((gs2Header + data).getBytes(ISO_8859_1));
     }
 
-    static byte[] authMessage(String clientFirstBare, String serverFirst, String clientFinalWithoutProof) {
-        return (clientFirstBare + ',' + serverFirst + ',' + clientFinalWithoutProof).getBytes(ISO_8859_1);
+    /** The first messages are the client's without its GS2 header, a comma, and the server's. */
+    static byte[] authMessage(String firstMessages, String clientFinalWithoutProof) {
+        return (firstMessages + ',' + clientFinalWithoutProof).getBytes(ISO_8859_1);
     }
 
     static MalformedMessage malformed(String why) {

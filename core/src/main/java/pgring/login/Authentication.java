@@ -43,7 +43,6 @@ final class Authentication implements LinkOwner, FrameHandler {
     private final Config config;
     private final LoginRequest request;
     private final @Nullable DatabaseConfig database;
-    private final FrameSplitter splitter = new FrameSplitter();
 
     /** Set while the client's next message is awaited. */
     private @Nullable ClientLogin awaiting;
@@ -95,7 +94,8 @@ final class Authentication implements LinkOwner, FrameHandler {
 
     @Override
     public int onInput(DirectBuffer buffer, int offset, int length) {
-        return splitter.split(buffer, offset, length, this);
+        // Only whole frames are taken, so a splitter has nothing to remember.
+        return new FrameSplitter().split(buffer, offset, length, this);
     }
 
     @Override

@@ -27,6 +27,9 @@ public record LoginRequest(
 
     private static final int MAX_NAME_BYTES = 128;
 
+    /** Clients keep their user and database for life, and mostly have the same few. */
+    private static final Interner<String> NAMES = new Interner<>();
+
     /** Interprets a packet, leaving out the parameters that the operator wants ignored, unless they are spared. */
     public static LoginRequest of(StartupPacket.Login packet, Predicate<String> ignored, Predicate<String> spared) {
         Map<String, String> given = new LinkedHashMap<>(packet.parameters());
@@ -50,8 +53,11 @@ public record LoginRequest(
         given.forEach((name, value) -> {
             if (name.startsWith("_pq_.")) {
                 extensions.add(name);
-            } else if (!ignored.test(lowerCase(name)) || spared.test(lowerCase(name))) {
-                settings.put(lowerCase(name), value);
+                return;
+            }
+            String setting = lowerCase(name);
+            if (!ignored.test(setting) || spared.test(setting)) {
+                settings.put(setting, value);
             }
         });
         return new LoginRequest(
@@ -92,7 +98,7 @@ public record LoginRequest(
         if (raw != null && raw.length() >= MAX_NAME_BYTES) {
             throw new ProtocolViolation((what.equals("user") ? "username" : "database name") + " too long");
         }
-        return raw == null ? "" : Parameters.readable(raw);
+        return raw == null ? "" : NAMES.intern(Parameters.readable(raw));
     }
 
     private static @Nullable String replication(@Nullable String value) {

@@ -33,15 +33,19 @@ public final class Parameters {
     }
 
     public static Parameters of(Map<String, String> entries) {
-        if (entries.isEmpty()) {
-            return NONE;
-        }
         String[] names = entries.keySet().toArray(new String[0]);
         Arrays.sort(names);
         String[] values = new String[names.length];
+        Arrays.setAll(values, i -> requireNonNull(entries.get(names[i])));
+        return ofSorted(names, values);
+    }
+
+    private static Parameters ofSorted(String[] names, String[] values) {
+        if (names.length == 0) {
+            return NONE;
+        }
         long chars = 0;
         for (int i = 0; i < names.length; i++) {
-            values[i] = requireNonNull(entries.get(names[i]));
             chars += names[i].length() + values[i].length();
         }
         Parameters parameters = new Parameters(names, values);
@@ -76,21 +80,23 @@ public final class Parameters {
     }
 
     public Parameters with(String name, String value) {
-        if (value.equals(get(name))) {
+        int index = Arrays.binarySearch(names, name);
+        if (index < 0) {
+            Map<String, String> entries = toMap();
+            entries.put(name, value);
+            return of(entries);
+        }
+        if (value.equals(values[index])) {
             return this;
         }
-        Map<String, String> entries = toMap();
-        entries.put(name, value);
-        return of(entries);
+        String[] changed = values.clone();
+        changed[index] = value;
+        return ofSorted(names, changed);
     }
 
     public Parameters without(String name) {
-        if (get(name) == null) {
-            return this;
-        }
-        Map<String, String> entries = toMap();
-        entries.remove(name);
-        return of(entries);
+        int index = Arrays.binarySearch(names, name);
+        return index < 0 ? this : ofSorted(omit(names, index), omit(values, index));
     }
 
     /** These values, except where the others differ. */
@@ -134,6 +140,12 @@ public final class Parameters {
             entries.put(names[i], values[i]);
         }
         return entries;
+    }
+
+    private static String[] omit(String[] all, int index) {
+        String[] rest = Arrays.copyOf(all, all.length - 1);
+        System.arraycopy(all, index + 1, rest, index, rest.length - index);
+        return rest;
     }
 
     @Override

@@ -1,7 +1,6 @@
 package pgring.wire;
 
 import static java.nio.ByteOrder.BIG_ENDIAN;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.Arrays;
@@ -80,7 +79,12 @@ public final class MessageWriter {
 
     /** The counterpart of {@link MessageReader#rawString}. */
     public MessageWriter rawString(String text) {
-        return string(text.replace('\0', '?').getBytes(ISO_8859_1));
+        int at = claim(text.length());
+        for (int i = 0; i < text.length(); i++) {
+            char c = text.charAt(i);
+            bytes[at + i] = (byte) (c == 0 || c > 0xff ? '?' : c);
+        }
+        return int8(0);
     }
 
     public MessageWriter string(byte[] text) {

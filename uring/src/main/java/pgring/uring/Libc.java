@@ -12,7 +12,9 @@ import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
 import java.util.Arrays;
 import java.util.Locale;
+import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.agrona.concurrent.UnsafeBuffer;
+import org.jspecify.annotations.Nullable;
 import pgring.uring.generated.Linux;
 
 /**
@@ -62,6 +64,10 @@ final class Libc implements AutoCloseable {
     private static final MemorySegment UNREAD_STATE = Arena.global().allocate(STATE);
 
     private static final int MAX_TEXT_BYTES = 4096;
+    private static final int MAX_ERRNO = 4095;
+
+    /** Clients often leave with a reset, and strerror takes a lock to look for a translation. */
+    private static final AtomicReferenceArray<@Nullable String> ERROR_TEXTS = new AtomicReferenceArray<>(MAX_ERRNO + 1);
 
     private final Arena arena = Arena.ofConfined();
     private final MemorySegment state = arena.allocate(STATE);
@@ -118,7 +124,12 @@ final class Libc implements AutoCloseable {
     }
 
     static String errorText(int errno) {
-        return text(unchecked(Call.STRERROR, errno, 0));
+        String text = ERROR_TEXTS.get(errno);
+        if (text == null) {
+            text = text(unchecked(Call.STRERROR, errno, 0));
+            ERROR_TEXTS.set(errno, text);
+        }
+        return text;
     }
 
     static String text(long address) {

@@ -12,6 +12,7 @@ import java.net.SocketAddress;
 import java.net.UnixDomainSocketAddress;
 import java.net.UnknownHostException;
 import java.nio.charset.Charset;
+import org.jspecify.annotations.Nullable;
 import pgring.io.support.Addresses;
 import pgring.uring.generated.Linux;
 import pgring.uring.generated.sockaddr_in;
@@ -22,7 +23,11 @@ import pgring.uring.generated.sockaddr_un;
 final class SockAddr {
     private static final int PATH_BYTES = (int) sockaddr_un.sun_path$layout().byteSize();
 
+    private static final int RECENT_HOSTS = 256;
+
     final MemorySegment memory;
+
+    private final @Nullable InetAddress[] recentHosts = new InetAddress[RECENT_HOSTS];
 
     SockAddr(Libc libc) {
         memory = libc.allocate(sockaddr_un.sizeof());
@@ -61,8 +66,19 @@ final class SockAddr {
         byte[] host = host(family).toArray(JAVA_BYTE);
         int scope = family == Linux.AF_INET6() ? sockaddr_in6.sin6_scope_id(memory) : 0;
         return new InetSocketAddress(
-                scope == 0 ? InetAddress.getByAddress(host) : Inet6Address.getByAddress(null, host, scope),
+                scope == 0 ? share(InetAddress.getByAddress(host)) : Inet6Address.getByAddress(null, host, scope),
                 Short.toUnsignedInt(Short.reverseBytes(sockaddr_in.sin_port(memory))));
+    }
+
+    /** Many clients come from each host, and every object that they keep makes a collection longer. */
+    private InetAddress share(InetAddress host) {
+        int slot = Math.floorMod(host.hashCode(), recentHosts.length);
+        InetAddress recent = recentHosts[slot];
+        if (recent != null && recent.equals(host)) {
+            return recent;
+        }
+        recentHosts[slot] = host;
+        return host;
     }
 
     private MemorySegment host(int family) {
