@@ -117,6 +117,12 @@ public abstract sealed class Client implements LinkOwner, Described
         close(reason, null);
     }
 
+    /** The client has sent Terminate. */
+    final void onGoodbye() {
+        link.closeAfterGoodbye();
+        close("client close request");
+    }
+
     private void close(String reason, @Nullable PgError lastWord) {
         if (closed) {
             return;

@@ -114,7 +114,7 @@ public final class PooledClient extends Client implements FrameHandler, Watched 
         }
         if (frame.type() == 'X') {
             if (loan == null || !loan.isAnswering()) {
-                close("client close request");
+                onGoodbye();
             }
             return false;
         }

@@ -192,6 +192,17 @@ public final class Link implements SocketHandler, ByteSink {
         }
     }
 
+    /** The peer has promised to send no more, so with nothing left to send there is no need to wait for its close. */
+    public void closeAfterGoodbye() {
+        transport.flush();
+        if (state == State.OPEN && tls == null && unsentBytes() == 0) {
+            markClosed();
+            transport.engine.abort(slot);
+        } else {
+            close();
+        }
+    }
+
     @Override
     public void onConnected() {
         owner.onConnected();

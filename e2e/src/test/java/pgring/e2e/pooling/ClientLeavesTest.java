@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static pgring.testkit.wire.Frontend.extended;
 import static pgring.testkit.wire.Frontend.flush;
 import static pgring.testkit.wire.Frontend.query;
+import static pgring.testkit.wire.Frontend.terminate;
 
 import java.util.List;
 import java.util.function.Function;
@@ -41,6 +42,17 @@ class ClientLeavesTest {
             client.value("begin; insert into t values (1)");
             return client;
         });
+    }
+
+    @OnEachEngine
+    void withTerminateBehindARequestItStillGetsTheWholeAnswer(Rig rig) {
+        Site site = rig.site("");
+        for (int rows : List.of(1, 100, 20_000)) {
+            WireClient client = site.connect()
+                    .send(query("select repeat('x', 1000), generate_series(1, " + rows + ")"), terminate());
+            assertThat(client.ready().ofType('D')).hasSize(rows);
+            assertThat(client.untilClosed().ofType('E')).isEmpty();
+        }
     }
 
     @OnEachEngine
