@@ -18,7 +18,9 @@ launch() {
   set -- -XX:FreqInlineSize=100 -XX:InlineSmallCode=1000 -XX:MaxInlineLevel=8 "$@"
   # Memory goes back to the system at the first collection that finds it unused.
   set -- -XX:-ShrinkHeapInSteps -XX:MinHeapFreeRatio=20 -XX:MaxHeapFreeRatio=40 "$@"
-  set -- -XX:+UseSerialGC -XX:+UseCompactObjectHeaders -Xms16m -Xmn8m -XX:MaxRAMPercentage=50 -XX:+ExitOnOutOfMemoryError \
+  # A pause is as long as its survivors are many. In a storm they are all clients, so collect often and copy them once.
+  set -- -Xmn1m -XX:MaxTenuringThreshold=0 -XX:SurvivorRatio=30 "$@"
+  set -- -XX:+UseSerialGC -XX:+UseCompactObjectHeaders -Xms16m -XX:MaxRAMPercentage=50 -XX:+ExitOnOutOfMemoryError \
     -XX:-UsePerfData --sun-misc-unsafe-memory-access=allow "$@"
 
   # The JVM suspends its threads with USR2 unless it is given another signal.
