@@ -18,7 +18,7 @@ public final class Commons {
     public final Offload offload;
     public final BufferBudget budget = new BufferBudget();
 
-    /** The shards that have lately lent a server to a client, as a bit mask. */
+    /** The shards that have lately relayed between a client and a server, as a bit mask. */
     public final AtomicLong servingShards = new AtomicLong();
 
     private final AtomicLong lastId = new AtomicLong();

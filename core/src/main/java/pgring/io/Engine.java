@@ -69,6 +69,14 @@ public interface Engine extends AutoCloseable {
     /** Delivers the events that are ready, a bounded batch, and returns how many there were. */
     int dispatch();
 
+    /**
+     * The same with a batch of this size, for a short turn. The rest waits for the next, which does not sleep. Connections
+     * are still taken from the kernel's accept queue as fast as they come.
+     */
+    default int dispatch(int most) {
+        return dispatch();
+    }
+
     /** Ends the current or next {@link #await}. Any thread may call it, also after the engine has closed. */
     void wakeUp();
 

@@ -10,9 +10,15 @@ import pgring.pool.NamedCounts;
 public final class LoginLedger {
     final AtomicInteger unbegun = new AtomicInteger();
     final AtomicInteger inProgress = new AtomicInteger();
+    final StormGauge storm = new StormGauge();
     final AtomicInteger authQueriesRunning = new AtomicInteger();
     final NamedCounts peerCancels = new NamedCounts();
     final ConcurrentSkipListMap<String, AuthQuery> authQueries = new ConcurrentSkipListMap<>();
+
+    /** Connections that were accepted and have not logged in. */
+    int unfinished() {
+        return unbegun.get() + inProgress.get();
+    }
 
     /** Cancel requests that are being passed on, by peer id. */
     public Map<Integer, Integer> peerCancels() {

@@ -15,8 +15,6 @@ public final class Logins {
     /** So that a storm adds a fraction of a millisecond to each turn, instead of queueing ahead of all queries. */
     private static final int LOGINS_PER_TURN = 8;
 
-    private static final int STORM = 64;
-
     final ShardContext context;
     final Servers servers;
     final Sessions sessions;
@@ -32,9 +30,21 @@ public final class Logins {
         context = servers.context;
     }
 
-    /** Counts a connection that is about to be dealt to a shard, and says whether it is part of a storm. */
-    public boolean expectOne() {
-        return ledger.unbegun.incrementAndGet() + ledger.inProgress.get() > STORM;
+    /** Counts a connection that is about to be dealt to a shard. */
+    public void expectOne() {
+        ledger.unbegun.incrementAndGet();
+        ledger.storm.onArrival(ledger.unfinished(), sessions.clientsOfAllShards());
+    }
+
+    public boolean isStorm() {
+        return ledger.storm.isStorm();
+    }
+
+    /** The first shard keeps the time for all. */
+    public void onTick() {
+        if (context.index == 0) {
+            ledger.storm.onPeriodEnd(ledger.unfinished(), sessions.clientsOfAllShards());
+        }
     }
 
     public void onAccepted(Socket socket) {

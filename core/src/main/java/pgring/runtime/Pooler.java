@@ -51,6 +51,7 @@ public final class Pooler implements AutoCloseable {
     private final List<Thread> threads = new ArrayList<>();
     private final List<Shard> shards = new ArrayList<>();
     private volatile boolean running = true;
+    private volatile boolean shardEnded;
 
     private Pooler(Plant plant) {
         this.plant = plant;
@@ -78,14 +79,14 @@ public final class Pooler implements AutoCloseable {
         return pooler;
     }
 
-    /** From now on it accepts from these listeners only. */
+    /** From now on it accepts from these listeners only. Once a shard has died, all that is left is to close. */
     public void accept(List<Listener> listeners) {
-        await(order(0, shard -> {
-            shard.acceptFrom(listeners);
-            return true;
-        }));
+        if (shardEnded) {
+            return;
+        }
+        tellAll(shard -> shard.acceptFrom(listeners));
         // The engine lets go of a listener in its next turn.
-        await(order(0, _ -> true));
+        tellAll(_ -> {});
     }
 
     public void stopAccepting() {
@@ -111,7 +112,7 @@ public final class Pooler implements AutoCloseable {
     @Override
     public void close() {
         try {
-            if (threads.stream().allMatch(Thread::isAlive)) {
+            if (!shardEnded) {
                 tellAll(shard -> shard.kill(Scope.ALL, SHUTTING_DOWN));
             }
         } finally {
@@ -156,6 +157,8 @@ public final class Pooler implements AutoCloseable {
         }
     }
 
+    @SuppressWarnings(
+            "ThreadPriorityCheck") // Nothing depends on the yield; it shortens the waits of what shares the core.
     private CompletableFuture<Shard> startShard(int index, EngineProvider engines) {
         CompletableFuture<Shard> started = new CompletableFuture<>();
         threads.add(Thread.ofPlatform().name("pgring-shard-" + index).daemon().start(() -> {
@@ -164,10 +167,14 @@ public final class Pooler implements AutoCloseable {
                 started.complete(shard);
                 for (long waitNs = 0; running; ) {
                     waitNs = shard.turn(waitNs);
+                    if (shard.shouldGiveWay()) {
+                        Thread.yield();
+                    }
                 }
             } catch (IOException e) {
                 started.completeExceptionally(e);
             } finally {
+                shardEnded = true;
                 started.completeExceptionally(new IOException("shard " + index + " could not start"));
             }
         }));

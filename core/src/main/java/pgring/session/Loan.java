@@ -132,6 +132,7 @@ final class Loan implements Borrower {
     }
 
     void afterRequests() {
+        sessions.relayed = true;
         if (phase == Phase.SERVING) {
             review();
         }
@@ -161,6 +162,7 @@ final class Loan implements Borrower {
 
     @Override
     public void afterResponses() {
+        sessions.relayed = true;
         PooledClient borrower = client();
         meter.onResponse(borrower, context.nowNs());
         if (phase == Phase.PREPARING) {

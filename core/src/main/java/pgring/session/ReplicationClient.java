@@ -96,7 +96,9 @@ final class ReplicationClient extends Client implements Dedicated.Outcome, Borro
     }
 
     @Override
-    public void afterResponses() {}
+    public void afterResponses() {
+        sessions.relayed = true;
+    }
 
     @Override
     public void onServerLost(PgError error) {

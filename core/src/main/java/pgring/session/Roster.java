@@ -72,6 +72,11 @@ public final class Roster {
         return lastCall;
     }
 
+    /** Not counting the console's. */
+    int size() {
+        return clients.get();
+    }
+
     int nextSeat() {
         return arrivals.getAndIncrement() & Integer.MAX_VALUE;
     }

@@ -33,6 +33,9 @@ public final class Sessions {
     final BatchPreview preview;
     final Chain<Client> clients = new Chain<>();
 
+    /** Set whenever a client's traffic passes, which in a long loan it does without any borrowing. */
+    boolean relayed;
+
     private final Console console;
     private final ArrayDeque<Loan> spareLoans = new ArrayDeque<>();
     private @Nullable Pool lastBorrowedFrom;
@@ -106,6 +109,10 @@ public final class Sessions {
         return clients.toList();
     }
 
+    public int clientsOfAllShards() {
+        return roster.size();
+    }
+
     public boolean isDisabled(String database) {
         return roster.disabled().contains(database);
     }
@@ -115,6 +122,13 @@ public final class Sessions {
         Pool pool = lastBorrowedFrom;
         lastBorrowedFrom = null;
         return pool;
+    }
+
+    /** Whether any client has had traffic with a server since the last call. */
+    public boolean takeRelayed() {
+        boolean any = relayed;
+        relayed = false;
+        return any;
     }
 
     Loan takeLoan(Pool pool) {

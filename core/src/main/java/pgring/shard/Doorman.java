@@ -1,38 +1,96 @@
 package pgring.shard;
 
+import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import pgring.config.Keys;
 import pgring.config.ShardPlacement;
 import pgring.context.ShardContext;
 import pgring.io.Acceptor;
+import pgring.io.Engine;
+import pgring.io.Listener;
 import pgring.io.Socket;
 import pgring.log.Log;
 import pgring.login.Logins;
+import pgring.mail.ShardMessage;
 
 /**
- * Decides which shard logs an accepted connection in. Waking another costs as much as a login, so in calm times this one
- * does. A storm is dealt out in turn, sparing the shards that are serving queries.
+ * Decides which shard accepts connections, and which logs each in. Waking another costs as much as a login, so in calm
+ * times the first shard does both. A storm is dealt out in turn, and kept off the shards that are serving queries.
  */
 final class Doorman implements Acceptor {
+    /** The job of accepting, which one shard has at a time. */
+    record Door() implements ShardMessage {}
+
+    private static final int USUAL_SHARD = 0;
     private static final long COMPLAINT_PERIOD_NS = 5_000_000_000L;
 
     private final ShardContext context;
+    private final Engine engine;
     private final Logins logins;
     private final AtomicLong servingShards;
+    private final int shards;
+    private List<Listener> listeners = List.of();
+    private boolean hasDoor;
     private int next;
     private long nextComplaintNs;
 
-    Doorman(ShardContext context, Logins logins) {
-        servingShards = context.commons.servingShards;
+    Doorman(ShardContext context, Engine engine, Logins logins) {
         this.context = context;
+        this.engine = engine;
         this.logins = logins;
+        servingShards = context.commons.servingShards;
+        shards = context.commons.catalog.post().shardCount();
+        hasDoor = context.index == USUAL_SHARD;
+    }
+
+    void acceptFrom(List<Listener> wanted) {
+        if (hasDoor) {
+            listeners.forEach(engine::stopAccepting);
+        }
+        listeners = List.copyOf(wanted);
+        if (hasDoor) {
+            takeDoor();
+        }
+    }
+
+    void takeDoor() {
+        hasDoor = true;
+        listeners.forEach(listener -> engine.startAccepting(listener, this));
+    }
+
+    /** Tells all shards whether this one is serving queries. */
+    void setServing(boolean serving) {
+        if (serving != includes(servingShards.get(), context.index)) {
+            servingShards.accumulateAndGet(1L << context.index, (all, own) -> all ^ own);
+        }
+    }
+
+    /** Passes the door on if another shard suits it better. */
+    void review() {
+        if (!hasDoor) {
+            return;
+        }
+        if (!logins.isStorm()) {
+            passDoorTo(USUAL_SHARD);
+            return;
+        }
+        long serving = servingShards.get();
+        if (includes(serving, context.index) && Long.bitCount(serving) < shards) {
+            passDoorTo(nextExcept(serving));
+        }
+    }
+
+    /** Whether this shard has only a storm to see to, while others serve queries. */
+    boolean isSparingOthers() {
+        long serving = logins.isStorm() ? servingShards.get() : 0;
+        return serving != 0 && !includes(serving, context.index);
     }
 
     @Override
     public void onAccepted(Socket socket) {
-        boolean storm = logins.expectOne();
+        logins.expectOne();
         boolean spread = context.config().get(Keys.SHARD_PLACEMENT) == ShardPlacement.SPREAD;
-        int shard = spread ? nextExcept(0) : storm ? nextExcept(servingShards.get()) : context.index;
+        int shard = spread ? nextExcept(0) : logins.isStorm() ? nextExcept(servingShards.get()) : context.index;
         if (shard == context.index) {
             logins.onAccepted(socket);
         } else {
@@ -48,11 +106,22 @@ final class Doorman implements Acceptor {
         }
     }
 
+    private void passDoorTo(int shard) {
+        if (shard != context.index) {
+            hasDoor = false;
+            listeners.forEach(engine::stopAccepting);
+            context.post(shard, new Door());
+        }
+    }
+
     private int nextExcept(long spared) {
-        int shards = context.commons.catalog.post().shardCount();
         do {
             next = (next + 1) % shards;
-        } while ((spared & 1L << next) != 0 && Long.bitCount(spared) < shards);
+        } while (includes(spared, next) && Long.bitCount(spared) < shards);
         return next;
+    }
+
+    private static boolean includes(long shardSet, int shard) {
+        return (shardSet & 1L << shard) != 0;
     }
 }

@@ -1,6 +1,5 @@
 package pgring.shard;
 
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.random.RandomGenerator;
@@ -36,6 +35,9 @@ public final class Shard {
     /** So that a flood of messages, as in a storm of logins, takes turns with the sockets. */
     private static final int MESSAGES_PER_TURN = 64;
 
+    /** Under a millisecond of logins. */
+    private static final int EVENTS_PER_SHORT_TURN = 32;
+
     final ShardContext context;
     final Engine engine;
     final Sessions sessions;
@@ -45,7 +47,6 @@ public final class Shard {
     private final Logins logins;
     private final Doorman doorman;
     private final Mailbox<ShardMessage> mailbox;
-    private final List<Listener> listeners = new ArrayList<>();
     private long nextTickNs;
     private volatile @Nullable Pool busyPool;
 
@@ -56,7 +57,7 @@ public final class Shard {
         channels = new Channels(servers);
         sessions = new Sessions(servers, channels, plant.roster(), plant.console());
         logins = new Logins(servers, sessions, plant.logins());
-        doorman = new Doorman(context, logins);
+        doorman = new Doorman(context, engine, logins);
         mailbox = plant.catalog().post().shard(index);
         mailbox.wakeWith(engine::wakeUp);
     }
@@ -66,11 +67,16 @@ public final class Shard {
         engine.await(waitNs > 0 && mailbox.trySleep() ? waitNs : 0);
         mailbox.onAwake();
         long startNs = context.readClock();
-        engine.dispatch();
+        if (shouldGiveWay()) {
+            engine.dispatch(EVENTS_PER_SHORT_TURN);
+        } else {
+            engine.dispatch();
+        }
         ShardMessage message;
         for (int left = MESSAGES_PER_TURN; left > 0 && (message = mailbox.poll()) != null; left--) {
             handle(message);
         }
+        doorman.review();
         boolean moreLogins = logins.beginSome();
         if (startNs >= nextTickNs) {
             nextTickNs = startNs + TICK_NS;
@@ -80,6 +86,11 @@ public final class Shard {
         context.transport.flush();
         context.counters.onTurn(context.commons.clock.nowNs() - startNs);
         return moreLogins ? 0 : Math.min(untilReviewNs, nextTickNs - startNs);
+    }
+
+    /** Whether it takes short turns, and its thread should yield between them to whatever shares its core. */
+    public boolean shouldGiveWay() {
+        return doorman.isSparingOthers();
     }
 
     /** A pool that lately asked much of this shard, if any did. Any thread may ask. */
@@ -92,12 +103,9 @@ public final class Shard {
         return context.watched().size();
     }
 
-    /** From now on it accepts from these listeners only. */
+    /** From now on it accepts from these listeners only, whenever that is its job. */
     public void acceptFrom(List<Listener> wanted) {
-        listeners.forEach(engine::stopAccepting);
-        listeners.clear();
-        listeners.addAll(wanted);
-        listeners.forEach(listener -> engine.startAccepting(listener, doorman));
+        doorman.acceptFrom(wanted);
     }
 
     /** Acts on a change of configuration, pauses or the state of the process at once rather than at the next tick. */
@@ -134,11 +142,9 @@ public final class Shard {
     }
 
     private void tick() {
-        Pool pool = sessions.takeBusyPool();
-        if ((pool == null) != (busyPool == null)) {
-            context.commons.servingShards.addAndGet(pool == null ? -(1L << context.index) : 1L << context.index);
-        }
-        busyPool = pool;
+        busyPool = sessions.takeBusyPool();
+        doorman.setServing(sessions.takeRelayed());
+        logins.onTick();
         context.tick();
         context.pools.onTick();
     }
@@ -147,6 +153,7 @@ public final class Shard {
         switch (message) {
             case Completion(Runnable rest) -> rest.run();
             case Logins.Accepted(Socket socket) -> logins.onAccepted(socket);
+            case Doorman.Door _ -> doorman.takeDoor();
             case Servers.Arrival arrival -> servers.onArrival(arrival);
             case SessionMessage about -> sessions.handle(about);
             case ListenMessage about -> channels.handle(about);

@@ -167,8 +167,13 @@ final class NioDriver implements Driver<NioLink> {
 
     @Override
     public int dispatch() {
+        return dispatch(BATCH);
+    }
+
+    @Override
+    public int dispatch(int most) {
         int count = 0;
-        for (int limit = Math.min(ready.size(), BATCH); count < limit; count++) {
+        for (int limit = Math.min(ready.size(), most); count < limit; count++) {
             if (readView.capacity() - usedBytes < READ_BYTES) {
                 shortages++;
                 break;

@@ -153,8 +153,13 @@ final class UringDriver implements Driver<UringLink> {
 
     @Override
     public int dispatch() {
+        return dispatch(BATCH);
+    }
+
+    @Override
+    public int dispatch(int most) {
         int count = 0;
-        for (; count < BATCH && !events.isEmpty(); count++) {
+        for (; count < most && !events.isEmpty(); count++) {
             long userData = events.pollLong();
             long outcome = events.pollLong();
             dispatch(userData, (int) outcome, (int) (outcome >>> Integer.SIZE));

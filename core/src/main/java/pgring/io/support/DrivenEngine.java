@@ -150,6 +150,12 @@ public final class DrivenEngine<L extends Link> implements Engine {
     }
 
     @Override
+    public int dispatch(int most) {
+        requireOpen();
+        return links.deliverNotices() + driver.dispatch(most);
+    }
+
+    @Override
     public void wakeUp() {
         driver.wakeUp();
     }

@@ -47,6 +47,11 @@ public interface Driver<L extends Link> {
 
     int dispatch();
 
+    /** As {@link pgring.io.Engine#dispatch(int)}. */
+    default int dispatch(int most) {
+        return dispatch();
+    }
+
     void wakeUp();
 
     EngineGauges gauges(int sockets, long spillBytes);

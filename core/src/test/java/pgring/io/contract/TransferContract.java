@@ -51,6 +51,25 @@ abstract class TransferContract extends Rig {
     }
 
     @Test
+    void aShortTurnLeavesTheRestForTheNextWithoutSleeping() throws IOException {
+        List<Recorder> recorders = new ArrayList<>();
+        List<SocketChannel> peers = new ArrayList<>();
+        for (int i = 0; i < 10; i++) {
+            recorders.add(new Recorder());
+            peers.add(attach(Transport.UNIX, recorders.getLast()));
+        }
+        turns(2);
+        for (SocketChannel peer : peers) {
+            write(peer, "x");
+        }
+        for (int heard = 2; heard <= 10; heard += 2) {
+            engine.await(Long.MAX_VALUE);
+            assertThat(engine.dispatch(2)).isEqualTo(2);
+            assertThat(recorders).filteredOn(each -> each.text().equals("x")).hasSize(heard);
+        }
+    }
+
+    @Test
     void forwardsReceivedBytesToSeveralSocketsWithoutCopying() throws IOException {
         Recorder listener = new Recorder();
         SocketChannel second = attach(Transport.TCP, listener);

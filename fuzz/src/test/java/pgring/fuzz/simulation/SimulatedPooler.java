@@ -101,7 +101,8 @@ final class SimulatedPooler implements Clock, Offload, ShardLoads, AutoCloseable
         for (int index = 0; index < world.scenario.shards; index++) {
             loops.add(new Loop(index, postgres));
         }
-        loops.getFirst().shard.acceptFrom(List.of(new Port(null)));
+        List<Listener> listeners = List.of(new Port(null));
+        loops.forEach(loop -> loop.shard.acceptFrom(listeners));
         conductor = new Conductor(catalog, this, world.dice("conductor"), this);
         Threads.Actor thread = threads.start(this::conduct);
         catalog.post().conductor().wakeWith(() -> {
