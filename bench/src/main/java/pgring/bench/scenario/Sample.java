@@ -46,10 +46,11 @@ final class Sample {
         }
     }
 
-    /** Stalls from outside spoil tail latencies, and one in a calm period would flatter a ratio to it. */
+    /** Stalls from outside spoil tail latencies, and one in a calm period would flatter a ratio to it, so that goes. */
     void noteStolen(double share) {
         stolenShare = share;
         if (wasDisturbed()) {
+            values.remove(Metric.DISTURBANCE);
             warn("the host of this virtual machine took over 1% of its CPU time in a round; see --retries");
         }
     }

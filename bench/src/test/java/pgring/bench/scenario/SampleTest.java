@@ -8,6 +8,15 @@ import pgring.bench.report.Metric;
 
 class SampleTest {
     @ParameterizedTest
+    @CsvSource({"0.005, true", "0.05, false"})
+    void aRatioToCalmNeedsACalmHost(double stolen, boolean kept) {
+        Sample sample = new Sample();
+        sample.put(Metric.DISTURBANCE, 0.5);
+        sample.noteStolen(stolen);
+        assertThat(sample.values().containsKey(Metric.DISTURBANCE)).isEqualTo(kept);
+    }
+
+    @ParameterizedTest
     @CsvSource({
         "0.005, P99, 1000, false",
         "0.05, P99, 1, true",
