@@ -19,7 +19,8 @@ launch() {
   # Memory goes back to the system at the first collection that finds it unused.
   set -- -XX:-ShrinkHeapInSteps -XX:MinHeapFreeRatio=20 -XX:MaxHeapFreeRatio=40 "$@"
   # A pause is as long as its survivors are many. In a storm they are all clients, so collect often and copy them once.
-  set -- -Xmn1m -XX:MaxTenuringThreshold=0 -XX:SurvivorRatio=30 "$@"
+  # Small cards leave less of the old generation to search around each client that changed.
+  set -- -Xmn768k -XX:MaxTenuringThreshold=0 -XX:SurvivorRatio=30 -XX:GCCardSizeInBytes=128 "$@"
   set -- -XX:+UseSerialGC -XX:+UseCompactObjectHeaders -Xms16m -XX:MaxRAMPercentage=50 -XX:+ExitOnOutOfMemoryError \
     -XX:-UsePerfData --sun-misc-unsafe-memory-access=allow "$@"
 
