@@ -100,20 +100,14 @@ class PoolSizeTest {
     }
 
     @OnEachEngine
-    void waitersAreServedInTheOrderTheyCame(Rig rig) {
-        Site site = rig.site(SPREAD, "pool_size=1");
-        site.database().sql("create sequence turn minvalue 0");
-        WireClient holder = site.holder();
-        List<WireClient> waiters = site.connect(8);
-        for (int i = 0; i < waiters.size(); i++) {
-            waiters.get(i).send(query("select nextval('turn')"));
-            // Order across shards is promised only to within a few milliseconds.
-            holder.value("select pg_sleep(0.02)");
-            site.awaitWaiting(i + 1);
-        }
-        holder.value("commit");
-        assertThat(waiters.stream().map(waiter -> waiter.ready().value()))
-                .containsExactly("0", "1", "2", "3", "4", "5", "6", "7");
+    void waitersOnOneShardAreServedInTheOrderTheyCame(Rig rig) {
+        assertServedInOrder(rig.site(ADAPTIVE, "pool_size=1"), 8);
+    }
+
+    /** A shard prefers its own waiter to a slightly older one elsewhere, so each waiter gets a shard to itself. */
+    @OnEachEngine
+    void waitersOnDifferentShardsAreServedInTheOrderTheyCame(Rig rig) {
+        assertServedInOrder(rig.ownSite(SPREAD, "pool_size=1"), 3);
     }
 
     @OnEachEngine
@@ -230,5 +224,21 @@ class PoolSizeTest {
                 .isGreaterThanOrEqualTo(Collections.max(turns) * 70);
         assertThat(site.database().backends()).isEqualTo(backends.size());
         return backends;
+    }
+
+    private static void assertServedInOrder(Site site, int count) {
+        site.database().sql("create sequence turn minvalue 0");
+        WireClient holder = site.holder();
+        // Reversed, so that the order of logins or of shards cannot pass for the order of waiting.
+        List<WireClient> waiters = site.connect(count).reversed();
+        for (int i = 0; i < count; i++) {
+            waiters.get(i).send(query("select nextval('turn')"));
+            // Order across shards is promised only to within a few milliseconds.
+            holder.value("select pg_sleep(0.02)");
+            site.awaitWaiting(i + 1);
+        }
+        holder.value("commit");
+        assertThat(waiters.stream().map(waiter -> Integer.valueOf(waiter.ready().value())))
+                .containsExactlyElementsOf(IntStream.range(0, count).boxed().toList());
     }
 }
