@@ -32,6 +32,8 @@ public final class Scratch {
     private static final AtomicInteger NAMES = new AtomicInteger();
     private static final Path ROOT = Io.get(Scratch::createRoot);
 
+    private static boolean ending;
+
     private Scratch() {}
 
     /** A new directory that other accounts may enter, since PostgreSQL runs as another one when we are root. */
@@ -40,7 +42,10 @@ public final class Scratch {
     }
 
     /** Starts a process that gets {@code signal} if it is still running when this JVM ends. */
-    public static Process spawn(ProcessBuilder builder, String signal) {
+    public static synchronized Process spawn(ProcessBuilder builder, String signal) {
+        if (ending) {
+            throw new IllegalStateException("the JVM is ending");
+        }
         Process process = Io.get(builder::start);
         Path record = ROOT.resolve(process.pid() + ".child");
         Io.write(record, signal + " " + process.pid() + "\n");
@@ -101,6 +106,11 @@ public final class Scratch {
         }));
     }
 
+    /** Other threads run on during a shutdown, and the reaper would miss what they start. */
+    private static synchronized void refuseChildren() {
+        ending = true;
+    }
+
     private static FileVisitResult ignoreVanished(IOException failure) throws IOException {
         if (failure instanceof NoSuchFileException) {
             return FileVisitResult.CONTINUE;
@@ -121,6 +131,7 @@ public final class Scratch {
                 .start();
         Runtime.getRuntime()
                 .addShutdownHook(new Thread(() -> Io.run(() -> {
+                    refuseChildren();
                     reaper.getOutputStream().close();
                     reaper.waitFor();
                 })));
