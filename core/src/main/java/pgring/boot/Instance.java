@@ -3,6 +3,7 @@ package pgring.boot;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -19,6 +20,7 @@ import pgring.boot.os.PidFile;
 import pgring.boot.os.ServiceManager;
 import pgring.boot.os.Signal;
 import pgring.boot.os.Signals;
+import pgring.boot.os.TimeSlices;
 import pgring.config.Config;
 import pgring.config.ConfigException;
 import pgring.config.ConfigSource;
@@ -98,6 +100,8 @@ final class Instance implements Lifecycle {
         }
         Log.info("process up: " + version() + ", engine " + engine.name() + ", " + shards + " shards");
         Thread.startVirtualThread(() -> Limits.reserveDescriptors(Capacity.descriptors(config)));
+        // Every query waits for its shard, and for the JVM's thread while that collects.
+        Thread.startVirtualThread(() -> TimeSlices.shorten(List.of(Pooler.SHARD_THREAD_PREFIX, "VM Thread")));
         HeapKeeper.start();
         ServiceManager.ready();
         if (Daemon.isChild()) {

@@ -43,6 +43,8 @@ import pgring.wire.SqlState;
 
 /** Runs the shards and the conductor on their threads. Any thread that may block can use it. */
 public final class Pooler implements AutoCloseable {
+    public static final String SHARD_THREAD_PREFIX = "pgring-shard-";
+
     private static final long ANSWER_SECONDS = 10;
     private static final PgError SHUTTING_DOWN = PgError.fatal(SqlState.ADMIN_SHUTDOWN, "server shutting down");
 
@@ -161,23 +163,26 @@ public final class Pooler implements AutoCloseable {
             "ThreadPriorityCheck") // Nothing depends on the yield; it shortens the waits of what shares the core.
     private CompletableFuture<Shard> startShard(int index, EngineProvider engines) {
         CompletableFuture<Shard> started = new CompletableFuture<>();
-        threads.add(Thread.ofPlatform().name("pgring-shard-" + index).daemon().start(() -> {
-            try (Engine engine = engines.open()) {
-                Shard shard = new Shard(index, plant, engine, new ShardRandom());
-                started.complete(shard);
-                for (long waitNs = 0; running; ) {
-                    waitNs = shard.turn(waitNs);
-                    if (shard.shouldGiveWay()) {
-                        Thread.yield();
+        threads.add(Thread.ofPlatform()
+                .name(SHARD_THREAD_PREFIX + index)
+                .daemon()
+                .start(() -> {
+                    try (Engine engine = engines.open()) {
+                        Shard shard = new Shard(index, plant, engine, new ShardRandom());
+                        started.complete(shard);
+                        for (long waitNs = 0; running; ) {
+                            waitNs = shard.turn(waitNs);
+                            if (shard.shouldGiveWay()) {
+                                Thread.yield();
+                            }
+                        }
+                    } catch (IOException e) {
+                        started.completeExceptionally(e);
+                    } finally {
+                        shardEnded = true;
+                        started.completeExceptionally(new IOException("shard " + index + " could not start"));
                     }
-                }
-            } catch (IOException e) {
-                started.completeExceptionally(e);
-            } finally {
-                shardEnded = true;
-                started.completeExceptionally(new IOException("shard " + index + " could not start"));
-            }
-        }));
+                }));
         return started;
     }
 
