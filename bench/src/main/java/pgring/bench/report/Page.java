@@ -167,6 +167,8 @@ public final class Page {
                 && ours.metric().equals(theirs.metric())
                 && report.isPgring(ours.target())
                 && !report.isPgring(theirs.target())
+                && !Numbers.format(ours.range().median())
+                        .equals(Numbers.format(theirs.range().median()))
                 && switch (ours.better()) {
                     case HIGHER -> ours.range().max() < theirs.range().min();
                     case LOWER -> ours.range().min() > theirs.range().max();

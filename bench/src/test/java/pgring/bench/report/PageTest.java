@@ -64,6 +64,12 @@ class PageTest {
     }
 
     @Test
+    void aDifferenceTooSmallToPrintIsNoLoss() throws IOException {
+        assertThat(publish(Reports.of(tps("peer", 4.003, 4.003, 4.004), tps("ours", 4.001, 4.001, 4.002))))
+                .contains("in no figure");
+    }
+
+    @Test
     void localPathsAreLeftOut() throws IOException {
         String command =
                 "bin/bench ab nio:bin=/home/me/old/pgring,name=old nio -o /home/me/out --odyssey /home/me/odyssey";
