@@ -159,31 +159,33 @@ public final class Pooler implements AutoCloseable {
         }
     }
 
-    @SuppressWarnings(
-            "ThreadPriorityCheck") // Nothing depends on the yield; it shortens the waits of what shares the core.
     private CompletableFuture<Shard> startShard(int index, EngineProvider engines) {
         CompletableFuture<Shard> started = new CompletableFuture<>();
         threads.add(Thread.ofPlatform()
                 .name(SHARD_THREAD_PREFIX + index)
                 .daemon()
-                .start(() -> {
-                    try (Engine engine = engines.open()) {
-                        Shard shard = new Shard(index, plant, engine, new ShardRandom());
-                        started.complete(shard);
-                        for (long waitNs = 0; running; ) {
-                            waitNs = shard.turn(waitNs);
-                            if (shard.shouldGiveWay()) {
-                                Thread.yield();
-                            }
-                        }
-                    } catch (IOException e) {
-                        started.completeExceptionally(e);
-                    } finally {
-                        shardEnded = true;
-                        started.completeExceptionally(new IOException("shard " + index + " could not start"));
-                    }
-                }));
+                .start(() -> runShard(index, engines, started)));
         return started;
+    }
+
+    // Nothing depends on the yield; it shortens the waits of what shares the core.
+    @SuppressWarnings("ThreadPriorityCheck")
+    private void runShard(int index, EngineProvider engines, CompletableFuture<Shard> started) {
+        try (Engine engine = engines.open()) {
+            Shard shard = new Shard(index, plant, engine, new ShardRandom());
+            started.complete(shard);
+            for (long waitNs = 0; running; ) {
+                waitNs = shard.turn(waitNs);
+                if (shard.shouldGiveWay()) {
+                    Thread.yield();
+                }
+            }
+        } catch (IOException e) {
+            started.completeExceptionally(e);
+        } finally {
+            shardEnded = true;
+            started.completeExceptionally(new IOException("shard " + index + " could not start"));
+        }
     }
 
     private void startConductor() {
