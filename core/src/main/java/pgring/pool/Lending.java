@@ -74,10 +74,17 @@ final class Lending {
      * @return the shard, or -1 to keep the server
      */
     int chooseBorrower(boolean spare, long nowNs) {
-        for (long others = hungryOthers(); others != 0; ) {
+        long others = hungryOthers();
+        if (others == 0) {
+            return -1;
+        }
+        long ownTurnNs =
+                spare ? nowNs : requireNonNull(queue.mostNeglected(null)).awaitsTurnSinceNs();
+        refreshOutdated(others, ownTurnNs, nowNs);
+        while (others != 0) {
             int best = neediest(others, nowNs);
             Share borrower = pool.share(best);
-            if (!spare && !isAheadOfOwn(borrower, nowNs)) {
+            if (!spare && !isAheadOfOwn(borrower, ownTurnNs, nowNs)) {
                 return -1;
             }
             if (borrower.tryPromise(spare ? borrower.waiters : Math.min(1, borrower.waiters))) {
@@ -86,6 +93,20 @@ final class Lending {
             others &= ~(1L << best);
         }
         return -1;
+    }
+
+    /**
+     * A sleeping shard's most neglected route may have been served elsewhere since, and then hides those behind it. They may
+     * have been served too, so that shard is asked to look again rather than given a server.
+     */
+    private void refreshOutdated(long shards, long ownTurnNs, long nowNs) {
+        for (long left = shards; left != 0; left &= left - 1) {
+            int other = Long.numberOfTrailingZeros(left);
+            Share theirs = pool.share(other);
+            if (isWellBefore(theirs.runnerUpSinceNs, Math.min(theirs.awaitsTurnSinceNs(), ownTurnNs), nowNs)) {
+                pool.askShard(other);
+            }
+        }
     }
 
     private int neediest(long shards, long nowNs) {
@@ -107,8 +128,7 @@ final class Lending {
         return best;
     }
 
-    private boolean isAheadOfOwn(Share other, long nowNs) {
-        long ownTurnNs = requireNonNull(queue.mostNeglected()).awaitsTurnSinceNs();
+    private boolean isAheadOfOwn(Share other, long ownTurnNs, long nowNs) {
         long turnNs = other.awaitsTurnSinceNs();
         return isWellBefore(turnNs, ownTurnNs, nowNs)
                 || (!isWellBefore(ownTurnNs, turnNs, nowNs)
@@ -121,11 +141,15 @@ final class Lending {
     }
 
     private void publishNeglected() {
-        Ticket ticket = requireNonNull(queue.mostNeglected());
-        Route route = ticket.route == null ? null : ticket.route.route;
-        if (share.neglectedSinceNs != ticket.sinceNs || share.neglectedRoute != route) {
-            share.neglectedRoute = route;
-            share.neglectedSinceNs = ticket.sinceNs;
+        Lane most = requireNonNull(queue.mostNeglected(null));
+        if (share.neglectedQueuedNs != most.queuedNs || share.neglectedRoute != most.route) {
+            share.neglectedRoute = most.route;
+            share.neglectedQueuedNs = most.queuedNs;
+        }
+        Lane runnerUp = queue.mostNeglected(most);
+        long runnerUpSinceNs = runnerUp == null ? Long.MAX_VALUE : runnerUp.awaitsTurnSinceNs();
+        if (share.runnerUpSinceNs != runnerUpSinceNs) {
+            share.runnerUpSinceNs = runnerUpSinceNs;
         }
     }
 

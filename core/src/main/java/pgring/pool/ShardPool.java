@@ -185,7 +185,7 @@ public final class ShardPool {
     }
 
     void admit(Ticket ticket) {
-        queue.addReady(ticket, this);
+        queue.addReady(ticket, this, owner.nowNs());
         serve();
         if (pool.standing().mayGrow() && share.uncovered() > 0) {
             pool.askConductor();
@@ -319,7 +319,7 @@ public final class ShardPool {
         serving = true;
         try {
             while (!idle.isEmpty() && queue.readyCount() > 0 && !pool.isPaused()) {
-                Ticket ticket = requireNonNull(queue.next());
+                Ticket ticket = requireNonNull(queue.next(owner.nowNs()));
                 leaveQueue(ticket);
                 assign(ticket);
             }

@@ -4,20 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import java.util.ArrayList;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import pgring.collect.Chain;
 
 /** One shard's part of a route: its clients that wait for an in-flight slot, and its lane in each pool's queue. */
 public final class ShardRoute {
-    /** A route's waiters in one pool. The pool serves its lanes in turn. */
-    static final class Lane {
-        final Chain<Ticket> tickets = new Chain<>();
-        final Chain.Node<Lane> turn = new Chain.Node<>(this);
-
-        @Nullable
-        ShardPool pool;
-    }
-
     final Route route;
     int waiting;
     int inFlight;
@@ -96,7 +86,7 @@ public final class ShardRoute {
             spare = lane.tickets.isEmpty() ? lane : spare;
         }
         if (spare == null) {
-            spare = new Lane();
+            spare = new Lane(route);
             lanes.add(spare);
         }
         spare.pool = pool;

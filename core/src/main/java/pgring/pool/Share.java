@@ -22,10 +22,13 @@ public final class Share {
     volatile int servers;
     volatile long oldestWaitSinceNs;
 
-    /** While the shard is hungry: its route that has gone longest without a server, and since when that has waited here. */
+    /** While the shard is hungry: its route that has gone longest without a server, and when its lane was queued. */
     volatile @Nullable Route neglectedRoute;
 
-    volatile long neglectedSinceNs;
+    volatile long neglectedQueuedNs;
+
+    /** Since when the next such route had awaited its turn, when the shard last looked. */
+    volatile long runnerUpSinceNs = Long.MAX_VALUE;
 
     /** For the owning shard only. */
     @Nullable
@@ -57,8 +60,7 @@ public final class Share {
     }
 
     long awaitsTurnSinceNs() {
-        Route route = neglectedRoute;
-        return route == null ? neglectedSinceNs : Math.max(neglectedSinceNs, route.servedNs);
+        return Lane.awaitsTurnSinceNs(neglectedRoute, neglectedQueuedNs);
     }
 
     /** The waiters to whom no other shard has lent a server. */

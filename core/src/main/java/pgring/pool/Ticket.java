@@ -18,7 +18,8 @@ public final class Ticket {
     @Nullable
     ShardRoute route;
 
-    ShardRoute.@Nullable Lane lane;
+    @Nullable
+    Lane lane;
 
     /** The server that its route's slot is for, and where that came from. */
     @Nullable
@@ -44,11 +45,6 @@ public final class Ticket {
 
     public long sinceNs() {
         return sinceNs;
-    }
-
-    /** When it began to wait, or if later, when its route last got a server on any shard. */
-    long awaitsTurnSinceNs() {
-        return route == null ? sinceNs : Math.max(sinceNs, route.route.servedNs);
     }
 
     /** From now on the waiter would rather do without a server than wait in an exhausted pool. */

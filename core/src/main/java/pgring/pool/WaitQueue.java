@@ -1,7 +1,5 @@
 package pgring.pool;
 
-import static java.util.Objects.requireNonNull;
-
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -9,54 +7,58 @@ import pgring.collect.Chain;
 
 /** A pool's waiters on one shard: first come, first served within a route, and the routes in turn. */
 final class WaitQueue {
-    private static final int LANES_COMPARED = 8;
-
     /** All who could use a server, oldest first. */
     private final Chain<Ticket> ready = new Chain<>();
 
     /** Those whom their route's limit holds back. */
     private final Chain<Ticket> gated = new Chain<>();
 
-    private final Chain<ShardRoute.Lane> turns = new Chain<>();
+    private final Chain<Lane> turns = new Chain<>();
 
     /** For logins and pgring's own queries, which belong to no route. */
-    private final ShardRoute.Lane commonLane = new ShardRoute.Lane();
+    private final Lane commonLane = new Lane(null);
 
     void addGated(Ticket ticket) {
         gated.add(ticket.queueNode);
     }
 
-    void addReady(Ticket ticket, ShardPool pool) {
-        ShardRoute.Lane lane = ticket.route == null ? commonLane : ticket.route.laneIn(pool);
+    void addReady(Ticket ticket, ShardPool pool, long nowNs) {
+        Lane lane = ticket.route == null ? commonLane : ticket.route.laneIn(pool);
         ticket.lane = lane;
         ready.add(ticket.queueNode);
         lane.tickets.add(ticket.laneNode);
         if (!lane.turn.isLinked()) {
+            lane.queuedNs = nowNs;
             turns.add(lane.turn);
         }
     }
 
     /** Whose turn it is. The caller then removes that ticket. */
     @Nullable
-    Ticket next() {
-        ShardRoute.Lane lane = turns.first();
+    Ticket next(long nowNs) {
+        Lane lane = turns.first();
         if (lane == null) {
             return null;
         }
+        lane.queuedNs = nowNs;
         if (turns.size() > 1) {
             turns.add(lane.turn);
         }
         return lane.tickets.first();
     }
 
-    /** Among the first few lanes, the head of the one whose route has gone longest without a server. */
+    /** The lane, other than the one excepted, whose route has gone longest without a server. */
     @Nullable
-    Ticket mostNeglected() {
-        Ticket most = null;
-        ShardRoute.Lane lane = turns.first();
-        for (int left = LANES_COMPARED; left > 0 && lane != null; left--, lane = lane.turn.next()) {
-            Ticket head = requireNonNull(lane.tickets.first());
-            most = most == null || head.awaitsTurnSinceNs() < most.awaitsTurnSinceNs() ? head : most;
+    Lane mostNeglected(@Nullable Lane except) {
+        Lane most = null;
+        long mostSinceNs = Long.MAX_VALUE;
+        // Lanes stand in the order in which they were queued, so the search can end early.
+        for (Lane lane = turns.first(); lane != null && lane.queuedNs < mostSinceNs; lane = lane.turn.next()) {
+            long sinceNs = lane.awaitsTurnSinceNs();
+            if (lane != except && sinceNs < mostSinceNs) {
+                most = lane;
+                mostSinceNs = sinceNs;
+            }
         }
         return most;
     }

@@ -13,10 +13,11 @@ import pgring.shard.Census;
  * What a steady load did over a stretch of simulated time.
  *
  * @param served each client's transactions
+ * @param longestGapNs each client's longest time without an answer
  * @param messages those of all mailboxes, the conductor's included
  */
 @SuppressWarnings("ArrayRecordComponent") // Never compared.
-record Measurement(long[] served, long serverMoves, long clientMoves, long messages, long logins) {
+record Measurement(long[] served, long[] longestGapNs, long serverMoves, long clientMoves, long messages, long logins) {
     static Measurement of(Scenario scenario, long warmUpMs, long durationMs) {
         try (Simulation simulation = new Simulation(scenario)) {
             simulation.startSteadyLoad();
@@ -28,6 +29,7 @@ record Measurement(long[] served, long serverMoves, long clientMoves, long messa
                     IntStream.range(0, after.served.length)
                             .mapToLong(seat -> after.served[seat] - before.served[seat])
                             .toArray(),
+                    after.longestGapNs,
                     after.serverMoves - before.serverMoves,
                     after.clientMoves - before.clientMoves,
                     after.messages - before.messages,
@@ -49,6 +51,7 @@ record Measurement(long[] served, long serverMoves, long clientMoves, long messa
         }
         return new Measurement(
                 simulation.seats.stream().mapToLong(seat -> seat.served).toArray(),
+                simulation.seats.stream().mapToLong(Seat::takeLongestGapNs).toArray(),
                 serverMoves,
                 clientMoves,
                 messages,

@@ -19,6 +19,8 @@ final class Seat {
     private final Postgres postgres;
     private int connections;
     private int roundsLeft;
+    private long gapSinceNs;
+    private long longestGapNs;
     private boolean staying;
     private boolean done = true;
 
@@ -60,7 +62,16 @@ final class Seat {
 
     void onRoundEnded() {
         served++;
+        endGap();
         onIdle();
+    }
+
+    /** The longest that it went without an answer since the last call, be it still waiting. */
+    long takeLongestGapNs() {
+        endGap();
+        long longestNs = longestGapNs;
+        longestGapNs = 0;
+        return longestNs;
     }
 
     void onIdle() {
@@ -74,6 +85,11 @@ final class Seat {
             later(dice.about(world.scenario.thinkNs + 5 * MS));
         }
         client = null;
+    }
+
+    private void endGap() {
+        longestGapNs = Math.max(longestGapNs, world.nowNs() - gapSinceNs);
+        gapSinceNs = world.nowNs();
     }
 
     private void later(long delayNs) {
