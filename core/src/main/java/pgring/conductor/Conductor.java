@@ -1,6 +1,5 @@
 package pgring.conductor;
 
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
@@ -108,9 +107,12 @@ public final class Conductor {
 
     private void onLoginEnded(Permit permit, @Nullable PgError failure) {
         Ledger ledger = ledgerOf(permit.pool());
-        ledger.loggingIn.remove(permit);
+        Long grantedNs = ledger.loggingIn.remove(permit);
         if (failure == null) {
             ledger.failure = null;
+            if (grantedNs != null) {
+                ledger.turn.onLoggedIn(grantedNs, nowNs);
+            }
         } else {
             Config config = catalog.config();
             ledger.onFailure(failure, nowNs, config.get(Keys.SERVER_LOGIN_RETRY), random);
@@ -126,16 +128,15 @@ public final class Conductor {
 
     private void onReturned(Permit permit) {
         Ledger ledger = ledgerOf(permit.pool());
-        ledger.onReturned(permit);
+        ledger.onReturned(permit, nowNs);
         Set<Ledger> contenders = new LinkedHashSet<>(ledger.database.blocked);
         contenders.addAll(ledger.user.blocked);
         contenders.add(ledger);
         // Shards keep changing the waits, so the order is taken from one reading of each.
-        Map<Ledger, Long> rank = new HashMap<>();
-        contenders.forEach(each -> rank.put(each, nowNs < each.evictingUntilNs ? 0 : each.oldestWaitSinceNs()));
         contenders.stream()
-                .sorted(Comparator.comparingLong(each -> rank.getOrDefault(each, 0L)))
-                .forEach(this::review);
+                .map(each -> Claim.of(each, nowNs))
+                .sorted(Claim.STRONGEST_FIRST)
+                .forEach(claim -> review(claim.ledger()));
     }
 
     private void reviewAll() {
@@ -185,7 +186,7 @@ public final class Conductor {
             boolean possible = full == null && !ledger.pool.isPaused();
             if (possible || !wanted || !application.waits()) {
                 waiting.remove();
-                answer(application, possible && wanted ? ledger.issue(true) : null);
+                answer(application, possible && wanted ? ledger.issue(true, nowNs) : null);
             } else {
                 unsatisfied.add(ledger);
                 if (full != null) {
@@ -219,11 +220,13 @@ public final class Conductor {
         }
         int shard = neediest >= 0 ? neediest : pool.shardFor(ledger.permits);
         ledger.evictingUntilNs = 0;
+        ledger.nextSearchNs = 0;
         if (ledger.permits >= pool.spec().settings().poolSize()) {
             Log.warn(pool.key() + ": taking connection from reserve_pool");
         }
+        Permit permit = ledger.issue(false, nowNs);
         pool.share(shard).expectServer();
-        catalog.post().shard(shard).post(new PoolMessage.Open(ledger.issue(false)));
+        catalog.post().shard(shard).post(new PoolMessage.Open(permit));
         return true;
     }
 

@@ -1,8 +1,8 @@
 package pgring.conductor;
 
 import java.util.ArrayDeque;
-import java.util.HashSet;
-import java.util.Set;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 import pgring.collect.Chain;
@@ -22,11 +22,14 @@ final class Ledger {
     final Account user;
     final ArrayDeque<ConductorMessage.WantDedicated> applications = new ArrayDeque<>();
     final Chain.Node<Ledger> unusedNode = new Chain.Node<>(this);
+    final Turn turn = new Turn();
 
-    /** Pooled permits in use, and those among them whose login has not ended. */
+    /** Pooled permits in use. */
     int permits;
 
-    final Set<Permit> loggingIn = new HashSet<>();
+    /** Those among them whose login has not ended, and when each was granted. */
+    final Map<Permit, Long> loggingIn = new HashMap<>();
+
     int dedicatedPermits;
 
     @Nullable
@@ -38,6 +41,15 @@ final class Ledger {
 
     /** Until then, a server of another pool is being closed for this one. */
     long evictingUntilNs;
+
+    /** It found no server to take, and looks again then. */
+    long nextSearchNs;
+
+    /** The orders to close a server that it has not answered, and when and to which shard the last went. */
+    int orders;
+
+    long askedNs;
+    int askedShard;
 
     Ledger(Pool pool, Account database, Account user) {
         this.pool = pool;
@@ -79,6 +91,16 @@ final class Ledger {
         return shard < 0 ? Long.MAX_VALUE : pool.share(shard).oldestWaitSinceNs();
     }
 
+    /** The same, but a dedicated connection goes before every waiter. */
+    long needsSinceNs() {
+        return applications.isEmpty() ? oldestWaitSinceNs() : 0;
+    }
+
+    /** Whether only another pool's permit can meet its need. */
+    boolean isStarved() {
+        return permits == 0 || !applications.isEmpty();
+    }
+
     /** The waiters that neither a server on its way nor an idle one on another shard will serve. */
     int shortfall() {
         int uncovered = 0;
@@ -104,18 +126,24 @@ final class Ledger {
                 && user.canSpareDedicated(settings.maxUserConnections());
     }
 
-    Permit issue(boolean dedicated) {
+    Permit issue(boolean dedicated, long nowNs) {
         Permit permit = new Permit(pool, dedicated);
         count(permit, 1);
         if (!dedicated) {
-            loggingIn.add(permit);
+            loggingIn.put(permit, nowNs);
+            turn.onGranted(oldestWaitSinceNs());
         }
         return permit;
     }
 
-    void onReturned(Permit permit) {
+    void onReturned(Permit permit, long nowNs) {
         count(permit, -1);
         loggingIn.remove(permit);
+        if (!permit.isDedicated()) {
+            turn.onServerLost(nowNs);
+            orders = Math.max(0, orders - 1);
+            askedNs = orders == 0 ? 0 : askedNs;
+        }
     }
 
     private void count(Permit permit, int change) {

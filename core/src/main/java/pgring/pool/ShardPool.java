@@ -121,13 +121,9 @@ public final class ShardPool {
 
     /** A server is clean and free. */
     public void release(PooledServer server) {
-        if (evictUntilNs != 0) {
-            boolean due = owner.nowNs() < evictUntilNs;
-            evictUntilNs = 0;
-            if (due) {
-                server.retire("evicted");
-                return;
-            }
+        if (takeEviction()) {
+            server.retire("evicted");
+            return;
         }
         Runnable freeSlot = takeDeserted(server);
         if (!lend(server, queue.readyCount() == 0)) {
@@ -137,6 +133,16 @@ public final class ShardPool {
         if (freeSlot != null) {
             freeSlot.run();
         }
+    }
+
+    /** Whether a server must close for another pool. If so, the caller sees to it. */
+    public boolean takeEviction() {
+        if (evictUntilNs == 0) {
+            return false;
+        }
+        boolean due = owner.nowNs() < evictUntilNs;
+        evictUntilNs = 0;
+        return due;
     }
 
     /** An idle server is busy with a health check until it is released. */

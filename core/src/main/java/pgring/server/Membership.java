@@ -74,6 +74,12 @@ final class Membership {
         }
     }
 
+    void acceptEviction() {
+        if (local != null && local.takeEviction()) {
+            retirement.onEvicted();
+        }
+    }
+
     void afterUse() {
         if (server.context().config().get(Keys.SERVER_CHECK_DELAY) > 0 || !check(true)) {
             release(true);

@@ -18,6 +18,7 @@ final class Retirement {
     private final long bornNs;
     private final double lifetimeShare;
     private boolean addressDropped;
+    private boolean evicted;
 
     Retirement(ShardContext context, Pool pool, Object target, Endpoint endpoint) {
         this.pool = pool;
@@ -33,6 +34,10 @@ final class Retirement {
 
     void onAddressDropped() {
         addressDropped = true;
+    }
+
+    void onEvicted() {
+        evicted = true;
     }
 
     /** Why the pool no longer wants connections such as this one, or null. */
@@ -60,6 +65,9 @@ final class Retirement {
     /** Why a free server should close rather than serve again, or null. */
     @Nullable
     String due(long nowNs, boolean justUsed) {
+        if (evicted) {
+            return "evicted";
+        }
         long lifetimeNs = pool.spec().settings().serverLifetimeNs();
         if (lifetimeNs == 0 ? justUsed : nowNs - bornNs >= lifetimeNs * lifetimeShare) {
             return "server lifetime over";

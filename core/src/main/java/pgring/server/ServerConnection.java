@@ -122,6 +122,11 @@ public final class ServerConnection implements PooledServer, LinkOwner, Exchange
         return retirement.isDeposed();
     }
 
+    /** If another pool has asked for one of this shard's servers, this one will close, however late it is given back. */
+    public void acceptEviction() {
+        membership.acceptEviction();
+    }
+
     /** Whether it will close as soon as it is given back. */
     public boolean isDueToClose() {
         return retirement.due(context.nowNs(), true) != null;

@@ -52,6 +52,7 @@ final class Tenancy {
                 && heldNs >= TURN_NS
                 && pins == 0
                 && client.session.rules().sharesServers()) {
+            server.acceptEviction();
             Pool pool = server.pool();
             turnOver = pool.load() > pool.liveServers() || server.isDueToClose() || client.sessions.roster.isLastCall();
         }

@@ -14,7 +14,10 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
@@ -25,6 +28,7 @@ import pgring.e2e.rig.Profile;
 import pgring.e2e.rig.Rig;
 import pgring.e2e.rig.Shared;
 import pgring.e2e.rig.Site;
+import pgring.testkit.Io;
 import pgring.testkit.wire.Login;
 import pgring.testkit.wire.WireClient;
 
@@ -123,20 +127,40 @@ class PoolSizeTest {
         Set<String> backends = ConcurrentHashMap.newKeySet();
         var finished = new AtomicInteger();
         // Nobody rests before everybody has had enough turns, so a starved user never ends.
-        List<Integer> turns = inParallel(9, i -> {
+        Future<List<Integer>> work = CompletableFuture.supplyAsync(() -> inParallel(9, i -> {
             int done = 0;
             while (finished.get() < 9) {
                 backends.add(clients.get(i).value("select pg_backend_pid() from pg_sleep(0.002)"));
                 if (++done == TURNS_EACH) {
                     finished.incrementAndGet();
                 }
-                assertThat(site.database().backends()).isLessThanOrEqualTo(2);
             }
             return done;
-        });
+        }));
+        // Not between a client's queries: clients that queue for the observer are not busy.
+        do {
+            assertThat(site.database().backends()).isLessThanOrEqualTo(2);
+        } while (!work.isDone());
+        List<Integer> turns = Io.get(work::get);
         assertThat(backends.size())
                 .as("servers opened for %s", turns)
                 .isLessThan(turns.stream().mapToInt(n -> n).sum() / 5);
+    }
+
+    @OnEachEngine
+    void openTransactionsOfAnotherUserDoNotKeepANewcomerOut(Rig rig) {
+        Site site = rig.site(SPREAD, "pool_size=5 max_db_connections=3");
+        site.holder();
+        site.holder();
+        assertNewcomerIsServedBeside(rig, site, rig.connect(site.addUser(Shared.role(), "", "")));
+    }
+
+    @OnEachEngine
+    void openTransactionOnAnotherShardDoesNotKeepANewcomerOut(Rig rig) {
+        Site site = rig.ownSite(SPREAD, "pool_size=5 max_db_connections=3");
+        site.holder();
+        site.holder();
+        assertNewcomerIsServedBeside(rig, site, site.connect());
     }
 
     @OnEachEngine
@@ -224,6 +248,27 @@ class PoolSizeTest {
                 .isGreaterThanOrEqualTo(Collections.max(turns) * 70);
         assertThat(site.database().backends()).isEqualTo(backends.size());
         return backends;
+    }
+
+    /** The busy client takes the cap's last server, and never lets it be idle. */
+    private static void assertNewcomerIsServedBeside(Rig rig, Site site, WireClient busy) {
+        Login login = site.addUser(Shared.role(), "", "");
+        // The pipeline takes longer to drain than an order to close a server lasts.
+        byte[] step = query("select pg_sleep(0.005)");
+        IntStream.range(0, 30).forEach(_ -> busy.send(step));
+        busy.ready().orThrow();
+
+        var served = new AtomicBoolean();
+        Supplier<String> newcomer = background(() -> {
+            String user = rig.connect(login).value("select current_user");
+            served.set(true);
+            return user;
+        });
+        for (int steps = 0; !served.get(); steps++) {
+            assertThat(steps).as("steps taken while the newcomer waits").isLessThan(2000);
+            busy.send(step).ready().orThrow();
+        }
+        assertThat(newcomer.get()).startsWith("role");
     }
 
     private static void assertServedInOrder(Site site, int count) {

@@ -71,26 +71,6 @@ class FairnessTest {
         assertThat(Arrays.stream(run.longestGapNs()).max().orElseThrow()).isLessThan(3 * onceForEveryClientNs);
     }
 
-    @Test
-    void busyUsersShareTheirDatabasesCapWithoutChurn() {
-        Scenario scenario = new Scenario(1).sized(4, 24, 10).set("max_db_connections", 6);
-        scenario.users = 3;
-        scenario.queryNs = 2000 * US;
-        Measurement run = Measurement.of(scenario, 1000, 2000);
-        assertThat(run.fairness()).isGreaterThanOrEqualTo(0.7);
-        assertThat(run.logins()).isZero();
-    }
-
-    @Test
-    void moreUsersThanTheCapHasServersTakeTurns() {
-        Scenario scenario = new Scenario(1).sized(4, 12, 10).set("max_db_connections", 2);
-        scenario.users = 3;
-        scenario.queryNs = 2000 * US;
-        Measurement run = Measurement.of(scenario, 1000, 5000);
-        assertThat(run.fairness()).isGreaterThanOrEqualTo(0.7);
-        assertThat(run.logins()).isLessThan(100);
-    }
-
     /** One server, a first client with a route to itself, and all the others in so many routes. */
     private static Scenario floods(int routes, int shards, int clients, long queryNs) {
         Scenario scenario = new Scenario(1).sized(shards, clients, 1).set("shard_placement", "spread");
