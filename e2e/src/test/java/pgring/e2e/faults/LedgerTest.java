@@ -30,7 +30,7 @@ import pgring.testkit.wire.WireClient;
 
 /** Faults under a transfer workload: no acknowledged commit is lost, none runs twice, and service returns by itself. */
 class LedgerTest {
-    private static final Profile RETRYING = Profile.SPREAD.with("server_login_retry", "0.2");
+    private static final Profile RETRYING = Profile.SPREAD.optimised().with("server_login_retry", "0.2");
 
     @OnEachEngine
     void backendsAreKilled(Rig rig) {

@@ -34,7 +34,7 @@ import pgring.testkit.wire.WireClient;
 /** Memory is bounded whatever peers do. */
 @EnabledOnOs(OS.LINUX)
 class MemoryTest {
-    private static final Profile SMALL_HEAP = Profile.SPREAD.and(files -> files.jvmOptions("-Xmx64m"));
+    private static final Profile SMALL_HEAP = Profile.SPREAD.optimised().and(files -> files.jvmOptions("-Xmx64m"));
     private static final int VALUE_MEGABYTES = 500;
     private static final int MEGABYTE = 1 << 20;
 
@@ -62,7 +62,7 @@ class MemoryTest {
 
     @OnEachEngine
     void garbageThatGrewOldIsCollectedThoughTheHeapCouldGrow(Rig rig) {
-        Site site = rig.ownSite(Profile.SPREAD.and(files -> files.jvmOptions("-Xmx2g")), "");
+        Site site = rig.ownSite(Profile.SPREAD.optimised().and(files -> files.jvmOptions("-Xmx2g")), "");
         WireClient client = site.connect();
         long before = Footprint.residentMegabytes(site.pgring());
         String comment = " -- " + "x".repeat(100_000);
@@ -169,7 +169,7 @@ class MemoryTest {
     /** A short run, in which compiled code still grows. {@link Soak} is the long one. */
     @OnEachEngine
     void churnLeavesDescriptorsAndMemoryFlat(Rig rig) {
-        Site site = rig.ownSite(new Profile(files -> Churn.configure(files, Shared.POOLER_IDENTITY)), "");
+        Site site = rig.ownSite(new Profile(files -> Churn.configure(files, Shared.POOLER_IDENTITY)).optimised(), "");
         var churn = new Churn(site.pgring(), Shared.AUTHORITY);
         IntStream.range(0, 60).forEach(_ -> churn.visit());
         Footprint.Sample before = churn.sampleAtRest();

@@ -17,6 +17,11 @@ public record Profile(Consumer<Pgring.Builder> configure) {
         return and(files -> files.set(key, value));
     }
 
+    /** With the JIT compiler as it is shipped, for tests of load and of memory. */
+    public Profile optimised() {
+        return and(files -> files.jvmOptions("-XX:TieredStopAtLevel=4"));
+    }
+
     /** Offers TLS to clients with a certificate from the shared authority. */
     public Profile withClientTls(String mode) {
         return with("client_tls_sslmode", mode)

@@ -21,6 +21,10 @@ import pgring.testkit.wire.WireClient;
 /** What one test on one engine may use. All that it hands out is cleared up when the test ends. */
 public final class Rig {
     private static final int LOG_LINES_SHOWN = 40;
+
+    /** Most processes end before optimised code would repay the making of it. See {@link Profile#optimised}. */
+    private static final String QUICK_COMPILER_ONLY = "-XX:TieredStopAtLevel=1";
+
     private static final Pattern STACK_FRAME = Pattern.compile("at pgring\\.\\w+\\.[\\w$.<>]+\\(");
 
     private final String engine;
@@ -72,6 +76,7 @@ public final class Rig {
         // Clients and servers speak plain TCP unless a test asks, and only RELOAD reloads, so that tests know when.
         Pgring.Builder files = Pgring.builder()
                 .engine(engine)
+                .jvmOptions(QUICK_COMPILER_ONLY)
                 .set("server_tls_sslmode", "disable")
                 .set("auto_reload", 0);
         profile.configure().accept(files);
