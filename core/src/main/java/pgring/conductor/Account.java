@@ -15,8 +15,10 @@ final class Account {
     /** Those of them that no eviction can free. */
     int dedicatedPermits;
 
-    boolean isFull(int cap) {
-        return cap > 0 && permits >= cap;
+    long nextReservationNs;
+
+    boolean isFull(int cap, Reservation own) {
+        return cap > 0 && permits - (own.isHeld() ? 1 : 0) >= cap;
     }
 
     boolean canSpareDedicated(int cap) {

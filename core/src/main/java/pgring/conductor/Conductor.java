@@ -129,6 +129,10 @@ public final class Conductor {
     private void onReturned(Permit permit) {
         Ledger ledger = ledgerOf(permit.pool());
         ledger.onReturned(permit, nowNs);
+        offerRoomOf(ledger);
+    }
+
+    private void offerRoomOf(Ledger ledger) {
         Set<Ledger> contenders = new LinkedHashSet<>(ledger.database.blocked);
         contenders.addAll(ledger.user.blocked);
         contenders.add(ledger);
@@ -165,8 +169,17 @@ public final class Conductor {
         while (grantPooled(ledger)) {
             publish(ledger);
         }
+        if (ledger.reservation.isHeld()) {
+            if (ledger.reservation.hasLapsed(nowNs) || ledger.needsSinceNs() == Long.MAX_VALUE) {
+                ledger.reservation.giveUp(nowNs);
+                offerRoomOf(ledger);
+                return;
+            }
+            unsatisfied.add(ledger);
+        }
         if (pool.isInUse()
                 || ledger.permits > 0
+                || ledger.reservation.isHeld()
                 || ledger.dedicatedPermits > 0
                 || !ledger.applications.isEmpty()
                 || wantsMinimum(ledger)) {
@@ -190,8 +203,7 @@ public final class Conductor {
             } else {
                 unsatisfied.add(ledger);
                 if (full != null) {
-                    full.blocked.add(ledger);
-                    Evictions.makeRoom(ledger, full, nowNs);
+                    block(ledger, full);
                 }
             }
         }
@@ -213,8 +225,7 @@ public final class Conductor {
             if (neediest < 0) {
                 unsatisfied.add(ledger);
             } else if (full != null) {
-                full.blocked.add(ledger);
-                Evictions.makeRoom(ledger, full, nowNs);
+                block(ledger, full);
             }
             return false;
         }
@@ -228,6 +239,15 @@ public final class Conductor {
         pool.share(shard).expectServer();
         catalog.post().shard(shard).post(new PoolMessage.Open(permit));
         return true;
+    }
+
+    private void block(Ledger ledger, Account full) {
+        full.blocked.add(ledger);
+        boolean madeRoomUnderOtherCap = nowNs < ledger.evictingUntilNs && ledger.evictingIn != full;
+        if (madeRoomUnderOtherCap && ledger.isStarved() && ledger.reservation.tryHold(nowNs)) {
+            ledger.evictingUntilNs = 0;
+        }
+        Evictions.makeRoom(ledger, full, nowNs);
     }
 
     private boolean mayLogIn(Ledger ledger) {

@@ -16,16 +16,18 @@ final class Evictions {
     /** A server idle for this long is not missed. */
     private static final long DORMANT_NS = 1_000_000_000;
 
-    /** A pool that gave up no server when asked may be in long transactions, so for this long the others are asked first. */
+    /** A pool that gave up no server may be in long transactions. The others are asked first, for this long each. */
     private static final long PASSED_OVER_NS = 1_000_000_000;
 
     private final Ledger needy;
+    private final Account full;
     private final long nowNs;
     private final long sinceNs;
     private final boolean overdue;
 
-    private Evictions(Ledger needy, long nowNs) {
+    private Evictions(Ledger needy, Account full, long nowNs) {
         this.needy = needy;
+        this.full = full;
         this.nowNs = nowNs;
         sinceNs = needy.needsSinceNs();
         overdue = nowNs - sinceNs > STARVED_NS;
@@ -33,11 +35,11 @@ final class Evictions {
 
     static void makeRoom(Ledger needy, Account full, long nowNs) {
         if (nowNs >= needy.evictingUntilNs && nowNs >= needy.nextSearchNs) {
-            new Evictions(needy, nowNs).search(full);
+            new Evictions(needy, full, nowNs).search();
         }
     }
 
-    private void search(Account full) {
+    private void search() {
         Ledger victim = null;
         PoolMessage.Evict order = null;
         for (Ledger other : full.ledgers) {
@@ -49,6 +51,7 @@ final class Evictions {
         }
         if (victim != null && order != null) {
             needy.evictingUntilNs = nowNs + ORDER_VALID_NS;
+            needy.evictingIn = full;
             if (order.minIdleNs() != DORMANT_NS) {
                 victim.orders = ordersUnderWay(victim) + 1;
                 victim.askedNs = nowNs;
@@ -67,7 +70,7 @@ final class Evictions {
             return null;
         }
         boolean richer = other.permits > needy.permits + 1;
-        boolean inTurn = !richer && nowNs < other.turn.endsNs();
+        boolean inTurn = !richer && needy.applications.isEmpty() && nowNs < other.turn.endsNs();
         boolean older = sinceNs < other.oldestWaitSinceNs();
         boolean due = richer ? overdue || older : needy.isStarved() && overdue && older;
         // A shard holds only one order for a busy server.
@@ -85,8 +88,9 @@ final class Evictions {
         if (oneIdle != hasUnclaimedIdle(other)) {
             return oneIdle;
         }
-        long oneAskedNs = Math.max(one.askedNs, nowNs - PASSED_OVER_NS);
-        long otherAskedNs = Math.max(other.askedNs, nowNs - PASSED_OVER_NS);
+        long forgottenNs = nowNs - PASSED_OVER_NS * full.ledgers.size();
+        long oneAskedNs = Math.max(one.askedNs, forgottenNs);
+        long otherAskedNs = Math.max(other.askedNs, forgottenNs);
         if (!oneIdle && oneAskedNs != otherAskedNs) {
             return oneAskedNs < otherAskedNs;
         }

@@ -20,6 +20,7 @@ final class Ledger {
     final Pool pool;
     final Account database;
     final Account user;
+    final Reservation reservation;
     final ArrayDeque<ConductorMessage.WantDedicated> applications = new ArrayDeque<>();
     final Chain.Node<Ledger> unusedNode = new Chain.Node<>(this);
     final Turn turn = new Turn();
@@ -42,6 +43,9 @@ final class Ledger {
     /** Until then, a server of another pool is being closed for this one. */
     long evictingUntilNs;
 
+    @Nullable
+    Account evictingIn;
+
     /** It found no server to take, and looks again then. */
     long nextSearchNs;
 
@@ -55,6 +59,7 @@ final class Ledger {
         this.pool = pool;
         this.database = database;
         this.user = user;
+        reservation = new Reservation(database, user);
     }
 
     /** The pause grows with the outage, so that a short one ends quickly and a long one is probed rarely. */
@@ -114,9 +119,9 @@ final class Ledger {
     @Nullable
     Account fullAccount() {
         PoolSettings settings = pool.spec().settings();
-        return database.isFull(settings.maxDbConnections())
+        return database.isFull(settings.maxDbConnections(), reservation)
                 ? database
-                : user.isFull(settings.maxUserConnections()) ? user : null;
+                : user.isFull(settings.maxUserConnections(), reservation) ? user : null;
     }
 
     /** Whether pooled servers would still have room under both caps after one more dedicated connection. */
@@ -128,6 +133,7 @@ final class Ledger {
 
     Permit issue(boolean dedicated, long nowNs) {
         Permit permit = new Permit(pool, dedicated);
+        reservation.redeem();
         count(permit, 1);
         if (!dedicated) {
             loggingIn.put(permit, nowNs);

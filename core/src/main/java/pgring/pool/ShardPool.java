@@ -72,9 +72,9 @@ public final class ShardPool {
             publish();
             return null;
         }
-        ShedLimit shed = route == null ? null : countWaiter(ticket, route, settings, admitted);
+        ShedLimit shed = route == null ? null : WaiterLimits.count(pool, ticket, route, settings, admitted);
         if (shed != null) {
-            uncount(ticket);
+            WaiterLimits.uncount(pool, ticket);
             ticket.finish();
             return shed;
         }
@@ -268,45 +268,9 @@ public final class ShardPool {
         ticket.waiter.onNoServer(error);
     }
 
-    private @Nullable ShedLimit countWaiter(Ticket ticket, ShardRoute route, PoolSettings settings, boolean admitted) {
-        if (settings.maxRouteWaiters() == 0 && settings.maxPoolWaiters() == 0) {
-            return null;
-        }
-        // Those for whom a server is only being opened or fetched are not in anybody's way.
-        Pool.Standing standing = pool.standing();
-        int unopened = standing.failure() != null || (standing.atLimit() && standing.permits() < settings.poolSize())
-                ? 0
-                : Math.max(0, settings.poolSize() - pool.liveServers());
-        long room = admitted && !pool.isPaused() ? unopened + (long) pool.idleServers() : 0;
-        if (settings.maxRouteWaiters() > 0) {
-            ticket.countsForRoute = Limits.tryIncrement(route.route.limitedWaiters, settings.maxRouteWaiters() + room);
-            if (!ticket.countsForRoute) {
-                return ShedLimit.MAX_ROUTE_WAITERS;
-            }
-        }
-        if (settings.maxPoolWaiters() > 0) {
-            ticket.countsForPool = Limits.tryIncrement(pool.limitedWaiters, settings.maxPoolWaiters() + room);
-            if (!ticket.countsForPool) {
-                return ShedLimit.MAX_POOL_WAITERS;
-            }
-        }
-        return null;
-    }
-
-    private void uncount(Ticket ticket) {
-        if (ticket.countsForPool) {
-            pool.limitedWaiters.decrementAndGet();
-        }
-        if (ticket.countsForRoute) {
-            requireNonNull(ticket.route).route.limitedWaiters.decrementAndGet();
-        }
-        ticket.countsForPool = false;
-        ticket.countsForRoute = false;
-    }
-
     private void leaveQueue(Ticket ticket) {
         queue.remove(ticket);
-        uncount(ticket);
+        WaiterLimits.uncount(pool, ticket);
         ticket.pool = null;
         if (ticket.route != null) {
             ticket.route.waiting--;

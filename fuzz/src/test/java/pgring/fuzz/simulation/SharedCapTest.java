@@ -9,7 +9,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** The pools of several users under one max_db_connections. */
+/** The pools of several users under shared caps. */
 class SharedCapTest {
     private static final long SECONDS = 5;
 
@@ -52,7 +52,7 @@ class SharedCapTest {
                 users, clients, cap, pauseMs, loginMs, transactions(run) / SECONDS, run.logins() / SECONDS, gapMs);
         long turnMs = Math.max(100, 4 * loginMs);
         assertThat(run.logins()).isLessThanOrEqualTo(cap * SECONDS * 1000 / (loginMs + turnMs));
-        // The end of a turn is noticed at a sweep.
+        // The end of a turn is noticed at a tick.
         long roundMs = Math.ceilDiv(users, cap) * (loginMs + turnMs + 100);
         assertThat(gapMs).isLessThan(roundMs + 4 * pauseMs);
     }
@@ -62,6 +62,20 @@ class SharedCapTest {
         Measurement run = measure(40, 40, 8, 200, 5);
         long withoutWaiting = 40 * SECONDS * 1000 / (200 + 5 + 2);
         assertThat(transactions(run)).isGreaterThan(withoutWaiting * 8 / 10);
+    }
+
+    /** The first client's pool shares its database with one busy pool, and its user with another. */
+    @ParameterizedTest
+    @CsvSource({"1, 2", "4, 2", "4, 30"})
+    void aPoolThatBothCapsBlockGetsItsTurns(int shards, long loginMs) {
+        Scenario scenario = new Scenario(1).sized(shards, 3, 5);
+        scenario.set("max_db_connections", 1).set("max_user_connections", 1);
+        scenario.databases = 2;
+        scenario.users = 2;
+        scenario.queryNs = 2 * MS;
+        scenario.loginNs = loginMs * MS;
+        Measurement run = Measurement.of(scenario, 2000, SECONDS * 1000);
+        assertThat(Arrays.stream(run.longestGapNs()).max().orElseThrow()).isLessThan(1000 * MS);
     }
 
     private static Measurement measure(int users, int clients, int cap, long pauseMs, long loginMs) {
