@@ -297,6 +297,7 @@ public final class PooledClient extends Client implements FrameHandler, Watched 
         sendKeyAndReady(out);
         welcomed = true;
         application = applicationOf(reported);
+        onRequestAnswered();
         wait.endRequest();
         review();
         onIdle();

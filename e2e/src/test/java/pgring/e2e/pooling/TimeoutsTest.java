@@ -6,6 +6,7 @@ import static pgring.e2e.rig.Checks.eventually;
 import static pgring.e2e.rig.Checks.eventuallyEquals;
 import static pgring.testkit.wire.Frontend.query;
 
+import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Supplier;
@@ -43,11 +44,14 @@ class TimeoutsTest {
     void queryTimeoutStopsTheQueryOnTheServer(Rig rig) {
         Site site = rig.site("pool_size=1");
         site.database().closeGate();
-        Login login = site.addUser(Shared.role(), "", "query_timeout=1");
-        WireClient client = rig.connect(login).send(query(Database.GATED));
+        String role = Shared.role();
+        WireClient client = rig.connect(site.addUser(role, "", "")).send(query(Database.GATED));
+        site.database().awaitAtGate(1);
+        site.addUser(role, "", "query_timeout=1");
         assertThat(assertFatal(client, "57014").text()).isEqualTo("query timeout");
         site.database().awaitAtGate(0);
-        assertThat(rig.connect(login).value("select 1")).isEqualTo("1");
+        assertThat(rig.connect(site.addUser(role, "", "query_timeout=60")).value("select 1"))
+                .isEqualTo("1");
     }
 
     @OnEachEngine
@@ -63,11 +67,13 @@ class TimeoutsTest {
     @OnEachEngine
     void transactionTimeoutEndsABusyTransaction(Rig rig) {
         Site site = rig.site("pool_size=1");
-        Login login = site.addUser(Shared.role(), "", "transaction_timeout=1");
-        WireClient client = rig.connect(login);
+        String role = Shared.role();
+        WireClient client = rig.connect(site.addUser(role, "", ""));
         client.value("begin; insert into t values (1)");
         IntStream.range(0, 100).forEach(_ -> client.send(query("select pg_sleep(0.1)")));
+        site.addUser(role, "", "transaction_timeout=1");
         assertFatal(client, "25P04");
+        Login login = site.addUser(role, "", "transaction_timeout=60");
         assertThat(rig.connect(login).value("select count(*) from t")).isEqualTo("0");
     }
 
@@ -76,6 +82,15 @@ class TimeoutsTest {
         WireClient client = rig.connect(rig.site("").addUser(Shared.role(), "", "client_idle_timeout=1"));
         client.value("select pg_sleep(1.3)");
         assertThat(assertFatal(client, "57P05").text()).contains("client_idle_timeout");
+    }
+
+    @OnEachEngine
+    void clientIdleTimeoutStartsAfterTheLogin(Rig rig) {
+        Login login =
+                rig.site("connect_query='select pg_sleep(1)'").addUser(Shared.role(), "", "client_idle_timeout=1");
+        long startNs = System.nanoTime();
+        assertFatal(rig.connect(login), "57P05");
+        assertThat(Duration.ofNanos(System.nanoTime() - startNs)).isGreaterThanOrEqualTo(Duration.ofSeconds(2));
     }
 
     @OnEachEngine
