@@ -146,12 +146,9 @@ class SessionObjectsTest {
         a.until('A');
     }
 
-    @Conversation(pins = 2)
+    @Conversation(pins = 1)
     void notificationWaitsForTheEndOfATransaction(Stage stage) {
-        WireClient a = stage.connect();
-        a.query("listen jobs");
-        a.query("begin");
-        stage.database().sql("notify jobs, 'early'");
+        WireClient a = notifiedInATransaction(stage);
         a.query("select pg_sleep(0.1)");
         a.send(query("commit")).until('A');
     }

@@ -78,6 +78,8 @@ class LedgerTest {
     void clientsVanishAtEveryPointOfAConversation(Rig rig) {
         Site site = rig.site(RETRYING, "pool_size=3");
         Ledger ledger = rig.own(new Ledger(site));
+        // An account of its own, or transfers that wait for its lock could take every other server.
+        site.database().sql("insert into accounts values (-1, 0)");
         // Nothing here is ever committed, and the audit would notice the money if it were.
         List<byte[]> script = List.of(
                 query("set app.worker = 'intruder'"),
@@ -86,7 +88,7 @@ class LedgerTest {
                 query("listen jobs"),
                 query("create temp table scratch(a int)"),
                 query("begin"),
-                run("adjust", 0, 1),
+                run("adjust", -1, 1),
                 flush(),
                 sync(),
                 query("copy t from stdin"),
@@ -94,7 +96,7 @@ class LedgerTest {
                 copyDone(),
                 query("select 1/0"),
                 query("rollback"),
-                run("adjust", 0, 1),
+                run("adjust", -1, 1),
                 flush());
         byte[] whole = concat(script.toArray(byte[][]::new));
         int start = 0;
@@ -116,6 +118,8 @@ class LedgerTest {
         ledger.awaitProgress();
         ledger.audit();
         assertThat(ledger.failures()).isEmpty();
+        assertThat(site.database().sql("select balance from accounts where id = -1 for update"))
+                .isEqualTo("0");
         assertThat(site.database().rows()).isZero();
         eventuallyEquals(0, () -> site.pools("cl_active") + site.pools("cl_waiting") + site.pools("sv_active"));
     }

@@ -1,12 +1,11 @@
 package pgring.e2e.login;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static pgring.e2e.rig.Checks.assertPortCloses;
 import static pgring.e2e.rig.Checks.background;
 import static pgring.e2e.rig.Checks.eventuallyEquals;
 import static pgring.e2e.rig.Checks.inParallel;
 
-import java.net.ConnectException;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -70,7 +69,7 @@ class StormTest {
             site.pgring().signal("TERM");
             site.pgring().awaitLog("no longer listening");
 
-            assertThatThrownBy(site.login()::connect).hasRootCauseInstanceOf(ConnectException.class);
+            assertPortCloses(site.login());
             assertThat(site.login().unix(site.pgring().directory()).refusal().sqlState())
                     .isEqualTo("57P03");
         }

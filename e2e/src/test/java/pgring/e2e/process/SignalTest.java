@@ -1,8 +1,8 @@
 package pgring.e2e.process;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
+import static pgring.e2e.rig.Checks.assertPortCloses;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -76,9 +76,11 @@ class SignalTest {
     @Test
     void theTimeoutEndsEvenAnOpenTransaction() {
         try (Pgring pgring = builder.set("shutdown_timeout", "0.1").start();
-                WireClient busy = pgring.login("app").connect()) {
+                WireClient busy = pgring.login("app").connect();
+                WireClient console = pgring.console()) {
             busy.query("begin").orThrow();
-            pgring.admin("SHUTDOWN WAIT_FOR_CLIENTS");
+            // The exit may come before the answer.
+            console.send(Frontend.query("SHUTDOWN WAIT_FOR_CLIENTS"));
             assertExits(pgring, "shutdown_timeout has passed, exiting with 1 client");
         }
     }
@@ -175,7 +177,7 @@ class SignalTest {
 
     private static void awaitPortClosed(Pgring pgring) {
         pgring.awaitLog("no longer listening");
-        assertThatThrownBy(() -> pgring.login("app").connect()).hasRootCauseInstanceOf(java.net.ConnectException.class);
+        assertPortCloses(pgring.login("app"));
     }
 
     private static void assertExits(Pgring pgring, String lastWords) {

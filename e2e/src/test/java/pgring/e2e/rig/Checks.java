@@ -1,7 +1,10 @@
 package pgring.e2e.rig;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
+import java.net.ConnectException;
+import java.net.SocketException;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -12,6 +15,7 @@ import java.util.stream.IntStream;
 import org.awaitility.Awaitility;
 import org.awaitility.core.ThrowingRunnable;
 import pgring.testkit.Io;
+import pgring.testkit.wire.Login;
 import pgring.testkit.wire.Message;
 import pgring.testkit.wire.Reply;
 import pgring.testkit.wire.WireClient;
@@ -43,6 +47,19 @@ public final class Checks {
         Message error = last.messages().getLast();
         assertThat(error.comparable()).as("%s", error).isEqualTo("E FATAL " + sqlState);
         return error;
+    }
+
+    /** No login gets through. One may still be reset rather than refused, as NIO closes a port at its selector's next turn. */
+    public static void assertPortCloses(Login login) {
+        Awaitility.await()
+                .pollInSameThread()
+                .pollDelay(Duration.ZERO)
+                .atMost(PATIENCE)
+                .until(() -> {
+                    Throwable failure = catchThrowable(login::connect);
+                    assertThat(failure).hasRootCauseInstanceOf(SocketException.class);
+                    return failure.getCause() instanceof ConnectException;
+                });
     }
 
     /** Starts a step on a thread of its own. Asking for the result waits for it, and throws what the step threw. */

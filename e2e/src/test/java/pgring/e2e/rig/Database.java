@@ -24,6 +24,10 @@ public final class Database implements AutoCloseable {
         this.name = name;
         this.leased = leased;
         observer = login().connect();
+        if (leased) {
+            // The last test's observer may not have ended yet.
+            killBackends();
+        }
         sql("""
                 drop schema if exists public, other cascade;
                 create schema public; grant all on schema public to public;
@@ -100,10 +104,12 @@ public final class Database implements AutoCloseable {
             if (leased) {
                 killBackends();
                 sql("select pg_advisory_unlock_all()");
-                Shared.release(name);
             }
         } finally {
             observer.close();
+        }
+        if (leased) {
+            Shared.release(name);
         }
     }
 }

@@ -282,8 +282,9 @@ class BackpressureTest {
 
     @OnEachEngine
     void waitersFailWhilePostgresIsDownAndAreServedOnceItIsBack(Rig rig) {
-        Postgres postgres = rig.own(Postgres.builder().start());
-        Site site = rig.site(PROFILE, postgres.target("postgres") + " pool_size=3");
+        // In a process of its own, since every reload ends the backoff.
+        Postgres postgres = Postgres.builder().start();
+        Site site = rig.ownSite(postgres, PROFILE, "pool_size=3");
         List<WireClient> clients = site.connect(40);
         long startNs = System.nanoTime();
         postgres.stop();
@@ -301,6 +302,7 @@ class BackpressureTest {
         eventually(() -> assertThat(Reports.metric(site, "pgring_shed_total", "server_down"))
                 .isEqualTo(240));
         assertThat(Reports.route(site, "")).containsEntry("shed", "240");
+        site.pgring().awaitLog("closing because: connect failed");
         long attempts = site.pgring()
                 .log()
                 .lines()
