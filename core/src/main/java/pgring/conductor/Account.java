@@ -1,7 +1,9 @@
 package pgring.conductor;
 
 import java.util.LinkedHashSet;
+import java.util.SequencedSet;
 import java.util.Set;
+import pgring.pool.Permit;
 
 /** The server connections of one database or one user, over all their pools. */
 final class Account {
@@ -9,6 +11,9 @@ final class Account {
 
     /** The pools that this account's cap keeps from growing. */
     final Set<Ledger> blocked = new LinkedHashSet<>();
+
+    /** The permits of listeners' shared connections and of probes, oldest first. */
+    final SequencedSet<Permit> revocable = new LinkedHashSet<>();
 
     int permits;
 
@@ -23,5 +28,13 @@ final class Account {
 
     boolean canSpareDedicated(int cap) {
         return cap == 0 || dedicatedPermits + 1 < cap;
+    }
+
+    /** They left room when they were granted, but a reload may have lowered the cap since. */
+    void revokeToLeaveRoom(int cap) {
+        revocable.removeIf(Permit::isRevoked);
+        while (cap > 0 && revocable.size() >= cap) {
+            revocable.removeLast().revoke();
+        }
     }
 }

@@ -199,7 +199,7 @@ public final class Conductor {
             boolean possible = full == null && !ledger.pool.isPaused();
             if (possible || !wanted || !application.waits()) {
                 waiting.remove();
-                answer(application, possible && wanted ? ledger.issue(true, nowNs) : null);
+                answer(application, possible && wanted ? ledger.issueDedicated(applicant.leavesRoom()) : null);
             } else {
                 unsatisfied.add(ledger);
                 if (full != null) {
@@ -235,7 +235,7 @@ public final class Conductor {
         if (ledger.permits >= pool.spec().settings().poolSize()) {
             Log.warn(pool.key() + ": taking connection from reserve_pool");
         }
-        Permit permit = ledger.issue(false, nowNs);
+        Permit permit = ledger.issuePooled(nowNs);
         pool.share(shard).expectServer();
         catalog.post().shard(shard).post(new PoolMessage.Open(permit));
         return true;
@@ -243,6 +243,7 @@ public final class Conductor {
 
     private void block(Ledger ledger, Account full) {
         full.blocked.add(ledger);
+        full.revokeToLeaveRoom(ledger.capOf(full));
         boolean madeRoomUnderOtherCap = nowNs < ledger.evictingUntilNs && ledger.evictingIn != full;
         if (madeRoomUnderOtherCap && ledger.isStarved() && ledger.reservation.tryHold(nowNs)) {
             ledger.evictingUntilNs = 0;

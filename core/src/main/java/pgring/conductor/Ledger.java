@@ -118,26 +118,34 @@ final class Ledger {
     /** The account whose cap is reached, if any. */
     @Nullable
     Account fullAccount() {
-        PoolSettings settings = pool.spec().settings();
-        return database.isFull(settings.maxDbConnections(), reservation)
+        return database.isFull(capOf(database), reservation)
                 ? database
-                : user.isFull(settings.maxUserConnections(), reservation) ? user : null;
+                : user.isFull(capOf(user), reservation) ? user : null;
+    }
+
+    /** Zero where there is none. */
+    int capOf(Account account) {
+        PoolSettings settings = pool.spec().settings();
+        return account == database ? settings.maxDbConnections() : settings.maxUserConnections();
     }
 
     /** Whether pooled servers would still have room under both caps after one more dedicated connection. */
     boolean canSpareDedicated() {
-        PoolSettings settings = pool.spec().settings();
-        return database.canSpareDedicated(settings.maxDbConnections())
-                && user.canSpareDedicated(settings.maxUserConnections());
+        return database.canSpareDedicated(capOf(database)) && user.canSpareDedicated(capOf(user));
     }
 
-    Permit issue(boolean dedicated, long nowNs) {
-        Permit permit = new Permit(pool, dedicated);
-        reservation.redeem();
-        count(permit, 1);
-        if (!dedicated) {
-            loggingIn.put(permit, nowNs);
-            turn.onGranted(oldestWaitSinceNs());
+    Permit issuePooled(long nowNs) {
+        Permit permit = issue(false);
+        loggingIn.put(permit, nowNs);
+        turn.onGranted(oldestWaitSinceNs());
+        return permit;
+    }
+
+    Permit issueDedicated(boolean revocable) {
+        Permit permit = issue(true);
+        if (revocable) {
+            database.revocable.add(permit);
+            user.revocable.add(permit);
         }
         return permit;
     }
@@ -145,11 +153,21 @@ final class Ledger {
     void onReturned(Permit permit, long nowNs) {
         count(permit, -1);
         loggingIn.remove(permit);
-        if (!permit.isDedicated()) {
+        if (permit.isDedicated()) {
+            database.revocable.remove(permit);
+            user.revocable.remove(permit);
+        } else {
             turn.onServerLost(nowNs);
             orders = Math.max(0, orders - 1);
             askedNs = orders == 0 ? 0 : askedNs;
         }
+    }
+
+    private Permit issue(boolean dedicated) {
+        Permit permit = new Permit(pool, dedicated);
+        reservation.redeem();
+        count(permit, 1);
+        return permit;
     }
 
     private void count(Permit permit, int change) {

@@ -60,8 +60,8 @@ final class Hub implements Dedicated.Outcome, Borrower {
         this.pool = pool;
         this.onClosed = onClosed;
         context = servers.context;
-        application =
-                new Dedicated(servers, pool, null, Map.of("application_name", "pgring listener"), this).apply(false);
+        application = new Dedicated(servers, pool, null, Map.of("application_name", "pgring listener"), this)
+                .tryLeavingRoom();
     }
 
     void onWant(ListenMessage.Want want) {
@@ -124,6 +124,10 @@ final class Hub implements Dedicated.Outcome, Borrower {
         String outdated = requireNonNull(server).outdated();
         if (outdated != null) {
             server.kill(PgError.fatal(SqlState.ADMIN_SHUTDOWN, outdated));
+        } else if (application.mustGiveWay()) {
+            server.kill(PgError.fatal(
+                    SqlState.TOO_MANY_CONNECTIONS,
+                    "max_db_connections or max_user_connections leaves no room for LISTEN's shared connection"));
         } else if (query == null && context.hasPassed(queriedNs, KEEPALIVE_NS)) {
             // Listeners must not wait unknowingly behind a connection that died in silence.
             run("");

@@ -12,12 +12,13 @@ public final class Permit {
         /** Any thread may ask. */
         boolean hasGivenUp();
 
-        /** Whether it is refused a connection that would leave none under a cap for pooled servers. Any thread may ask. */
+        /** Whether it does without a connection that would leave pooled servers none under a cap. Any thread may ask. */
         boolean leavesRoom();
     }
 
     private final Pool pool;
     private final boolean dedicated;
+    private volatile boolean revoked;
 
     public Permit(Pool pool, boolean dedicated) {
         this.pool = pool;
@@ -31,6 +32,15 @@ public final class Permit {
     /** Whether it counts against the database's and user's caps only, and not against the pool's size. */
     public boolean isDedicated() {
         return dedicated;
+    }
+
+    /** Asks the holder to close its connection. */
+    public void revoke() {
+        revoked = true;
+    }
+
+    public boolean isRevoked() {
+        return revoked;
     }
 
     public void giveBack() {

@@ -76,8 +76,8 @@ final class Probe implements Dedicated.Outcome, Borrower {
     }
 
     void poll(PoolSpec spec) {
-        // A name that leads elsewhere now must not be judged by the server that it used to lead to.
-        if (server != null && (!spec.target().equals(target) || (server.outdated() != null && !server.isDeposed()))) {
+        if (server != null
+                && (leadsElsewhere(server, spec) || requireNonNull(application).mustGiveWay())) {
             server.retire("database configuration changed");
             forgetServer();
             onNews.run();
@@ -152,6 +152,11 @@ final class Probe implements Dedicated.Outcome, Borrower {
         retryAtNs = context.nowNs() + retryNs;
         retryNs = Math.min(MAX_RETRY_NS, retryNs * 2);
         markDown();
+    }
+
+    /** A name that leads elsewhere now must not be judged by the server that it used to lead to. */
+    private boolean leadsElsewhere(ServerConnection probed, PoolSpec spec) {
+        return !spec.target().equals(target) || (probed.outdated() != null && !probed.isDeposed());
     }
 
     private void ask(ServerConnection asked) {

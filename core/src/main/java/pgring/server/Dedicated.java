@@ -24,6 +24,7 @@ public final class Dedicated implements Permit.Applicant, Opening.Outcome {
     private final @Nullable Endpoint host;
     private final Map<String, String> rawParameters;
     private final Outcome outcome;
+    private @Nullable Permit granted;
     private boolean waits;
     private boolean leavesRoom;
     private volatile boolean givenUp;
@@ -45,15 +46,26 @@ public final class Dedicated implements Permit.Applicant, Opening.Outcome {
         return this;
     }
 
-    /** It waits, but fails rather than leave pooled servers no room under a cap. */
+    /** It waits, but fails rather than leave pooled servers no room under a cap. The caller heeds {@link #mustGiveWay}. */
     public Dedicated applyLeavingRoom() {
         leavesRoom = true;
         return apply(true);
     }
 
+    /** The same, without waiting. */
+    public Dedicated tryLeavingRoom() {
+        leavesRoom = true;
+        return apply(false);
+    }
+
     @Override
     public boolean leavesRoom() {
         return leavesRoom;
+    }
+
+    /** Whether clients need its server's place under a cap that has been lowered. */
+    public boolean mustGiveWay() {
+        return granted != null && granted.isRevoked();
     }
 
     public void giveUp() {
@@ -72,6 +84,7 @@ public final class Dedicated implements Permit.Applicant, Opening.Outcome {
         } else if (givenUp) {
             permit.giveBack();
         } else {
+            granted = permit;
             new Opening(servers, permit, host, rawParameters, this).start();
         }
     }

@@ -103,6 +103,26 @@ class ListenTest {
     }
 
     @OnEachEngine
+    void sharedConnectionGivesWayToClientsWhenTheCapIsLoweredToOne(Rig rig) {
+        Site site = rig.site("max_db_connections=2");
+        WireClient listener = site.connect();
+        WireClient other = site.connect();
+        listener.value("listen jobs");
+
+        site.redefine("max_db_connections=1");
+        site.database().sql("""
+                select pg_terminate_backend(pid, 10000) from pg_stat_activity
+                where datname = current_database() and backend_type = 'client backend'
+                  and application_name <> 'pgring listener' and pid <> pg_backend_pid()""");
+        eventuallyEquals(0, () -> site.pools("sv_idle"));
+        site.database().sql("notify jobs, 'nobody needs the room yet'");
+        assertThat(payload(listener)).isEqualTo("nobody needs the room yet");
+
+        assertThat(other.value("select 1")).isEqualTo("1");
+        assertThat(listener.untilClosed().error().orElseThrow().sqlState()).isEqualTo("08006");
+    }
+
+    @OnEachEngine
     void burstOfManyWindowsArrivesWholeAndInOrder(Rig rig) {
         Site site = rig.site("pool_size=1");
         List<WireClient> listeners = site.connect(4);

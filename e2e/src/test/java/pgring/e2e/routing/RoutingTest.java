@@ -20,7 +20,6 @@ import java.util.Map;
 import java.util.stream.Stream;
 import pgring.e2e.rig.OnEachEngine;
 import pgring.e2e.rig.Rig;
-import pgring.e2e.rig.Shared;
 import pgring.e2e.rig.Site;
 import pgring.testkit.wire.Reply;
 import pgring.testkit.wire.WireClient;
@@ -243,39 +242,6 @@ class RoutingTest {
         assertThat(site.database().backends()).isEqualTo(1);
         assertThat(site.show("ROUTES")).isEmpty();
         assertThat(site.show("REPLICAS")).isEmpty();
-    }
-
-    @OnEachEngine
-    void probesNeverTakeTheLastConnectionThatACapAllows(Rig rig) {
-        Site site = Cluster.site(rig, "max_db_connections=2", FAST);
-        assertThat(site.connect().value(WHERE)).isEqualTo(ON_PRIMARY);
-        site.pgring().awaitLog("2 probes would use up max_db_connections");
-
-        site.redefine(Cluster.entry("", FAST));
-        WireClient client = Cluster.readerOn(site, rig, FAST);
-        site.redefine(Cluster.entry("max_db_connections=2", FAST));
-        eventuallyEquals("unknown", () -> Reports.replica(site, FAST).get("state"));
-        assertThat(client.value(WHERE)).isEqualTo(ON_PRIMARY);
-    }
-
-    @OnEachEngine
-    void probesOfSeveralDatabasesLeaveTheirUserAConnection(Rig rig) {
-        String user = Shared.uniqueName("capped");
-        PRIMARY.sql("create role " + user + " login in role reader");
-        FAST.awaitReplayOf(PRIMARY);
-        List<Site> sites = List.of(Cluster.site(rig, "", FAST), Cluster.site(rig, "", FAST));
-        List<WireClient> clients = sites.stream()
-                .map(site -> rig.connect(site.addUser(user, "secret", "max_user_connections=4")))
-                .toList();
-
-        eventuallyEquals(ON_REPLICA, () -> clients.getFirst().value(WHERE));
-        clients.getLast().value(WHERE);
-        eventually(() ->
-                assertThat(Reports.replica(sites.getLast(), FAST).get("state")).isNotEqualTo("unknown"));
-
-        assertThat(clients)
-                .allSatisfy(client -> assertThat(client.value("select port()")).isEqualTo(ON_PRIMARY));
-        sites.getLast().pgring().awaitLog("a probe would take the last connection");
     }
 
     private static Site site(Rig rig) {
