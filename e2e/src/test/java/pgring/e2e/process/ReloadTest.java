@@ -9,6 +9,8 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.security.cert.Certificate;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 import pgring.testkit.Certificates;
 import pgring.testkit.Io;
 import pgring.testkit.Pgring;
@@ -16,6 +18,7 @@ import pgring.testkit.Scratch;
 import pgring.testkit.wire.Reply;
 import pgring.testkit.wire.WireClient;
 
+@Execution(ExecutionMode.CONCURRENT)
 class ReloadTest {
     private final Path directory = Scratch.directory("reload");
 

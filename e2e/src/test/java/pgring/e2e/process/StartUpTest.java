@@ -12,6 +12,8 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.FieldSource;
 import pgring.testkit.Command;
@@ -21,6 +23,7 @@ import pgring.testkit.Scratch;
 import pgring.testkit.wire.Login;
 import pgring.testkit.wire.WireClient;
 
+@Execution(ExecutionMode.CONCURRENT)
 class StartUpTest {
     private final Path directory = Scratch.directory("start");
 
