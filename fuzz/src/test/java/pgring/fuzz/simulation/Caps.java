@@ -1,7 +1,11 @@
 package pgring.fuzz.simulation;
 
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.ToIntFunction;
 import pgring.config.Config;
@@ -15,16 +19,25 @@ final class Caps {
     /** What was granted under one of these may still be in use, so the most generous of them counts. */
     private final List<Config> configs = new ArrayList<>();
 
+    /** The databases and users whose cap a reload has lowered until shared connections for LISTEN filled it. */
+    private final Set<String> crowded = new HashSet<>();
+
     Caps(List<Backend> backends) {
         this.backends = backends;
     }
 
     void onConfig(Config config) {
         configs.add(config);
+        noteCrowding();
     }
 
     void forgetEarlierConfigs() {
         configs.subList(0, configs.size() - 1).clear();
+        crowded.clear();
+    }
+
+    boolean listenersMustGiveWay(String database, String user) {
+        return crowded.contains(database) || crowded.contains(user);
     }
 
     boolean hasShed() {
@@ -37,7 +50,9 @@ final class Caps {
         Predicate<Backend> sameUser = other -> other.holdsPermit() && other.user.equals(fresh.user);
         check(Check.CAP, "max_db_connections", config -> config.get(Keys.MAX_DB_CONNECTIONS), sameDatabase);
         check(Check.CAP, "max_user_connections", config -> config.get(Keys.MAX_USER_CONNECTIONS), sameUser);
-        if (!fresh.isListener()) {
+        if (fresh.isListener()) {
+            noteCrowding();
+        } else {
             check(
                     Check.CAP,
                     "the pool's size and reserve",
@@ -55,6 +70,22 @@ final class Caps {
                         && other.user.equals(busy.user)
                         && other.holdsPermit()
                         && other.session.isServing(busy.session.route));
+    }
+
+    private void noteCrowding() {
+        // The first configuration has lowered nothing.
+        if (configs.size() > 1) {
+            noteCrowding(configs.getLast().get(Keys.MAX_DB_CONNECTIONS), backend -> backend.database);
+            noteCrowding(configs.getLast().get(Keys.MAX_USER_CONNECTIONS), backend -> backend.user);
+        }
+    }
+
+    private void noteCrowding(int cap, Function<Backend, String> accountOf) {
+        List<String> accounts =
+                backends.stream().filter(Backend::isListener).map(accountOf).toList();
+        accounts.stream()
+                .filter(account -> cap > 0 && Collections.frequency(accounts, account) >= cap)
+                .forEach(crowded::add);
     }
 
     private void check(Check check, String name, ToIntFunction<Config> limitOf, Predicate<Backend> counts) {

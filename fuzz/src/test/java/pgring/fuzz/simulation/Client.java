@@ -155,12 +155,10 @@ final class Client extends Peer {
 
     @Override
     void onEnd() {
-        world.trace.note(this, "is closed", "");
         if (!world.disturbed) {
             throw new Violation(Check.NEEDLESS_ERROR, this + " was disconnected", this);
         }
-        close();
-        seat.onLost();
+        onLost();
     }
 
     @Override
@@ -214,10 +212,11 @@ final class Client extends Peer {
         boolean excused =
                 world.disturbed && (AFTER_FAULTS.contains(state) || error.text().contains("config error"));
         if (error.severity().equals("FATAL")) {
-            if (!excused) {
+            boolean gaveWay = error.text().contains("connection for LISTEN was lost") && seat.mayLoseSharedListener();
+            if (!excused && !gaveWay) {
                 throw new Violation(Check.NEEDLESS_ERROR, this + " got " + error, this);
             }
-            onEnd();
+            onLost();
             return;
         }
         require(!pending.isEmpty() && !failed, error);
@@ -235,6 +234,12 @@ final class Client extends Peer {
         failed = true;
         view.onError(request);
         request.expected.removeIf(expected -> expected.type() != 'Z');
+    }
+
+    private void onLost() {
+        world.trace.note(this, "is closed", "");
+        close();
+        seat.onLost();
     }
 
     private void onRefused(Op op) {

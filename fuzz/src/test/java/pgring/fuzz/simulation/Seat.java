@@ -60,6 +60,10 @@ final class Seat {
         return postgres.caps.hasShed();
     }
 
+    boolean mayLoseSharedListener() {
+        return postgres.caps.listenersMustGiveWay(client.database, client.user);
+    }
+
     void onRoundEnded() {
         served++;
         endGap();
