@@ -204,7 +204,7 @@ public final class DrivenEngine<L extends Link> implements Engine {
         if (link.phase == Phase.GONE) {
             return;
         }
-        if (link.phase == Phase.LINGERING && (link.sendFailed() || (link.inputEnded && link.queue.isEmpty()))) {
+        if (link.isLingering() && (link.sendFailed() || (link.inputEnded && link.queue.isEmpty()))) {
             links.abort(link);
         } else if (link.phase == Phase.ENDING) {
             if (link.socket instanceof Unconnected || driver.letGo(driven(link))) {

@@ -74,6 +74,11 @@ public class Link {
         return output == Output.FAILED;
     }
 
+    /** Whether its owner has closed it, and the peer has yet to. */
+    public final boolean isLingering() {
+        return phase == Phase.LINGERING;
+    }
+
     /** Whether the driver is done with it, or about to be. */
     public final boolean isEnding() {
         return phase == Phase.ENDING || phase == Phase.GONE;

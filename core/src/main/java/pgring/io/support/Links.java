@@ -64,7 +64,7 @@ public final class Links {
             } finally {
                 deliveryEnd = 0;
             }
-        } else if (link.phase == Phase.LINGERING && link.queue.isEmpty()) {
+        } else if (link.isLingering() && link.queue.isEmpty()) {
             link.discardedBytes += length;
             if (link.discardedBytes > MAX_DISCARDED_BYTES) {
                 abort(link);
@@ -172,7 +172,7 @@ public final class Links {
         if (link.isEnding()) {
             return;
         }
-        if (link.phase == Phase.LINGERING) {
+        if (link.isLingering()) {
             lingering.remove(link);
         }
         link.handler = null;

@@ -51,7 +51,7 @@ final class Client extends Peer {
 
     /** Whether either side has ended the connection. */
     boolean isGone() {
-        return isClosed() || end.other.finished;
+        return isClosed() || end.other.finished || end.other.isLingering.getAsBoolean();
     }
 
     boolean isWaiting() {

@@ -3,6 +3,7 @@ package pgring.fuzz.simulation;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
+import java.util.function.BooleanSupplier;
 import pgring.io.PeerIdentity;
 import pgring.io.Socket;
 
@@ -17,6 +18,9 @@ final class End implements Socket {
 
     /** Called when it may have become readable or writable. */
     Runnable onChange = () -> {};
+
+    /** Whether its owner has closed it, although the last output may still be waiting for room. */
+    BooleanSupplier isLingering = () -> false;
 
     long written;
     long read;

@@ -44,6 +44,7 @@ final class SimulatedDriver implements Driver<SimulatedDriver.Channel> {
         private Channel(Links links, End end) {
             super(links, end);
             this.end = end;
+            end.isLingering = this::isLingering;
         }
     }
 
