@@ -19,6 +19,7 @@ final class ReplyQueue {
     private long batch;
 
     private boolean unsynced;
+    private boolean lastWasExtended;
     private boolean executedSinceSync;
     private boolean queryEndsBatch;
     private boolean skipping;
@@ -41,6 +42,9 @@ final class ReplyQueue {
         Reply reply = at(size++);
         reply.kind = kind;
         unsynced |= kind.isExtended();
+        if (kind != Reply.Kind.COPY_END) {
+            lastWasExtended = kind.isExtended();
+        }
         executedSinceSync |= kind == Reply.Kind.EXECUTE;
         if (kind != Reply.Kind.CLOSE && kind != Reply.Kind.COPY_END) {
             queryEndsBatch = executedSinceSync && !kind.isExtended();
@@ -110,6 +114,7 @@ final class ReplyQueue {
         }
         if (at(0).kind == Reply.Kind.EXECUTE && firstSync() == size) {
             unsynced = true;
+            lastWasExtended = true;
         }
     }
 
@@ -196,6 +201,11 @@ final class ReplyQueue {
 
     boolean isUnsynced() {
         return unsynced;
+    }
+
+    /** Whether the client has yet to ask for a ReadyForQuery, as a Query and a FunctionCall do no less than a Sync. */
+    boolean isMidBatch() {
+        return unsynced && lastWasExtended;
     }
 
     /** Whether a Sync could end a transaction of the client's. */

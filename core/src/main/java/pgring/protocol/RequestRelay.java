@@ -134,7 +134,7 @@ final class RequestRelay implements FrameHandler {
     /** A new batch waits while an earlier one may be changing the session, since it must see the outcome. */
     private boolean mustWaitForEarlierBatch() {
         ReplyQueue replies = exchange.replies;
-        if (replies.isUnsynced() || replies.isCopying()) {
+        if (replies.isMidBatch() || replies.isCopying()) {
             return false;
         }
         return replies.hasDoubtfulSyncs() || (!replies.isEmpty() && exchange.changes.maySettle());
