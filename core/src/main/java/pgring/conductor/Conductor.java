@@ -117,9 +117,9 @@ public final class Conductor {
             Config config = catalog.config();
             ledger.onFailure(failure, nowNs, config.get(Keys.SERVER_LOGIN_RETRY), random);
             long downTimeoutNs = config.get(Keys.SERVER_DOWN_TIMEOUT);
-            boolean hopeless =
+            boolean unreachable =
                     failure.isFatal() || (downTimeoutNs > 0 && nowNs - ledger.failingSinceNs >= downTimeoutNs);
-            if (hopeless && ledger.pool.liveServers() == 0 && ledger.loggingIn.isEmpty() && !ledger.pool.isPaused()) {
+            if (unreachable && ledger.pool.liveServers() == 0 && ledger.loggingIn.isEmpty() && !ledger.pool.isPaused()) {
                 tellShards(new PoolMessage.FailWaiters(ledger.pool, failure));
             }
         }

@@ -6,8 +6,8 @@ import pgring.config.Keys;
 import pgring.io.Clock;
 import pgring.io.Offload;
 import pgring.pool.Catalog;
+import pgring.pool.Mailboxes;
 import pgring.pool.Pool;
-import pgring.pool.PostOffice;
 import pgring.tls.TlsContexts;
 import pgring.transport.BufferBudget;
 
@@ -28,7 +28,7 @@ public final class Commons {
         this.tls = tls;
         this.clock = clock;
         this.offload = offload;
-        catalog = new Catalog(config, new PostOffice(shards));
+        catalog = new Catalog(config, new Mailboxes(shards));
         budget.setLimit(config.get(Keys.MAX_BUFFERED_BYTES));
     }
 

@@ -22,7 +22,7 @@ import pgring.io.PeerIdentity;
 import pgring.io.Socket;
 import pgring.log.Log;
 import pgring.protocol.LoginRequest;
-import pgring.session.Visitor;
+import pgring.session.AuthenticatedLogin;
 import pgring.tls.TlsStream;
 import pgring.transport.LinkOwner;
 import pgring.wire.Frame;
@@ -297,7 +297,7 @@ final class Authentication implements LinkOwner, FrameHandler {
 
     private void admit(@Nullable Secret learned) {
         context.workspace.writer.begin('R').int32(0).end().sendTo(caller.link);
-        Visitor visitor = new Visitor(
+        AuthenticatedLogin login = new AuthenticatedLogin(
                 caller.link,
                 caller.name,
                 caller.localAddress,
@@ -305,7 +305,7 @@ final class Authentication implements LinkOwner, FrameHandler {
                 caller.bornNs,
                 isOwnUnixAccount(),
                 lookUp == null ? null : learned);
-        PgError refusal = caller.logins.sessions.admit(visitor);
+        PgError refusal = caller.logins.sessions.admit(login);
         if (refusal == null) {
             caller.leave();
         } else {

@@ -6,7 +6,7 @@ import pgring.config.PeerConfig;
 import pgring.context.ShardContext;
 import pgring.pool.NamedCounts;
 import pgring.protocol.CancelKey;
-import pgring.session.Roster;
+import pgring.session.ClientRegistry;
 
 /** Takes a cancel request to its client, here or on a peer. The requester's socket stays open until that is done. */
 final class CancelRequest {
@@ -17,16 +17,16 @@ final class CancelRequest {
         caller.cancelling = true;
         context.counters.onCancelRequest();
         int ownId = context.config().get(Keys.PEER_ID);
-        if (ownId == 0 || Roster.peerOf(key) == ownId) {
+        if (ownId == 0 || ClientRegistry.peerOf(key) == ownId) {
             caller.logins.sessions.cancel(key, () -> context.complete(caller::closeQuietly));
         } else {
-            passToPeer(caller, key, context.config().peer(Roster.peerOf(key)));
+            passToPeer(caller, key, context.config().peer(ClientRegistry.peerOf(key)));
         }
     }
 
     private static void passToPeer(Caller caller, CancelKey key, @Nullable PeerConfig peer) {
         NamedCounts underWay = caller.logins.ledger.peerCancels;
-        String id = Integer.toString(Roster.peerOf(key));
+        String id = Integer.toString(ClientRegistry.peerOf(key));
         if (peer == null) {
             caller.close("could not find peer to forward request to");
         } else if (!underWay.tryAdd(id, peer.poolSize())) {

@@ -17,7 +17,7 @@ public final class PoolCounters {
     private final long[] tallies = new long[Tally.values().length];
     private final long[] pins = new long[PinReason.values().length];
     private final long[] shed = new long[ShedLimit.values().length];
-    private final long[] routed = new long[RouteDecision.values().length];
+    private final long[] routed = new long[ReplicaDecision.values().length];
     private final Map<String, MutableLong> errors = new HashMap<>();
     private final LatencyRecorder waits = new LatencyRecorder();
     private final LatencyRecorder queries = new LatencyRecorder();
@@ -86,7 +86,7 @@ public final class PoolCounters {
         shed[Counts.index(limit)]++;
     }
 
-    public void onRouted(RouteDecision decision) {
+    public void onReplicaDecision(ReplicaDecision decision) {
         routed[Counts.index(decision)]++;
     }
 

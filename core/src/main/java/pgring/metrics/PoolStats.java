@@ -15,7 +15,7 @@ public record PoolStats(
         Latency transactions,
         Counts<PinReason> pins,
         Counts<ShedLimit> shed,
-        Counts<RouteDecision> routed,
+        Counts<ReplicaDecision> routed,
         Map<String, Long> errors) {
 
     public static final PoolStats ZERO = new PoolCounters().snapshot();

@@ -20,10 +20,10 @@ public final class Catalog {
     private final ConcurrentSkipListMap<String, Topology> topologies = new ConcurrentSkipListMap<>();
     private final AtomicReference<Set<Scope>> pauses = new AtomicReference<>(Set.of());
     private final AtomicInteger nextHome = new AtomicInteger();
-    private final PostOffice post;
+    private final Mailboxes post;
     private volatile Config config;
 
-    public Catalog(Config config, PostOffice post) {
+    public Catalog(Config config, Mailboxes post) {
         this.config = config;
         this.post = post;
     }
@@ -37,7 +37,7 @@ public final class Catalog {
         config = newConfig;
     }
 
-    public PostOffice post() {
+    public Mailboxes post() {
         return post;
     }
 

@@ -309,7 +309,7 @@ public final class Pool {
         lastWriteNs.accumulateAndGet(nowNs, Math::max);
     }
 
-    public PostOffice post() {
+    public Mailboxes post() {
         return catalog.post();
     }
 

@@ -22,13 +22,13 @@ public final class Route {
 
     private final Routes routes;
     private final String application;
-    private final PostOffice post;
+    private final Mailboxes post;
     private final @Nullable ShardRoute[] byShard;
 
     /** The shards with a client that waits for an in-flight slot. */
     private final AtomicLong parkedShards = new AtomicLong();
 
-    Route(Routes routes, String application, PostOffice post) {
+    Route(Routes routes, String application, Mailboxes post) {
         this.routes = routes;
         this.application = application;
         this.post = post;

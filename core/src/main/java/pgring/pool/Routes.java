@@ -10,10 +10,10 @@ final class Routes {
     static final int MAX_ROUTES = 256;
 
     private final ConcurrentSkipListMap<String, Route> byApplication = new ConcurrentSkipListMap<>();
-    private final PostOffice post;
+    private final Mailboxes post;
     private final IntSupplier maxInFlight;
 
-    Routes(PostOffice post, IntSupplier maxInFlight) {
+    Routes(Mailboxes post, IntSupplier maxInFlight) {
         this.post = post;
         this.maxInFlight = maxInFlight;
     }

@@ -48,7 +48,7 @@ public final class Ticket {
     }
 
     /** From now on the waiter would rather do without a server than wait in an exhausted pool. */
-    public void loseHope() {
+    public void giveUpWhenExhausted() {
         if (pool != null && !impatient) {
             pool.makeImpatient(this);
         }

@@ -32,11 +32,11 @@ import pgring.io.Listener;
 import pgring.io.Offload;
 import pgring.mail.Mailbox;
 import pgring.pool.ConductorMessage;
-import pgring.pool.PostOffice;
+import pgring.pool.Mailboxes;
 import pgring.server.Resolver;
 import pgring.shard.Order;
-import pgring.shard.Plant;
 import pgring.shard.Shard;
+import pgring.shard.SharedState;
 import pgring.tls.TlsContexts;
 import pgring.wire.PgError;
 import pgring.wire.SqlState;
@@ -48,15 +48,15 @@ public final class Pooler implements AutoCloseable {
     private static final long ANSWER_SECONDS = 10;
     private static final PgError SHUTTING_DOWN = PgError.fatal(SqlState.ADMIN_SHUTDOWN, "server shutting down");
 
-    final Plant plant;
+    final SharedState shared;
 
     private final List<Thread> threads = new ArrayList<>();
     private final List<Shard> shards = new ArrayList<>();
     private volatile boolean running = true;
     private volatile boolean shardEnded;
 
-    private Pooler(Plant plant) {
-        this.plant = plant;
+    private Pooler(SharedState shared) {
+        this.shared = shared;
     }
 
     public static Pooler start(
@@ -66,7 +66,7 @@ public final class Pooler implements AutoCloseable {
         Security.setProperty("networkaddress.cache.ttl", "0");
         Security.setProperty("networkaddress.cache.negative.ttl", "0");
         Commons commons = new Commons(config, tls, shardCount, Clock.SYSTEM, offload);
-        Pooler pooler = new Pooler(new Plant(commons, Resolver.Lookup.SYSTEM, console));
+        Pooler pooler = new Pooler(new SharedState(commons, Resolver.Lookup.SYSTEM, console));
         List<CompletableFuture<Shard>> started = new ArrayList<>();
         for (int index = 0; index < shardCount; index++) {
             started.add(pooler.startShard(index, engines));
@@ -96,18 +96,18 @@ public final class Pooler implements AutoCloseable {
     }
 
     public void apply(Config config, TlsContexts tls) {
-        plant.configure(config, tls);
+        shared.configure(config, tls);
         review();
     }
 
     /** From now on only the console admits clients. */
     public void beginShutdown() {
-        plant.roster().beginShutdown();
+        shared.registry().beginShutdown();
     }
 
     /** Closes each client as soon as it is between transactions. */
     public void closeClientsWhenIdle() {
-        plant.roster().beginLastCall();
+        shared.registry().beginLastCall();
         review();
     }
 
@@ -124,7 +124,7 @@ public final class Pooler implements AutoCloseable {
 
     /** Makes the conductor and every shard look at what has changed. */
     void review() {
-        plant.catalog().post().conductor().post(new ConductorMessage.ReviewAll());
+        shared.catalog().post().conductor().post(new ConductorMessage.ReviewAll());
         tellAll(Shard::review);
     }
 
@@ -144,7 +144,7 @@ public final class Pooler implements AutoCloseable {
 
     private <T> CompletableFuture<T> order(int shard, Function<Shard, T> work) {
         Order<T> order = new Order<>(work, new CompletableFuture<>());
-        plant.catalog().post().shard(shard).post(order);
+        shared.catalog().post().shard(shard).post(order);
         return order.answer();
     }
 
@@ -172,7 +172,7 @@ public final class Pooler implements AutoCloseable {
     @SuppressWarnings("ThreadPriorityCheck")
     private void runShard(int index, EngineProvider engines, CompletableFuture<Shard> started) {
         try (Engine engine = engines.open()) {
-            Shard shard = new Shard(index, plant, engine, new ShardRandom());
+            Shard shard = new Shard(index, shared, engine, new ShardRandom());
             started.complete(shard);
             for (long waitNs = 0; running; ) {
                 waitNs = shard.turn(waitNs);
@@ -189,9 +189,9 @@ public final class Pooler implements AutoCloseable {
     }
 
     private void startConductor() {
-        Mailbox<ConductorMessage> mailbox = plant.catalog().post().conductor();
+        Mailbox<ConductorMessage> mailbox = shared.catalog().post().conductor();
         Conductor conductor =
-                new Conductor(plant.catalog(), Clock.SYSTEM, new SplittableRandom(), new ThreadLoads(shards, threads));
+                new Conductor(shared.catalog(), Clock.SYSTEM, new SplittableRandom(), new ThreadLoads(shards, threads));
         Thread thread = Thread.ofPlatform().name("pgring-conductor").daemon().unstarted(() -> {
             while (running) {
                 long waitNs = conductor.doWork();
@@ -209,7 +209,7 @@ public final class Pooler implements AutoCloseable {
 
     private void stopThreads() {
         running = false;
-        PostOffice post = plant.catalog().post();
+        Mailboxes post = shared.catalog().post();
         post.conductor().post(new ConductorMessage.ReviewAll());
         IntStream.range(0, post.shardCount()).forEach(index -> post.shard(index).post(new Completion(() -> {})));
         try {

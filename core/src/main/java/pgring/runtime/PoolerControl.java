@@ -25,7 +25,7 @@ import pgring.control.StatementInfo;
 import pgring.pool.Pool;
 import pgring.pool.Topology;
 import pgring.shard.Census;
-import pgring.shard.Plant;
+import pgring.shard.SharedState;
 import pgring.wire.PgError;
 import pgring.wire.SqlState;
 
@@ -35,17 +35,17 @@ public final class PoolerControl implements Control {
             PgError.fatal(SqlState.ADMIN_SHUTDOWN, "terminating connection due to administrator command");
 
     private final Pooler pooler;
-    private final Plant plant;
+    private final SharedState shared;
 
     public PoolerControl(Pooler pooler) {
         this.pooler = pooler;
-        plant = pooler.plant;
+        shared = pooler.shared;
     }
 
     @Override
     public Snapshot snapshot() {
         List<Census> censuses = pooler.askAll(Census::of);
-        long nowNs = plant.commons().clock.nowNs();
+        long nowNs = shared.commons().clock.nowNs();
         Map<PoolId, PoolInfo> pools = new TreeMap<>();
         Map<List<Object>, RouteInfo> routes = new LinkedHashMap<>();
         for (Census census : censuses) {
@@ -60,12 +60,12 @@ public final class PoolerControl implements Control {
                 censuses.stream().map(Census::shard).toList(),
                 List.copyOf(routes.values()),
                 replicas(censuses),
-                plant.resolver().hosts(nowNs),
+                shared.resolver().hosts(nowNs),
                 censuses.stream().mapToInt(Census::loginClients).sum(),
-                plant.roster().clientsByUser(),
-                plant.logins().peerCancels(),
+                shared.registry().clientsByUser(),
+                shared.logins().peerCancels(),
                 pauses(),
-                plant.roster().disabled());
+                shared.registry().disabled());
     }
 
     @Override
@@ -102,7 +102,7 @@ public final class PoolerControl implements Control {
 
     @Override
     public Set<Scope> pauses() {
-        return plant.catalog().pauses();
+        return shared.catalog().pauses();
     }
 
     @Override
@@ -117,12 +117,12 @@ public final class PoolerControl implements Control {
 
     @Override
     public void setDisabled(String database, boolean disabled) {
-        plant.roster().setDisabled(database, disabled);
+        shared.registry().setDisabled(database, disabled);
     }
 
     @Override
     public void reconnect(Scope scope) {
-        plant.catalog().pools().stream()
+        shared.catalog().pools().stream()
                 .filter(pool -> scope.covers(pool.key().database(), pool.key().user()))
                 .forEach(Pool::retarget);
         pooler.review();
@@ -139,7 +139,7 @@ public final class PoolerControl implements Control {
     }
 
     private boolean setPaused(Scope scope, boolean paused) {
-        boolean changed = plant.catalog().setPaused(scope, paused);
+        boolean changed = shared.catalog().setPaused(scope, paused);
         pooler.review();
         return changed;
     }
@@ -151,7 +151,7 @@ public final class PoolerControl implements Control {
 
     private List<ReplicaInfo> replicas(List<Census> censuses) {
         List<ReplicaInfo> replicas = new ArrayList<>();
-        for (Topology topology : plant.catalog().topologies()) {
+        for (Topology topology : shared.catalog().topologies()) {
             String database = topology.database().name();
             for (int i = 0; i < topology.replicas().size(); i++) {
                 Endpoint host = topology.replicas().get(i);

@@ -159,7 +159,7 @@ final class Opening implements Dial.Outcome, Handshake.Outcome, Watched, ServerS
         if (connectQuery == null || permit.isDedicated()) {
             outcome.onOpened(server);
         } else {
-            Errand.run(server, done -> server.exchange().settings().initialise(connectQuery, done), error -> {
+            InternalQuery.run(server, done -> server.exchange().settings().initialise(connectQuery, done), error -> {
                 if (error != null) {
                     outcome.onFailed(
                             PgError.error(SqlState.CONNECTION_FAILURE, "connect_query failed: " + error.message()));

@@ -50,14 +50,14 @@ public final class PooledQuery implements Waiter {
     public void onAssigned(PooledServer assigned) {
         ServerConnection server = (ServerConnection) assigned;
         ServerSettings settings = server.exchange().settings();
-        Errand.run(server, done -> settings.applyFor(nobody, done), failure -> {
+        InternalQuery.run(server, done -> settings.applyFor(nobody, done), failure -> {
             if (failure != null) {
                 server.retire("cannot reset the session: " + failure.message());
                 end(failure);
                 return;
             }
             settings.handTo(nobody);
-            Errand.run(server, query, error -> {
+            InternalQuery.run(server, query, error -> {
                 if (error == null) {
                     server.giveBack();
                 } else {
@@ -70,7 +70,7 @@ public final class PooledQuery implements Waiter {
 
     @Override
     public void onExhausted() {
-        throw new IllegalStateException("it never loses hope");
+        throw new IllegalStateException("it waits even in an exhausted pool");
     }
 
     @Override

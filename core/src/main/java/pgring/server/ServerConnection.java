@@ -204,7 +204,7 @@ public final class ServerConnection implements PooledServer, LinkOwner, Exchange
             link.send(TERMINATE);
         }
         boolean atWork = fatal == null && (exchange.owesClient() || exchange.isRunningOwnQuery());
-        new Farewell(context, link, permit, retirement, atWork ? cancels : null).start();
+        new ClosingServer(context, link, permit, retirement, atWork ? cancels : null).start();
     }
 
     /** Closes the server and tells its borrower. */
@@ -389,7 +389,7 @@ public final class ServerConnection implements PooledServer, LinkOwner, Exchange
     /** Runs SQL of pgring's on a server that is on its way back to the pool, and retires the server if that fails. */
     void runThen(OwnQuery query, String failure, Runnable then) {
         membership.promiseReturn();
-        Errand.run(this, query, error -> {
+        InternalQuery.run(this, query, error -> {
             if (error == null && !exchange.isInTransaction()) {
                 then.run();
             } else if (phase == Phase.BORROWED) {

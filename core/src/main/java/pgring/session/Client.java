@@ -42,12 +42,12 @@ public abstract sealed class Client implements LinkOwner, Described
     private volatile int shard;
     private boolean closed;
 
-    Client(Sessions sessions, Visitor visitor) {
+    Client(Sessions sessions, AuthenticatedLogin login) {
         this.sessions = sessions;
-        link = visitor.link();
-        name = visitor.name();
-        localAddress = visitor.localAddress();
-        bornNs = visitor.bornNs();
+        link = login.link();
+        name = login.name();
+        localAddress = login.localAddress();
+        bornNs = login.bornNs();
         requestNs = sessions.context.nowNs();
         shard = sessions.context.index;
     }
@@ -81,7 +81,7 @@ public abstract sealed class Client implements LinkOwner, Described
     }
 
     /** Goes on with the login, which has got as far as AuthenticationOk. */
-    abstract void begin(Visitor visitor);
+    abstract void begin(AuthenticatedLogin login);
 
     /** Runs {@code then} once the request has had its effect. */
     abstract void cancel(Runnable then);
@@ -94,16 +94,16 @@ public abstract sealed class Client implements LinkOwner, Described
         return true;
     }
 
-    final void start(Visitor visitor) {
+    final void start(AuthenticatedLogin login) {
         ShardContext context = sessions.context;
         sessions.clients.add(node);
-        key = sessions.roster.enrol(
-                this, context.config().get(Keys.PEER_ID), visitor.request().cancelSecretBytes(), context.random);
+        key = sessions.registry.enrol(
+                this, context.config().get(Keys.PEER_ID), login.request().cancelSecretBytes(), context.random);
         link.handTo(this);
         if (key == null) {
             fail(PgError.fatal(SqlState.TOO_MANY_CONNECTIONS, "no cancel key is free: too many clients for one peer"));
         } else if (!closed) {
-            begin(visitor);
+            begin(login);
         }
     }
 
@@ -135,7 +135,7 @@ public abstract sealed class Client implements LinkOwner, Described
             link.send(Frames.error(lastWord.asFatal()));
         }
         link.close();
-        sessions.roster.remove(requireNonNull(name.database()), requireNonNull(name.user()), key);
+        sessions.registry.remove(requireNonNull(name.database()), requireNonNull(name.user()), key);
         onEnded();
     }
 

@@ -24,11 +24,11 @@ final class ConsoleClient extends Client implements FrameHandler {
     private final FrameSplitter splitter = new FrameSplitter();
     private boolean busy = true;
 
-    ConsoleClient(Sessions sessions, Visitor visitor, Console console) {
-        super(sessions, visitor);
+    ConsoleClient(Sessions sessions, AuthenticatedLogin login, Console console) {
+        super(sessions, login);
         this.console = console;
-        conversation = console.open(visitor.request().user(), visitor.ownUnixAccount());
-        application = applicationOf(visitor.request().settings());
+        conversation = console.open(login.request().user(), login.ownUnixAccount());
+        application = applicationOf(login.request().settings());
     }
 
     @Override
@@ -82,7 +82,7 @@ final class ConsoleClient extends Client implements FrameHandler {
     }
 
     @Override
-    void begin(Visitor visitor) {
+    void begin(AuthenticatedLogin login) {
         MessageWriter out = sessions.context.workspace.writer;
         console.parameters()
                 .forEach(

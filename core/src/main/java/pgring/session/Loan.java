@@ -6,11 +6,11 @@ import org.agrona.DirectBuffer;
 import org.jspecify.annotations.Nullable;
 import pgring.config.PoolMode;
 import pgring.context.ShardContext;
-import pgring.metrics.RouteDecision;
+import pgring.metrics.ReplicaDecision;
 import pgring.protocol.Exchange;
 import pgring.protocol.Parameters;
 import pgring.protocol.ServerSettings;
-import pgring.replica.ReadRouter;
+import pgring.replica.ReplicaChooser;
 import pgring.server.Borrower;
 import pgring.server.Recovery;
 import pgring.server.ServerConnection;
@@ -117,7 +117,7 @@ final class Loan implements Borrower {
             return false;
         }
         if (keptByPin && !routed.isOnReplica()) {
-            borrower.home.counters().onRouted(RouteDecision.PRIMARY_PINNED);
+            borrower.home.counters().onReplicaDecision(ReplicaDecision.PRIMARY_PINNED);
         }
         phase = Phase.SERVING;
         routed.onTaken(frame);
@@ -188,7 +188,7 @@ final class Loan implements Borrower {
         if (transactionEnded && !exchange().isQuiet()) {
             tenancy.onOverlap(borrower, server(), context.nowNs() - meter.sinceNs());
         }
-        ReadRouter router = borrower.wait.router;
+        ReplicaChooser router = borrower.wait.router;
         if (router != null && !routed.isOnReplica() && exchange().settings().mayHaveWritten()) {
             // The turn's time may be from before the commit.
             router.onWrite(borrower.pool(), context.commons.clock.nowNs());
@@ -238,7 +238,7 @@ final class Loan implements Borrower {
             exchange().undoUnanswered();
             routed.putBack(borrower.link);
             requireNonNull(borrower.wait.router).retryElsewhere();
-            borrower.home.counters().onRouted(RouteDecision.RETRY_SERVER_LOST);
+            borrower.home.counters().onReplicaDecision(ReplicaDecision.RETRY_SERVER_LOST);
         }
         if (repeatable || (untouched && ++borrower.failedPreparations < MAX_PREPARATIONS)) {
             borrower.onIdle();

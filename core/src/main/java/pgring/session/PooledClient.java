@@ -64,12 +64,12 @@ public final class PooledClient extends Client implements FrameHandler, Watched 
     /** Whether {@link #requestNs} is the start of a request that has yet to reach a server. */
     private boolean requesting;
 
-    PooledClient(Sessions sessions, Visitor visitor, Pool pool) {
-        super(sessions, visitor);
+    PooledClient(Sessions sessions, AuthenticatedLogin login, Pool pool) {
+        super(sessions, login);
         this.pool = pool;
-        seat = sessions.roster.nextSeat();
+        seat = sessions.registry.nextSeat();
         home = sessions.context.pools.of(pool);
-        Parameters startup = visitor.request().settings();
+        Parameters startup = login.request().settings();
         route = pool.joinRoute(Parameters.readable(applicationOf(startup)));
         if (sessions.context.config().get(Keys.APPLICATION_NAME_ADD_HOST)) {
             String given = requireNonNullElse(startup.get("application_name"), "app");
@@ -93,7 +93,7 @@ public final class PooledClient extends Client implements FrameHandler, Watched 
         wait.review();
         if (pool.spec().removed()) {
             fail(PgError.fatal(SqlState.UNKNOWN_DATABASE, "database removed"));
-        } else if (waitsInVain() || (sessions.roster.isLastCall() && isBetweenTransactions() && !wait.isOn())) {
+        } else if (waitsInVain() || (sessions.registry.isLastCall() && isBetweenTransactions() && !wait.isOn())) {
             fail(SHUTTING_DOWN);
         } else if (settings().clientIdleTimeoutNs() > 0) {
             sessions.context.watch(this);
@@ -232,7 +232,7 @@ public final class PooledClient extends Client implements FrameHandler, Watched 
     }
 
     @Override
-    void begin(Visitor visitor) {
+    void begin(AuthenticatedLogin login) {
         Welcomes welcomes = pool.welcomes();
         // Without a live server, what was learned may be from before an upgrade.
         Parameters known = pool.liveServers() == 0 ? null : welcomes.find(session.settings(), sessions.context.nowNs());
@@ -353,7 +353,7 @@ public final class PooledClient extends Client implements FrameHandler, Watched 
         }
         if (!welcomed) {
             wait.askForWelcome(false);
-        } else if (sessions.roster.isLastCall() && !requesting) {
+        } else if (sessions.registry.isLastCall() && !requesting) {
             fail(SHUTTING_DOWN);
         } else {
             link.resume();
@@ -369,7 +369,7 @@ public final class PooledClient extends Client implements FrameHandler, Watched 
 
     /** Nothing resumes a pool during a shutdown, and the client can fail over the sooner it knows. */
     private boolean waitsInVain() {
-        return wait.isOn() && sessions.roster.isShuttingDown() && pool.isPaused();
+        return wait.isOn() && sessions.registry.isShuttingDown() && pool.isPaused();
     }
 
     private void unwatch() {

@@ -30,10 +30,10 @@ final class ReplicationClient extends Client implements Dedicated.Outcome, Borro
     private final Dedicated application;
     private @Nullable ServerConnection server;
 
-    ReplicationClient(Sessions sessions, Visitor visitor, Pool pool) {
-        super(sessions, visitor);
+    ReplicationClient(Sessions sessions, AuthenticatedLogin login, Pool pool) {
+        super(sessions, login);
         this.pool = pool;
-        request = visitor.request();
+        request = login.request();
         Map<String, String> parameters = new LinkedHashMap<>();
         for (int i = 0; i < request.settings().size(); i++) {
             parameters.put(request.settings().name(i), request.settings().value(i));
@@ -51,7 +51,7 @@ final class ReplicationClient extends Client implements Dedicated.Outcome, Borro
 
     @Override
     public void review() {
-        if (sessions.roster.isLastCall() || pool.spec().removed()) {
+        if (sessions.registry.isLastCall() || pool.spec().removed()) {
             fail(PgError.fatal(
                     SqlState.ADMIN_SHUTDOWN, pool.spec().removed() ? "database removed" : "server shutting down"));
         }
@@ -142,7 +142,7 @@ final class ReplicationClient extends Client implements Dedicated.Outcome, Borro
     }
 
     @Override
-    void begin(Visitor visitor) {
+    void begin(AuthenticatedLogin login) {
         sessions.context.watch(this);
         application.apply(true);
     }

@@ -7,8 +7,8 @@ import java.util.List;
 import org.agrona.DirectBuffer;
 import org.agrona.ExpandableArrayBuffer;
 import org.jspecify.annotations.Nullable;
-import pgring.replica.ReadRouter;
-import pgring.replica.ReadRouter.Claim;
+import pgring.replica.ReplicaChooser;
+import pgring.replica.ReplicaChooser.Claim;
 import pgring.transport.Link;
 import pgring.wire.ByteSink;
 import pgring.wire.Frame;
@@ -35,7 +35,7 @@ final class RoutedRequest implements ByteSink {
     /** The request, and behind it the held answer. */
     private final ExpandableArrayBuffer copy = new ExpandableArrayBuffer(0);
 
-    private @Nullable ReadRouter router;
+    private @Nullable ReplicaChooser router;
     private @Nullable Link client;
     private Transaction transaction = Transaction.NOT_BEGUN;
     private int repeatableBytes;
@@ -45,7 +45,7 @@ final class RoutedRequest implements ByteSink {
     private boolean onReplica;
     private boolean batchEnded;
 
-    void begin(@Nullable ReadRouter chosenBy, Link borrower) {
+    void begin(@Nullable ReplicaChooser chosenBy, Link borrower) {
         router = chosenBy;
         client = chosenBy == null ? null : borrower;
         onReplica = chosenBy != null && chosenBy.replica() != null;

@@ -28,7 +28,7 @@ public final class Sessions {
     final ShardContext context;
     final Servers servers;
     final Channels channels;
-    final Roster roster;
+    final ClientRegistry registry;
     final ServerlessAnswers answers;
     final BatchPreview preview;
     final Chain<Client> clients = new Chain<>();
@@ -40,48 +40,48 @@ public final class Sessions {
     private final ArrayDeque<Loan> spareLoans = new ArrayDeque<>();
     private @Nullable Pool lastBorrowedFrom;
 
-    public Sessions(Servers servers, Channels channels, Roster roster, Console console) {
+    public Sessions(Servers servers, Channels channels, ClientRegistry registry, Console console) {
         this.servers = servers;
         this.channels = channels;
-        this.roster = roster;
+        this.registry = registry;
         this.console = console;
         context = servers.context;
         answers = new ServerlessAnswers(context.workspace);
         preview = new BatchPreview(context.workspace);
     }
 
-    /** Takes the visitor's link over, or says why not. */
-    public @Nullable PgError admit(Visitor visitor) {
-        LoginRequest request = visitor.request();
+    /** Takes the login's link over, or says why not. */
+    public @Nullable PgError admit(AuthenticatedLogin login) {
+        LoginRequest request = login.request();
         Config config = context.config();
         boolean forConsole = request.database().equals(Console.DATABASE);
         DatabaseConfig database = forConsole ? null : config.database(request.database());
-        if (forConsole && !console.admits(request.user(), visitor.ownUnixAccount())) {
+        if (forConsole && !console.admits(request.user(), login.ownUnixAccount())) {
             return PgError.fatal(SqlState.INSUFFICIENT_PRIVILEGE, "not allowed");
         }
         if (!forConsole && database == null) {
             return PgError.fatal(SqlState.UNKNOWN_DATABASE, "no such database: " + request.database());
         }
-        PgError refusal = roster.tryAdmit(config, database, request.user());
+        PgError refusal = registry.tryAdmit(config, database, request.user());
         if (refusal != null) {
             return refusal;
         }
         Client client;
         if (database == null) {
-            client = new ConsoleClient(this, visitor, console);
+            client = new ConsoleClient(this, login, console);
         } else {
-            Pool pool = poolFor(database, visitor);
+            Pool pool = poolFor(database, login);
             client = request.replication() == null
-                    ? new PooledClient(this, visitor, pool)
-                    : new ReplicationClient(this, visitor, pool);
+                    ? new PooledClient(this, login, pool)
+                    : new ReplicationClient(this, login, pool);
         }
-        client.start(visitor);
+        client.start(login);
         return null;
     }
 
     /** Cancels what the key's client is doing, if there is such a client. Any thread may then run {@code then}. */
     public void cancel(CancelKey key, Runnable then) {
-        Client client = roster.find(key.pid());
+        Client client = registry.find(key.pid());
         if (client == null) {
             then.run();
         } else {
@@ -110,11 +110,11 @@ public final class Sessions {
     }
 
     public int clientsOfAllShards() {
-        return roster.size();
+        return registry.size();
     }
 
     public boolean isDisabled(String database) {
-        return roster.disabled().contains(database);
+        return registry.disabled().contains(database);
     }
 
     /** A pool that has borrowed a server since the last call: the busier it is, the likelier. */
@@ -143,10 +143,10 @@ public final class Sessions {
         }
     }
 
-    private Pool poolFor(DatabaseConfig database, Visitor visitor) {
-        String user = visitor.request().user();
+    private Pool poolFor(DatabaseConfig database, AuthenticatedLogin login) {
+        String user = login.request().user();
         Pool pool = context.commons.catalog.retain(database, database.serverUser(user));
-        Secret learned = visitor.learned();
+        Secret learned = login.learned();
         if (learned != null && pool.key().user().equals(user)) {
             pool.learn(learned);
         }

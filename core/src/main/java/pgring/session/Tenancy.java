@@ -31,7 +31,7 @@ final class Tenancy {
         String outdated = hurried ? server.outdated() : null;
         if (outdated != null) {
             server.kill(PgError.fatal(SqlState.ADMIN_SHUTDOWN, outdated));
-        } else if (client.sessions.roster.isLastCall()) {
+        } else if (client.sessions.registry.isLastCall()) {
             client.review();
         }
     }
@@ -54,7 +54,8 @@ final class Tenancy {
                 && client.session.rules().sharesServers()) {
             server.acceptEviction();
             Pool pool = server.pool();
-            turnOver = pool.load() > pool.liveServers() || server.isDueToClose() || client.sessions.roster.isLastCall();
+            turnOver =
+                    pool.load() > pool.liveServers() || server.isDueToClose() || client.sessions.registry.isLastCall();
         }
     }
 

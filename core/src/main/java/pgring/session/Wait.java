@@ -7,7 +7,7 @@ import pgring.config.Keys;
 import pgring.config.PoolSettings;
 import pgring.context.ShardContext;
 import pgring.metrics.PoolCounters;
-import pgring.metrics.RouteDecision;
+import pgring.metrics.ReplicaDecision;
 import pgring.metrics.ShedLimit;
 import pgring.pool.Pool;
 import pgring.pool.PoolSpec;
@@ -19,7 +19,7 @@ import pgring.pool.Waiter;
 import pgring.protocol.BatchPreview;
 import pgring.protocol.ServerlessAnswers;
 import pgring.replica.Monitor;
-import pgring.replica.ReadRouter;
+import pgring.replica.ReplicaChooser;
 import pgring.server.ServerConnection;
 import pgring.sql.Effect;
 import pgring.wire.Frame;
@@ -45,7 +45,7 @@ final class Wait implements Waiter {
 
     /** Null unless the database has replicas. */
     @Nullable
-    ReadRouter router;
+    ReplicaChooser router;
 
     /** The error that the request at hand gets in place of a server. */
     private @Nullable PgError refusal;
@@ -84,7 +84,7 @@ final class Wait implements Waiter {
     void askForWelcome(boolean canDoWithout) {
         client.home.request(ticket, null);
         if (canDoWithout) {
-            ticket.loseHope();
+            ticket.giveUpWhenExhausted();
         }
     }
 
@@ -230,7 +230,7 @@ final class Wait implements Waiter {
     private void count(PgError error) {
         PoolCounters counters = client.home.counters();
         if (error.equals(NO_REPLICA)) {
-            counters.onRouted(RouteDecision.REJECTED_NO_REPLICA);
+            counters.onReplicaDecision(ReplicaDecision.REJECTED_NO_REPLICA);
         } else if (!error.equals(CANCELED)) {
             counters.onShed(
                     error.equals(POOL_FULL)
@@ -262,7 +262,7 @@ final class Wait implements Waiter {
         if (shed != null) {
             refusal = shed == ShedLimit.MAX_POOL_WAITERS ? POOL_FULL : ROUTE_FULL;
         } else if (bareParse) {
-            ticket.loseHope();
+            ticket.giveUpWhenExhausted();
         }
         return shed != null;
     }
@@ -281,7 +281,7 @@ final class Wait implements Waiter {
             router = null;
             return client.home;
         }
-        ReadRouter chooser = router != null ? router : startRouting();
+        ReplicaChooser chooser = router != null ? router : startRouting();
         return switch (chooser.choose(context, client.home, client.session, frame, sessions.preview, again)) {
             case PRIMARY -> client.home;
             case REPLICA -> context.pools.of(requireNonNull(chooser.replica()));
@@ -301,8 +301,8 @@ final class Wait implements Waiter {
         return spec.hasReplicas() && client.session.rules().sharesServers();
     }
 
-    private ReadRouter startRouting() {
-        ReadRouter started = new ReadRouter((int) client.id());
+    private ReplicaChooser startRouting() {
+        ReplicaChooser started = new ReplicaChooser((int) client.id());
         if (askedBefore) {
             // A reload has added the replicas, and nobody noted what the client wrote before.
             started.onWrite(client.pool(), client.sessions.context.commons.clock.nowNs());

@@ -45,20 +45,20 @@ public final class Shard {
     private final Servers servers;
     private final Channels channels;
     private final Logins logins;
-    private final Doorman doorman;
+    private final AcceptBalancer balancer;
     private final Mailbox<ShardMessage> mailbox;
     private long nextTickNs;
     private volatile @Nullable Pool busyPool;
 
-    public Shard(int index, Plant plant, Engine engine, RandomGenerator random) {
+    public Shard(int index, SharedState shared, Engine engine, RandomGenerator random) {
         this.engine = engine;
-        context = new ShardContext(index, plant.commons(), engine, random);
-        servers = new Servers(context, plant.resolver(), plant.secrets());
+        context = new ShardContext(index, shared.commons(), engine, random);
+        servers = new Servers(context, shared.resolver(), shared.secrets());
         channels = new Channels(servers);
-        sessions = new Sessions(servers, channels, plant.roster(), plant.console());
-        logins = new Logins(servers, sessions, plant.logins());
-        doorman = new Doorman(context, engine, logins);
-        mailbox = plant.catalog().post().shard(index);
+        sessions = new Sessions(servers, channels, shared.registry(), shared.console());
+        logins = new Logins(servers, sessions, shared.logins());
+        balancer = new AcceptBalancer(context, engine, logins);
+        mailbox = shared.catalog().post().shard(index);
         mailbox.wakeWith(engine::wakeUp);
     }
 
@@ -76,7 +76,7 @@ public final class Shard {
         for (int left = MESSAGES_PER_TURN; left > 0 && (message = mailbox.poll()) != null; left--) {
             handle(message);
         }
-        doorman.review();
+        balancer.review();
         boolean moreLogins = logins.beginSome();
         if (startNs >= nextTickNs) {
             nextTickNs = startNs + TICK_NS;
@@ -90,7 +90,7 @@ public final class Shard {
 
     /** Whether it takes short turns, and its thread should yield between them to whatever shares its core. */
     public boolean shouldGiveWay() {
-        return doorman.isSparingOthers();
+        return balancer.isSparingOthers();
     }
 
     /** A pool that lately asked much of this shard, if any did. Any thread may ask. */
@@ -105,7 +105,7 @@ public final class Shard {
 
     /** From now on it accepts from these listeners only, whenever that is its job. */
     public void acceptFrom(List<Listener> wanted) {
-        doorman.acceptFrom(wanted);
+        balancer.acceptFrom(wanted);
     }
 
     /** Acts on a change of configuration, pauses or the state of the process at once rather than at the next tick. */
@@ -143,7 +143,7 @@ public final class Shard {
 
     private void tick() {
         busyPool = sessions.takeBusyPool();
-        doorman.setServing(sessions.takeRelayed());
+        balancer.setServing(sessions.takeRelayed());
         logins.onTick();
         context.tick();
         context.pools.onTick();
@@ -153,7 +153,7 @@ public final class Shard {
         switch (message) {
             case Completion(Runnable rest) -> rest.run();
             case Logins.Accepted(Socket socket) -> logins.onAccepted(socket);
-            case Doorman.Door _ -> doorman.takeDoor();
+            case AcceptBalancer.Door _ -> balancer.takeDoor();
             case Servers.Arrival arrival -> servers.onArrival(arrival);
             case SessionMessage about -> sessions.handle(about);
             case ListenMessage about -> channels.handle(about);

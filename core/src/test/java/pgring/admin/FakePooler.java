@@ -31,7 +31,7 @@ import pgring.io.Clock;
 import pgring.io.EngineGauges;
 import pgring.metrics.PinReason;
 import pgring.metrics.PoolCounters;
-import pgring.metrics.RouteDecision;
+import pgring.metrics.ReplicaDecision;
 import pgring.metrics.ShardCounters;
 import pgring.metrics.ShedLimit;
 
@@ -108,7 +108,7 @@ public final class FakePooler implements Control, Lifecycle {
         counters.onError("40001");
         counters.onPin(PinReason.TEMP_OBJECT);
         counters.onShed(ShedLimit.MAX_ROUTE_WAITERS);
-        counters.onRouted(RouteDecision.PRIMARY_READ_YOUR_WRITES);
+        counters.onReplicaDecision(ReplicaDecision.PRIMARY_READ_YOUR_WRITES);
         Map<ConnectionState, Integer> states = Map.of(
                 ConnectionState.CLIENT_IDLE, 4,
                 ConnectionState.CLIENT_ACTIVE, 2,

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import org.junit.jupiter.api.Test;
 import pgring.config.Config;
 import pgring.pool.Catalog;
+import pgring.pool.Mailboxes;
 import pgring.pool.Pool;
-import pgring.pool.PostOffice;
 
 class PlacementTest implements ShardLoads {
     private static final int SHARDS = 64;
@@ -56,7 +56,7 @@ class PlacementTest implements ShardLoads {
 
     private void poolOfSize(int size) {
         Config config = Config.parse("[databases]\napp = host=192.0.2.1 pool_size=" + size, "");
-        pool = new Catalog(config, new PostOffice(SHARDS)).retain(config.database("app"), "user");
+        pool = new Catalog(config, new Mailboxes(SHARDS)).retain(config.database("app"), "user");
     }
 
     private void run(int seconds, double cores) {

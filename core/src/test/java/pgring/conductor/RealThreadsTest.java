@@ -21,11 +21,11 @@ import pgring.mail.Mailbox;
 import pgring.mail.ShardMessage;
 import pgring.pool.Catalog;
 import pgring.pool.ConductorMessage;
+import pgring.pool.Mailboxes;
 import pgring.pool.Permit;
 import pgring.pool.Pool;
 import pgring.pool.PoolMessage;
 import pgring.pool.PooledServer;
-import pgring.pool.PostOffice;
 import pgring.pool.Route;
 import pgring.pool.ShardPool;
 import pgring.pool.ShardPools;
@@ -45,7 +45,7 @@ class RealThreadsTest implements ShardLoads {
 
     private record Job(Runnable work) implements ShardMessage {}
 
-    private final PostOffice post = new PostOffice(SHARDS);
+    private final Mailboxes post = new Mailboxes(SHARDS);
     private final List<ShardPools> shards = new ArrayList<>();
     private final List<Thread> threads = new ArrayList<>();
     private final Queue<Throwable> failures = new ConcurrentLinkedQueue<>();

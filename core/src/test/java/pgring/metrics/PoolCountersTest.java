@@ -112,6 +112,6 @@ class PoolCountersTest {
         counters.onSent(value);
         counters.onAssignment();
         counters.onError("40001");
-        counters.onRouted(RouteDecision.REPLICA_HINT);
+        counters.onReplicaDecision(ReplicaDecision.REPLICA_HINT);
     }
 }

@@ -23,7 +23,7 @@ import pgring.control.ShardInfo;
 import pgring.control.Snapshot;
 import pgring.io.Clock;
 import pgring.metrics.Counts;
-import pgring.metrics.RouteDecision;
+import pgring.metrics.ReplicaDecision;
 
 /** The document of {@code /stats} and of each event: the whole pooler, cut down to what a person can take in. */
 final class Overview {
@@ -106,8 +106,8 @@ final class Overview {
     }
 
     private static List<Map<String, Object>> decisions(Activity activity) {
-        Counts<RouteDecision> recent = activity.recent().routed();
-        return Arrays.stream(RouteDecision.values())
+        Counts<ReplicaDecision> recent = activity.recent().routed();
+        return Arrays.stream(ReplicaDecision.values())
                 .filter(decision -> activity.total().routed().get(decision) > 0)
                 .map(decision -> Map.<String, Object>of(
                         "target", decision.target(),

@@ -7,7 +7,7 @@ import pgring.control.PoolId;
 import pgring.control.PoolInfo;
 import pgring.metrics.PinReason;
 import pgring.metrics.PoolStats;
-import pgring.metrics.RouteDecision;
+import pgring.metrics.ReplicaDecision;
 import pgring.metrics.ShedLimit;
 import pgring.metrics.Tally;
 
@@ -96,7 +96,7 @@ final class PoolMetrics {
                     byLimit,
                     stats.shed().get(limit));
         }
-        for (RouteDecision decision : RouteDecision.values()) {
+        for (ReplicaDecision decision : ReplicaDecision.values()) {
             Labels byDecision = labels.add("target", decision.target()).add("reason", decision.reason());
             event(
                     "pgring_routed",

@@ -7,11 +7,11 @@ import pgring.control.PoolInfo;
 import pgring.control.ReplicaInfo;
 import pgring.control.RouteInfo;
 import pgring.control.Snapshot;
-import pgring.metrics.RouteDecision;
+import pgring.metrics.ReplicaDecision;
 
 /** Who waits and who is shed, and which server a transaction was sent to. */
 public final class RoutingViews {
-    private record DecisionRow(PoolInfo pool, RouteDecision decision) {
+    private record DecisionRow(PoolInfo pool, ReplicaDecision decision) {
         long total() {
             return pool.stats().routed().get(decision);
         }
@@ -43,8 +43,8 @@ public final class RoutingViews {
 
     static View<?> routes() {
         return new View<DecisionRow>(observer -> observer.snapshot().pools().stream()
-                        .flatMap(pool ->
-                                Arrays.stream(RouteDecision.values()).map(decision -> new DecisionRow(pool, decision)))
+                        .flatMap(pool -> Arrays.stream(ReplicaDecision.values())
+                                .map(decision -> new DecisionRow(pool, decision)))
                         .filter(row -> row.total() > 0)
                         .toList())
                 .pool(row -> row.pool.id())

@@ -136,9 +136,9 @@ final class ProbeLink implements TlsStream.Events {
         return Arrays.copyOf(all, length);
     }
 
-    void close(byte[] farewell) {
+    void close(byte[] closing) {
         try {
-            write(farewell);
+            write(closing);
         } catch (IOException alreadyGone) {
             // Then there is nobody to take leave of.
         }

@@ -18,7 +18,7 @@ final class Leaks {
     static Map<String, Long> atRest(SimulatedPooler pooler, Postgres postgres) {
         Leaks leaks = new Leaks();
         leaks.count("permits without a backend", pooler.conductor.permitsInUse() - postgres.backends.size());
-        leaks.count("bytes of buffered input", pooler.plant.commons().budget.usedBytes());
+        leaks.count("bytes of buffered input", pooler.shared.commons().budget.usedBytes());
         for (Pool pool : pooler.catalog.pools()) {
             leaks.count("servers that are not idle", pool.liveServers() - pool.idleServers());
             leaks.count("places in queues", pool.limitedWaiters());
@@ -44,7 +44,8 @@ final class Leaks {
         leaks.held.putAll(atRest(pooler, postgres));
         leaks.count("backends", postgres.backends.size());
         leaks.count("pools", pooler.catalog.pools().size());
-        leaks.count("users with clients", pooler.plant.roster().clientsByUser().size());
+        leaks.count(
+                "users with clients", pooler.shared.registry().clientsByUser().size());
         for (Shard shard : pooler.shards()) {
             Census census = Census.of(shard);
             leaks.count("sockets", census.shard().engine().sockets());

@@ -6,7 +6,7 @@ import java.util.Arrays;
 import java.util.LongSummaryStatistics;
 import java.util.stream.IntStream;
 import pgring.metrics.ShardStats;
-import pgring.pool.PostOffice;
+import pgring.pool.Mailboxes;
 import pgring.shard.Census;
 
 /**
@@ -38,7 +38,7 @@ record Measurement(long[] served, long[] longestGapNs, long serverMoves, long cl
     }
 
     private static Measurement soFar(Simulation simulation) {
-        PostOffice post = simulation.pooler.catalog.post();
+        Mailboxes post = simulation.pooler.catalog.post();
         long serverMoves = 0;
         long clientMoves = 0;
         long messages = post.conductor().received();

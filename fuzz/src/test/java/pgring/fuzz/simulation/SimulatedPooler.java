@@ -25,8 +25,8 @@ import pgring.pool.Catalog;
 import pgring.pool.ConductorMessage;
 import pgring.pool.Pool;
 import pgring.shard.Order;
-import pgring.shard.Plant;
 import pgring.shard.Shard;
+import pgring.shard.SharedState;
 import pgring.tls.TlsContexts;
 
 /** The real shards and conductor, wired as {@code Pooler} wires them, but to simulated threads, sockets and time. */
@@ -51,7 +51,7 @@ final class SimulatedPooler implements Clock, Offload, ShardLoads, AutoCloseable
         Loop(int index, Postgres postgres) {
             driver = new SimulatedDriver(world, threads, postgres, world.dice("kernel" + index), arena);
             engine = new DrivenEngine<>(driver);
-            shard = new Shard(index, plant, engine, world.dice("shard" + index));
+            shard = new Shard(index, shared, engine, world.dice("shard" + index));
             driver.thread = threads.start(this::turn);
         }
 
@@ -79,7 +79,7 @@ final class SimulatedPooler implements Clock, Offload, ShardLoads, AutoCloseable
     }
 
     final Threads threads;
-    final Plant plant;
+    final SharedState shared;
     final Catalog catalog;
     final Conductor conductor;
 
@@ -96,8 +96,8 @@ final class SimulatedPooler implements Clock, Offload, ShardLoads, AutoCloseable
         dice = world.dice("pooler");
         threads = new Threads(world);
         Commons commons = new Commons(config, TlsContexts.load(config, null), world.scenario.shards, this, this);
-        plant = new Plant(commons, this::lookUp, null);
-        catalog = plant.catalog();
+        shared = new SharedState(commons, this::lookUp, null);
+        catalog = shared.catalog();
         for (int index = 0; index < world.scenario.shards; index++) {
             loops.add(new Loop(index, postgres));
         }
@@ -125,7 +125,7 @@ final class SimulatedPooler implements Clock, Offload, ShardLoads, AutoCloseable
     }
 
     void reload(Config config) {
-        plant.configure(config, plant.commons().tls());
+        shared.configure(config, shared.commons().tls());
         review();
     }
 

@@ -4,8 +4,8 @@ import java.util.List;
 import pgring.config.Keys;
 import pgring.config.PoolSettings;
 import pgring.fuzz.simulation.Violation.Check;
+import pgring.pool.Mailboxes;
 import pgring.pool.Pool;
-import pgring.pool.PostOffice;
 import pgring.pool.Route;
 
 /**
@@ -39,7 +39,7 @@ final class WakeUps {
     }
 
     private void checkMailboxes() {
-        PostOffice post = pooler.catalog.post();
+        Mailboxes post = pooler.catalog.post();
         require(post.conductor().isEmpty(), "the conductor sleeps on a message");
         for (int shard = 0; shard < shards; shard++) {
             require(post.shard(shard).isEmpty(), "a shard sleeps on a message");

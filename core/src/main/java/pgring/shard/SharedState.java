@@ -7,14 +7,19 @@ import pgring.login.LoginLedger;
 import pgring.pool.Catalog;
 import pgring.server.Resolver;
 import pgring.server.Secrets;
-import pgring.session.Roster;
+import pgring.session.ClientRegistry;
 import pgring.tls.TlsContexts;
 
 /** Everything that the shards of one pooler share. */
-public record Plant(
-        Commons commons, Resolver resolver, Secrets secrets, Roster roster, LoginLedger logins, Console console) {
-    public Plant(Commons commons, Resolver.Lookup lookup, Console console) {
-        this(commons, new Resolver(lookup), new Secrets(), new Roster(), new LoginLedger(), console);
+public record SharedState(
+        Commons commons,
+        Resolver resolver,
+        Secrets secrets,
+        ClientRegistry registry,
+        LoginLedger logins,
+        Console console) {
+    public SharedState(Commons commons, Resolver.Lookup lookup, Console console) {
+        this(commons, new Resolver(lookup), new Secrets(), new ClientRegistry(), new LoginLedger(), console);
     }
 
     /** The caller then has the conductor and the shards review their pools. */

@@ -6,14 +6,14 @@ import pgring.mail.Mailbox;
 import pgring.mail.ShardMessage;
 
 /** Every shard's mailbox, and the conductor's. */
-public final class PostOffice {
+public final class Mailboxes {
     /** Sets of shards are bit masks. */
     public static final int MAX_SHARDS = Long.SIZE;
 
     private final List<Mailbox<ShardMessage>> shards = new ArrayList<>();
     private final Mailbox<ConductorMessage> conductor = new Mailbox<>();
 
-    public PostOffice(int shardCount) {
+    public Mailboxes(int shardCount) {
         if (shardCount < 1 || shardCount > MAX_SHARDS) {
             throw new IllegalArgumentException("shards must be between 1 and " + MAX_SHARDS);
         }

@@ -5,7 +5,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 import pgring.config.ReadYourWrites;
 import pgring.context.ShardContext;
-import pgring.metrics.RouteDecision;
+import pgring.metrics.ReplicaDecision;
 import pgring.pool.Pool;
 import pgring.pool.PoolSpec;
 import pgring.pool.ShardPool;
@@ -16,7 +16,7 @@ import pgring.sql.Effect;
 import pgring.wire.Frame;
 
 /** Decides where one client's transactions go. Only clients of a database with replicas have one. */
-public final class ReadRouter {
+public final class ReplicaChooser {
     /** What the client does with its request. */
     public enum Choice {
         PRIMARY,
@@ -57,7 +57,7 @@ public final class ReadRouter {
     private Claim claim = Claim.NONE;
 
     /** Starts for one client. Its turn decides between replicas with the same load. */
-    public ReadRouter(int turn) {
+    public ReplicaChooser(int turn) {
         this.turn = turn;
     }
 
@@ -91,10 +91,10 @@ public final class ReadRouter {
                 preview.read(client, frame) && !isSerializable(client) ? preview.effects() : Effect.NOT_PLAIN_READ;
         boolean plainRead = (effects & Effect.NOT_PLAIN_READ) == 0;
         if ((effects & Effect.HINT_PRIMARY) != 0) {
-            return count(home, RouteDecision.PRIMARY_HINT, Choice.PRIMARY);
+            return count(home, ReplicaDecision.PRIMARY_HINT, Choice.PRIMARY);
         }
         if (!plainRead && (effects & Effect.HINT_REPLICA) == 0) {
-            return count(home, RouteDecision.PRIMARY_MAY_WRITE, Choice.PRIMARY);
+            return count(home, ReplicaDecision.PRIMARY_MAY_WRITE, Choice.PRIMARY);
         }
         boolean anyHealthy = pickReplica(pool, spec, (effects & Effect.HINT_STALE_OK) != 0 ? 0 : mustHaveReplayedNs);
         // Whatever a request says, it cannot have written on a replica.
@@ -109,7 +109,7 @@ public final class ReadRouter {
                         : (effects & Effect.BEGIN_READ_ONLY) != 0 ? Claim.READ_ONLY_TRANSACTION : Claim.NONE;
                 yield count(
                         home,
-                        anyHealthy ? RouteDecision.PRIMARY_READ_YOUR_WRITES : RouteDecision.PRIMARY_NO_REPLICA,
+                        anyHealthy ? ReplicaDecision.PRIMARY_READ_YOUR_WRITES : ReplicaDecision.PRIMARY_NO_REPLICA,
                         Choice.PRIMARY);
             }
             case WAIT -> Choice.WAIT;
@@ -254,20 +254,20 @@ public final class ReadRouter {
         return "serializable".equalsIgnoreCase(client.settings().get("default_transaction_isolation"));
     }
 
-    private static Choice count(ShardPool home, RouteDecision decision, Choice choice) {
-        home.counters().onRouted(decision);
+    private static Choice count(ShardPool home, ReplicaDecision decision, Choice choice) {
+        home.counters().onReplicaDecision(decision);
         return choice;
     }
 
-    private static RouteDecision reasonForReplica(int effects) {
+    private static ReplicaDecision reasonForReplica(int effects) {
         if ((effects & Effect.HINT_STALE_OK) != 0) {
-            return RouteDecision.REPLICA_STALE_OK;
+            return ReplicaDecision.REPLICA_STALE_OK;
         }
         if ((effects & Effect.HINT_REPLICA) != 0) {
-            return RouteDecision.REPLICA_HINT;
+            return ReplicaDecision.REPLICA_HINT;
         }
         return (effects & Effect.BEGIN_READ_ONLY) != 0
-                ? RouteDecision.REPLICA_READ_ONLY_TRANSACTION
-                : RouteDecision.REPLICA_PLAIN_READ;
+                ? ReplicaDecision.REPLICA_READ_ONLY_TRANSACTION
+                : ReplicaDecision.REPLICA_PLAIN_READ;
     }
 }

@@ -3,7 +3,7 @@ package pgring.metrics;
 import java.util.Locale;
 
 /** Where a transaction on a database with replicas went, and why. A name is the target, an underscore and the reason. */
-public enum RouteDecision {
+public enum ReplicaDecision {
     REPLICA_PLAIN_READ,
     REPLICA_READ_ONLY_TRANSACTION,
     REPLICA_HINT,

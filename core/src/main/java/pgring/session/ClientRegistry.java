@@ -18,7 +18,7 @@ import pgring.wire.PgError;
 import pgring.wire.SqlState;
 
 /** All the process's clients: how many there are, and which one a cancel key names. Lock-free. */
-public final class Roster {
+public final class ClientRegistry {
     /** With peers, a pid holds this instance's id above these bits. */
     private static final int SEAT_BITS = 17;
 

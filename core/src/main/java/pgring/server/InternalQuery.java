@@ -7,23 +7,23 @@ import pgring.protocol.ServerSettings;
 import pgring.wire.PgError;
 
 /** Borrows a server for SQL of pgring's own, and reports once the server is quiet again or lost. */
-final class Errand implements Borrower {
+final class InternalQuery implements Borrower {
     private final ServerSettings.Outcome then;
     private boolean finished;
     private @Nullable PgError failure;
 
-    private Errand(ServerSettings.Outcome then) {
+    private InternalQuery(ServerSettings.Outcome then) {
         this.then = then;
     }
 
     static void run(ServerConnection server, Consumer<ServerSettings.Outcome> work, ServerSettings.Outcome then) {
-        Errand errand = new Errand(then);
-        server.borrow(errand);
+        InternalQuery query = new InternalQuery(then);
+        server.borrow(query);
         work.accept(error -> {
-            errand.finished = true;
-            errand.failure = error;
+            query.finished = true;
+            query.failure = error;
         });
-        errand.afterResponses();
+        query.afterResponses();
     }
 
     static void run(ServerConnection server, OwnQuery query, ServerSettings.Outcome then) {

@@ -17,7 +17,7 @@ import pgring.mail.ShardMessage;
  * Decides which shard accepts connections, and which logs each in. Waking another costs as much as a login, so in calm
  * times the first shard does both. A storm is dealt out in turn, and kept off the shards that are serving queries.
  */
-final class Doorman implements Acceptor {
+final class AcceptBalancer implements Acceptor {
     /** The job of accepting, which one shard has at a time. */
     record Door() implements ShardMessage {}
 
@@ -34,7 +34,7 @@ final class Doorman implements Acceptor {
     private int next;
     private long nextComplaintNs;
 
-    Doorman(ShardContext context, Engine engine, Logins logins) {
+    AcceptBalancer(ShardContext context, Engine engine, Logins logins) {
         this.context = context;
         this.engine = engine;
         this.logins = logins;

@@ -14,7 +14,7 @@ import pgring.transport.Link;
  * @param ownUnixAccount whether it is the console's user on the Unix socket, under this process's account
  * @param learned what its login revealed with which to log in to a server, if the userlist has nothing
  */
-public record Visitor(
+public record AuthenticatedLogin(
         Link link,
         ConnectionName name,
         SocketAddress localAddress,

@@ -11,7 +11,7 @@ import pgring.transport.LinkOwner;
 import pgring.wire.PgError;
 
 /** Keeps the permit of a server that was told to go until its backend has closed the connection. */
-final class Farewell implements LinkOwner, Watched {
+final class ClosingServer implements LinkOwner, Watched {
     /** A host that stays silent this long is taken to be gone. */
     private static final long SILENCE_NS = 10_000_000_000L;
 
@@ -31,7 +31,7 @@ final class Farewell implements LinkOwner, Watched {
     private long cancelledNs;
 
     /** With cancels, the backend is at work on a query. */
-    Farewell(ShardContext context, Link link, Permit permit, Retirement retirement, @Nullable Cancels cancels) {
+    ClosingServer(ShardContext context, Link link, Permit permit, Retirement retirement, @Nullable Cancels cancels) {
         this.context = context;
         this.link = link;
         this.permit = permit;
