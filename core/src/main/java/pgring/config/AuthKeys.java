@@ -1,6 +1,7 @@
 package pgring.config;
 
 import static pgring.config.Key.Trait.OWN;
+import static pgring.config.Key.Trait.PER_DATABASE;
 import static pgring.config.ValueTypes.AUTH_DATABASE;
 import static pgring.config.ValueTypes.AUTH_TYPE_KEYWORD;
 import static pgring.config.ValueTypes.DURATION;
@@ -24,17 +25,23 @@ interface AuthKeys {
     Key<String> AUTH_IDENT_FILE = AUTHENTICATION.add(
             "auth_ident_file", PATH, "", "The [ident file](#ident-file), read when `auth_type` is `hba`.");
     Key<String> AUTH_USER = AUTHENTICATION.add(
-            "auth_user", NAME, "", "The role that runs `auth_query` for users who are not in the userlist.");
+            "auth_user",
+            NAME,
+            "",
+            "The role that runs `auth_query` for users who are not in the userlist.",
+            PER_DATABASE);
     Key<String> AUTH_QUERY = AUTHENTICATION.add(
             "auth_query",
             SQL,
             "SELECT rolname, CASE WHEN rolvaliduntil < now() THEN NULL ELSE rolpassword END FROM pg_authid WHERE rolname=$1 AND rolcanlogin",
-            "Returns the name and secret of the user `$1`, or no row.");
+            "Returns the name and secret of the user `$1`, or no row.",
+            PER_DATABASE);
     Key<String> AUTH_DBNAME = AUTHENTICATION.add(
             "auth_dbname",
             AUTH_DATABASE,
             "",
-            "The entry of `[databases]` in which `auth_query` runs. Empty is the one the client asked for.");
+            "The entry of `[databases]` in which `auth_query` runs. Empty is the one the client asked for.",
+            PER_DATABASE);
     Key<Long> AUTH_QUERY_CACHE_TTL = AUTHENTICATION.add(
             "auth_query_cache_ttl",
             DURATION,

@@ -3,12 +3,21 @@ package pgring.config;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** One global setting. Parsing, {@code SHOW CONFIG} and the reference page all come from this declaration. */
+/**
+ * One setting of the main section. Parsing, the lines that may override it, {@code SHOW CONFIG} and the reference page
+ * all come from this declaration.
+ */
 public final class Key<T> {
     /** What sets a key apart from an ordinary one. */
     enum Trait {
         /** A change needs a restart. */
         STARTUP,
+        /** A line of {@code [databases]} may override it. */
+        PER_DATABASE,
+        /** A line of {@code [users]} may override it, and wins over the database's. */
+        PER_USER,
+        /** On such a line 0 means "not set here", as it does for some of PgBouncer's keys. */
+        ZERO_INHERITS,
         /** PgBouncer has no such key. */
         OWN,
         /** PgBouncer's key is accepted, and its help says why it changes nothing here. */

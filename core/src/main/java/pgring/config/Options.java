@@ -82,7 +82,7 @@ final class Options {
     /** The value that this line gives in place of a global key's. */
     @SuppressWarnings("unchecked")
     <T> @Nullable T override(Key<T> key) {
-        // The global "user" is a Unix account, and shares only its name with a database's.
-        return key.equals(Keys.USER) ? null : (T) values.get(key.name());
+        // A global key may share its name with a line's own, as the Unix account "user" does.
+        return key.has(Key.Trait.PER_DATABASE) || key.has(Key.Trait.PER_USER) ? (T) values.get(key.name()) : null;
     }
 }

@@ -1,7 +1,10 @@
 package pgring.config;
 
 import static pgring.config.Key.Trait.OWN;
+import static pgring.config.Key.Trait.PER_DATABASE;
+import static pgring.config.Key.Trait.PER_USER;
 import static pgring.config.Key.Trait.STARTUP;
+import static pgring.config.Key.Trait.ZERO_INHERITS;
 import static pgring.config.ValueTypes.BOOLEAN;
 import static pgring.config.ValueTypes.COUNT;
 import static pgring.config.ValueTypes.DURATION;
@@ -21,19 +24,29 @@ interface PoolKeys {
             "pool_mode",
             keyword(PoolMode.values()),
             "session",
-            "Whether a client keeps its server until it disconnects, until its transaction ends, or for one statement.");
+            "Whether a client keeps its server until it disconnects, until its transaction ends, or for one statement.",
+            PER_DATABASE,
+            PER_USER);
     Key<Integer> DEFAULT_POOL_SIZE = POOLING.add(
             "default_pool_size",
             COUNT,
             "20",
-            "Server connections for each pair of database and user. 0 allows as many as `max_client_conn`.");
+            "Server connections for each pair of database and user. 0 allows as many as `max_client_conn`.",
+            PER_DATABASE,
+            PER_USER);
     Key<Integer> MIN_POOL_SIZE = POOLING.add(
-            "min_pool_size", COUNT, "0", "Server connections kept open in a pool that has a client or a forced user.");
+            "min_pool_size",
+            COUNT,
+            "0",
+            "Server connections kept open in a pool that has a client or a forced user.",
+            PER_DATABASE);
     Key<Integer> RESERVE_POOL_SIZE = POOLING.add(
             "reserve_pool_size",
             COUNT,
             "0",
-            "Extra server connections for a pool whose clients have waited `reserve_pool_timeout`.");
+            "Extra server connections for a pool whose clients have waited `reserve_pool_timeout`.",
+            PER_DATABASE,
+            PER_USER);
     Key<Long> RESERVE_POOL_TIMEOUT = POOLING.add(
             "reserve_pool_timeout",
             DURATION,
@@ -100,31 +113,57 @@ interface PoolKeys {
     Key<Integer> MAX_CLIENT_CONN =
             LIMITS.add("max_client_conn", COUNT, "100", "Client connections in all. Each takes a file descriptor.");
     Key<Integer> MAX_DB_CONNECTIONS = LIMITS.add(
-            "max_db_connections", COUNT, "0", "Server connections of one database, over all its users. 0 is no limit.");
-    Key<Integer> MAX_DB_CLIENT_CONNECTIONS =
-            LIMITS.add("max_db_client_connections", COUNT, "0", "Client connections to one database. 0 is no limit.");
+            "max_db_connections",
+            COUNT,
+            "0",
+            "Server connections of one database, over all its users. 0 is no limit.",
+            PER_DATABASE,
+            ZERO_INHERITS);
+    Key<Integer> MAX_DB_CLIENT_CONNECTIONS = LIMITS.add(
+            "max_db_client_connections",
+            COUNT,
+            "0",
+            "Client connections to one database. 0 is no limit.",
+            PER_DATABASE,
+            ZERO_INHERITS);
     Key<Integer> MAX_USER_CONNECTIONS = LIMITS.add(
-            "max_user_connections", COUNT, "0", "Server connections of one user, over all databases. 0 is no limit.");
-    Key<Integer> MAX_USER_CLIENT_CONNECTIONS =
-            LIMITS.add("max_user_client_connections", COUNT, "0", "Client connections of one user. 0 is no limit.");
+            "max_user_connections",
+            COUNT,
+            "0",
+            "Server connections of one user, over all databases. 0 is no limit.",
+            PER_USER,
+            ZERO_INHERITS);
+    Key<Integer> MAX_USER_CLIENT_CONNECTIONS = LIMITS.add(
+            "max_user_client_connections",
+            COUNT,
+            "0",
+            "Client connections of one user. 0 is no limit.",
+            PER_USER,
+            ZERO_INHERITS);
     Key<Integer> MAX_POOL_WAITERS = LIMITS.add(
             "max_pool_waiters",
             COUNT,
             "0",
             "Clients that may wait on one pool. A further query gets error 53300 at once. 0 is no limit.",
-            OWN);
+            OWN,
+            PER_DATABASE,
+            PER_USER);
     Key<Integer> MAX_ROUTE_IN_FLIGHT = LIMITS.add(
             "max_route_in_flight",
             COUNT,
             "0",
             "Servers that one route may hold at once. A route is a database, user and `application_name`. 0 is no limit.",
-            OWN);
+            OWN,
+            PER_DATABASE,
+            PER_USER);
     Key<Integer> MAX_ROUTE_WAITERS = LIMITS.add(
             "max_route_waiters",
             COUNT,
             "0",
             "Clients of one route that may wait. A further query gets error 53300 at once. 0 is no limit.",
-            OWN);
+            OWN,
+            PER_DATABASE,
+            PER_USER);
     Key<Integer> MAX_LOGINS_IN_PROGRESS = LIMITS.add(
             "max_logins_in_progress", POSITIVE, "20000", "Connections that have not finished logging in.", OWN);
     Key<Integer> MAX_PARALLEL_SERVER_LOGINS = LIMITS.add(
@@ -156,23 +195,31 @@ interface PoolKeys {
 
     KeyGroup REPLICAS = new KeyGroup("Read replicas");
     Key<Long> MAX_REPLICA_LAG = REPLICAS.add(
-            "max_replica_lag", DURATION, "10", "A replica further behind than this gets no reads. 0 is no limit.", OWN);
+            "max_replica_lag",
+            DURATION,
+            "10",
+            "A replica further behind than this gets no reads. 0 is no limit.",
+            OWN,
+            PER_DATABASE);
     Key<ReplicaFallback> REPLICA_FALLBACK = REPLICAS.add(
             "replica_fallback",
             keyword(ReplicaFallback.values()),
             "primary",
             "When no replica qualifies, a read goes to the primary, waits for one, or gets error 57P03.",
-            OWN);
+            OWN,
+            PER_DATABASE);
     Key<ReadYourWrites> READ_YOUR_WRITES = REPLICAS.add(
             "read_your_writes",
             keyword(ReadYourWrites.values()),
             "client",
             "Whose writes a replica must have replayed to serve a read: that client's, those of every client of its pool, or nobody's.",
-            OWN);
+            OWN,
+            PER_DATABASE);
     Key<Long> REPLICA_PROBE_INTERVAL = REPLICAS.add(
             "replica_probe_interval",
             PERIOD,
             "0.1",
             "How often each replica's health, role and position are read, in steps of 0.1.",
-            OWN);
+            OWN,
+            PER_DATABASE);
 }

@@ -31,29 +31,30 @@ public record PoolSettings(
         ReadYourWrites readYourWrites,
         long replicaProbeIntervalNs) {
 
+    /** Asks for every key in the same way, since each key knows which lines may override it. */
     static PoolSettings resolve(Config config, DatabaseConfig database, UserConfig user) {
         int configuredSize = config.get(Keys.DEFAULT_POOL_SIZE, database, user);
         int poolSize = configuredSize > 0 ? configuredSize : Math.max(1, config.get(Keys.MAX_CLIENT_CONN));
         return new PoolSettings(
                 config.get(Keys.POOL_MODE, database, user),
                 poolSize,
-                Math.min(poolSize, config.get(Keys.MIN_POOL_SIZE, database)),
+                Math.min(poolSize, config.get(Keys.MIN_POOL_SIZE, database, user)),
                 Math.min(Integer.MAX_VALUE - poolSize, config.get(Keys.RESERVE_POOL_SIZE, database, user)),
-                config.get(Keys.RESERVE_POOL_TIMEOUT),
-                config.get(Keys.MAX_DB_CONNECTIONS, database),
-                config.get(Keys.MAX_USER_CONNECTIONS, user),
+                config.get(Keys.RESERVE_POOL_TIMEOUT, database, user),
+                config.get(Keys.MAX_DB_CONNECTIONS, database, user),
+                config.get(Keys.MAX_USER_CONNECTIONS, database, user),
                 config.get(Keys.MAX_POOL_WAITERS, database, user),
                 config.get(Keys.MAX_ROUTE_IN_FLIGHT, database, user),
                 config.get(Keys.MAX_ROUTE_WAITERS, database, user),
-                config.get(Keys.SERVER_LIFETIME, database),
+                config.get(Keys.SERVER_LIFETIME, database, user),
                 config.get(Keys.QUERY_WAIT_TIMEOUT, database, user),
-                config.get(Keys.QUERY_TIMEOUT, user),
-                config.get(Keys.TRANSACTION_TIMEOUT, user),
-                config.get(Keys.IDLE_TRANSACTION_TIMEOUT, user),
-                config.get(Keys.CLIENT_IDLE_TIMEOUT, user),
-                config.get(Keys.MAX_REPLICA_LAG, database),
-                config.get(Keys.REPLICA_FALLBACK, database),
-                config.get(Keys.READ_YOUR_WRITES, database),
-                config.get(Keys.REPLICA_PROBE_INTERVAL, database));
+                config.get(Keys.QUERY_TIMEOUT, database, user),
+                config.get(Keys.TRANSACTION_TIMEOUT, database, user),
+                config.get(Keys.IDLE_TRANSACTION_TIMEOUT, database, user),
+                config.get(Keys.CLIENT_IDLE_TIMEOUT, database, user),
+                config.get(Keys.MAX_REPLICA_LAG, database, user),
+                config.get(Keys.REPLICA_FALLBACK, database, user),
+                config.get(Keys.READ_YOUR_WRITES, database, user),
+                config.get(Keys.REPLICA_PROBE_INTERVAL, database, user));
     }
 }

@@ -1,7 +1,6 @@
 package pgring.config;
 
 import static pgring.config.Option.overriding;
-import static pgring.config.Option.overridingUnlessZero;
 import static pgring.config.ValueTypes.COUNT;
 import static pgring.config.ValueTypes.NAME;
 import static pgring.config.ValueTypes.SECRET;
@@ -11,9 +10,14 @@ import static pgring.config.ValueTypes.keyword;
 
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.Stream;
+import pgring.config.Key.Trait;
 import pgring.config.ValueType.Form;
 
-/** The keys that lines of {@code [databases]}, {@code [users]} and {@code [peers]} may hold. */
+/**
+ * The keys that lines of {@code [databases]}, {@code [users]} and {@code [peers]} may hold: those declared here, and the
+ * global keys whose {@link Trait traits} say so.
+ */
 final class SectionKeys {
     private static final ValueType<List<Integer>> PORTS = new ValueType<>(
             "port",
@@ -57,7 +61,8 @@ final class SectionKeys {
     static final List<Option<String>> STARTUP_PARAMETERS =
             List.of(CLIENT_ENCODING, DATESTYLE, TIMEZONE, APPLICATION_NAME);
 
-    static final List<Option<?>> OF_DATABASE = List.of(
+    static final List<Option<?>> OF_DATABASE = withOverrides(
+            Trait.PER_DATABASE,
             HOST,
             PORT,
             DBNAME,
@@ -71,41 +76,9 @@ final class SectionKeys {
             LOAD_BALANCE_HOSTS,
             TARGET_SESSION_ATTRS,
             REPLICAS,
-            overriding(Keys.POOL_MODE),
-            overriding("pool_size", Keys.DEFAULT_POOL_SIZE),
-            overriding(Keys.MIN_POOL_SIZE),
-            overriding(Keys.RESERVE_POOL_SIZE),
-            overriding("reserve_pool", Keys.RESERVE_POOL_SIZE),
-            overridingUnlessZero(Keys.MAX_DB_CONNECTIONS),
-            overridingUnlessZero(Keys.MAX_DB_CLIENT_CONNECTIONS),
-            overridingUnlessZero(Keys.SERVER_LIFETIME),
-            overriding(Keys.QUERY_WAIT_TIMEOUT),
-            overriding(Keys.AUTH_USER),
-            overriding(Keys.AUTH_QUERY),
-            // PgBouncer loads an entry that names the console here, and refuses its logins.
-            new Option<>("auth_dbname", NAME, Keys.AUTH_DBNAME, false, ""),
-            overriding(Keys.MAX_POOL_WAITERS),
-            overriding(Keys.MAX_ROUTE_IN_FLIGHT),
-            overriding(Keys.MAX_ROUTE_WAITERS),
-            overriding(Keys.MAX_REPLICA_LAG),
-            overriding(Keys.REPLICA_FALLBACK),
-            overriding(Keys.READ_YOUR_WRITES),
-            overriding(Keys.REPLICA_PROBE_INTERVAL));
+            overriding("reserve_pool", Keys.RESERVE_POOL_SIZE));
 
-    static final List<Option<?>> OF_USER = List.of(
-            overriding(Keys.POOL_MODE),
-            overriding("pool_size", Keys.DEFAULT_POOL_SIZE),
-            overriding(Keys.RESERVE_POOL_SIZE),
-            overridingUnlessZero(Keys.MAX_USER_CONNECTIONS),
-            overridingUnlessZero(Keys.MAX_USER_CLIENT_CONNECTIONS),
-            overridingUnlessZero(Keys.QUERY_TIMEOUT),
-            overridingUnlessZero(Keys.TRANSACTION_TIMEOUT),
-            overridingUnlessZero(Keys.IDLE_TRANSACTION_TIMEOUT),
-            overridingUnlessZero(Keys.CLIENT_IDLE_TIMEOUT),
-            overriding(Keys.QUERY_WAIT_TIMEOUT),
-            overriding(Keys.MAX_POOL_WAITERS),
-            overriding(Keys.MAX_ROUTE_IN_FLIGHT),
-            overriding(Keys.MAX_ROUTE_WAITERS));
+    static final List<Option<?>> OF_USER = withOverrides(Trait.PER_USER);
 
     static final Option<String> PEER_HOST =
             Option.of("host", NAME, "The peer's host name, IP address or socket directory. Required.");
@@ -119,6 +92,22 @@ final class SectionKeys {
     static final List<Option<?>> OF_PEER = List.of(PEER_HOST, PEER_PORT, PEER_POOL_SIZE);
 
     private SectionKeys() {}
+
+    private static List<Option<?>> withOverrides(Trait scope, Option<?>... own) {
+        Stream<Option<?>> overrides = Keys.GROUPS.stream()
+                .flatMap(group -> group.keys().stream())
+                .filter(key -> key.has(scope))
+                .map(SectionKeys::onALine);
+        return Stream.concat(Stream.of(own), overrides).toList();
+    }
+
+    private static Option<?> onALine(Key<?> key) {
+        if (key.equals(Keys.AUTH_DBNAME)) {
+            // PgBouncer loads an entry that names the console here, and refuses its logins.
+            return new Option<>(key.name(), NAME, Keys.AUTH_DBNAME, "");
+        }
+        return overriding(key.equals(Keys.DEFAULT_POOL_SIZE) ? "pool_size" : key.name(), key);
+    }
 
     private static Option<String> startupParameter(String name) {
         return Option.of(name, NAME, "Sent to the server at login.");

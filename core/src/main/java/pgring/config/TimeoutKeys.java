@@ -1,6 +1,9 @@
 package pgring.config;
 
 import static pgring.config.Key.Trait.OWN;
+import static pgring.config.Key.Trait.PER_DATABASE;
+import static pgring.config.Key.Trait.PER_USER;
+import static pgring.config.Key.Trait.ZERO_INHERITS;
 import static pgring.config.ValueTypes.DURATION;
 
 /** Keys that bound a wait. Use them through {@link Keys}. */
@@ -9,9 +12,19 @@ interface TimeoutKeys {
     Key<Long> CLIENT_LOGIN_TIMEOUT = TIMEOUTS.add(
             "client_login_timeout", DURATION, "60", "Closes a client that has not logged in by then. 0 is off.");
     Key<Long> CLIENT_IDLE_TIMEOUT = TIMEOUTS.add(
-            "client_idle_timeout", DURATION, "0", "Closes a client that has been idle this long. 0 is off.");
+            "client_idle_timeout",
+            DURATION,
+            "0",
+            "Closes a client that has been idle this long. 0 is off.",
+            PER_USER,
+            ZERO_INHERITS);
     Key<Long> QUERY_WAIT_TIMEOUT = TIMEOUTS.add(
-            "query_wait_timeout", DURATION, "120", "Closes a client that has waited this long for a server. 0 is off.");
+            "query_wait_timeout",
+            DURATION,
+            "120",
+            "Closes a client that has waited this long for a server. 0 is off.",
+            PER_DATABASE,
+            PER_USER);
     Key<Long> QUERY_WAIT_NOTIFY = TIMEOUTS.add(
             "query_wait_notify",
             DURATION,
@@ -21,14 +34,23 @@ interface TimeoutKeys {
             "query_timeout",
             DURATION,
             "0",
-            "Ends a query that has run this long, and its connection. Keep it above the server's `statement_timeout`. 0 is off.");
+            "Ends a query that has run this long, and its connection. Keep it above the server's `statement_timeout`. 0 is off.",
+            PER_USER,
+            ZERO_INHERITS);
     Key<Long> IDLE_TRANSACTION_TIMEOUT = TIMEOUTS.add(
             "idle_transaction_timeout",
             DURATION,
             "0",
-            "Closes a client that has been idle this long inside a transaction. 0 is off.");
+            "Closes a client that has been idle this long inside a transaction. 0 is off.",
+            PER_USER,
+            ZERO_INHERITS);
     Key<Long> TRANSACTION_TIMEOUT = TIMEOUTS.add(
-            "transaction_timeout", DURATION, "0", "Closes a client whose transaction has lasted this long. 0 is off.");
+            "transaction_timeout",
+            DURATION,
+            "0",
+            "Closes a client whose transaction has lasted this long. 0 is off.",
+            PER_USER,
+            ZERO_INHERITS);
     Key<Long> CANCEL_WAIT_TIMEOUT = TIMEOUTS.add(
             "cancel_wait_timeout",
             DURATION,
@@ -56,7 +78,9 @@ interface TimeoutKeys {
             "server_lifetime",
             DURATION,
             "3600",
-            "Closes a server connection of about this age once no client holds it. 0 uses each connection once.");
+            "Closes a server connection of about this age once no client holds it. 0 uses each connection once.",
+            PER_DATABASE,
+            ZERO_INHERITS);
     Key<Long> AUTODB_IDLE_TIMEOUT = TIMEOUTS.add(
             "autodb_idle_timeout",
             DURATION,
