@@ -70,5 +70,11 @@ public final class Effect {
     /** Runs COPY. */
     public static final int COPY = 1 << 22;
 
+    /** Takes a lock that ends with the transaction: LOCK, or a transaction-level advisory lock. */
+    public static final int TRANSACTION_LOCK = 1 << 23;
+
+    /** Reads how far a sequence has got. A standby sees a later value, since sequences are logged in advance. */
+    public static final int SEQUENCE_POSITION = 1 << 24;
+
     private Effect() {}
 }

@@ -12,7 +12,12 @@ final class Expressions {
     private @Nullable SetConfigCall call;
     private Token second = Token.SEMICOLON;
     private Token third = Token.SEMICOLON;
+
+    /** Which of UPDATE, SELECT and SET the statement has had so far. */
     private boolean updates;
+
+    private boolean selects;
+    private boolean sets;
 
     Expressions(Findings findings, Text text) {
         this.findings = findings;
@@ -23,7 +28,7 @@ final class Expressions {
         call = null;
         second = Token.SEMICOLON;
         third = Token.SEMICOLON;
-        updates = false;
+        endStatement();
     }
 
     boolean isInSetConfig() {
@@ -42,6 +47,9 @@ final class Expressions {
         if (token != Token.NAME && token != Token.OTHER) {
             judge(token, previous, depth);
         }
+        if (previous == Token.LAST_VALUE && token != Token.OPEN && second != Token.AS) {
+            findings.add(Effect.NOT_PLAIN_READ | Effect.SEQUENCE_POSITION);
+        }
         third = second;
         second = previous;
     }
@@ -49,13 +57,16 @@ final class Expressions {
     private void judge(Token token, Token previous, int depth) {
         switch (token) {
             case OPEN -> parenthesis(previous, depth);
-            case SEMICOLON -> updates = false;
+            case SEMICOLON -> endStatement();
+            case QUERY -> selects = true;
+            case SET -> sets = true;
             case UPDATE -> {
                 updates = true;
                 findings.add(Effect.NOT_PLAIN_READ);
             }
-            case DELETE, PG_NAME, PG_TEMP -> findings.add(Effect.NOT_PLAIN_READ);
-            case INTO -> findings.add(Effect.NOT_PLAIN_READ | (previous == Token.INSERT ? 0 : Effect.CREATE));
+            case DELETE, PG_NAME -> findings.add(Effect.NOT_PLAIN_READ);
+            case PG_TEMP -> findings.add(Effect.NOT_PLAIN_READ | (isValueOfSetting(previous) ? 0 : Effect.TEMP_OBJECT));
+            case INTO -> findings.add(Effect.NOT_PLAIN_READ | (startsInsert(previous, second) ? 0 : Effect.CREATE));
             case LOCK_STRENGTH -> findings.add(previous == Token.FOR ? Effect.NOT_PLAIN_READ : 0);
             case PG_SETTINGS -> findings.add(Effect.NOT_PLAIN_READ | (updates ? Effect.SETTINGS : 0));
             case DOT -> findings.add(previous == Token.PG_TEMP ? Effect.TEMP_OBJECT : 0);
@@ -63,6 +74,8 @@ final class Expressions {
             case HOLD -> findings.add(previous == Token.WITH && second == Token.CURSOR ? Effect.HELD_CURSOR : 0);
             // A function of one argument can be called without parentheses, as a field of that argument.
             case ADVISORY_LOCK -> findings.add(Effect.NOT_PLAIN_READ | Effect.ADVISORY_LOCK);
+            case ADVISORY_XACT_LOCK -> findings.add(Effect.NOT_PLAIN_READ | Effect.TRANSACTION_LOCK);
+            case SEQUENCE_POSITION -> findings.add(Effect.NOT_PLAIN_READ | Effect.SEQUENCE_POSITION);
             case ADVISORY_UNLOCK -> findings.add(Effect.NOT_PLAIN_READ | Effect.RELEASE);
             case SEQUENCE_STATE -> findings.add(Effect.NOT_PLAIN_READ | Effect.SEQUENCE_STATE);
             case PG_NOTIFY -> findings.add(Effect.NOT_PLAIN_READ | Effect.NOTIFY);
@@ -71,10 +84,26 @@ final class Expressions {
         }
     }
 
+    private void endStatement() {
+        updates = false;
+        selects = false;
+        sets = false;
+    }
+
+    /** After a SELECT the word may be a column or a label, as in {@code SELECT a.insert INTO TEMP t}. */
+    private boolean startsInsert(Token word, Token before) {
+        return word == Token.INSERT && (!selects || before == Token.OPEN);
+    }
+
+    /** As in {@code SET search_path = public, pg_temp}. Any other mention of that schema may put something in it. */
+    private boolean isValueOfSetting(Token previous) {
+        return sets && (previous == Token.EQUALS || previous == Token.TO || previous == Token.COMMA);
+    }
+
     private boolean makesTemporary(Token previous) {
         return switch (previous) {
             case CREATE, REPLACE, LOCAL, GLOBAL -> true;
-            case INTO -> second != Token.INSERT;
+            case INTO -> !startsInsert(second, third);
             default -> false;
         };
     }

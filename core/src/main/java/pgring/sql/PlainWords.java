@@ -16,7 +16,7 @@ final class PlainWords {
             count sum avg min max every bool_and bool_or bit_and bit_or bit_xor any_value array_agg string_agg json_agg
             jsonb_agg json_object_agg jsonb_object_agg range_agg stddev stddev_pop stddev_samp variance var_pop
             var_samp corr covar_pop covar_samp mode percentile_cont percentile_disc row_number rank dense_rank
-            percent_rank cume_dist ntile lag lead first_value last_value nth_value
+            percent_rank cume_dist ntile lag lead first_value nth_value
 
             abs cbrt ceil ceiling degrees div exp factorial floor gcd lcm ln log log10 mod pi pow power radians round
             scale sign sqrt trunc width_bucket sin cos tan cot asin acos atan atan2 num_nulls num_nonnulls

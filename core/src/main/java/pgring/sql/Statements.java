@@ -44,6 +44,7 @@ final class Statements {
     private int depth;
     private boolean first;
     private boolean readOnly;
+    private boolean definesRule;
 
     /** Nested text is PL/pgSQL or a piece of dynamic SQL, so it need not be complete or balanced. */
     Statements(Findings findings, Text text, boolean nested) {
@@ -177,6 +178,7 @@ final class Statements {
             case DROP, CLOSE -> found(Effect.RELEASE, State.REST);
             case NOTIFY -> found(Effect.NOTIFY, State.REST);
             case LOAD -> State.LOAD;
+            case LOCK -> found(Effect.TRANSACTION_LOCK, State.REST);
             case DO -> found(Effect.OPAQUE, State.DO);
             case CALL -> found(Effect.OPAQUE, State.REST);
             case RAISE -> State.RAISE;
@@ -210,12 +212,14 @@ final class Statements {
         } else if (depth > 0) {
             return;
         } else if (state == State.DEFINITION) {
-            if (token == Token.ATOMIC && previous == Token.BEGIN) {
+            // In a rule, these two words can only be a column and its label.
+            if (token == Token.ATOMIC && previous == Token.BEGIN && !definesRule) {
                 state = State.ATOMIC_BODY;
             }
         } else if (token == Token.AS) {
             state = State.CREATE_AS;
         } else if (token == Token.ROUTINE && (previous == Token.CREATE || previous == Token.REPLACE)) {
+            definesRule = text.is("rule");
             state = State.DEFINITION;
         }
     }

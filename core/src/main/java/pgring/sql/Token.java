@@ -35,7 +35,13 @@ enum Token {
     SEQUENCE_STATE(Kind.NAME, "currval lastval"),
     ADVISORY_LOCK(
             Kind.NAME, "pg_advisory_lock pg_advisory_lock_shared pg_try_advisory_lock pg_try_advisory_lock_shared"),
+    ADVISORY_XACT_LOCK(Kind.NAME, """
+            pg_advisory_xact_lock pg_advisory_xact_lock_shared pg_try_advisory_xact_lock pg_try_advisory_xact_lock_shared
+            """),
     ADVISORY_UNLOCK(Kind.NAME, "pg_advisory_unlock pg_advisory_unlock_shared pg_advisory_unlock_all"),
+    SEQUENCE_POSITION(Kind.NAME, "log_cnt is_called pg_sequences pg_sequence_last_value pg_get_sequence_data"),
+    /** A window function, and also a column of every sequence. */
+    LAST_VALUE(Kind.FUNCTION),
     PURE_FUNCTION(Kind.FUNCTION, PlainWords.FUNCTIONS),
     /** A cast to one of these keeps the meaning of an argument of set_config. */
     LOSSLESS_TYPE(Kind.FUNCTION, "text varchar bool boolean"),
@@ -81,6 +87,7 @@ enum Token {
     LISTEN,
     LOAD,
     LOCAL,
+    LOCK,
     LOCK_STRENGTH(Kind.KEYWORD, "share key"),
     LOOP,
     NEEDS_PRIMARY(Kind.KEYWORD, "serializable write"),
