@@ -1,5 +1,7 @@
 package pgring.admin.prometheus;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.prometheus.metrics.model.snapshots.ClassicHistogramBuckets;
 import io.prometheus.metrics.model.snapshots.CounterSnapshot;
 import io.prometheus.metrics.model.snapshots.CounterSnapshot.CounterDataPointSnapshot;
@@ -7,6 +9,7 @@ import io.prometheus.metrics.model.snapshots.GaugeSnapshot;
 import io.prometheus.metrics.model.snapshots.GaugeSnapshot.GaugeDataPointSnapshot;
 import io.prometheus.metrics.model.snapshots.HistogramSnapshot;
 import io.prometheus.metrics.model.snapshots.HistogramSnapshot.HistogramDataPointSnapshot;
+import io.prometheus.metrics.model.snapshots.Label;
 import io.prometheus.metrics.model.snapshots.Labels;
 import io.prometheus.metrics.model.snapshots.MetricSnapshot;
 import io.prometheus.metrics.model.snapshots.MetricSnapshots;
@@ -16,7 +19,11 @@ import java.util.List;
 import java.util.Map;
 import pgring.metrics.Latency;
 
-/** Collects the samples of one scrape, in any order, into the Prometheus client's metric families. */
+/**
+ * Collects the samples of one scrape, in any order, into the Prometheus client's metric families. One series that appears
+ * twice would fail the whole scrape, so samples whose labels read the same are merged: counters and histograms add up, and
+ * a gauge takes the greater value.
+ */
 final class Families {
     private static final long[] BOUNDS_US = {
         100,
@@ -37,28 +44,70 @@ final class Families {
         60_000_000
     };
 
-    private final Map<String, CounterSnapshot.Builder> counters = new HashMap<>();
-    private final Map<String, GaugeSnapshot.Builder> gauges = new HashMap<>();
-    private final Map<String, HistogramSnapshot.Builder> histograms = new HashMap<>();
+    /** A name is repeated on about a hundred lines, so a long one must not make the page large. */
+    private static final int MAX_LABEL_CHARACTERS = 256;
 
-    /** The writer adds {@code _total} to the name. */
+    private record Family<V>(String help, Map<Labels, V> series) {}
+
+    private final Map<String, Family<Double>> counters = new HashMap<>();
+    private final Map<String, Family<Double>> gauges = new HashMap<>();
+    private final Map<String, Family<Latency>> histograms = new HashMap<>();
+
+    /** The writer adds {@code _total} to the name. A negative value, as the JVM gives for "unknown", counts as zero. */
     void counter(String name, String help, Labels labels, Number value) {
-        counters.computeIfAbsent(name, _ -> CounterSnapshot.builder().name(name).help(help))
-                .dataPoint(CounterDataPointSnapshot.builder()
-                        .labels(labels)
-                        .value(value.doubleValue())
-                        .build());
+        series(counters, name, help).merge(asWritten(labels), Math.max(0, value.doubleValue()), Double::sum);
     }
 
     void gauge(String name, String help, Labels labels, Number value) {
-        gauges.computeIfAbsent(name, _ -> GaugeSnapshot.builder().name(name).help(help))
-                .dataPoint(GaugeDataPointSnapshot.builder()
-                        .labels(labels)
-                        .value(value.doubleValue())
-                        .build());
+        series(gauges, name, help).merge(asWritten(labels), value.doubleValue(), Math::max);
     }
 
     void histogram(String name, String help, Labels labels, Latency latency) {
+        series(histograms, name, help).merge(asWritten(labels), latency, Latency::plus);
+    }
+
+    MetricSnapshots build() {
+        List<MetricSnapshot> all = new ArrayList<>();
+        counters.forEach((name, family) -> {
+            CounterSnapshot.Builder built = CounterSnapshot.builder().name(name).help(family.help);
+            family.series.forEach((labels, value) -> built.dataPoint(CounterDataPointSnapshot.builder()
+                    .labels(labels)
+                    .value(value)
+                    .build()));
+            all.add(built.build());
+        });
+        gauges.forEach((name, family) -> {
+            GaugeSnapshot.Builder built = GaugeSnapshot.builder().name(name).help(family.help);
+            family.series.forEach((labels, value) -> built.dataPoint(
+                    GaugeDataPointSnapshot.builder().labels(labels).value(value).build()));
+            all.add(built.build());
+        });
+        histograms.forEach((name, family) -> {
+            HistogramSnapshot.Builder built =
+                    HistogramSnapshot.builder().name(name).help(family.help);
+            family.series.forEach((labels, latency) -> built.dataPoint(distribution(labels, latency)));
+            all.add(built.build());
+        });
+        return new MetricSnapshots(all);
+    }
+
+    private static <V> Map<Labels, V> series(Map<String, Family<V>> families, String name, String help) {
+        return families.computeIfAbsent(name, _ -> new Family<>(help, new HashMap<>())).series;
+    }
+
+    /** Cut to length, and with what UTF-8 cannot hold replaced as the writer would. */
+    private static Labels asWritten(Labels labels) {
+        Labels.Builder written = Labels.builder();
+        for (Label label : labels) {
+            String value = label.getValue();
+            value = value.substring(0, Math.min(value.length(), MAX_LABEL_CHARACTERS));
+            boolean plain = value.chars().noneMatch(c -> Character.isSurrogate((char) c));
+            written.label(label.getName(), plain ? value : new String(value.getBytes(UTF_8), UTF_8));
+        }
+        return written.build();
+    }
+
+    private static HistogramDataPointSnapshot distribution(Labels labels, Latency latency) {
         ClassicHistogramBuckets.Builder buckets = ClassicHistogramBuckets.builder();
         long below = 0;
         for (long boundUs : BOUNDS_US) {
@@ -67,21 +116,10 @@ final class Families {
             below = upTo;
         }
         buckets.bucket(Double.POSITIVE_INFINITY, latency.count() - below);
-        histograms
-                .computeIfAbsent(
-                        name, _ -> HistogramSnapshot.builder().name(name).help(help))
-                .dataPoint(HistogramDataPointSnapshot.builder()
-                        .labels(labels)
-                        .classicHistogramBuckets(buckets.build())
-                        .sum(latency.sumUs() / 1e6)
-                        .build());
-    }
-
-    MetricSnapshots build() {
-        List<MetricSnapshot> all = new ArrayList<>();
-        counters.values().forEach(family -> all.add(family.build()));
-        gauges.values().forEach(family -> all.add(family.build()));
-        histograms.values().forEach(family -> all.add(family.build()));
-        return new MetricSnapshots(all);
+        return HistogramDataPointSnapshot.builder()
+                .labels(labels)
+                .classicHistogramBuckets(buckets.build())
+                .sum(latency.sumUs() / 1e6)
+                .build();
     }
 }

@@ -15,6 +15,7 @@ import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -51,6 +52,27 @@ class ExpositionTest {
         pooler.pools = List.of(PoolInfo.empty(new PoolId("app", "x\"} 1\nfake{a=\"\\")));
 
         assertThat(scrape()).contains("pgring_pool_size{database=\"app\",user=\"x\\\"} 1\\nfake{a=\\\"\\\\\"} 0.0");
+    }
+
+    @Test
+    void noTwoSeriesReadTheSame() throws IOException {
+        PoolCounters one = new PoolCounters();
+        one.onQuery(1);
+        String tooLong = "n".repeat(300);
+        pooler.replicas = List.of(pooler.replicas.getFirst(), pooler.replicas.getFirst());
+        pooler.pools = Stream.of("a?", "a\ud800", "a\udc00", tooLong + 1, tooLong + 2)
+                .map(user -> FakePooler.pool(new PoolId("app", user), Map.of(), one))
+                .toList();
+
+        List<String> lines = scrape();
+        assertThat(lines)
+                .filteredOn(line -> !line.startsWith("#"))
+                .map(line -> line.substring(0, line.lastIndexOf(' ')))
+                .doesNotHaveDuplicates();
+        assertThat(lines)
+                .contains(
+                        "pgring_replica_healthy{database=\"app\",replica=\"r1:5432\"} 1.0",
+                        "pgring_queries_total{database=\"app\",user=\"a?\"} 3.0");
     }
 
     @Test
