@@ -34,8 +34,8 @@ describe("the dashboard", () => {
     page.setDefaultTimeout(PATIENCE_MS);
     page.on("pageerror", (error) => complaints.push(error.message));
     page.on("console", (line) => line.type() === "error" && complaints.push(line.text()));
-    page.on("request", (request) => origins.add(new URL(request.url()).origin));
-    await page.goto(rig.origin);
+    page.on("request", (request) => request.url() === rig.link || origins.add(new URL(request.url()).origin));
+    await page.goto(rig.link);
   });
 
   after(async () => {

@@ -49,7 +49,7 @@ export class Rig {
       [pgbouncer]
       listen_addr = 127.0.0.1
       listen_port = 0
-      unix_socket_dir =
+      unix_socket_dir = ${this.directory}
       admin_listen = 127.0.0.1:0
       auth_type = trust
       auth_file = ${this.write("users", '"app" ""\n')}
@@ -59,6 +59,7 @@ export class Rig {
       ${settings}`;
     this.pgring = this.spawn(`${ROOT}/bin/pgring`, ["--shards=2", this.write("pgring.ini", ini)]);
     [this.origin, this.port] = await this.pgring.says(/API on (http:[^ ]+)\/\n[^]*listening on 127.0.0.1:(\d+)[^]*process up/);
+    [this.link] = await this.pgring.says(/visit (file:\S+)/);
   }
 
   write(name, text) {

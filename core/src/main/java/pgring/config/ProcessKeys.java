@@ -75,7 +75,7 @@ interface ProcessKeys {
             "admin_token",
             SECRET,
             "",
-            "The bearer token of the HTTP API. It is required unless `admin_listen` is a loopback address.",
+            "The bearer token for all of the HTTP API, required unless `admin_listen` is a loopback address. Without it, reads are open and actions need a [token that pgring makes](monitoring.md#access).",
             OWN);
     Key<Boolean> ADMIN_READ_ONLY =
             ADMIN.add("admin_read_only", BOOLEAN, "0", "Turns off the HTTP API's POST requests and profiling.", OWN);

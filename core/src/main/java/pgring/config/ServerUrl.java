@@ -102,7 +102,7 @@ final class ServerUrl {
                 .with(Keys.POOL_MODE, "transaction", PLACE)
                 .with(Keys.MAX_CLIENT_CONN, "10000", PLACE)
                 .with(Keys.AUTH_TYPE, password.isEmpty() ? "trust" : "scram-sha-256", PLACE)
-                .with(Keys.ADMIN_USERS, user.matches("[\\w.@-]*") ? user : quotedUser(), PLACE)
+                .with(Keys.STATS_USERS, user.matches("[\\w.@-]*") ? user : quotedUser(), PLACE)
                 .with(Keys.ADMIN_LISTEN, "127.0.0.1:9930", PLACE);
         for (Map.Entry<String, String> parameter : parameters.entrySet()) {
             Key<?> key = GLOBAL_PARAMETERS.get(parameter.getKey());

@@ -22,7 +22,8 @@ class ServerUrlTest {
                 .returns(3, PoolSettings::poolSize)
                 .returns(PoolMode.TRANSACTION, PoolSettings::poolMode);
         assertThat(config.get(Keys.AUTH_TYPE)).isEqualTo(AuthType.SCRAM_SHA_256);
-        assertThat(config.get(Keys.ADMIN_USERS)).containsExactly("app");
+        assertThat(config.get(Keys.ADMIN_USERS)).isEmpty();
+        assertThat(config.get(Keys.STATS_USERS)).containsExactly("app");
         assertThat(config.get(Keys.LISTEN_ADDR)).containsExactly("127.0.0.1");
         assertThat(config.get(Keys.SERVER_TLS_SSLMODE)).isEqualTo(SslMode.REQUIRE);
         assertThat(config.adminAddress()).isEqualTo(new Endpoint("127.0.0.1", 9930));
@@ -57,7 +58,7 @@ class ServerUrlTest {
                 .load();
 
         assertThat(config.secret("a b")).isEqualTo("pw");
-        assertThat(config.get(Keys.ADMIN_USERS)).containsExactly("a b");
+        assertThat(config.get(Keys.STATS_USERS)).containsExactly("a b");
     }
 
     @Test

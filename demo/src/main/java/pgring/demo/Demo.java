@@ -1,10 +1,14 @@
 package pgring.demo;
 
+import java.io.Console;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import pgring.testkit.Io;
 import pgring.testkit.Pgring;
 import pgring.testkit.Postgres;
@@ -55,7 +59,8 @@ public final class Demo {
                 .database(NAME, postgres.target(NAME))
                 .user(NAME, verifier)
                 .set("auth_type", "scram-sha-256")
-                .set("admin_users", NAME)
+                .set("admin_users", "")
+                .set("stats_users", NAME)
                 .set("admin_listen", Io.LOOPBACK + ":" + httpPort)
                 .set("default_pool_size", SERVERS)
                 .set("max_client_conn", 2000)
@@ -73,16 +78,28 @@ public final class Demo {
         System.out.printf("""
                 Connect    psql %1$s/demo
                 Console    psql %1$s/pgbouncer -c 'SHOW POOLS'
-                Dashboard  http://%2$s:%3$d/
+                Dashboard  %2$s
 
                 Serving until Ctrl-C, which removes everything.
-                """, url, Io.LOOPBACK, httpPort);
+                """, url, dashboardLink(pgring, httpPort));
 
         ProcessHandle.of(pgring.pid()).ifPresent(process -> process.onExit().join());
         var end = pgring.awaitExit();
         if (end.status() != 0) {
             throw new IllegalStateException("pgring ended with status " + end.status() + ":\n" + end.output());
         }
+    }
+
+    /** Output that is not a terminal may be kept as a log, so it gets the private page that leads on with the token. */
+    private static String dashboardLink(Pgring pgring, int httpPort) {
+        String plain = "http://" + Io.LOOPBACK + ":" + httpPort + "/";
+        Path token = pgring.directory().resolve("pgring." + httpPort + ".token");
+        if (!Files.exists(token)) {
+            return plain;
+        }
+        return Optional.ofNullable(System.console()).filter(Console::isTerminal).isPresent()
+                ? plain + "#token=" + Io.get(() -> Files.readString(token)).strip()
+                : token.resolveSibling("pgring." + httpPort + ".html").toUri() + " (or, only to look, " + plain + ")";
     }
 
     /** The usual port if it is free, and otherwise any. */

@@ -4,7 +4,8 @@ package pgring.admin.http;
 enum Access {
     /** Says nothing about databases or users, so probes and the dashboard's own files need no token. */
     OPEN,
+    /** Shows no SQL, so it needs the token only if admin_token is set. */
     READ,
-    /** Turned off by admin_read_only. */
+    /** Always needs the token, and is turned off by admin_read_only. */
     ACT
 }

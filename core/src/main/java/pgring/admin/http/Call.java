@@ -21,6 +21,7 @@ final class Call {
 
     private final HttpExchange exchange;
     private final Map<String, String> parameters = new HashMap<>();
+    private boolean authorized;
 
     Call(HttpExchange exchange) {
         this.exchange = exchange;
@@ -52,6 +53,15 @@ final class Call {
                 throw new HttpError(400, "parameter '" + name + "' is given twice");
             }
         }
+    }
+
+    void authorize() {
+        authorized = true;
+    }
+
+    /** Whether it came with the token. Only then may its answer hold SQL. */
+    boolean isAuthorized() {
+        return authorized;
     }
 
     String method() {

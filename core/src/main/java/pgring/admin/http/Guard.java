@@ -15,20 +15,32 @@ final class Guard {
             Pattern.compile("(?i)(localhost|127(\\.[0-9]{1,3}){3}|\\[(::1|(0:){7}1)])(:[0-9]{1,5})?");
     private static final String BEARER = "Bearer ";
 
-    private Guard() {}
+    private final Token token;
 
-    static void check(Call call, Access access, Config config) {
+    Guard(Token token) {
+        this.token = token;
+    }
+
+    void check(Call call, Access access, Config config) {
         if (access == Access.OPEN) {
             return;
         }
         if (isFromAnotherOrigin(call)) {
             throw new HttpError(403, "requests from pages of another origin are refused");
         }
-        String token = config.get(Keys.ADMIN_TOKEN);
-        if (token.isEmpty()) {
+        boolean configured = !config.get(Keys.ADMIN_TOKEN).isEmpty();
+        if (bears(call, token.inForce(config))) {
+            call.authorize();
+        } else if (access == Access.READ && !configured) {
             requireLoopbackName(call);
         } else {
-            requireToken(call, token);
+            String wanted = configured ? "admin_token" : "the token from the file that pgring's log names";
+            call.setHeader("WWW-Authenticate", "Bearer");
+            throw new HttpError(
+                    401,
+                    call.header("Authorization") == null
+                            ? "send " + wanted + " as a bearer token"
+                            : "the token is not " + wanted);
         }
         if (access == Access.ACT && config.get(Keys.ADMIN_READ_ONLY)) {
             throw new HttpError(403, "admin_read_only is on");
@@ -49,20 +61,14 @@ final class Guard {
     private static void requireLoopbackName(Call call) {
         String host = call.header("Host");
         if (host != null && !LOOPBACK_HOST.matcher(host).matches()) {
-            throw new HttpError(403, "without admin_token, the Host header must be localhost or a loopback address");
+            throw new HttpError(403, "without a token, the Host header must be localhost or a loopback address");
         }
     }
 
-    private static void requireToken(Call call, String token) {
+    private static boolean bears(Call call, String token) {
         String header = Objects.requireNonNullElse(call.header("Authorization"), "");
-        boolean bearer = header.regionMatches(true, 0, BEARER, 0, BEARER.length());
         // The time that this takes depends only on the length of its first argument, which is the caller's own.
-        if (bearer
-                && MessageDigest.isEqual(
-                        header.substring(BEARER.length()).getBytes(ISO_8859_1), token.getBytes(UTF_8))) {
-            return;
-        }
-        call.setHeader("WWW-Authenticate", "Bearer");
-        throw new HttpError(401, bearer ? "the token is not admin_token" : "send admin_token as a bearer token");
+        return header.regionMatches(true, 0, BEARER, 0, BEARER.length())
+                && MessageDigest.isEqual(header.substring(BEARER.length()).getBytes(ISO_8859_1), token.getBytes(UTF_8));
     }
 }

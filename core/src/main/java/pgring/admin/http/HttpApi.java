@@ -36,11 +36,15 @@ public final class HttpApi implements AutoCloseable {
 
     private final HttpServer server;
     private final Observer observer;
+    private final Token token;
+    private final Guard guard;
     private final CountDownLatch closing = new CountDownLatch(1);
     private final Map<String, Route> routes = new HashMap<>();
 
-    private HttpApi(HttpServer server, Observer observer, Operations operations) {
+    private HttpApi(HttpServer server, Observer observer, Operations operations, Token token) {
         this.server = server;
+        this.token = token;
+        guard = new Guard(token);
         this.observer = observer;
         Readings readings = new Readings(observer);
         Overview overview = new Overview(observer, readings);
@@ -75,12 +79,14 @@ public final class HttpApi implements AutoCloseable {
         } catch (IOException e) {
             throw new IOException("cannot listen on admin_listen " + endpoint + ": " + e.getMessage(), e);
         }
-        HttpApi api = new HttpApi(server, observer, operations);
+        Endpoint bound = new Endpoint(endpoint.host(), server.getAddress().getPort());
+        Log.info("dashboard and HTTP API on http://" + bound + "/");
+        Token token = new Token(bound);
+        token.inForce(observer.config());
+        HttpApi api = new HttpApi(server, observer, operations, token);
         server.setExecutor(task -> Thread.ofVirtual().name("pgring-http").start(task));
         server.createContext("/", api::handle);
         server.start();
-        Log.info("dashboard and HTTP API on http://"
-                + new Endpoint(endpoint.host(), api.address().getPort()) + "/");
         return api;
     }
 
@@ -92,6 +98,8 @@ public final class HttpApi implements AutoCloseable {
     @Override
     public void close() {
         closing.countDown();
+        // While the port is still held, so that the files cannot be a successor's yet.
+        token.close();
         server.stop(1);
     }
 
@@ -127,7 +135,7 @@ public final class HttpApi implements AutoCloseable {
             call.setHeader("Allow", route.method);
             throw new HttpError(405, call.path() + " takes " + route.method);
         }
-        Guard.check(call, route.access, observer.config());
+        guard.check(call, route.access, observer.config());
         if (route.access != Access.OPEN) {
             call.readParameters(route.parameters);
         }

@@ -39,7 +39,9 @@ final class Overview {
     }
 
     void stats(Call call) throws IOException {
-        call.json(200, describe(observer.baseline(), readings.snapshot()));
+        Map<String, Object> body = describe(observer.baseline(), readings.snapshot());
+        body.put("authorized", call.isAuthorized());
+        call.json(200, body);
     }
 
     Map<String, Object> describe(Baseline since, Snapshot now) {

@@ -127,6 +127,9 @@ $("login").onsubmit = (event) => {
 };
 darkPreferred.onchange = showTheme;
 
+const linked = new URLSearchParams(location.hash.slice(1)).get("token");
+if (linked) useToken(linked);
+history.replaceState(null, "", location.pathname);
 showTheme();
 new ResizeObserver(charts.rebuild).observe($("tiles"));
 follow(onSample, onLost);

@@ -60,6 +60,8 @@ class ActingTest {
         String[] bearer = {"Authorization", "Bearer " + TOKEN};
         try (Pgring pgring = builder.start()) {
             Api api = new Api(pgring);
+            assertThat(api.post("/drain", "Accept", "*/*").error()).startsWith("401");
+            assertThat(api.get("/stats", "Accept", "*/*").json()).containsEntry("authorized", false);
             assertThat(api.post("/drain", "Origin", "http://localhost:1").error())
                     .startsWith("403");
             assertThat(api.get("/stats", "Sec-Fetch-Site", "same-site").error()).startsWith("403");
@@ -75,7 +77,7 @@ class ActingTest {
             assertThat(api.get("/stats", bearer).json()).containsEntry("read_only", true);
             assertThat(api.post("/drain", bearer).error()).isEqualTo("403 admin_read_only is on");
             assertThat(api.get("/debug/profile", bearer).error()).isEqualTo("403 admin_read_only is on");
-            assertThat(pgring.log() + pgring.admin("SHOW CONFIG")).doesNotContain(TOKEN);
+            assertThat(pgring.log() + pgring.admin("SHOW CONFIG")).doesNotContain(TOKEN, api.token);
         }
     }
 

@@ -9,6 +9,8 @@ import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.net.http.HttpResponse.BodyHandler;
 import java.net.http.HttpResponse.BodyHandlers;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -24,6 +26,9 @@ final class Api {
 
     private final String origin;
 
+    /** The one that pgring generated. A request bears it unless it has headers of its own. */
+    final String token;
+
     record Answer(int status, String body) {
         Map<String, Object> json() {
             assertThat(status).as(body).isBetween(200, 202);
@@ -38,6 +43,8 @@ final class Api {
     Api(Pgring pgring) {
         pgring.awaitLog("process up");
         origin = pgring.log().replaceFirst("(?s).*HTTP API on (http://[^/]+).*", "$1");
+        Path file = Path.of(pgring.log().replaceFirst("(?s).*token for actions is in (\\S+).*", "$1"));
+        token = Io.get(() -> Files.readString(file)).strip();
     }
 
     static Map<String, Object> parse(String json) {
@@ -65,9 +72,7 @@ final class Api {
         HttpRequest.Builder request = HttpRequest.newBuilder(URI.create(origin + target))
                 .method(method, HttpRequest.BodyPublishers.noBody())
                 .timeout(Duration.ofSeconds(60));
-        if (headers.length > 0) {
-            request.headers(headers);
-        }
+        request.headers(headers.length > 0 ? headers : new String[] {"Authorization", "Bearer " + token});
         return Io.get(() -> CLIENT.send(request.build(), body));
     }
 

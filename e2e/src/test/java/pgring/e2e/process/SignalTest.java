@@ -166,7 +166,20 @@ class SignalTest {
                 try (WireClient client = pgring.login("postgres").connect()) {
                     assertThat(client.value("select 1")).isEqualTo("1");
                 }
-                pgring.admin("RELOAD");
+                try (WireClient application = pgring.login("pgbouncer").connect()) {
+                    assertThat(application
+                                    .query("SHUTDOWN")
+                                    .error()
+                                    .orElseThrow()
+                                    .toString())
+                            .contains("admin access needed");
+                }
+                try (WireClient owner = pgring.login("pgbouncer")
+                        .unix(pgring.directory())
+                        .user("pgbouncer")
+                        .connect()) {
+                    owner.query("RELOAD").orThrow();
+                }
                 pgring.signal("TERM");
                 assertExits(pgring, "exiting");
                 assertThat(pgring.log()).doesNotContain("secret");
