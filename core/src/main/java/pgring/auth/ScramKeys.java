@@ -3,7 +3,6 @@ package pgring.auth;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import com.ongres.scram.common.StringPreparation;
 import java.security.MessageDigest;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
@@ -29,24 +28,9 @@ final class ScramKeys {
 
     /** Runs PBKDF2, so never on a shard. */
     static ScramKeys derive(byte[] password, byte[] salt, int iterations) {
-        byte[] salted = Hashes.pbkdf2(saslPrep(password), salt, iterations);
+        byte[] salted = Hashes.pbkdf2(SaslPrep.apply(password), salt, iterations);
         byte[] clientKey = Hashes.hmac(salted, CLIENT_KEY);
         return new ScramKeys(iterations, salt, Hashes.sha256(clientKey), Hashes.hmac(salted, SERVER_KEY), clientKey);
-    }
-
-    /** As in PostgreSQL, a password that SASLprep cannot handle is used as it is. */
-    private static byte[] saslPrep(byte[] password) {
-        String text = new String(password, UTF_8);
-        boolean ascii = text.chars().allMatch(c -> c < 0x80);
-        if (ascii || !Arrays.equals(text.getBytes(UTF_8), password)) {
-            return password;
-        }
-        try {
-            char[] prepared = StringPreparation.SASL_PREPARATION.normalize(text.toCharArray());
-            return prepared.length == 0 ? password : new String(prepared).getBytes(UTF_8);
-        } catch (IllegalArgumentException | IndexOutOfBoundsException prohibitedOrEmpty) {
-            return password;
-        }
     }
 
     ScramKeys withClientKey(byte[] key) {
