@@ -27,10 +27,13 @@ import pgring.wire.PgError;
 
 /**
  * Grants a permit for each server connection, so that pool, database and user caps are exact whatever the number of
- * shards. One thread owns it. It acts on what shares say now rather than on what messages once said, so a message can be
- * merged or late but never wrong.
+ * shards. One thread owns it. A message only says which pool to look at; the conductor then reads that pool's current state
+ * from its shares, so messages can be merged or late without harm.
  */
 public final class Conductor {
+    /** When a permit is freed, this many of the pools next in line have their claims read afresh and look for more room. */
+    private static final int FRONT_OF_LINE = 8;
+
     private final Catalog catalog;
     private final Clock clock;
     private final RandomGenerator random;
@@ -42,11 +45,12 @@ public final class Conductor {
     /** Pools with neither clients nor servers, longest unused first. */
     private final Chain<Ledger> unused = new Chain<>();
 
-    /** Pools whose need no shard will repeat: a minimum size or a dedicated connection. */
+    /** Pools that lack their minimum size or a dedicated connection. No shard asks again for those, so each round retries. */
     private final Set<Ledger> unsatisfied = new LinkedHashSet<>();
 
     private long nowNs;
     private long nextRoundNs;
+    private long poolsVisited;
 
     public Conductor(Catalog catalog, Clock clock, RandomGenerator random, ShardLoads loads) {
         this.catalog = catalog;
@@ -75,6 +79,11 @@ public final class Conductor {
     /** All permits in use. For the owning thread only. */
     public int permitsInUse() {
         return databases.values().stream().mapToInt(account -> account.permits).sum();
+    }
+
+    /** How often it has looked at a pool: a measure of its work that does not depend on the machine. */
+    long poolsVisited() {
+        return poolsVisited;
     }
 
     private void handle(ConductorMessage message) {
@@ -111,7 +120,7 @@ public final class Conductor {
         if (failure == null) {
             ledger.failure = null;
             if (grantedNs != null) {
-                ledger.turn.onLoggedIn(grantedNs, nowNs);
+                ledger.hold.onLoggedIn(grantedNs, nowNs);
             }
         } else {
             Config config = catalog.config();
@@ -119,7 +128,10 @@ public final class Conductor {
             long downTimeoutNs = config.get(Keys.SERVER_DOWN_TIMEOUT);
             boolean unreachable =
                     failure.isFatal() || (downTimeoutNs > 0 && nowNs - ledger.failingSinceNs >= downTimeoutNs);
-            if (unreachable && ledger.pool.liveServers() == 0 && ledger.loggingIn.isEmpty() && !ledger.pool.isPaused()) {
+            if (unreachable
+                    && ledger.pool.liveServers() == 0
+                    && ledger.loggingIn.isEmpty()
+                    && !ledger.pool.isPaused()) {
                 tellShards(new PoolMessage.FailWaiters(ledger.pool, failure));
             }
         }
@@ -132,15 +144,43 @@ public final class Conductor {
         offerRoomOf(ledger);
     }
 
+    /** The pool has freed a place under both its caps. It goes to the strongest claim, which may be the pool's own. */
     private void offerRoomOf(Ledger ledger) {
-        Set<Ledger> contenders = new LinkedHashSet<>(ledger.database.blocked);
-        contenders.addAll(ledger.user.blocked);
-        contenders.add(ledger);
-        // Shards keep changing the waits, so the order is taken from one reading of each.
-        contenders.stream()
-                .map(each -> Claim.of(each, nowNs))
-                .sorted(Claim.STRONGEST_FIRST)
-                .forEach(claim -> review(claim.ledger()));
+        List<Account> accounts = List.of(ledger.database, ledger.user);
+        for (Account account : accounts) {
+            account.mostDeserving(FRONT_OF_LINE)
+                    .forEach(next -> account.contention().put(next, nowNs));
+            // A cap that is full for all the others may have room for the pool that reserved it.
+            if (account.reservedFor != null) {
+                review(account.reservedFor);
+            }
+        }
+        Claim own = Claim.of(ledger, nowNs);
+        admitBlocked(ledger, own);
+        review(ledger);
+        admitBlocked(ledger, null);
+        for (Account account : accounts) {
+            account.mostDeserving(FRONT_OF_LINE).forEach(this::review);
+        }
+    }
+
+    /**
+     * Reviews the pools that wait under the ledger's two caps, strongest first, for as long as there is room. Each review takes
+     * its pool out of the line or fills the cap, so this ends.
+     *
+     * @param rival if not null, only stronger claims than this are admitted
+     */
+    private void admitBlocked(Ledger ledger, @Nullable Claim rival) {
+        while (true) {
+            Claim ofDatabase = ledger.database.nextToAdmit();
+            Claim ofUser = ledger.user.nextToAdmit();
+            Claim next =
+                    ofUser == null || (ofDatabase != null && ofDatabase.compareTo(ofUser) < 0) ? ofDatabase : ofUser;
+            if (next == null || (rival != null && next.compareTo(rival) >= 0)) {
+                return;
+            }
+            review(next.ledger());
+        }
     }
 
     private void reviewAll() {
@@ -160,11 +200,13 @@ public final class Conductor {
 
     private void review(Ledger ledger) {
         Pool pool = ledger.pool;
-        ledger.database.blocked.remove(ledger);
-        ledger.user.blocked.remove(ledger);
+        poolsVisited++;
+        ledger.database.unblock(ledger);
+        ledger.user.unblock(ledger);
         unsatisfied.remove(ledger);
         grantDedicated(ledger);
-        // Shards see the standing before the shares are read for the last time, so a new waiter is never missed.
+        // Publish first, read the shares after: a new waiter is then either seen here, or sees that it should ask
+        // again.
         publish(ledger);
         while (grantPooled(ledger)) {
             publish(ledger);
@@ -231,7 +273,6 @@ public final class Conductor {
         }
         int shard = neediest >= 0 ? neediest : pool.shardFor(ledger.permits);
         ledger.evictingUntilNs = 0;
-        ledger.nextSearchNs = 0;
         if (ledger.permits >= pool.spec().settings().poolSize()) {
             Log.warn(pool.key() + ": taking connection from reserve_pool");
         }
@@ -242,13 +283,13 @@ public final class Conductor {
     }
 
     private void block(Ledger ledger, Account full) {
-        full.blocked.add(ledger);
         full.revokeToLeaveRoom(ledger.capOf(full));
         boolean madeRoomUnderOtherCap = nowNs < ledger.evictingUntilNs && ledger.evictingIn != full;
         if (madeRoomUnderOtherCap && ledger.isStarved() && ledger.reservation.tryHold(nowNs)) {
             ledger.evictingUntilNs = 0;
         }
-        Evictions.makeRoom(ledger, full, nowNs);
+        poolsVisited += Evictions.makeRoom(ledger, full, nowNs);
+        full.contention().put(ledger, nowNs);
     }
 
     private boolean mayLogIn(Ledger ledger) {
@@ -280,7 +321,7 @@ public final class Conductor {
         boolean capped = fullAccount != null;
         if (fullAccount != null && ledger.permits > 0) {
             // Its shards stop asking, so it must be looked at again when the cap has room.
-            fullAccount.blocked.add(ledger);
+            fullAccount.contention().put(ledger, nowNs);
         }
         boolean mayGrow = !full && (!capped || ledger.permits == 0) && !ledger.pool.isPaused();
         boolean atLimit = full || (capped && nowNs >= ledger.evictingUntilNs && ledger.permits > 0);
@@ -305,9 +346,8 @@ public final class Conductor {
     }
 
     private static void leave(Map<String, Account> accounts, String name, Account account, Ledger ledger) {
-        account.ledgers.remove(ledger);
-        account.blocked.remove(ledger);
-        if (account.ledgers.isEmpty()) {
+        account.unblock(ledger);
+        if (--account.pools == 0) {
             accounts.remove(name);
         }
     }
@@ -316,10 +356,9 @@ public final class Conductor {
         return ledgers.computeIfAbsent(pool, _ -> {
             Account database = databases.computeIfAbsent(pool.key().database(), _ -> new Account());
             Account user = users.computeIfAbsent(pool.key().user(), _ -> new Account());
-            Ledger ledger = new Ledger(pool, database, user);
-            database.ledgers.add(ledger);
-            user.ledgers.add(ledger);
-            return ledger;
+            database.pools++;
+            user.pools++;
+            return new Ledger(pool, database, user);
         });
     }
 

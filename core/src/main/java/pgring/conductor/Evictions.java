@@ -1,5 +1,7 @@
 package pgring.conductor;
 
+import static java.util.Objects.requireNonNull;
+
 import org.jspecify.annotations.Nullable;
 import pgring.pool.Pool;
 import pgring.pool.PoolMessage;
@@ -16,8 +18,14 @@ final class Evictions {
     /** A server idle for this long is not missed. */
     private static final long DORMANT_NS = 1_000_000_000;
 
-    /** A pool that gave up no server may be in long transactions. The others are asked first, for this long each. */
+    /** A pool that ignored an order may be in long transactions. It goes last for this long per pool under the cap. */
     private static final long PASSED_OVER_NS = 1_000_000_000;
+
+    /** A search settles for the best among this many pools, so that its cost does not grow with the cap. */
+    private static final int SAMPLE = 64;
+
+    /** How long the finding of a search through all the pools is trusted. Thousands may ask at the same tick. */
+    private static final long FINDING_VALID_NS = 5_000_000;
 
     private final Ledger needy;
     private final Account full;
@@ -33,35 +41,52 @@ final class Evictions {
         overdue = nowNs - sinceNs > STARVED_NS;
     }
 
-    static void makeRoom(Ledger needy, Account full, long nowNs) {
-        if (nowNs >= needy.evictingUntilNs && nowNs >= needy.nextSearchNs) {
-            new Evictions(needy, full, nowNs).search();
-        }
+    /** Orders a server closed for the needy pool, if one may be. Returns how many pools it looked at. */
+    static int makeRoom(Ledger needy, Account full, long nowNs) {
+        return nowNs < needy.evictingUntilNs ? 0 : new Evictions(needy, full, nowNs).search();
     }
 
-    private void search() {
+    /** Each search goes on where the last one ended. It passes the sample's size only to find an idle server. */
+    private int search() {
+        Contention contention = full.contention();
+        if (nowNs < contention.fruitlessUntilNs && sinceNs >= contention.fruitlessSinceNs) {
+            return 0;
+        }
         Ledger victim = null;
         PoolMessage.Evict order = null;
-        for (Ledger other : full.ledgers) {
+        boolean sampleSuffices = nowNs < contention.noneIdleUntilNs;
+        int seen = 0;
+        for (; seen < full.holders.size() && (seen < SAMPLE || !sampleSuffices); seen++) {
+            Ledger other = requireNonNull(full.holders.first());
+            full.holders.add(other.holderNodeIn(full));
             PoolMessage.Evict possible = orderFor(other);
             if (possible != null && (victim == null || isBetterVictim(other, victim))) {
                 victim = other;
                 order = possible;
+                sampleSuffices |= hasUnclaimedIdle(other);
             }
+        }
+        if (!sampleSuffices) {
+            contention.noneIdleUntilNs = nowNs + FINDING_VALID_NS;
         }
         if (victim != null && order != null) {
-            needy.evictingUntilNs = nowNs + ORDER_VALID_NS;
-            needy.evictingIn = full;
-            if (order.minIdleNs() != DORMANT_NS) {
-                victim.orders = ordersUnderWay(victim) + 1;
-                victim.askedNs = nowNs;
-            }
-            victim.askedShard = shardToAsk(victim);
-            victim.pool.post().shard(victim.askedShard).post(order);
-        } else if (overdue) {
-            // Every returned permit has all blocked pools reviewed, and there may be thousands.
-            needy.nextSearchNs = nowNs + STARVED_NS;
+            send(order, victim);
+        } else if (needy.permits == 0 && seen == full.holders.size()) {
+            contention.fruitlessUntilNs = nowNs + FINDING_VALID_NS;
+            contention.fruitlessSinceNs = sinceNs;
         }
+        return seen;
+    }
+
+    private void send(PoolMessage.Evict order, Ledger victim) {
+        needy.evictingUntilNs = nowNs + ORDER_VALID_NS;
+        needy.evictingIn = full;
+        if (order.minIdleNs() != DORMANT_NS) {
+            victim.orders = ordersUnderWay(victim) + 1;
+            victim.askedNs = nowNs;
+        }
+        victim.askedShard = shardToAsk(victim);
+        victim.pool.post().shard(victim.askedShard).post(order);
     }
 
     /** What may be asked of that pool now, if anything. */
@@ -70,17 +95,17 @@ final class Evictions {
             return null;
         }
         boolean richer = other.permits > needy.permits + 1;
-        boolean inTurn = !richer && needy.applications.isEmpty() && nowNs < other.turn.endsNs();
+        boolean held = !richer && needy.applications.isEmpty() && nowNs < other.hold.endsNs();
         boolean older = sinceNs < other.oldestWaitSinceNs();
         boolean due = richer ? overdue || older : needy.isStarved() && overdue && older;
         // A shard holds only one order for a busy server.
-        boolean evenIfBusy = due && !inTurn && ordersUnderWay(other) == 0;
+        boolean evenIfBusy = due && !held && ordersUnderWay(other) == 0;
         if (!evenIfBusy && !hasUnclaimedIdle(other)) {
             return null;
         }
-        long pauseNs = inTurn ? other.turn.pauseAllowedNs() : 0;
+        long idleNs = held ? other.hold.idleAllowedNs() : 0;
         return new PoolMessage.Evict(
-                other.pool, needy.isStarved() || richer || overdue ? pauseNs : DORMANT_NS, evenIfBusy);
+                other.pool, needy.isStarved() || richer || overdue ? idleNs : DORMANT_NS, evenIfBusy);
     }
 
     private boolean isBetterVictim(Ledger one, Ledger other) {
@@ -88,13 +113,13 @@ final class Evictions {
         if (oneIdle != hasUnclaimedIdle(other)) {
             return oneIdle;
         }
-        long forgottenNs = nowNs - PASSED_OVER_NS * full.ledgers.size();
+        long forgottenNs = nowNs - PASSED_OVER_NS * full.pools;
         long oneAskedNs = Math.max(one.askedNs, forgottenNs);
         long otherAskedNs = Math.max(other.askedNs, forgottenNs);
         if (!oneIdle && oneAskedNs != otherAskedNs) {
             return oneAskedNs < otherAskedNs;
         }
-        return one.permits != other.permits ? one.permits > other.permits : one.turn.endsNs() < other.turn.endsNs();
+        return one.permits != other.permits ? one.permits > other.permits : one.hold.endsNs() < other.hold.endsNs();
     }
 
     private boolean hasUnclaimedIdle(Ledger ledger) {

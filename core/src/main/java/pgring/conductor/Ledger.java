@@ -20,16 +20,21 @@ final class Ledger {
     final Pool pool;
     final Account database;
     final Account user;
-    final Reservation reservation;
-    final ArrayDeque<ConductorMessage.WantDedicated> applications = new ArrayDeque<>();
+    final Reservation reservation = new Reservation(this);
+
+    /** Requests for a dedicated connection that wait for room. */
+    final ArrayDeque<ConductorMessage.WantDedicated> applications = new ArrayDeque<>(0);
+
     final Chain.Node<Ledger> unusedNode = new Chain.Node<>(this);
-    final Turn turn = new Turn();
+    final MinimumHold hold = new MinimumHold();
+    private final Chain.Node<Ledger> databaseHolderNode = new Chain.Node<>(this);
+    private final Chain.Node<Ledger> userHolderNode = new Chain.Node<>(this);
 
     /** Pooled permits in use. */
     int permits;
 
     /** Those among them whose login has not ended, and when each was granted. */
-    final Map<Permit, Long> loggingIn = new HashMap<>();
+    final Map<Permit, Long> loggingIn = HashMap.newHashMap(1);
 
     int dedicatedPermits;
 
@@ -46,10 +51,7 @@ final class Ledger {
     @Nullable
     Account evictingIn;
 
-    /** It found no server to take, and looks again then. */
-    long nextSearchNs;
-
-    /** The orders to close a server that it has not answered, and when and to which shard the last went. */
+    /** How many orders to close a server this pool has not answered, and when and to which shard the last one went. */
     int orders;
 
     long askedNs;
@@ -59,7 +61,6 @@ final class Ledger {
         this.pool = pool;
         this.database = database;
         this.user = user;
-        reservation = new Reservation(database, user);
     }
 
     /** The pause grows with the outage, so that a short one ends quickly and a long one is probed rarely. */
@@ -90,18 +91,18 @@ final class Ledger {
         return neediest;
     }
 
-    /** When its oldest such waiter began to wait, or {@link Long#MAX_VALUE}. */
+    /** When the oldest waiter with no server on its way began to wait, or {@link Long#MAX_VALUE}. */
     long oldestWaitSinceNs() {
         int shard = neediestShard();
         return shard < 0 ? Long.MAX_VALUE : pool.share(shard).oldestWaitSinceNs();
     }
 
-    /** The same, but a dedicated connection goes before every waiter. */
+    /** Like {@link #oldestWaitSinceNs}, but a request for a dedicated connection counts as older than any waiter. */
     long needsSinceNs() {
         return applications.isEmpty() ? oldestWaitSinceNs() : 0;
     }
 
-    /** Whether only another pool's permit can meet its need. */
+    /** Whether it cannot be served by a server of its own coming free: it has none, or wants a dedicated one. */
     boolean isStarved() {
         return permits == 0 || !applications.isEmpty();
     }
@@ -118,12 +119,15 @@ final class Ledger {
     /** The account whose cap is reached, if any. */
     @Nullable
     Account fullAccount() {
-        return database.isFull(capOf(database), reservation)
-                ? database
-                : user.isFull(capOf(user), reservation) ? user : null;
+        return database.isFullFor(this) ? database : user.isFullFor(this) ? user : null;
     }
 
-    /** Zero where there is none. */
+    /** Its place in {@link Account#holders}. */
+    Chain.Node<Ledger> holderNodeIn(Account account) {
+        return account == database ? databaseHolderNode : userHolderNode;
+    }
+
+    /** The account's cap, or 0 if it has none. */
     int capOf(Account account) {
         PoolSettings settings = pool.spec().settings();
         return account == database ? settings.maxDbConnections() : settings.maxUserConnections();
@@ -137,15 +141,15 @@ final class Ledger {
     Permit issuePooled(long nowNs) {
         Permit permit = issue(false);
         loggingIn.put(permit, nowNs);
-        turn.onGranted(oldestWaitSinceNs());
+        hold.onGranted(oldestWaitSinceNs());
         return permit;
     }
 
     Permit issueDedicated(boolean revocable) {
         Permit permit = issue(true);
         if (revocable) {
-            database.revocable.add(permit);
-            user.revocable.add(permit);
+            database.addRevocable(permit);
+            user.addRevocable(permit);
         }
         return permit;
     }
@@ -154,10 +158,10 @@ final class Ledger {
         count(permit, -1);
         loggingIn.remove(permit);
         if (permit.isDedicated()) {
-            database.revocable.remove(permit);
-            user.revocable.remove(permit);
+            database.removeRevocable(permit);
+            user.removeRevocable(permit);
         } else {
-            turn.onServerLost(nowNs);
+            hold.onServerLost(nowNs);
             orders = Math.max(0, orders - 1);
             askedNs = orders == 0 ? 0 : askedNs;
         }
@@ -177,6 +181,13 @@ final class Ledger {
             user.dedicatedPermits += change;
         } else {
             permits += change;
+            if (permits == 0) {
+                databaseHolderNode.unlink();
+                userHolderNode.unlink();
+            } else if (!databaseHolderNode.isLinked()) {
+                database.holders.add(databaseHolderNode);
+                user.holders.add(userHolderNode);
+            }
         }
         database.permits += change;
         user.permits += change;

@@ -1,25 +1,25 @@
 package pgring.conductor;
 
+import java.util.List;
+
 /**
- * A place under both its caps for a pool that both block. Without it, the room made under one would be taken again before
- * there is any under the other. Both accounts count it as a permit, so it is brief, and one that lapses is not soon repeated.
+ * Keeps a free place for a pool that both its database's and its user's cap block. Without it, the room made under one cap
+ * would be taken again before there is any under the other. Both accounts count it as a permit, which idles a place, so it
+ * is brief, and one that lapses is not soon repeated.
  */
 final class Reservation {
     private static final long VALID_NS = 300_000_000;
     private static final long INTERVAL_NS = 1_500_000_000;
 
-    private final Account database;
-    private final Account user;
-    private boolean held;
+    private final Ledger ledger;
     private long lapsesNs;
 
-    Reservation(Account database, Account user) {
-        this.database = database;
-        this.user = user;
+    Reservation(Ledger ledger) {
+        this.ledger = ledger;
     }
 
     boolean isHeld() {
-        return held;
+        return ledger.database.reservedFor == ledger;
     }
 
     boolean hasLapsed(long nowNs) {
@@ -28,7 +28,7 @@ final class Reservation {
 
     /** An account has one at most, as two could wait for each other. */
     boolean tryHold(long nowNs) {
-        if (nowNs < database.nextReservationNs || nowNs < user.nextReservationNs) {
+        if (nowNs < ledger.database.nextReservationNs || nowNs < ledger.user.nextReservationNs) {
             return false;
         }
         lapsesNs = nowNs + VALID_NS;
@@ -38,7 +38,7 @@ final class Reservation {
 
     /** The pool has its permit. */
     void redeem() {
-        if (held) {
+        if (isHeld()) {
             change(false, 0);
         }
     }
@@ -48,10 +48,10 @@ final class Reservation {
     }
 
     private void change(boolean holds, long nextNs) {
-        held = holds;
-        database.permits += holds ? 1 : -1;
-        user.permits += holds ? 1 : -1;
-        database.nextReservationNs = nextNs;
-        user.nextReservationNs = nextNs;
+        for (Account account : List.of(ledger.database, ledger.user)) {
+            account.reservedFor = holds ? ledger : null;
+            account.permits += holds ? 1 : -1;
+            account.nextReservationNs = nextNs;
+        }
     }
 }

@@ -1,10 +1,10 @@
 package pgring.conductor;
 
 /**
- * How long a pool may keep a new server from the others under its cap. A login is work for PostgreSQL during which the
- * permit serves nobody, so a turn is several times as long.
+ * How long a pool may keep a new server from the other pools under its cap. A login is work for PostgreSQL during which the
+ * permit serves nobody, so the server is held for several times as long as its login took.
  */
-final class Turn {
+final class MinimumHold {
     private static final long LOGINS_LONG = 4;
     private static final long SHORTEST_NS = 100_000_000;
     private static final long LONGEST_NS = 1_000_000_000;
@@ -13,7 +13,7 @@ final class Turn {
     private long endsNs;
     private long lostNs;
 
-    /** Whether, when it last lost a server, it needed one again sooner than a login takes. */
+    /** Whether, when the pool last lost a server, it needed one again sooner than a login takes. */
     private boolean eager;
 
     void onServerLost(long nowNs) {
@@ -33,8 +33,8 @@ final class Turn {
         return endsNs;
     }
 
-    /** How long its server may be idle before the rest of the turn is forfeit. A pool of rare queries holds up nobody. */
-    long pauseAllowedNs() {
+    /** How long the server may be idle during the hold before others can take it. A pool of rare queries gets no time. */
+    long idleAllowedNs() {
         return eager ? loginNs : 0;
     }
 }
