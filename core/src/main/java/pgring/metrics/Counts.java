@@ -1,14 +1,19 @@
 package pgring.metrics;
 
 import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
 
 /** Immutable counts, one for each constant of an enum. */
 public final class Counts<E extends Enum<E>> {
     private final long[] values;
 
-    /** Copies the values, which are in the order of the constants. */
-    Counts(long[] values) {
-        this.values = values.clone();
+    /** Takes the values over. They are in the order of the constants. */
+    private Counts(long[] values) {
+        this.values = values;
+    }
+
+    static <E extends Enum<E>> Counts<E> zero(Class<E> type) {
+        return new Counts<>(new long[type.getEnumConstants().length]);
     }
 
     public long get(E key) {
@@ -24,15 +29,35 @@ public final class Counts<E extends Enum<E>> {
     }
 
     Counts<E> plus(Counts<E> other) {
-        Counts<E> sum = new Counts<>(values);
-        Arrays.setAll(sum.values, i -> values[i] + other.values[i]);
+        return total() == 0 ? other : plus(other.values);
+    }
+
+    /** These counts and the new ones, which are then set to zero. */
+    Counts<E> drain(long @Nullable [] recent) {
+        if (recent == null) {
+            return this;
+        }
+        Counts<E> sum = plus(recent);
+        Arrays.fill(recent, 0);
         return sum;
     }
 
     Counts<E> since(Counts<E> earlier) {
-        Counts<E> difference = new Counts<>(values);
-        Arrays.setAll(difference.values, i -> increase(earlier.values[i], values[i]));
-        return difference;
+        if (earlier.total() == 0) {
+            return this;
+        }
+        long[] difference = new long[values.length];
+        Arrays.setAll(difference, i -> increase(earlier.values[i], values[i]));
+        return new Counts<>(difference);
+    }
+
+    private Counts<E> plus(long[] more) {
+        if (Arrays.stream(more).allMatch(value -> value == 0)) {
+            return this;
+        }
+        long[] sum = new long[values.length];
+        Arrays.setAll(sum, i -> values[i] + more[i]);
+        return new Counts<>(sum);
     }
 
     /** A count that fell was reset, so all of it is new. */

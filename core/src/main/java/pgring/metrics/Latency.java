@@ -1,23 +1,28 @@
 package pgring.metrics;
 
-import org.HdrHistogram.Histogram;
-import org.jspecify.annotations.Nullable;
+import java.util.Arrays;
 
-/** An immutable distribution of durations. Counts and sums are exact; percentiles are at most 6.25% high. */
+/**
+ * An immutable distribution of durations. Counts and sums are exact; percentiles are at most 6.25% high. Every pool keeps
+ * three for life, so only the {@link Buckets} in use are stored, in two or three bytes each as a rule.
+ */
 public final class Latency {
-    public static final Latency NONE = new Latency(null, 0);
+    public static final Latency NONE = new Latency(new byte[0], 0, 0);
 
-    private final @Nullable Histogram micros;
+    /** For each bucket in use, in order: its distance from the one before, and its count. Both are base-128 varints. */
+    private final byte[] packed;
+
+    private final long count;
     private final long sumNs;
 
-    /** Takes the histogram over: nobody may write to it afterwards. */
-    Latency(@Nullable Histogram micros, long sumNs) {
-        this.micros = micros;
+    private Latency(byte[] packed, long count, long sumNs) {
+        this.packed = packed;
+        this.count = count;
         this.sumNs = sumNs;
     }
 
     public long count() {
-        return micros == null ? 0 : micros.getTotalCount();
+        return count;
     }
 
     public long sumUs() {
@@ -25,41 +30,140 @@ public final class Latency {
     }
 
     public long meanUs() {
-        return count() == 0 ? 0 : sumUs() / count();
+        return count == 0 ? 0 : sumUs() / count;
     }
 
     /** The percentile runs from 0 to 100. An empty distribution gives 0. */
     public long percentileUs(double percentile) {
-        return micros == null ? 0 : micros.getValueAtPercentile(percentile);
+        long rank = Math.max(1, (long) Math.ceil(Math.min(percentile, 100) * count / 100));
+        long seen = 0;
+        for (Reader reader = new Reader(packed); reader.hasBucket(); reader.advance()) {
+            seen += reader.count;
+            if (seen >= rank) {
+                return Buckets.highestUs(reader.bucket);
+            }
+        }
+        return 0;
     }
 
+    /** It includes all of the bucket that the bound falls in. */
     public long countUpToUs(long boundUs) {
-        return micros == null ? 0 : micros.getCountBetweenValues(0, boundUs);
+        int last = Buckets.of(boundUs);
+        long seen = 0;
+        for (Reader reader = new Reader(packed); reader.bucket <= last; reader.advance()) {
+            seen += reader.count;
+        }
+        return seen;
     }
 
     public Latency plus(Latency other) {
-        if (micros == null || other.micros == null) {
-            return micros == null ? other : this;
+        if (count == 0 || other.count == 0) {
+            return count == 0 ? other : this;
         }
-        Histogram sum = micros.copy();
-        sum.add(other.micros);
-        return new Latency(sum, sumNs + other.sumNs);
+        return combine(other, 1).build(sumNs + other.sumNs);
     }
 
     /** What was recorded after the earlier copy. If the pool was freed and made anew in between, that is everything. */
     public Latency since(Latency earlier) {
-        if (micros == null || earlier.micros == null || earlier.sumNs > sumNs) {
+        if (earlier.count == 0 || earlier.sumNs > sumNs) {
             return this;
         }
-        if (earlier.sumNs == sumNs && earlier.count() == count()) {
+        if (earlier.sumNs == sumNs && earlier.count == count) {
             return NONE;
         }
-        Histogram difference = micros.copy();
-        try {
-            difference.subtract(earlier.micros);
-        } catch (IllegalArgumentException notAnAncestor) {
-            return this;
+        Builder difference = combine(earlier, -1);
+        return difference.sawNegative ? this : difference.build(sumNs - earlier.sumNs);
+    }
+
+    private Builder combine(Latency other, int sign) {
+        Builder result = new Builder();
+        Reader mine = new Reader(packed);
+        Reader theirs = new Reader(other.packed);
+        while (mine.hasBucket() || theirs.hasBucket()) {
+            int bucket = Math.min(mine.bucket, theirs.bucket);
+            result.add(bucket, mine.take(bucket) + sign * theirs.take(bucket));
         }
-        return new Latency(difference, sumNs - earlier.sumNs);
+        return result;
+    }
+
+    /** Takes buckets in rising order. */
+    static final class Builder {
+        private byte[] bytes = new byte[32];
+        private int length;
+        private int lastBucket;
+        private long total;
+        private boolean sawNegative;
+
+        void add(int bucket, long count) {
+            sawNegative |= count < 0;
+            if (count > 0) {
+                write(bucket - lastBucket);
+                write(count);
+                lastBucket = bucket;
+                total += count;
+            }
+        }
+
+        Latency build(long sumNs) {
+            return total == 0 ? NONE : new Latency(Arrays.copyOf(bytes, length), total, sumNs);
+        }
+
+        private void write(long value) {
+            long rest = value;
+            do {
+                if (length == bytes.length) {
+                    bytes = Arrays.copyOf(bytes, 2 * length);
+                }
+                bytes[length++] = (byte) (rest > 0x7f ? rest | 0x80 : rest);
+                rest >>>= 7;
+            } while (rest != 0);
+        }
+    }
+
+    /** Stands on one bucket in use, or past the last. */
+    private static final class Reader {
+        private final byte[] bytes;
+        private int at;
+        private int bucket;
+        private long count;
+
+        Reader(byte[] bytes) {
+            this.bytes = bytes;
+            advance();
+        }
+
+        boolean hasBucket() {
+            return bucket < Buckets.COUNT;
+        }
+
+        void advance() {
+            if (at == bytes.length) {
+                bucket = Buckets.COUNT;
+            } else {
+                bucket += (int) read();
+                count = read();
+            }
+        }
+
+        /** The count of that bucket, which must not lie beyond the current one. */
+        long take(int wanted) {
+            if (bucket != wanted) {
+                return 0;
+            }
+            long taken = count;
+            advance();
+            return taken;
+        }
+
+        private long read() {
+            long value = 0;
+            for (int shift = 0; ; shift += 7) {
+                byte next = bytes[at++];
+                value |= (next & 0x7fL) << shift;
+                if (next >= 0) {
+                    return value;
+                }
+            }
+        }
     }
 }

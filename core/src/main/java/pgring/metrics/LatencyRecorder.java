@@ -1,31 +1,49 @@
 package pgring.metrics;
 
-import org.HdrHistogram.Histogram;
-import org.jspecify.annotations.Nullable;
+import java.util.Arrays;
 
-/** Records durations for one shard. It takes under 4 KB, and nothing until its first use. */
+/** Records durations for one shard. It takes 8 bytes for each bucket in use, so it allocates five times at most. */
 final class LatencyRecorder {
-    /** Longer durations count as an hour in percentiles, and in full in the sum. */
-    private static final long HIGHEST_US = 3_600_000_000L;
+    private static final long[] EMPTY = {};
+    private static final int COUNT_BITS = 54;
+    private static final long COUNT_MASK = (1L << COUNT_BITS) - 1;
 
-    private @Nullable Histogram micros;
+    /** In rising order. Each has a bucket in its high bits, and that bucket's count in the rest. */
+    private long[] entries = EMPTY;
+
+    private int size;
     private long sumNs;
-    private Latency lastCopy = Latency.NONE;
 
     void record(long durationNs) {
-        if (micros == null) {
-            micros = new Histogram(HIGHEST_US, 1);
-        }
         long ns = Math.max(0, durationNs);
-        micros.recordValue(Math.min(ns / 1000, HIGHEST_US));
         sumNs += ns;
+        long key = (long) Buckets.of(ns / 1000) << COUNT_BITS;
+        // No entry has a count of zero, so the search misses, and ends where the bucket is or belongs.
+        int at = -Arrays.binarySearch(entries, 0, size, key) - 1;
+        if (at == size || (entries[at] & ~COUNT_MASK) != key) {
+            insert(at, key);
+        }
+        entries[at]++;
     }
 
-    /** Hands out the previous copy while nothing changes, so that idle pools cost a snapshot next to nothing. */
-    Latency copy() {
-        if (micros != null && micros.getTotalCount() != lastCopy.count()) {
-            lastCopy = new Latency(micros.copy(), sumNs);
+    /** Returns what was recorded since the last call. */
+    Latency drain() {
+        Latency.Builder builder = new Latency.Builder();
+        for (int i = 0; i < size; i++) {
+            builder.add((int) (entries[i] >>> COUNT_BITS), entries[i] & COUNT_MASK);
         }
-        return lastCopy;
+        Latency recorded = builder.build(sumNs);
+        size = 0;
+        sumNs = 0;
+        return recorded;
+    }
+
+    private void insert(int at, long key) {
+        if (size == entries.length) {
+            entries = Arrays.copyOf(entries, Math.clamp(4L * size, 4, Buckets.COUNT));
+        }
+        System.arraycopy(entries, at, entries, at + 1, size - at);
+        entries[at] = key;
+        size++;
     }
 }

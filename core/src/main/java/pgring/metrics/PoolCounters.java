@@ -3,10 +3,14 @@ package pgring.metrics;
 import java.util.HashMap;
 import java.util.Map;
 import org.agrona.collections.MutableLong;
+import org.jspecify.annotations.Nullable;
 
 /**
- * What one pool has done on one shard. Only that shard calls it. A method allocates only the first time that it records
- * a kind of duration or a SQLSTATE. Keep it for as long as the pool lives, or the pool's totals would fall.
+ * What one pool has done on one shard. Only that shard calls it. Keep it for as long as the pool lives, or the pool's totals
+ * would fall.
+ *
+ * <p>Counting goes into working arrays, which each {@link #snapshot} folds into compact totals. A pool that did nothing between
+ * two snapshots gives the arrays up, and one that stays busy keeps them and so allocates nothing.
  */
 public final class PoolCounters {
     /** Functions can raise any SQLSTATE, so beyond this many kinds the rest count as {@link #OTHER_ERRORS}. */
@@ -14,62 +18,72 @@ public final class PoolCounters {
 
     public static final String OTHER_ERRORS = "other";
 
-    private final long[] tallies = new long[Tally.values().length];
-    private final long[] pins = new long[PinReason.values().length];
-    private final long[] shed = new long[ShedLimit.values().length];
-    private final long[] routed = new long[ReplicaDecision.values().length];
-    private final Map<String, MutableLong> errors = new HashMap<>();
-    private final LatencyRecorder waits = new LatencyRecorder();
-    private final LatencyRecorder queries = new LatencyRecorder();
-    private final LatencyRecorder transactions = new LatencyRecorder();
+    private static final class Recent {
+        final long[] tallies = new long[Tally.values().length];
+        final LatencyRecorder waits = new LatencyRecorder();
+        final LatencyRecorder queries = new LatencyRecorder();
+        final LatencyRecorder transactions = new LatencyRecorder();
+        long @Nullable [] pins;
+        long @Nullable [] shed;
+        long @Nullable [] routed;
+
+        /** Unlike the rest, these are totals, so that the limit on kinds covers the pool's whole life. */
+        @Nullable
+        Map<String, MutableLong> errors;
+    }
+
+    private PoolStats totals = PoolStats.ZERO;
+    private @Nullable Recent recent;
+    private boolean changed;
 
     public void onQuery(long durationNs) {
-        queries.record(durationNs);
+        recent().queries.record(durationNs);
     }
 
     public void onTransaction(long durationNs) {
-        transactions.record(durationNs);
+        recent().transactions.record(durationNs);
     }
 
     /** Call it with zero for a client that got a server at once, so that percentiles cover every assignment. */
     public void onWait(long durationNs) {
-        waits.record(durationNs);
+        recent().waits.record(durationNs);
     }
 
     /** Bytes that came from a client. */
     public void onReceived(long bytes) {
-        tallies[Counts.index(Tally.RECEIVED_BYTES)] += bytes;
+        recent().tallies[Counts.index(Tally.RECEIVED_BYTES)] += bytes;
     }
 
     /** Bytes that went to a client. */
     public void onSent(long bytes) {
-        tallies[Counts.index(Tally.SENT_BYTES)] += bytes;
+        recent().tallies[Counts.index(Tally.SENT_BYTES)] += bytes;
     }
 
     /** A client was given a server. */
     public void onAssignment() {
-        tallies[Counts.index(Tally.ASSIGNMENTS)]++;
+        recent().tallies[Counts.index(Tally.ASSIGNMENTS)]++;
     }
 
     public void onClientParse() {
-        tallies[Counts.index(Tally.CLIENT_PARSES)]++;
+        recent().tallies[Counts.index(Tally.CLIENT_PARSES)]++;
     }
 
     public void onServerParse() {
-        tallies[Counts.index(Tally.SERVER_PARSES)]++;
+        recent().tallies[Counts.index(Tally.SERVER_PARSES)]++;
     }
 
     public void onBind() {
-        tallies[Counts.index(Tally.BINDS)]++;
+        recent().tallies[Counts.index(Tally.BINDS)]++;
     }
 
     /** A client used a prepared statement that its server already had. */
     public void onStatementHit() {
-        tallies[Counts.index(Tally.STATEMENT_HITS)]++;
+        recent().tallies[Counts.index(Tally.STATEMENT_HITS)]++;
     }
 
     /** An error went to a client, from its server or from pgring. */
     public void onError(String sqlState) {
+        Map<String, MutableLong> errors = errors();
         MutableLong count = errors.get(sqlState);
         if (count == null) {
             String kind = errors.size() < MAX_ERROR_KINDS ? sqlState : OTHER_ERRORS;
@@ -79,29 +93,65 @@ public final class PoolCounters {
     }
 
     public void onPin(PinReason reason) {
-        pins[Counts.index(reason)]++;
+        Recent now = recent();
+        now.pins = increment(now.pins, reason);
     }
 
     public void onShed(ShedLimit limit) {
-        shed[Counts.index(limit)]++;
+        Recent now = recent();
+        now.shed = increment(now.shed, limit);
     }
 
     public void onReplicaDecision(ReplicaDecision decision) {
-        routed[Counts.index(decision)]++;
+        Recent now = recent();
+        now.routed = increment(now.routed, decision);
     }
 
-    /** A copy that any thread may read. */
+    /** The totals, which any thread may read. While nothing is counted, it returns the same object. */
     public PoolStats snapshot() {
-        Map<String, Long> errorCounts = new HashMap<>();
-        errors.forEach((state, count) -> errorCounts.put(state, count.get()));
-        return new PoolStats(
-                new Counts<>(tallies),
-                waits.copy(),
-                queries.copy(),
-                transactions.copy(),
-                new Counts<>(pins),
-                new Counts<>(shed),
-                new Counts<>(routed),
+        if (!changed || recent == null) {
+            recent = null;
+            return totals;
+        }
+        changed = false;
+        Map<String, Long> errorCounts = new HashMap<>(totals.errors());
+        if (recent.errors != null) {
+            recent.errors.forEach((state, count) -> errorCounts.put(state, count.get()));
+        }
+        totals = new PoolStats(
+                totals.tallies().drain(recent.tallies),
+                totals.waits().plus(recent.waits.drain()),
+                totals.queries().plus(recent.queries.drain()),
+                totals.transactions().plus(recent.transactions.drain()),
+                totals.pins().drain(recent.pins),
+                totals.shed().drain(recent.shed),
+                totals.routed().drain(recent.routed),
                 Map.copyOf(errorCounts));
+        return totals;
+    }
+
+    private Recent recent() {
+        changed = true;
+        if (recent == null) {
+            recent = new Recent();
+        }
+        return recent;
+    }
+
+    private Map<String, MutableLong> errors() {
+        Recent now = recent();
+        if (now.errors == null) {
+            Map<String, MutableLong> resumed = new HashMap<>();
+            totals.errors().forEach((state, count) -> resumed.put(state, new MutableLong(count)));
+            now.errors = resumed;
+        }
+        return now.errors;
+    }
+
+    private static long[] increment(long @Nullable [] counts, Enum<?> key) {
+        long[] present =
+                counts != null ? counts : new long[key.getDeclaringClass().getEnumConstants().length];
+        present[Counts.index(key)]++;
+        return present;
     }
 }

@@ -18,7 +18,15 @@ public record PoolStats(
         Counts<ReplicaDecision> routed,
         Map<String, Long> errors) {
 
-    public static final PoolStats ZERO = new PoolCounters().snapshot();
+    public static final PoolStats ZERO = new PoolStats(
+            Counts.zero(Tally.class),
+            Latency.NONE,
+            Latency.NONE,
+            Latency.NONE,
+            Counts.zero(PinReason.class),
+            Counts.zero(ShedLimit.class),
+            Counts.zero(ReplicaDecision.class),
+            Map.of());
 
     public long get(Tally tally) {
         return tallies.get(tally);
@@ -29,6 +37,9 @@ public record PoolStats(
     }
 
     public PoolStats plus(PoolStats other) {
+        if (equals(ZERO) || other.equals(ZERO)) {
+            return equals(ZERO) ? other : this;
+        }
         Map<String, Long> allErrors = new HashMap<>(errors);
         other.errors.forEach((state, count) -> allErrors.merge(state, count, Long::sum));
         return new PoolStats(
@@ -44,6 +55,9 @@ public record PoolStats(
 
     /** What the same pool did after the earlier copy was taken. */
     public PoolStats since(PoolStats earlier) {
+        if (equals(earlier)) {
+            return ZERO;
+        }
         Map<String, Long> newErrors = new HashMap<>(errors);
         newErrors.replaceAll((state, count) -> Counts.increase(earlier.errors.getOrDefault(state, 0L), count));
         return new PoolStats(

@@ -5,7 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.sun.management.ThreadMXBean;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.Map;
+import java.util.SplittableRandom;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 
 class PoolCountersTest {
@@ -101,8 +104,50 @@ class PoolCountersTest {
             count(i * 977L);
         }
 
-        // The JVM itself may allocate a little when it compiles the loop; one object a turn would be over a megabyte.
+        // The JVM itself may allocate a little when it compiles the loop; one object a call would be over a megabyte.
         assertThat(threads.getCurrentThreadAllocatedBytes() - before).isLessThan(10_000);
+    }
+
+    @Test
+    void anIdlePoolHandsOutTheSameSnapshotAndCountsOnFromIt() {
+        count(MS);
+        PoolStats first = counters.snapshot();
+        assertThat(counters.snapshot()).isSameAs(first);
+
+        count(MS);
+        PoolStats second = counters.snapshot();
+
+        assertThat(second.queries().countUpToUs(1000)).isEqualTo(2);
+        assertThat(second.get(Tally.ASSIGNMENTS)).isEqualTo(2);
+        assertThat(second.routed().get(ReplicaDecision.REPLICA_HINT)).isEqualTo(2);
+        assertThat(second.errors()).containsOnly(Map.entry("40001", 2L));
+    }
+
+    @Test
+    void sumsAndDifferencesAgreeWithTheDurationsThemselves() {
+        SplittableRandom random = new SplittableRandom(1);
+        long[] micros = LongStream.generate(() -> random.nextLong(1L << random.nextInt(1, 32)))
+                .limit(50_000)
+                .toArray();
+        counters.onQuery(7 * MS);
+        Latency before = counters.snapshot().queries();
+        for (int i = 0; i < micros.length; i++) {
+            counters.onQuery(micros[i] * 1000);
+            if (i % 999 == 0) {
+                counters.snapshot();
+            }
+        }
+        Latency recorded = counters.snapshot().queries().since(before);
+
+        Arrays.sort(micros);
+        assertThat(recorded.sumUs()).isEqualTo(LongStream.of(micros).sum());
+        for (int percentile = 1; percentile <= 100; percentile++) {
+            long exactUs = micros[percentile * micros.length / 100 - 1];
+            long foundUs = recorded.percentileUs(percentile);
+            assertThat(foundUs).isBetween(exactUs, exactUs + exactUs / 16);
+            assertThat(recorded.countUpToUs(exactUs))
+                    .isEqualTo(LongStream.of(micros).filter(us -> us <= foundUs).count());
+        }
     }
 
     private void count(long value) {
