@@ -1,5 +1,6 @@
 package pgring.boot;
 
+import java.util.Set;
 import pgring.boot.host.Capacity;
 import pgring.boot.host.Listeners;
 import pgring.boot.os.Limits;
@@ -17,9 +18,8 @@ final class Notices {
     }
 
     static void ofChange(Config previous, Config next) {
-        next.notices().stream()
-                .filter(notice -> !previous.notices().contains(notice))
-                .forEach(Log::warn);
+        Set<String> told = Set.copyOf(previous.notices());
+        next.notices().stream().filter(notice -> !told.contains(notice)).forEach(Log::warn);
         if (Capacity.descriptors(next) > Capacity.descriptors(previous)) {
             descriptorLimit(next);
         }

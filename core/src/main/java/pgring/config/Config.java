@@ -131,9 +131,21 @@ public final class Config {
 
     /** Everyone in the userlist or in {@code [users]}. */
     public SortedSet<String> userNames() {
-        SortedSet<String> names = new TreeSet<>(userlist.names());
-        names.addAll(users.keySet());
+        TreeSet<String> names = new TreeSet<>(users.keySet());
+        userlist.names().forEach(names::add);
         return names;
+    }
+
+    /** The size of {@link #userNames}, without making it. */
+    public int userCount() {
+        return userlist.size()
+                + (int) users.keySet().stream()
+                        .filter(name -> secret(name) == null)
+                        .count();
+    }
+
+    Userlist userlist() {
+        return userlist;
     }
 
     /** The userlist's secret as written. It is empty for a user who is listed without one and so has no password. */
@@ -210,7 +222,7 @@ public final class Config {
         return new Config(
                 changed,
                 origin,
-                key.equals(Keys.AUTH_FILE) ? Userlist.load(changed) : userlist,
+                key.equals(Keys.AUTH_FILE) ? Userlist.load(changed, userlist) : userlist,
                 newRules ? AccessRules.load(changed) : access);
     }
 
@@ -231,10 +243,9 @@ public final class Config {
 
     /** What the operator should be told once: settings that load but do not do what they seem to. */
     public List<String> notices() {
-        List<String> emptyUserlist =
-                userlist.names().isEmpty() && !userlist.files().isEmpty()
-                        ? List.of(settings.describe(Keys.AUTH_FILE) + " lists no users")
-                        : List.of();
+        List<String> emptyUserlist = userlist.size() == 0 && !userlist.files().isEmpty()
+                ? List.of(settings.describe(Keys.AUTH_FILE) + " lists no users")
+                : List.of();
         return Stream.of(settings.notices(), origin.notices(), emptyUserlist, access.notices())
                 .flatMap(List::stream)
                 .toList();

@@ -41,16 +41,21 @@ public final class ConfigSource {
 
     /** Reads and checks everything. It blocks on files, and throws {@link ConfigException} at the first fault. */
     public Config load() {
-        return isUrl() ? loadUrl() : loadFile(fileOrUrl);
+        return load(Userlist.EMPTY);
     }
 
     /** Loads again, from the running {@code conffile}, and keeps the keys that only a restart can change. */
     public Config.Reloaded reload(Config running) {
         String file = running.get(Keys.CONFFILE);
-        return (file.isEmpty() ? load() : loadFile(file)).keepingStartupKeysOf(running);
+        return (file.isEmpty() ? load(running.userlist()) : loadFile(file, running.userlist()))
+                .keepingStartupKeysOf(running);
     }
 
-    private Config loadFile(String file) {
+    private Config load(Userlist previous) {
+        return isUrl() ? loadUrl(previous) : loadFile(fileOrUrl, previous);
+    }
+
+    private Config loadFile(String file, Userlist previous) {
         if (file.contains("password=")) {
             throw new ConfigException("expected an ini file or a postgres:// URL, not a key=value connection string");
         }
@@ -62,10 +67,10 @@ public final class ConfigSource {
             throw new ConfigException(file + ": there is no [pgbouncer] or [pgring] section");
         }
         Settings settings = overridden(reader.settings(), reading);
-        return assemble(settings, reader.sections(), Userlist.load(settings), reading);
+        return assemble(settings, reader.sections(), Userlist.load(settings, previous), reading);
     }
 
-    private Config loadUrl() {
+    private Config loadUrl(Userlist previous) {
         Reading reading = new Reading();
         ServerUrl url = ConfigException.at(ServerUrl.PLACE, () -> ServerUrl.parse(fileOrUrl, environment));
         Settings settings = overridden(ConfigException.at(ServerUrl.PLACE, url::settings), reading);
@@ -74,7 +79,8 @@ public final class ConfigSource {
             checkStaysLocal(settings);
             reading.notice("the URL has no password, so anyone on this machine can log in as " + url.user());
         }
-        return assemble(settings, sections, Userlist.load(settings).withDefault(url.user(), url.password()), reading);
+        return assemble(
+                settings, sections, Userlist.load(settings, previous).withDefault(url.user(), url.password()), reading);
     }
 
     /** Trust that the URL only implied must not be opened to the network by a change of address. */

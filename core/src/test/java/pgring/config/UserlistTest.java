@@ -3,6 +3,7 @@ package pgring.config;
 import static org.assertj.core.api.Assertions.assertThat;
 import static pgring.config.Configs.assertRefused;
 
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -26,6 +27,15 @@ class UserlistTest {
         assertThat(config.secret("zoë")).isEqualTo("\"quoted\"");
         assertThat(config.secret("limited")).isNull();
         assertThat(config.userNames()).containsExactly("a \"b\" c", "empty", "limited", "twice", "zoë");
+    }
+
+    @Test
+    void onlyTheExactNameFindsASecret() {
+        Config config = Config.parse("", "\"bob\" \"one\"\n\"bo\" \"two\"\n\"bob?\" \"three\"");
+
+        assertThat(Stream.of("bo", "bob", "bob?").map(config::secret)).containsExactly("two", "one", "three");
+        assertThat(Stream.of("", "b", "bob\0one", "bob\ud800").map(config::secret))
+                .containsOnlyNulls();
     }
 
     @ParameterizedTest

@@ -34,6 +34,7 @@ final class DatabaseChecks {
             + " - coalesce(current_setting('reserved_connections', true)::int, 0)";
 
     private final Config config;
+    private final Capacity capacity;
     private final TlsContexts tls;
     private final @Nullable String chosenUser;
     private final @Nullable String chosenPassword;
@@ -43,6 +44,7 @@ final class DatabaseChecks {
 
     DatabaseChecks(Config config, TlsContexts tls, @Nullable String chosenUser, @Nullable String chosenPassword) {
         this.config = config;
+        capacity = new Capacity(config);
         this.tls = tls;
         this.chosenUser = chosenUser;
         this.chosenPassword = chosenPassword;
@@ -170,7 +172,7 @@ final class DatabaseChecks {
             return;
         }
         long total = visits.stream()
-                .mapToLong(visit -> Capacity.servers(config, visit.database()))
+                .mapToLong(visit -> capacity.servers(visit.database()))
                 .sum();
         String facts = host + " allows " + usable + " connections, and the pools can open " + total;
         boolean openEnded = visits.stream()
