@@ -76,5 +76,8 @@ public final class Effect {
     /** Reads how far a sequence has got. A standby sees a later value, since sequences are logged in advance. */
     public static final int SEQUENCE_POSITION = 1 << 24;
 
+    /** Changes what a login finds: a role, a database, a privilege, a default or the server's configuration. */
+    public static final int LOGINS = 1 << 25;
+
     private Effect() {}
 }

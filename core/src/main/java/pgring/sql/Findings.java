@@ -22,6 +22,7 @@ final class Findings {
             | Effect.HELD_CURSOR
             | Effect.SQL_PREPARE
             | Effect.OPAQUE
+            | Effect.LOGINS
             | Effect.NOT_ONLY_LISTEN
             | Effect.NOT_PLAIN_READ;
 
@@ -39,9 +40,10 @@ final class Findings {
         final List<BoundSetting> bound = new ArrayList<>();
         final List<StatementUse> uses = new ArrayList<>();
         final List<String> unlistened = new ArrayList<>();
+        final List<String> databases = new ArrayList<>();
 
         int count() {
-            return custom.size() + bound.size() + uses.size() + unlistened.size();
+            return custom.size() + bound.size() + uses.size() + unlistened.size() + databases.size();
         }
     }
 
@@ -127,6 +129,12 @@ final class Findings {
         }
     }
 
+    void needsAlone(String database) {
+        if (hasRoom()) {
+            names().databases.add(database);
+        }
+    }
+
     private boolean hasRoom() {
         if (names != null && names.count() == MAX_NAMES) {
             add(ANYTHING);
@@ -159,7 +167,8 @@ final class Findings {
                 List.copyOf(found.custom),
                 List.copyOf(found.bound),
                 List.copyOf(found.uses),
-                List.copyOf(found.unlistened));
+                List.copyOf(found.unlistened),
+                List.copyOf(found.databases));
     }
 
     private static Verdict nameless(int effects) {

@@ -39,6 +39,7 @@ final class Statements {
     private final boolean nested;
     private final Expressions expressions;
     private final SetStatement set;
+    private final AdminStatement admin;
     private State state = State.START;
     private Token previous = Token.SEMICOLON;
     private int depth;
@@ -53,6 +54,7 @@ final class Statements {
         this.nested = nested;
         expressions = new Expressions(findings, text);
         set = new SetStatement(findings, text, nested);
+        admin = new AdminStatement(findings, text);
     }
 
     void begin() {
@@ -72,7 +74,7 @@ final class Statements {
     }
 
     boolean needsStringValue() {
-        return state == State.DO || expressions.isInSetConfig();
+        return state == State.DO || expressions.isInSetConfig() || admin.needsStringValue();
     }
 
     void finish() {
@@ -83,6 +85,11 @@ final class Statements {
     void accept(Token token) {
         if (token == Token.OPEN || token == Token.OPEN_BRACKET) {
             depth++;
+        }
+        if (state == State.START) {
+            admin.begin(token);
+        } else {
+            admin.accept(token);
         }
         if (state != State.REST) {
             advance(token);

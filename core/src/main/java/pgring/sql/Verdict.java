@@ -12,13 +12,24 @@ import org.jspecify.annotations.Nullable;
  * @param boundSettings set_config calls whose name or is_local argument is a parameter
  * @param statementUses top-level statements that name a prepared statement, in order; DEALLOCATE ALL names none
  * @param unlistened channels of top-level UNLISTEN statements, in order, with "" for {@code *}
+ * @param exclusiveDatabases those that it drops, renames, moves or copies, which fails while others are connected to them
  */
 public record Verdict(
         int effects,
         List<String> customSettings,
         List<BoundSetting> boundSettings,
         List<StatementUse> statementUses,
-        List<String> unlistened) {
+        List<String> unlistened,
+        List<String> exclusiveDatabases) {
+
+    public Verdict(
+            int effects,
+            List<String> customSettings,
+            List<BoundSetting> boundSettings,
+            List<StatementUse> statementUses,
+            List<String> unlistened) {
+        this(effects, customSettings, boundSettings, statementUses, unlistened, List.of());
+    }
 
     /**
      * A set_config call that only its Bind can judge. It adds no effect by itself.
