@@ -25,9 +25,11 @@ import pgring.config.Config;
 import pgring.config.ConfigException;
 import pgring.config.ConfigSource;
 import pgring.config.Keys;
+import pgring.control.CertificateExpiry;
 import pgring.control.Control;
 import pgring.control.ControlException;
 import pgring.control.Lifecycle;
+import pgring.control.ReloadInfo;
 import pgring.io.EngineProvider;
 import pgring.log.Log;
 import pgring.runtime.Pooler;
@@ -165,6 +167,18 @@ final class Instance implements Lifecycle {
         } catch (ConfigException e) {
             throw refusal(e);
         }
+    }
+
+    @Override
+    public ReloadInfo lastReload() {
+        return reloader.lastReload();
+    }
+
+    @Override
+    public List<CertificateExpiry> certificates() {
+        return reloader.tls().certificates().stream()
+                .map(each -> new CertificateExpiry(each.setting(), each.subject(), each.notAfter()))
+                .toList();
     }
 
     @Override

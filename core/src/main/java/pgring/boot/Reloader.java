@@ -11,7 +11,9 @@ import pgring.boot.os.ServiceManager;
 import pgring.config.Config;
 import pgring.config.ConfigException;
 import pgring.config.ConfigSource;
+import pgring.config.Key;
 import pgring.config.Keys;
+import pgring.control.ReloadInfo;
 import pgring.log.Log;
 import pgring.tls.TlsContexts;
 
@@ -29,6 +31,7 @@ final class Reloader {
     private final Logging logging;
     private volatile Config config;
     private volatile TlsContexts tls;
+    private volatile ReloadInfo lastReload = ReloadInfo.NONE;
     private BiConsumer<Config, TlsContexts> pooler = (_, _) -> {};
     private @Nullable String failure;
     private int looks;
@@ -47,6 +50,10 @@ final class Reloader {
 
     TlsContexts tls() {
         return tls;
+    }
+
+    ReloadInfo lastReload() {
+        return lastReload;
     }
 
     /** Names who gets each new configuration. Called once, before any reload. */
@@ -118,6 +125,8 @@ final class Reloader {
             apply(next.config());
             heldTls.clear();
             failure = null;
+            lastReload = lastReload.succeeded(
+                    next.needRestart().stream().map(Key::name).toList());
             next.needRestart().forEach(key -> Log.warn(key + " keeps its value until a restart"));
             Log.info("configuration reloaded");
         } finally {
@@ -137,6 +146,7 @@ final class Reloader {
 
     private void report(ConfigException e) {
         failure = e.getMessage();
+        lastReload = lastReload.failed(failure);
         Log.error("reload failed, keeping the old configuration: " + failure);
     }
 

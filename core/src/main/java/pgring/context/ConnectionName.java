@@ -8,6 +8,7 @@ import org.jspecify.annotations.Nullable;
 import pgring.config.Keys;
 import pgring.io.AddressText;
 import pgring.log.Log;
+import pgring.metrics.Timeout;
 import pgring.wire.PgError;
 
 /**
@@ -29,7 +30,12 @@ public record ConnectionName(
         Log.warn(this + " " + event);
     }
 
+    /** Also counts the timeout that the reason names, whatever is logged. */
     public void logClose(ShardContext context, String reason, long bornNs) {
+        Timeout timeout = side == 'C' ? Timeout.ofClient(reason) : Timeout.ofServer(reason);
+        if (timeout != null) {
+            context.counters.onTimeout(timeout);
+        }
         if (context.config().get(Keys.LOG_DISCONNECTIONS) && Log.enabled(Log.Level.INFO)) {
             info("closing because: " + reason + " (age=" + NANOSECONDS.toSeconds(context.nowNs() - bornNs) + "s)");
         }

@@ -1,7 +1,9 @@
 package pgring.control;
 
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import pgring.wire.PgError;
 
 /**
  * A running pooler, for threads that may block. A command returns once every shard has applied it, and none waits for
@@ -19,6 +21,9 @@ public interface Control {
 
     /** The prepared statements that clients or servers hold. */
     List<StatementInfo> statements();
+
+    /** The error of each pool whose last attempt to open a server failed. It asks no shard. */
+    Map<PoolId, PgError> failures();
 
     /** The pauses in force. */
     Set<Scope> pauses();

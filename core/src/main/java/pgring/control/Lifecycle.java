@@ -1,5 +1,6 @@
 package pgring.control;
 
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import pgring.config.Config;
@@ -24,6 +25,12 @@ public interface Lifecycle {
 
     /** Reads the files again and applies all of it or nothing. Throws a BAD_CONFIG {@link ControlException}. */
     void reload();
+
+    /** Does not block. */
+    ReloadInfo lastReload();
+
+    /** The certificates in the configured files. Does not block. */
+    List<CertificateExpiry> certificates();
 
     /**
      * Changes one setting until the next reload, and returns a warning if the change is held back. Throws a BAD_CONFIG

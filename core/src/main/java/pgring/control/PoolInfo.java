@@ -37,6 +37,10 @@ public record PoolInfo(
                 id, mode, size, connections, pinnedClients, pinned, maxWaitNs, closeNeeded, failure, others);
     }
 
+    public PoolInfo withoutFailure() {
+        return new PoolInfo(id, mode, size, connections, pinnedClients, pinned, maxWaitNs, closeNeeded, null, stats);
+    }
+
     /** Both pools together, under this one's name, mode and size. */
     public PoolInfo plus(PoolInfo other) {
         return new PoolInfo(

@@ -1,5 +1,6 @@
 package pgring.control;
 
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The pools that a command applies to. A null part matches everything. */
@@ -8,6 +9,15 @@ public record Scope(@Nullable String database, @Nullable String user) {
 
     public static Scope ofDatabase(String database) {
         return new Scope(database, null);
+    }
+
+    /** Every scope that the pool is in, narrowest first. */
+    public static List<Scope> covering(PoolId pool) {
+        return List.of(
+                new Scope(pool.database(), pool.user()),
+                ofDatabase(pool.database()),
+                new Scope(null, pool.user()),
+                ALL);
     }
 
     public boolean covers(String poolDatabase, String poolUser) {

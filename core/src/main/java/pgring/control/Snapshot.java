@@ -1,8 +1,11 @@
 package pgring.control;
 
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The pooler at about one moment: each shard reports when it is asked.
@@ -35,7 +38,12 @@ public record Snapshot(
     }
 
     public boolean isPaused(PoolId pool) {
-        return pauses.stream().anyMatch(scope -> scope.covers(pool.database(), pool.user()));
+        return !pauses.isEmpty() && Scope.covering(pool).stream().anyMatch(pauses::contains);
+    }
+
+    public @Nullable PoolInfo pool(PoolId id) {
+        int index = Collections.binarySearch(pools, PoolInfo.empty(id), Comparator.comparing(PoolInfo::id));
+        return index < 0 ? null : pools.get(index);
     }
 
     public Snapshot withPools(List<PoolInfo> others) {

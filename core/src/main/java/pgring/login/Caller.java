@@ -60,7 +60,7 @@ final class Caller implements Watched, Described {
     /** The client is told the error only; the log gets the reason. */
     void refuse(PgError error, String reason) {
         if (isPending()) {
-            context.counters.onLoginFailure();
+            context.counters.onLoginFailure(error);
             name.logError(context, error);
             name.logClose(context, reason, bornNs);
             link.send(Frames.error(error.asFatal()));

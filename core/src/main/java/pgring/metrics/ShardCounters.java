@@ -1,11 +1,16 @@
 package pgring.metrics;
 
+import java.util.EnumMap;
+import java.util.Map;
+import pgring.wire.PgError;
+
 /** What one shard has done outside any pool. Only that shard calls it, and counting allocates nothing. */
 public final class ShardCounters {
+    private final long[] refusals = new long[Refusal.values().length];
+    private final long[] timeouts = new long[Timeout.values().length];
     private long turns;
     private long busyNs;
     private long accepted;
-    private long loginFailures;
     private long cancels;
     private long clientHandOvers;
     private long serverHandOvers;
@@ -20,8 +25,12 @@ public final class ShardCounters {
         accepted++;
     }
 
-    public void onLoginFailure() {
-        loginFailures++;
+    public void onLoginFailure(PgError error) {
+        refusals[Counts.index(Refusal.of(error))]++;
+    }
+
+    public void onTimeout(Timeout timeout) {
+        timeouts[Counts.index(timeout)]++;
     }
 
     public void onCancelRequest() {
@@ -40,6 +49,22 @@ public final class ShardCounters {
 
     /** A copy that any thread may read. */
     public ShardStats snapshot() {
-        return new ShardStats(turns, busyNs, accepted, loginFailures, cancels, clientHandOvers, serverHandOvers);
+        return new ShardStats(
+                turns,
+                busyNs,
+                accepted,
+                cancels,
+                clientHandOvers,
+                serverHandOvers,
+                copy(Refusal.class, refusals),
+                copy(Timeout.class, timeouts));
+    }
+
+    private static <E extends Enum<E>> Map<E, Long> copy(Class<E> type, long[] counts) {
+        Map<E, Long> copy = new EnumMap<>(type);
+        for (E key : type.getEnumConstants()) {
+            copy.put(key, counts[Counts.index(key)]);
+        }
+        return copy;
     }
 }

@@ -1,11 +1,19 @@
 package pgring.metrics;
 
-/** A copy of {@link ShardCounters}. */
+import java.util.Map;
+
+/** A copy of {@link ShardCounters}. Its maps have every key. */
 public record ShardStats(
         long turns,
         long busyNs,
         long accepted,
-        long loginFailures,
         long cancelRequests,
         long clientHandOvers,
-        long serverHandOvers) {}
+        long serverHandOvers,
+        Map<Refusal, Long> refusals,
+        Map<Timeout, Long> timeouts) {
+
+    public long loginFailures() {
+        return refusals.values().stream().mapToLong(Long::longValue).sum();
+    }
+}

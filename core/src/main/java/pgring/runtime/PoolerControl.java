@@ -2,6 +2,7 @@ package pgring.runtime;
 
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -98,6 +99,18 @@ public final class PoolerControl implements Control {
                                 one.clients() + other.clients(),
                                 one.servers() + other.servers())));
         return List.copyOf(merged.values());
+    }
+
+    @Override
+    public Map<PoolId, PgError> failures() {
+        Map<PoolId, PgError> failures = new HashMap<>();
+        for (Pool pool : shared.catalog().pools()) {
+            PgError failure = pool.standing().failure();
+            if (failure != null && pool.replica() == null) {
+                failures.put(new PoolId(pool.key().database(), pool.key().user()), failure);
+            }
+        }
+        return failures;
     }
 
     @Override

@@ -4,6 +4,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.net.UnixDomainSocketAddress;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -12,6 +13,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import pgring.config.Config;
 import pgring.config.ConfigException;
+import pgring.control.CertificateExpiry;
 import pgring.control.ConnectionInfo;
 import pgring.control.ConnectionState;
 import pgring.control.Control;
@@ -21,6 +23,7 @@ import pgring.control.HostInfo;
 import pgring.control.Lifecycle;
 import pgring.control.PoolId;
 import pgring.control.PoolInfo;
+import pgring.control.ReloadInfo;
 import pgring.control.ReplicaInfo;
 import pgring.control.RouteInfo;
 import pgring.control.Scope;
@@ -34,6 +37,7 @@ import pgring.metrics.PoolCounters;
 import pgring.metrics.ReplicaDecision;
 import pgring.metrics.ShardCounters;
 import pgring.metrics.ShedLimit;
+import pgring.wire.PgError;
 
 /** A pooler whose state a test sets, and which notes the commands that it is given. */
 public final class FakePooler implements Control, Lifecycle {
@@ -47,6 +51,8 @@ public final class FakePooler implements Control, Lifecycle {
     public volatile List<RouteInfo> routes = List.of();
     public volatile List<ReplicaInfo> replicas = List.of();
     public volatile List<StatementInfo> statements = List.of();
+    public volatile List<ConnectionInfo> holders = List.of();
+    public volatile ReloadInfo lastReload = ReloadInfo.NONE;
     public long elapsedNs;
     public volatile boolean draining;
     public volatile boolean stuck;
@@ -160,7 +166,22 @@ public final class FakePooler implements Control, Lifecycle {
 
     @Override
     public List<ConnectionInfo> holders(long minActiveNs, int limit) {
-        return List.of();
+        return holders;
+    }
+
+    @Override
+    public Map<PoolId, PgError> failures() {
+        return Map.of();
+    }
+
+    @Override
+    public ReloadInfo lastReload() {
+        return lastReload;
+    }
+
+    @Override
+    public List<CertificateExpiry> certificates() {
+        return List.of(new CertificateExpiry("client_tls_cert_file", "CN=pgring", Instant.ofEpochSecond(86_400)));
     }
 
     @Override

@@ -1,6 +1,7 @@
 package pgring.admin.console;
 
 import pgring.admin.view.View;
+import pgring.control.Scope;
 
 /** One parsed console command. */
 sealed interface Command {
@@ -16,6 +17,9 @@ sealed interface Command {
             return "SET " + key;
         }
     }
+
+    /** PAUSE or RESUME of one user, in one database or in all. */
+    record ActOnUser(Verb verb, Scope scope) implements Command {}
 
     /** BEGIN, COMMIT or ROLLBACK, which drivers send by themselves unless they are in autocommit mode. */
     record Transaction(String tag) implements Command {}

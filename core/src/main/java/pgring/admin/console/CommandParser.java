@@ -7,15 +7,17 @@ import java.util.Locale;
 import pgring.admin.console.Command.Verb;
 import pgring.admin.view.View;
 import pgring.admin.view.Views;
+import pgring.control.Scope;
 import pgring.wire.SqlState;
 
-/** Reads {@code VERB [argument]} and {@code SET key = value}, with quotes, comments and a final semicolon. */
+/** Reads {@code VERB [argument]}, {@code PAUSE db user} and {@code SET key = value}, with quotes, comments and a final semicolon. */
 final class CommandParser {
     static final int MAX_CHARACTERS = 8192;
 
     private enum Kind {
         WORD,
         STRING,
+        STAR,
         EQUALS
     }
 
@@ -45,14 +47,14 @@ final class CommandParser {
         if (verb.equals("SET")) {
             return assignment(tokens);
         }
+        if (tokens.size() == 3 && (verb.equals("PAUSE") || verb.equals("RESUME"))) {
+            String database = tokens.get(1).kind == Kind.STAR ? null : name(tokens.get(1));
+            return new Command.ActOnUser(Verb.valueOf(verb), new Scope(database, name(tokens.get(2))));
+        }
         if (tokens.size() > 2) {
             throw invalid();
         }
-        String argument = tokens.size() == 2 ? word(tokens.getLast()) : "";
-        // An empty name, as from an unset shell variable, must not turn KILL "$db" into a KILL of everything.
-        if (tokens.size() == 2 && argument.isEmpty()) {
-            throw invalid();
-        }
+        String argument = tokens.size() == 2 ? name(tokens.getLast()) : "";
         return switch (verb) {
             case "SHOW", "SELECT" -> show(argument.toLowerCase(Locale.ROOT));
             case "BEGIN", "COMMIT", "ROLLBACK" -> {
@@ -116,9 +118,9 @@ final class CommandParser {
         if (first == '"' || first == '\'') {
             return new Token(first == '"' ? Kind.WORD : Kind.STRING, quoted(first));
         }
-        if (first == '=') {
+        if (first == '=' || first == '*') {
             position++;
-            return new Token(Kind.EQUALS, "=");
+            return new Token(first == '=' ? Kind.EQUALS : Kind.STAR, String.valueOf(first));
         }
         int start = position;
         while (position < sql.length() && isWordPart(sql.charAt(position)) && !sql.startsWith("--", position)) {
@@ -173,6 +175,14 @@ final class CommandParser {
 
     private String word(Token token) {
         if (token.kind != Kind.WORD) {
+            throw invalid();
+        }
+        return token.text;
+    }
+
+    /** An empty name, as from an unset shell variable, must not turn KILL "$db" into a KILL of everything. */
+    private String name(Token token) {
+        if (word(token).isEmpty()) {
             throw invalid();
         }
         return token.text;

@@ -28,11 +28,11 @@ final class Interpreter {
             \tSHOW DNS_HOSTS|DNS_ZONES
             \tSHOW STATS|STATS_TOTALS|STATS_AVERAGES|TOTALS
             \tSHOW SHARDS|PREPARED|PINNING|LATENCY|RUNTIME
-            \tSHOW BACKPRESSURE|ROUTES|REPLICAS
+            \tSHOW BACKPRESSURE|ROUTES|REPLICAS|PAUSES
             \tSET key = arg
             \tRELOAD
-            \tPAUSE [<db>]
-            \tRESUME [<db>]
+            \tPAUSE [<db> [<user>]]
+            \tRESUME [<db> [<user>]]
             \tDISABLE <db>
             \tENABLE <db>
             \tRECONNECT [<db>]
@@ -79,7 +79,8 @@ final class Interpreter {
                 case Command.Show show -> new Outcome("SHOW", rows(show.view()));
                 case Command.Help _ -> new Outcome(help(out), null);
                 case Command.Assign assign -> new Outcome(assign(assign, out), null);
-                case Command.Act act -> new Outcome(act(act), null);
+                case Command.Act act -> new Outcome(act(act.verb(), act.argument(), scopeOf(act), out), null);
+                case Command.ActOnUser act -> new Outcome(act(act.verb(), "", act.scope(), out), null);
                 case Command.Transaction transaction -> new Outcome(ignore(transaction, out), null);
                 case Command.Empty _ -> new Outcome("", null);
             };
@@ -117,18 +118,23 @@ final class Interpreter {
         return "SET " + assign.key() + "=" + assign.value();
     }
 
-    private String act(Command.Act act) {
+    private static Scope scopeOf(Command.Act act) {
+        return act.argument().isEmpty() ? Scope.ALL : Scope.ofDatabase(act.argument());
+    }
+
+    private String act(Command.Verb verb, String argument, Scope scope, MessageWriter out) {
         requireAdmin();
-        String argument = act.argument();
-        Scope scope = argument.isEmpty() ? Scope.ALL : Scope.ofDatabase(argument);
-        switch (act.verb()) {
+        switch (verb) {
             case DISABLE -> operations.setDisabled(database(argument), true);
             case ENABLE -> operations.setDisabled(database(argument), false);
             case KILL -> operations.kill(scope);
             case KILL_CLIENT -> operations.killClient(clientId(argument));
             case PAUSE -> operations.pause(scope, this::wish);
             case RECONNECT -> operations.reconnect(scope);
-            case RELOAD -> operations.reload();
+            case RELOAD ->
+                operations
+                        .reload()
+                        .forEach(key -> out.notice(PgError.notice(key + " keeps its value until a restart")));
             case RESUME -> operations.resume(scope);
             case SHUTDOWN ->
                 operations.shutdown(
@@ -137,7 +143,7 @@ final class Interpreter {
                                 : ShutdownMode.valueOf(argument.toUpperCase(Locale.ROOT)));
             case WAIT_CLOSE -> operations.waitClose(scope, this::wish);
         }
-        return act.verb().name();
+        return verb.name();
     }
 
     private Wish wish() {

@@ -1,16 +1,13 @@
 package pgring.admin.http;
 
 import java.io.IOException;
-import java.net.InetSocketAddress;
-import java.net.StandardProtocolFamily;
-import java.net.UnixDomainSocketAddress;
-import java.nio.channels.SocketChannel;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
+import pgring.admin.ops.HostProbe;
 import pgring.admin.ops.Observer;
 import pgring.config.Config;
 import pgring.config.Endpoint;
@@ -20,8 +17,6 @@ import pgring.control.Snapshot;
 /** The liveness and readiness probes. Their answers name no database, since they need no token. */
 final class Health {
     private static final Duration PROBE_EVERY = Duration.ofSeconds(1);
-    private static final int PROBE_TIMEOUT_MS = 500;
-    private static final int MAX_PROBED_HOSTS = 32;
 
     private final Observer observer;
     private final Readings readings;
@@ -63,40 +58,20 @@ final class Health {
         List<Endpoint> hosts = Stream.concat(config.databases().stream(), Stream.ofNullable(config.fallbackDatabase()))
                 .flatMap(database -> database.hosts().stream())
                 .distinct()
-                .limit(MAX_PROBED_HOSTS)
+                .limit(HostProbe.MAX_HOSTS)
                 .toList();
         CountDownLatch found = new CountDownLatch(1);
         for (Endpoint host : hosts) {
             Thread.ofVirtual().name("pgring-ready").start(() -> {
-                if (listens(host)) {
+                if (HostProbe.listens(host)) {
                     found.countDown();
                 }
             });
         }
         try {
-            return !hosts.isEmpty() && found.await(PROBE_TIMEOUT_MS, TimeUnit.MILLISECONDS);
+            return !hosts.isEmpty() && found.await(HostProbe.TIMEOUT_MS, TimeUnit.MILLISECONDS);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
-            return false;
-        }
-    }
-
-    /** PostgreSQL does not log a connection that closes without a byte. */
-    private static boolean listens(Endpoint host) {
-        if (host.isAbstract()) {
-            // The JDK cannot connect to these, and not knowing must not keep an instance out of service.
-            return true;
-        }
-        try (SocketChannel channel =
-                host.isUnix() ? SocketChannel.open(StandardProtocolFamily.UNIX) : SocketChannel.open()) {
-            if (host.isUnix()) {
-                channel.configureBlocking(false);
-                channel.connect(UnixDomainSocketAddress.of(host.socketPath()));
-            } else {
-                channel.socket().connect(new InetSocketAddress(host.host(), host.port()), PROBE_TIMEOUT_MS);
-            }
-            return true;
-        } catch (IOException unreachable) {
             return false;
         }
     }

@@ -26,6 +26,7 @@ public final class Observer {
     private final Lifecycle lifecycle;
     private final long startedNs = Clock.SYSTEM.nowNs();
     private final PoolCounters consoleCounters = new PoolCounters();
+    private final FailureWatch failures = new FailureWatch(HostProbe::listens);
     private volatile @Nullable Control control;
     private Baseline older = new Baseline(startedNs, Map.of(), List.of());
     private Baseline newer = older;
@@ -68,7 +69,7 @@ public final class Observer {
     public Snapshot snapshot() {
         Snapshot taken = control().snapshot();
         Map<PoolId, PoolInfo> pools = new TreeMap<>();
-        taken.pools().forEach(pool -> pools.put(pool.id(), pool));
+        taken.pools().forEach(pool -> pools.put(pool.id(), hasRecovered(pool) ? pool.withoutFailure() : pool));
         PoolInfo seen = pools.get(CONSOLE_POOL);
         pools.put(CONSOLE_POOL, consolePool(seen == null ? Map.of() : seen.connections()));
         return taken.withPools(List.copyOf(pools.values()));
@@ -84,6 +85,15 @@ public final class Observer {
         older = newer;
         newer = Baseline.of(now);
         return older;
+    }
+
+    /** One thread calls it about once a second. */
+    void reviewFailures() {
+        failures.review(control().failures(), config(), Clock.SYSTEM.nowNs());
+    }
+
+    private boolean hasRecovered(PoolInfo pool) {
+        return pool.failure() != null && pool.count(ConnectionState.CLIENT_WAITING) == 0 && failures.isOver(pool.id());
     }
 
     private synchronized PoolInfo consolePool(Map<ConnectionState, Integer> connections) {

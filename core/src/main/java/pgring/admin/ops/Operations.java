@@ -1,9 +1,11 @@
 package pgring.admin.ops;
 
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.function.ToIntFunction;
+import java.util.stream.Collectors;
 import pgring.control.Console;
 import pgring.control.Control;
 import pgring.control.ControlException;
@@ -18,6 +20,7 @@ import pgring.log.Log;
 public final class Operations {
     private static final long FIRST_POLL_MS = 1;
     private static final long LONGEST_POLL_MS = 50;
+    private static final int MAX_NAMED_HOLDERS = 3;
 
     private final Observer observer;
 
@@ -56,9 +59,14 @@ public final class Operations {
             return;
         }
         requireKnownDatabase(scope);
+        if (scope.equals(Scope.ALL)) {
+            throw new ControlException(Kind.CONFLICT, "pooler is not paused/suspended");
+        }
+        boolean byUser = control().pauses().stream()
+                .anyMatch(pause -> pause.user() != null && Objects.equals(pause.database(), scope.database()));
         throw new ControlException(
                 Kind.CONFLICT,
-                scope.equals(Scope.ALL) ? "pooler is not paused/suspended" : describe(scope) + " is not paused");
+                describe(scope) + " is not paused" + (byUser ? "; SHOW PAUSES lists its users that are" : ""));
     }
 
     public void setDisabled(String database, boolean disabled) {
@@ -98,10 +106,12 @@ public final class Operations {
         awaitNone("WAIT_CLOSE", scope, PoolInfo::closeNeeded, patience, _ -> true);
     }
 
-    public void reload() {
+    /** Returns the keys whose new values wait for a restart. */
+    public List<String> reload() {
         Log.info("RELOAD command issued");
         try {
             observer.lifecycle().reload();
+            return observer.lifecycle().lastReload().needRestart();
         } catch (ControlException e) {
             throw new ControlException(e.kind(), "RELOAD failed, see logs for additional details: " + e.getMessage());
         }
@@ -149,10 +159,28 @@ public final class Operations {
             switch (patience.wish()) {
                 case KEEP_WAITING -> sleep(pollMs);
                 case LEAVE -> throw new ControlException(Kind.UNAVAILABLE, command + " was left" + rest);
-                case CANCEL -> throw new ControlException(Kind.CANCELED, command + " was canceled" + rest);
-                case TIME_OUT -> throw new ControlException(Kind.TIMEOUT, command + " timed out" + rest);
+                case CANCEL ->
+                    throw new ControlException(
+                            Kind.CANCELED, command + " was canceled" + rest + heldBy(scope, snapshot));
+                case TIME_OUT ->
+                    throw new ControlException(Kind.TIMEOUT, command + " timed out" + rest + heldBy(scope, snapshot));
             }
         }
+    }
+
+    private String heldBy(Scope scope, Snapshot now) {
+        List<Holder> holders = Holder.all(observer, now, 0).stream()
+                .filter(holder ->
+                        scope.covers(holder.pool().database(), holder.pool().user()))
+                .toList();
+        if (holders.isEmpty()) {
+            return "";
+        }
+        int others = holders.size() - MAX_NAMED_HOLDERS;
+        return holders.stream()
+                .limit(MAX_NAMED_HOLDERS)
+                .map(Holder::describe)
+                .collect(Collectors.joining(", ", ", held by ", others > 0 ? " and " + others + " more" : ""));
     }
 
     private static void sleep(long ms) {

@@ -7,7 +7,10 @@ import pgring.control.ControlException;
 import pgring.control.Snapshot;
 import pgring.log.Log;
 
-/** Ends a stats_period whenever one is due, and logs PgBouncer's {@code stats:} line. Runs until interrupted. */
+/**
+ * Once a second it has the observer look at failing pools. It ends a stats_period whenever one is due, and logs PgBouncer's
+ * {@code stats:} line. Runs until interrupted.
+ */
 public final class StatsPeriod implements Runnable {
     /** Looking this often lets a changed stats_period take effect without waiting out the old one. */
     private static final long CHECK_NS = 1_000_000_000L;
@@ -24,6 +27,7 @@ public final class StatsPeriod implements Runnable {
         try {
             while (true) {
                 TimeUnit.NANOSECONDS.sleep(CHECK_NS);
+                observer.reviewFailures();
                 long periodNs = observer.config().get(Keys.STATS_PERIOD);
                 if (System.nanoTime() - startedNs >= periodNs) {
                     startedNs = System.nanoTime();

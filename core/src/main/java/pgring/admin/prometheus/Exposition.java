@@ -6,9 +6,12 @@ import java.io.IOException;
 import java.io.OutputStream;
 import pgring.admin.ops.Observer;
 import pgring.admin.view.RoutingViews;
+import pgring.admin.view.View;
 import pgring.config.Keys;
+import pgring.control.CertificateExpiry;
 import pgring.control.Lifecycle;
 import pgring.control.PoolInfo;
+import pgring.control.ReloadInfo;
 import pgring.control.ReplicaInfo;
 import pgring.control.RouteInfo;
 import pgring.control.ShardInfo;
@@ -33,10 +36,12 @@ public final class Exposition {
     public void write(Snapshot now, OutputStream stream) throws IOException {
         Families out = new Families();
         process(out, now);
+        configuration(out);
         for (PoolInfo pool : poolLimit.apply(now.applicationPools())) {
             new PoolMetrics(out, pool).write(now.isPaused(pool.id()));
         }
         now.shards().forEach(shard -> shard(out, shard));
+        now.shards().forEach(shard -> incidents(out, shard.stats()));
         now.replicas().forEach(replica -> replica(out, replica));
         for (RouteInfo route : RoutingViews.mostPressed(now, MAX_ROUTES)) {
             // Clients choose these names, so only routes that are in trouble are worth a series.
@@ -64,6 +69,41 @@ public final class Exposition {
                 "Pools that exist.",
                 none,
                 now.applicationPools().size());
+    }
+
+    private void configuration(Families out) {
+        ReloadInfo reload = observer.lifecycle().lastReload();
+        Labels none = Labels.EMPTY;
+        out.counter("pgring_reload_failures", "Reloads that failed.", none, reload.failures());
+        out.gauge("pgring_reload_failing", "Whether the latest reload failed.", none, reload.failure() == null ? 0 : 1);
+        out.gauge(
+                "pgring_settings_awaiting_restart",
+                "Changed keys that need a restart.",
+                none,
+                reload.needRestart().size());
+        for (CertificateExpiry certificate : observer.lifecycle().certificates()) {
+            out.gauge(
+                    "pgring_certificate_expiry_timestamp_seconds",
+                    "When a configured certificate stops being valid.",
+                    Labels.of("setting", certificate.setting(), "subject", certificate.subject()),
+                    certificate.notAfter().getEpochSecond());
+        }
+    }
+
+    /** The shards' counts add up. All start from zero, so that an alert on a rate sees the first burst. */
+    private static void incidents(Families out, ShardStats stats) {
+        stats.refusals()
+                .forEach((reason, count) -> out.counter(
+                        "pgring_logins_refused",
+                        "Logins that failed.",
+                        Labels.of("reason", View.keyword(reason)),
+                        count));
+        stats.timeouts()
+                .forEach((setting, count) -> out.counter(
+                        "pgring_timeouts",
+                        "Connections that a timeout ended.",
+                        Labels.of("setting", View.keyword(setting)),
+                        count));
     }
 
     private static void shard(Families out, ShardInfo shard) {

@@ -10,13 +10,21 @@ import static pgring.control.ConnectionState.SERVER_LOGIN;
 import static pgring.control.ConnectionState.SERVER_TESTED;
 
 import java.util.Arrays;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
+import pgring.control.PoolId;
 import pgring.control.PoolInfo;
+import pgring.control.Scope;
+import pgring.control.Snapshot;
 import pgring.control.StatementInfo;
 import pgring.metrics.PinReason;
 
 /** Views with rows for each pool. */
-final class PoolViews {
+public final class PoolViews {
     static final int MAX_SQL_CHARACTERS = 1024;
 
     private record PoolRow(PoolInfo pool, @Nullable String loadBalanceHosts) {}
@@ -30,6 +38,9 @@ final class PoolViews {
             return pool.stats().pins().get(reason);
         }
     }
+
+    /** A pause in force, and how many servers it still waits for. */
+    public record PauseRow(Scope scope, int servers) {}
 
     private PoolViews() {}
 
@@ -57,6 +68,29 @@ final class PoolViews {
                 .secondsAndMicros("maxwait", row -> row.pool.maxWaitNs())
                 .text("pool_mode", row -> row.pool.mode())
                 .text("load_balance_hosts", PoolRow::loadBalanceHosts);
+    }
+
+    public static View<PauseRow> pauses() {
+        return new View<PauseRow>(observer -> pauseRows(observer.snapshot()))
+                .text("db", row -> row.scope.database())
+                .text("user", row -> row.scope.user())
+                .text("state", row -> row.servers > 0 ? "pausing" : "paused")
+                .int4("servers", PauseRow::servers);
+    }
+
+    /** Wider pauses come first. */
+    public static List<PauseRow> pauseRows(Snapshot now) {
+        Map<Scope, Integer> servers = new HashMap<>();
+        now.pauses().forEach(scope -> servers.put(scope, 0));
+        for (PoolInfo pool : now.applicationPools()) {
+            Scope.covering(pool.id())
+                    .forEach(scope -> servers.computeIfPresent(scope, (_, sum) -> sum + pool.servers()));
+        }
+        return servers.entrySet().stream()
+                .map(entry -> new PauseRow(entry.getKey(), entry.getValue()))
+                .sorted(Comparator.comparing(row ->
+                        new PoolId(Objects.toString(row.scope.database(), ""), Objects.toString(row.scope.user(), ""))))
+                .toList();
     }
 
     static View<?> pinning() {

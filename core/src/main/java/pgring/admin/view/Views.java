@@ -22,6 +22,7 @@ public final class Views {
     public static @Nullable View<?> find(String name) {
         return switch (name) {
             case "pools" -> PoolViews.pools();
+            case "pauses" -> PoolViews.pauses();
             case "pinning" -> PoolViews.pinning();
             case "prepared" -> PoolViews.prepared();
             case "backpressure" -> RoutingViews.backpressure();

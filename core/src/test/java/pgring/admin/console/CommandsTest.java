@@ -3,6 +3,7 @@ package pgring.admin.console;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
@@ -65,6 +66,8 @@ class CommandsTest {
                 "RELOAD now",
                 "SHUTDOWN soon",
                 "KILL app app",
+                "PAUSE *",
+                "PAUSE app \"\"",
                 "KILL \"\"",
                 "KILL 'app'",
                 "KILL \"app",
@@ -84,6 +87,7 @@ class CommandsTest {
             strings = {
                 "PAUSE",
                 "RESUME",
+                "RESUME app alice",
                 "DISABLE app",
                 "ENABLE app",
                 "RECONNECT",
@@ -97,6 +101,22 @@ class CommandsTest {
     void aStatsUserCannotAct(String sql) {
         assertThat(new ConsoleClient(pooler, "watcher").query(sql).error.message())
                 .isEqualTo("admin access needed");
+    }
+
+    @Test
+    void aUsersPauseCanBeSeenAndLifted() {
+        pooler.setServers(2);
+        pooler.pauses.addAll(List.of(new Scope("app", "alice"), new Scope(null, "bob")));
+
+        assertThat(admin.query("SHOW PAUSES").lines())
+                .map(Object::toString)
+                .satisfiesExactly(
+                        row -> assertThat(row).contains("bob", "paused"),
+                        row -> assertThat(row).contains("alice", "pausing"));
+        assertThat(admin.query("RESUME app").error.message()).contains("SHOW PAUSES");
+        assertThat(admin.query("RESUME app alice").types).hasToString("CZ");
+        assertThat(admin.query("RESUME * bob").types).hasToString("CZ");
+        assertThat(pooler.pauses).isEmpty();
     }
 
     @Test

@@ -122,12 +122,15 @@ class HttpApiTest {
     }
 
     @Test
-    void aPauseThatTimesOutIsUndone() {
+    void aPauseThatTimesOutIsUndoneAndNamesWhoHeldItUp() {
         api.pooler.setServers(2);
+        api.pooler.holders = List.of(FakePooler.connection(7, ConnectionState.CLIENT_ACTIVE, "export"));
         HttpResponse<String> response = api.call("POST", "/pause?timeout=1");
 
         assertThat(response.statusCode()).isEqualTo(504);
-        assertThat(response.body()).contains("PAUSE timed out with 2 servers still open, so the pause was undone");
+        assertThat(response.body())
+                .contains(
+                        "PAUSE timed out with 2 servers still open, held by client 7 (\\\"export\\\" at 127.0.0.1:40000, for 0 s), so the pause was undone");
         assertThat(api.pooler.pauses).isEmpty();
     }
 

@@ -35,7 +35,7 @@ class ActingTest {
             client.query("begin").orThrow();
             assertThat(api.post("/pause?db=app&timeout=1").error())
                     .startsWith("504")
-                    .contains("undone");
+                    .contains("held by client", "undone");
             client.query("commit").orThrow();
             assertThat(client.value("select 1")).isEqualTo("1");
 
@@ -78,6 +78,34 @@ class ActingTest {
             assertThat(api.post("/drain", bearer).error()).isEqualTo("403 admin_read_only is on");
             assertThat(api.get("/debug/profile", bearer).error()).isEqualTo("403 admin_read_only is on");
             assertThat(pgring.log() + pgring.admin("SHOW CONFIG")).doesNotContain(TOKEN, api.token);
+        }
+    }
+
+    @Test
+    void refusalsTimeoutsAndReloadsAreCounted() {
+        try (Pgring pgring = builder.set("max_client_conn", 1).start();
+                WireClient only = pgring.login("app").connect()) {
+            Api api = new Api(pgring);
+            pgring.login("app").refusal();
+            pgring.login("app").user("stranger").refusal();
+            pgring.login("nope").refusal();
+            pgring.admin("DISABLE app");
+            pgring.login("app").refusal();
+            only.query("begin").orThrow();
+            pgring.reload(files -> files.set("idle_transaction_timeout", "0.1").set("listen_backlog", 77));
+            pgring.rewrite(files -> files.set("pool_mode", "sometimes"));
+            assertThat(api.post("/reload").status()).isEqualTo(422);
+
+            await().untilAsserted(() -> assertThat(api.get("/metrics").body().lines())
+                    .contains(
+                            "pgring_logins_refused_total{reason=\"max_client_conn\"} 1.0",
+                            "pgring_logins_refused_total{reason=\"authentication\"} 1.0",
+                            "pgring_logins_refused_total{reason=\"no_such_database\"} 1.0",
+                            "pgring_logins_refused_total{reason=\"disabled\"} 1.0",
+                            "pgring_timeouts_total{setting=\"idle_transaction_timeout\"} 1.0",
+                            "pgring_reload_failures_total 1.0",
+                            "pgring_reload_failing 1.0",
+                            "pgring_settings_awaiting_restart 1.0"));
         }
     }
 
