@@ -23,6 +23,7 @@ import pgring.bench.scenario.Idle;
 import pgring.bench.scenario.Latency;
 import pgring.bench.scenario.Logins;
 import pgring.bench.scenario.LongRun;
+import pgring.bench.scenario.Offloading;
 import pgring.bench.scenario.Overload;
 import pgring.bench.scenario.Storm;
 import pgring.bench.scenario.Targets;
@@ -249,6 +250,25 @@ public final class Bench {
     @Command(name = "overload", description = "What happens at twice the pool's capacity?")
     int overload(@Mixin RunOptions options) throws IOException, InterruptedException {
         return options.run(Pace.FULL, poolers(options), session -> Overload.run(session, session.targets()));
+    }
+
+    @Command(name = "replicas", description = "What share of reads does a replica serve under a 10%% write load?")
+    int replicas(
+            @Mixin RunOptions options,
+            @Option(
+                            names = "--clients",
+                            split = ",",
+                            paramLabel = "N",
+                            converter = Count.class,
+                            defaultValue = "8,64",
+                            description = CLIENTS)
+                    List<Integer> clients)
+            throws IOException, InterruptedException {
+        List<Target> targets = options.targets(Kind.IO_URING, Kind.NIO);
+        if (!targets.stream().allMatch(target -> target.kind().isPgring())) {
+            throw new IllegalArgumentException("only pgring is set up to read from a replica");
+        }
+        return options.run(Pace.FULL, targets, session -> Offloading.run(session, clients));
     }
 
     @Command(name = "cold-start", description = "How soon after starting is a pooler useful?")

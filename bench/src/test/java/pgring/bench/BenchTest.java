@@ -40,6 +40,7 @@ class BenchTest {
         "storm --login tls --transport unix, no TLS on a Unix socket",
         "latency --rate 5 --percent 5, not both",
         "idle -t direct, direct cannot be a target",
+        "replicas -t direct, only pgring",
         "targets, --pgbouncer PROGRAM"
     })
     void aMistakeIsExplainedBeforeAnythingStarts(String arguments, String reason) {

@@ -11,6 +11,8 @@ public enum Workload {
     PREPARED("--builtin=select-only", "--protocol=prepared"),
     TPCB("--builtin=tpcb-like"),
     ZIPFIAN,
+    /** Nine look-ups to one update, each a transaction of its own. */
+    MIXED,
     TLS("--builtin=select-only"),
     LARGE,
     CONNECT("--builtin=select-only", "--connect"),
@@ -42,7 +44,7 @@ public enum Workload {
     }
 
     public boolean mayWrite() {
-        return this == TPCB || this == SCRIPT;
+        return this == TPCB || this == MIXED || this == SCRIPT;
     }
 
     public List<String> arguments() {
@@ -55,6 +57,14 @@ public enum Workload {
             case ZIPFIAN -> Optional.of("""
                     \\set aid random_zipfian(1, 100000 * :scale, 1.1)
                     SELECT abalance FROM pgbench_accounts WHERE aid = :aid;
+                    """);
+            case MIXED -> Optional.of("""
+                    \\set aid random(1, 100000 * :scale)
+                    \\if random(1, 10) = 1
+                    UPDATE pgbench_accounts SET abalance = abalance + 1 WHERE aid = :aid;
+                    \\else
+                    SELECT abalance FROM pgbench_accounts WHERE aid = :aid;
+                    \\endif
                     """);
             case LARGE ->
                 Optional.of(

@@ -40,6 +40,7 @@ public enum Metric {
     GOODPUT("completed work", "% of peak", Better.HIGHER, true),
     SHED("shed", "% of offered", Better.NEITHER, false),
     BACKLOG("still unsent at the end", "% of offered", Better.LOWER, false),
+    OFFLOADED("reads on the replica", "%", Better.HIGHER, true),
     START_TIME("time to first answer", "ms", Better.LOWER, true),
     FIRST_SECOND_TPS("first second", "tx/s", Better.HIGHER, true),
     WORST_SECOND_TPS("worst second", "tx/s", Better.HIGHER, false),

@@ -8,7 +8,7 @@ import pgring.bench.load.Login;
 import pgring.bench.load.Scram;
 
 /** The same settings in each pooler's own words: transaction pooling, one pool size, no logging of connections. */
-record Configuration(Target target, Setup setup, Endpoint endpoint, int backendPort, int poolSize) {
+record Configuration(Target target, Setup setup, Endpoint endpoint, int backendPort, int replicaPort, int poolSize) {
     static final String CERTIFICATE = "server.crt";
     static final String KEY = "server.key";
     private static final int BACKLOG = 4096;
@@ -61,12 +61,14 @@ record Configuration(Target target, Setup setup, Endpoint endpoint, int backendP
         } else {
             settings.putAll(setup.pgringSettings());
         }
+        String replicas = setup.replicated() ? " replicas=" + Endpoint.HOST + ":" + replicaPort : "";
         return """
                 [databases]
-                %1$s = host=%2$s port=%3$s dbname=%1$s user=%4$s
+                %1$s = host=%2$s port=%3$s dbname=%1$s user=%4$s%6$s
 
                 [pgbouncer]
-                %5$s""".formatted(Endpoint.DATABASE, Endpoint.HOST, backendPort, Login.TRUST.user(), lines(settings, " = "));
+                %5$s""".formatted(
+                Endpoint.DATABASE, Endpoint.HOST, backendPort, Login.TRUST.user(), lines(settings, " = "), replicas);
     }
 
     private static String userlist() {

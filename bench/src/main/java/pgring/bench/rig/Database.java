@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import pgring.bench.load.Endpoint;
 import pgring.bench.load.Login;
 import pgring.bench.load.Pgbench;
@@ -16,6 +17,7 @@ import pgring.testkit.Postgres;
 /** One target's own PostgreSQL, holding pgbench's tables. */
 public final class Database implements Backend {
     private final Postgres postgres;
+    private @Nullable Database replica;
 
     private Database(Postgres postgres) {
         this.postgres = postgres;
@@ -52,6 +54,15 @@ public final class Database implements Backend {
         return new Database(copy);
     }
 
+    /** Its streaming replica, which starts when it is first asked for. */
+    public Database replica() {
+        if (replica == null) {
+            replica = new Database(postgres.replica());
+            replica.postgres.awaitReplayOf(postgres);
+        }
+        return replica;
+    }
+
     @Override
     public Endpoint endpoint() {
         return new Endpoint(postgres.port(), postgres.socketDirectory());
@@ -68,6 +79,11 @@ public final class Database implements Backend {
         return new Work(
                 number("SELECT coalesce(sum(calls), 0)" + from),
                 number("SELECT coalesce(sum(shared_blks_hit + shared_blks_read), 0)" + from));
+    }
+
+    /** How many of pgbench's look-ups of an account this server has run. */
+    public long accountReads() {
+        return number("SELECT coalesce(sum(calls), 0) FROM pg_stat_statements WHERE query LIKE 'SELECT abalance %'");
     }
 
     /** Clears up after writes now, so that this server does not do it during another target's round. */
@@ -109,6 +125,9 @@ public final class Database implements Backend {
 
     @Override
     public void close() {
+        if (replica != null) {
+            replica.close();
+        }
         postgres.close();
     }
 }

@@ -92,8 +92,10 @@ public final class Lab implements AutoCloseable {
             return Instance.direct(target, backend);
         }
         Endpoint endpoint = new Endpoint(Io.freePort(), Scratch.directory("pooler"));
+        int replicaPort =
+                setup.replicated() ? database(target).replica().endpoint().port() : 0;
         Configuration configuration =
-                new Configuration(target, setup, endpoint, backend.endpoint().port(), options.poolSize);
+                new Configuration(target, setup, endpoint, backend.endpoint().port(), replicaPort, options.poolSize);
         return Instance.start(configuration, backend, identity, options.profiled);
     }
 

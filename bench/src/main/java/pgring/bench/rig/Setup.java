@@ -8,22 +8,33 @@ import pgring.bench.load.Login;
  *
  * @param secure whether it demands SCRAM and offers TLS
  * @param trivialBackend whether a {@link TrivialBackend} stands in for PostgreSQL
+ * @param replicated whether PostgreSQL has a streaming replica for pgring to read from
  * @param pgringSettings settings that peers do not have
  */
-public record Setup(boolean secure, boolean trivialBackend, int maxClients, Map<String, String> pgringSettings) {
+public record Setup(
+        boolean secure,
+        boolean trivialBackend,
+        boolean replicated,
+        int maxClients,
+        Map<String, String> pgringSettings) {
     private static final int SPARE_CLIENTS = 100;
-    public static final Setup PLAIN = new Setup(false, false, 16_384 + SPARE_CLIENTS, Map.of());
+    public static final Setup PLAIN = new Setup(false, false, false, 16_384 + SPARE_CLIENTS, Map.of());
 
     public static Setup of(Login login, int clients) {
-        return new Setup(login != Login.TRUST, false, Math.max(PLAIN.maxClients, clients + SPARE_CLIENTS), Map.of());
+        return new Setup(
+                login != Login.TRUST, false, false, Math.max(PLAIN.maxClients, clients + SPARE_CLIENTS), Map.of());
     }
 
     public Setup withTrivialBackend() {
-        return new Setup(secure, true, maxClients, pgringSettings);
+        return new Setup(secure, true, false, maxClients, pgringSettings);
+    }
+
+    public Setup withReplica() {
+        return new Setup(secure, false, true, maxClients, pgringSettings);
     }
 
     public Setup withPgringSetting(String key, int value) {
-        return new Setup(secure, trivialBackend, maxClients, Map.of(key, Integer.toString(value)));
+        return new Setup(secure, trivialBackend, replicated, maxClients, Map.of(key, Integer.toString(value)));
     }
 
     Login login() {

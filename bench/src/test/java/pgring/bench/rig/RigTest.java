@@ -105,6 +105,8 @@ class RigTest {
     }
 
     private static String ini(Target target, Setup setup) {
-        return new Configuration(target, setup, ENDPOINT, 5432, 25).files().get("pooler.ini");
+        return new Configuration(target, setup, ENDPOINT, 5432, 5433, 25)
+                .files()
+                .get("pooler.ini");
     }
 }
