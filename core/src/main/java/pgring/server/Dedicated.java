@@ -100,8 +100,9 @@ public final class Dedicated implements Permit.Applicant, Opening.Outcome {
 
     @Override
     public void onFailed(PgError error) {
-        if (!givenUp && waits && error.equals(Opening.OBSOLETE)) {
-            apply(true);
+        if (!givenUp && error.equals(Opening.OBSOLETE)) {
+            // The attempt was aimed at a host that the pool has left meanwhile, which is no reason to do without.
+            apply(waits);
         } else if (!givenUp) {
             outcome.onNoServer(error);
         }

@@ -5,6 +5,9 @@ import static pgring.e2e.rig.Checks.assertFatal;
 import static pgring.e2e.rig.Checks.eventuallyEquals;
 import static pgring.e2e.routing.Cluster.WHERE;
 
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import pgring.e2e.rig.OnEachEngine;
@@ -108,6 +111,23 @@ class FailoverTest {
                         "select count(*) from pg_stat_activity where application_name = 'pgring probe' and query <> ''"));
         site.pgring().admin("RECONNECT " + site.name());
         assertThat(site.connect().value("select port()")).isEqualTo(Cluster.portOf(heir));
+    }
+
+    @OnEachEngine
+    void listenIsSharedThoughProbesAreStillLookingForThePrimary(Rig rig) throws IOException {
+        try (var silent = new ServerSocket(0, 10, InetAddress.getLoopbackAddress())) {
+            // The login takes the first host, so the next connection tries the silent one.
+            Site site = rig.site(
+                    Cluster.PROFILE,
+                    "host=%s,%s:%d dbname=postgres target_session_attrs=read-write load_balance_hosts=round-robin"
+                            .formatted(Cluster.hosts(Cluster.PRIMARY), Io.LOOPBACK, silent.getLocalPort()));
+            WireClient listener = site.connect();
+            listener.value("listen " + site.name());
+
+            Cluster.PRIMARY.sql("notify " + site.name());
+            listener.until('A');
+            assertThat(site.show("CLIENTS").getFirst()).as("it keeps no server").containsEntry("link", "");
+        }
     }
 
     private static Site site(Rig rig, Postgres first, Postgres second, String settings) {
