@@ -60,14 +60,25 @@ public final class Chain<T> {
     /** Puts the node last, taking it from wherever it was. */
     public void add(Node<T> node) {
         node.unlink();
+        addAfter(last, node);
+    }
+
+    /** Puts a node that is in no chain behind one of this chain, or first if that is null. */
+    public void addAfter(@Nullable Node<T> before, Node<T> node) {
+        Node<T> after = before == null ? first : before.next;
         node.chain = this;
-        node.previous = last;
-        if (last == null) {
+        node.previous = before;
+        node.next = after;
+        if (before == null) {
             first = node;
         } else {
-            last.next = node;
+            before.next = node;
         }
-        last = node;
+        if (after == null) {
+            last = node;
+        } else {
+            after.previous = node;
+        }
         size++;
     }
 

@@ -201,6 +201,13 @@ interface PoolKeys {
             "A replica further behind than this gets no reads. 0 is no limit.",
             OWN,
             PER_DATABASE);
+    Key<Long> MAX_REPLICA_WAIT = REPLICAS.add(
+            "max_replica_wait",
+            DURATION,
+            "0.01",
+            "How long a read may wait for a replica to replay a recent write, before `replica_fallback` applies. A replica that is known to be slower is not waited for. 0 never waits.",
+            OWN,
+            PER_DATABASE);
     Key<ReplicaFallback> REPLICA_FALLBACK = REPLICAS.add(
             "replica_fallback",
             keyword(ReplicaFallback.values()),

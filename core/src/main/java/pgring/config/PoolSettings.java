@@ -27,6 +27,7 @@ public record PoolSettings(
         long idleTransactionTimeoutNs,
         long clientIdleTimeoutNs,
         long maxReplicaLagNs,
+        long maxReplicaWaitNs,
         ReplicaFallback replicaFallback,
         ReadYourWrites readYourWrites,
         long replicaProbeIntervalNs) {
@@ -53,6 +54,7 @@ public record PoolSettings(
                 config.get(Keys.IDLE_TRANSACTION_TIMEOUT, database, user),
                 config.get(Keys.CLIENT_IDLE_TIMEOUT, database, user),
                 config.get(Keys.MAX_REPLICA_LAG, database, user),
+                config.get(Keys.MAX_REPLICA_WAIT, database, user),
                 config.get(Keys.REPLICA_FALLBACK, database, user),
                 config.get(Keys.READ_YOUR_WRITES, database, user),
                 config.get(Keys.REPLICA_PROBE_INTERVAL, database, user));

@@ -27,6 +27,7 @@ public final class ShardContext {
     public final RandomGenerator random;
     public final Workspace workspace = new Workspace();
     public final ShardCounters counters = new ShardCounters();
+    public final Alarms alarms = new Alarms();
 
     private final Chain<Watched> watched = new Chain<>();
     private final List<Watched> visiting = new ArrayList<>();

@@ -20,6 +20,7 @@ public final class Catalog {
     private final ConcurrentSkipListMap<String, Topology> topologies = new ConcurrentSkipListMap<>();
     private final AtomicReference<Set<Scope>> pauses = new AtomicReference<>(Set.of());
     private final AtomicInteger nextHome = new AtomicInteger();
+    private final Primaries primaries = new Primaries();
     private final Mailboxes post;
     private volatile Config config;
 
@@ -35,6 +36,7 @@ public final class Catalog {
     /** Pools notice the new configuration the next time they are used. */
     public void configure(Config newConfig) {
         config = newConfig;
+        primaries.retainHostsOf(newConfig);
     }
 
     public Mailboxes post() {
@@ -48,6 +50,16 @@ public final class Catalog {
 
     public Collection<Pool> pools() {
         return pools.values();
+    }
+
+    /** Every user's pools of one database, on its replicas too. */
+    public Collection<Pool> poolsOf(String database) {
+        return pools.subMap(new PoolKey(database, "", ""), new PoolKey(database + '\0', "", ""))
+                .values();
+    }
+
+    public Primaries primaries() {
+        return primaries;
     }
 
     public boolean contains(Pool pool) {

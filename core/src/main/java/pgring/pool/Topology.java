@@ -26,19 +26,36 @@ public final class Topology {
      *
      * @param currentAsOfNs it has replayed every commit that the primary had acknowledged by then
      * @param lagNs how far behind it is, or -1 if that is not known
+     * @param prompt whether it catches up fast enough for a read to wait for it
      */
-    public record Reading(Health health, long currentAsOfNs, long lagNs) {
+    public record Reading(Health health, long currentAsOfNs, long lagNs, boolean prompt) {
         public static final Reading NONE = new Reading(Health.UNKNOWN, 0, -1);
         public static final Reading DOWN = new Reading(Health.DOWN, 0, -1);
+
+        public Reading(Health health, long currentAsOfNs, long lagNs) {
+            this(health, currentAsOfNs, lagNs, false);
+        }
+
+        public Reading withPrompt(boolean isPrompt) {
+            return new Reading(health, currentAsOfNs, lagNs, isPrompt);
+        }
+
+        /** Whether it may serve a read that must see all that had committed by then. */
+        public boolean qualifies(long asOfNs) {
+            return health == Health.HEALTHY && currentAsOfNs >= asOfNs;
+        }
     }
 
     private final DatabaseConfig database;
     private final AtomicReferenceArray<Reading> readings;
     private final AtomicBoolean monitored = new AtomicBoolean();
+    private final ProbeNews news = new ProbeNews();
     private volatile @Nullable Endpoint primary;
+    private volatile boolean primaryInDoubt;
 
     Topology(DatabaseConfig database) {
         this.database = database;
+        primaryInDoubt = followsPromotion(database);
         Reading[] none = new Reading[database.replicas().size()];
         Arrays.fill(none, Reading.NONE);
         readings = new AtomicReferenceArray<>(none);
@@ -77,12 +94,27 @@ public final class Topology {
         primary = host;
     }
 
+    /** Whether a host may have been promoted unseen: probes are not running, or have yet to try every host. */
+    public boolean isPrimaryInDoubt() {
+        return primaryInDoubt;
+    }
+
+    /** Probes have learnt all that they can about who the primary is. */
+    public void onHostsSurveyed() {
+        primaryInDoubt = false;
+    }
+
+    public ProbeNews news() {
+        return news;
+    }
+
     /** Returns true to the one caller who must start the monitor. */
     public boolean claimMonitor() {
         return !monitored.get() && monitored.compareAndSet(false, true);
     }
 
     public void onMonitorStopped() {
+        primaryInDoubt = followsPromotion(database);
         primary = null;
         for (int i = 0; i < readings.length(); i++) {
             readings.set(i, Reading.NONE);

@@ -37,6 +37,13 @@ record HostStatus(
               coalesce(extract(epoch FROM now() - pg_last_xact_replay_timestamp()) * 1000, 0)::bigint
             FROM pg_is_in_recovery() standby""";
 
+    /** What changes from one moment to the next, for a fraction of the cost. */
+    private static final String PRIMARY_PROGRESS_SQL = """
+            SELECT pg_current_wal_insert_lsn() - '0/0', pg_current_wal_flush_lsn() - '0/0',
+              pg_snapshot_xmax(pg_current_snapshot())""";
+
+    private static final String STANDBY_PROGRESS_SQL = "SELECT coalesce(pg_last_wal_replay_lsn() - '0/0', 0)";
+
     private static final int PAGE_BYTES = 8192;
 
     /** No record is shorter than 24 bytes, so a position up to here within a page lies right behind its header. */
@@ -46,18 +53,39 @@ record HostStatus(
         boolean standby = "t".equals(row.get(0));
         long position = number(row, 4);
         long flushed = number(row, 5);
-        // An insert position skips the next page's header, which a standby only passes with the next record.
-        boolean behindHeader = !standby && flushed % PAGE_BYTES == 0 && position - flushed <= LONGEST_PAGE_HEADER;
         return new HostStatus(
                 askedNs,
                 standby,
                 !standby && "off".equals(row.get(1)),
                 requireNonNull(row.get(2)),
                 number(row, 3),
-                behindHeader ? flushed : position,
+                standby ? position : endOfWal(position, flushed),
                 flushed,
                 number(row, 6),
                 MILLISECONDS.toNanos(number(row, 7)));
+    }
+
+    /** Asks the same host only how far it has got. */
+    String progressSql() {
+        return standby ? STANDBY_PROGRESS_SQL : PRIMARY_PROGRESS_SQL;
+    }
+
+    /**
+     * This status, brought up to date by the answer to {@link #progressSql}. A standby that has been promoted meanwhile
+     * only seems to stand still.
+     */
+    HostStatus advanced(long newAskedNs, List<@Nullable String> row) {
+        long newFlushed = standby ? flushed : number(row, 1);
+        return new HostStatus(
+                newAskedNs,
+                standby,
+                writable,
+                cluster,
+                timeline,
+                standby ? number(row, 0) : endOfWal(number(row, 0), newFlushed),
+                newFlushed,
+                standby ? horizon : number(row, 2),
+                replayAgeNs);
     }
 
     /** Whether the two can be compared by position. */
@@ -82,6 +110,11 @@ record HostStatus(
         }
         long settled = previous != null && previous.standby ? Math.min(horizon, previous.horizon) : 0;
         return new HostStatus(askedNs, true, false, cluster, timeline, position, flushed, settled, replayAgeNs);
+    }
+
+    /** An insert position skips the next page's header, which a standby only passes with the next record. */
+    private static long endOfWal(long inserted, long flushed) {
+        return flushed % PAGE_BYTES == 0 && inserted - flushed <= LONGEST_PAGE_HEADER ? flushed : inserted;
     }
 
     private static long number(List<@Nullable String> row, int column) {

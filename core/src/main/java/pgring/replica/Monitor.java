@@ -10,11 +10,14 @@ import pgring.collect.Chain;
 import pgring.config.Endpoint;
 import pgring.config.Keys;
 import pgring.config.PoolSettings;
+import pgring.context.Alarms.Alarm;
+import pgring.context.Completion;
 import pgring.context.ShardContext;
 import pgring.context.Watched;
 import pgring.log.Log;
 import pgring.pool.Pool;
 import pgring.pool.PoolSpec;
+import pgring.pool.Primaries;
 import pgring.pool.Topology;
 import pgring.server.Servers;
 
@@ -35,6 +38,10 @@ public final class Monitor implements Watched {
 
     private final List<Probe> hosts = new ArrayList<>();
     private final List<Probe> replicas = new ArrayList<>();
+    private final List<CatchUp> catchUps = new ArrayList<>();
+    private final Alarm alarm = new Alarm(this::review);
+    private final Runnable onDemand;
+    private Primaries.@Nullable Primary remembered;
     private int primary = Succession.NOBODY;
     private long usedNs;
     private boolean warnedOfCap;
@@ -46,6 +53,12 @@ public final class Monitor implements Watched {
         usedNs = context.nowNs();
         topology.database().hosts().forEach(host -> hosts.add(probeOf(servers, host)));
         topology.replicas().forEach(host -> replicas.add(probeOf(servers, host)));
+        replicas.forEach(_ -> catchUps.add(new CatchUp()));
+        onDemand = () -> context.complete(this::review);
+        Primaries.Primary last = context.commons.catalog.primaries().of(topology.database());
+        if (last != null && Topology.followsPromotion(topology.database())) {
+            succession.resume(topology.database().hosts().indexOf(last.host()), last.cluster(), last.timeline());
+        }
     }
 
     /** Starts one on this shard unless the topology has one. */
@@ -68,16 +81,20 @@ public final class Monitor implements Watched {
             usedNs = context.nowNs();
         }
         PoolSpec spec = pool.spec();
-        if (spec.topology() != topology || spec.removed() || pool.isPaused() || isUnused()) {
+        if (spec.topology() != topology || spec.removed() || hasDrained() || isUnused()) {
             stop();
         } else if (leavesRoomForClients(spec.settings())) {
             probes.values().forEach(probe -> probe.poll(spec));
+            catchUps.forEach(CatchUp::onTick);
+            review();
         } else if (probes.values().stream().anyMatch(Probe::hasBegun)) {
             stop();
         } else if (!warnedOfCap) {
             warnedOfCap = true;
             Log.warn(pool.key() + ": replicas and promotions are not followed, since " + probes.size()
                     + " probes would use up max_db_connections or max_user_connections");
+            topology.onHostsSurveyed();
+            announce();
         }
     }
 
@@ -87,8 +104,17 @@ public final class Monitor implements Watched {
 
     private void stop() {
         watchNode.unlink();
+        alarm.cancel();
         probes.values().forEach(Probe::stop);
         topology.onMonitorStopped();
+        announce();
+    }
+
+    /** Transactions that a pause is still waiting for must not commit on a host that has been deposed meanwhile. */
+    private boolean hasDrained() {
+        return pool.isPaused()
+                && context.commons.catalog.poolsOf(pool.key().database()).stream()
+                        .noneMatch(other -> other.isPaused() && other.liveServers() > 0);
     }
 
     private boolean leavesRoomForClients(PoolSettings settings) {
@@ -108,20 +134,73 @@ public final class Monitor implements Watched {
     }
 
     private void review() {
+        if (!watchNode.isLinked()) {
+            return;
+        }
         // The first to answer may be an old primary that has come back.
         if (primary != Succession.NOBODY
                 || hosts.stream().allMatch(probe -> probe.status() != null || probe.isDown())) {
             followPrimary();
         }
+        if (!catchUps.stream().allMatch(CatchUp::isResting)) {
+            topology.news().awaitDemand(onDemand);
+        }
+        judgeReplicas();
+        pursueCatchUps();
+    }
+
+    private void judgeReplicas() {
         boolean ambiguous = hasRivalPrimary();
+        long nowNs = context.commons.clock.nowNs();
+        long maxWaitNs = pool.spec().settings().maxReplicaWaitNs();
+        boolean changed = false;
         for (int i = 0; i < replicas.size(); i++) {
             Probe probe = replicas.get(i);
             Topology.Reading reading = ambiguous && !probe.isDown() ? PrimaryHistory.DETACHED : judge(probe);
+            CatchUp catchUp = catchUps.get(i);
+            catchUp.review(reading, topology.news().wantedNs(), nowNs, maxWaitNs);
+            reading = reading.withPrompt(catchUp.isPrompt());
+            changed |= !reading.equals(topology.reading(i));
             if (reading.health() != topology.reading(i).health()) {
                 Log.info(pool.key().database() + ": replica " + probe.host + " is "
                         + reading.health().name().toLowerCase(Locale.ROOT));
             }
             topology.record(i, reading);
+        }
+        if (changed) {
+            announce();
+        }
+    }
+
+    /** Asks the primary where its WAL ends now, and then each replica in question until it has got there. */
+    private void pursueCatchUps() {
+        HostStatus latest = history.latest();
+        long nextNs = Long.MAX_VALUE;
+        for (int i = 0; latest != null && i < replicas.size(); i++) {
+            CatchUp catchUp = catchUps.get(i);
+            if (!catchUp.isUnderWay()) {
+                continue;
+            }
+            nextNs = Math.min(nextNs, catchUp.deadlineNs());
+            // Reads that came after this catch-up began need not wait for its end to have their sample taken.
+            if (latest.askedNs() < Math.max(catchUp.goalNs(), topology.news().wantedNs())) {
+                nextNs = Math.min(nextNs, hosts.get(primary).hurry());
+            }
+            if (topology.reading(i).currentAsOfNs() < latest.askedNs()) {
+                nextNs = Math.min(nextNs, replicas.get(i).hurry());
+            }
+        }
+        if (nextNs == Long.MAX_VALUE) {
+            alarm.cancel();
+        } else {
+            context.alarms.set(alarm, nextNs);
+        }
+    }
+
+    private void announce() {
+        for (long shards = topology.news().announce(); shards != 0; shards &= shards - 1) {
+            int shard = Long.numberOfTrailingZeros(shards);
+            context.post(shard, new Completion(() -> topology.news().deliver(shard)));
         }
     }
 
@@ -137,6 +216,18 @@ public final class Monitor implements Watched {
         HostStatus sample = found == Succession.NOBODY ? null : answers.get(found);
         if (sample != null && !sample.standby()) {
             history.add(sample);
+            remember(new Primaries.Primary(hosts.get(found).host, sample.cluster(), sample.timeline()));
+        }
+        if (topology.isPrimaryInDoubt()) {
+            topology.onHostsSurveyed();
+            announce();
+        }
+    }
+
+    private void remember(Primaries.Primary found) {
+        if (!found.equals(remembered) && Topology.followsPromotion(topology.database())) {
+            remembered = found;
+            context.commons.catalog.primaries().remember(topology.database(), found);
         }
     }
 

@@ -10,6 +10,9 @@ final class PrimaryHistory {
     static final int MAX_SAMPLES = 1024;
     static final Topology.Reading DETACHED = new Topology.Reading(Topology.Health.DETACHED, 0, -1);
 
+    /** Thinning leaves gaps of up to this fraction of their age, which is how far a lag may be underestimated. */
+    private static final int AGE_PER_GAP = 16;
+
     private final List<HostStatus> samples = new ArrayList<>();
 
     void add(HostStatus sample) {
@@ -19,11 +22,8 @@ final class PrimaryHistory {
         }
         if (last != null && !last.sharesHistoryWith(sample)) {
             samples.clear();
-        } else if (samples.size() == MAX_SAMPLES) {
-            // The older half is thinned rather than dropped, so that a replica hours behind can still be placed.
-            for (int i = MAX_SAMPLES / 2 - 1; i > 0; i -= 2) {
-                samples.remove(i);
-            }
+        } else if (samples.size() >= MAX_SAMPLES) {
+            thin(sample.askedNs());
         }
         samples.add(sample);
     }
@@ -63,5 +63,17 @@ final class PrimaryHistory {
         }
         boolean lagging = maxLagNs > 0 && lagNs > maxLagNs;
         return new Topology.Reading(lagging ? Topology.Health.LAGGING : Topology.Health.HEALTHY, currentAsOfNs, lagNs);
+    }
+
+    /** Old samples are thinned rather than dropped, so that a replica hours behind can still be placed. */
+    private void thin(long nowNs) {
+        int kept = 1;
+        for (int i = 1; i < samples.size() - 1; i++) {
+            long beforeNs = samples.get(kept - 1).askedNs();
+            if (samples.get(i + 1).askedNs() - beforeNs > (nowNs - beforeNs) / AGE_PER_GAP) {
+                samples.set(kept++, samples.get(i));
+            }
+        }
+        samples.subList(kept, samples.size() - 1).clear();
     }
 }

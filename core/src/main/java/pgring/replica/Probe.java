@@ -22,6 +22,9 @@ final class Probe implements Dedicated.Outcome, Borrower {
     /** A host that takes longer counts as down until it answers. */
     static final long ANSWER_NS = 2_000_000_000L;
 
+    /** However many reads wait, a host is asked no more often than this. */
+    static final long MIN_GAP_NS = 1_000_000;
+
     private static final long MIN_RETRY_NS = 100_000_000;
     private static final long MAX_RETRY_NS = 2_000_000_000L;
     private static final Map<String, String> PARAMETERS =
@@ -39,12 +42,16 @@ final class Probe implements Dedicated.Outcome, Borrower {
     private @Nullable HostStatus status;
     private @Nullable HostStatus lastAnswer;
 
+    /** The status that the running query only brings up to date, or null if it asks for everything. */
+    private @Nullable HostStatus advancing;
+
     /** Where the pool's servers led when this connection was asked for. */
     private @Nullable Object target;
 
     private boolean down;
     private boolean refused;
     private long askedNs;
+    private long askedAllNs;
     private long retryNs = MIN_RETRY_NS;
     private long retryAtNs;
 
@@ -89,13 +96,24 @@ final class Probe implements Dedicated.Outcome, Borrower {
                 application = new Dedicated(servers, pool, host, PARAMETERS, this).applyLeavingRoom();
             }
         } else if (server != null && query == null) {
-            // Ticks do not come exactly on time.
-            if (context.nowNs() - askedNs >= spec.settings().replicaProbeIntervalNs() * 9 / 10) {
+            if (isDue()) {
                 ask(server);
             }
         } else if (!down && context.hasPassed(askedNs, ANSWER_NS)) {
             markDown();
         }
+    }
+
+    /** Asks now if it may. Returns when to try again, or {@link Long#MAX_VALUE} if the monitor will hear of an answer. */
+    long hurry() {
+        if (server == null || query != null) {
+            return Long.MAX_VALUE;
+        }
+        if (context.commons.clock.nowNs() < askedNs + MIN_GAP_NS) {
+            return askedNs + MIN_GAP_NS;
+        }
+        ask(server);
+        return Long.MAX_VALUE;
     }
 
     void stop() {
@@ -138,9 +156,13 @@ final class Probe implements Dedicated.Outcome, Borrower {
             server.kill(error);
             return;
         }
-        HostStatus answer = HostStatus.read(askedNs, answered.rows().getFirst());
-        status = answer.after(lastAnswer);
-        lastAnswer = answer;
+        if (advancing != null) {
+            status = advancing.advanced(askedNs, answered.rows().getFirst());
+        } else {
+            HostStatus answer = HostStatus.read(askedNs, answered.rows().getFirst());
+            status = answer.after(lastAnswer);
+            lastAnswer = answer;
+        }
         down = false;
         retryNs = MIN_RETRY_NS;
         onNews.run();
@@ -159,9 +181,19 @@ final class Probe implements Dedicated.Outcome, Borrower {
         return !spec.target().equals(target) || (probed.outdated() != null && !probed.isDeposed());
     }
 
+    /** Ticks do not come exactly on time. */
+    private boolean isDue() {
+        return context.nowNs() - askedAllNs >= pool.spec().settings().replicaProbeIntervalNs() * 9 / 10;
+    }
+
     private void ask(ServerConnection asked) {
-        askedNs = context.nowNs();
-        query = OwnQuery.simple(HostStatus.SQL);
+        // The turn may have begun before the write that a read is waiting for.
+        askedNs = context.commons.clock.nowNs();
+        advancing = isDue() ? null : status;
+        if (advancing == null) {
+            askedAllNs = askedNs;
+        }
+        query = OwnQuery.simple(advancing == null ? HostStatus.SQL : advancing.progressSql());
         asked.exchange().run(query, _ -> {});
     }
 

@@ -12,6 +12,12 @@ final class Succession {
     /** The primary's last answer as a primary, which outlives its connection. */
     private @Nullable HostStatus known;
 
+    /** Goes on from what earlier probes found. */
+    void resume(int lastPrimary, String cluster, long timeline) {
+        primary = lastPrimary;
+        known = new HostStatus(0, false, true, cluster, timeline, 0, 0, 0, 0);
+    }
+
     /** Takes each host's answer, or null where there is none, and returns the primary's index. It may be down. */
     int review(List<@Nullable HostStatus> hosts) {
         HostStatus present = primary == NOBODY ? null : hosts.get(primary);

@@ -82,10 +82,12 @@ public final class Shard {
             nextTickNs = startNs + TICK_NS;
             tick();
         }
+        context.alarms.ring(startNs);
         long untilReviewNs = context.pools.reviewUrgent();
         context.transport.flush();
         context.counters.onTurn(context.commons.clock.nowNs() - startNs);
-        return moreLogins ? 0 : Math.min(untilReviewNs, nextTickNs - startNs);
+        long untilTimerNs = Math.min(context.alarms.untilNextNs(startNs), nextTickNs - startNs);
+        return moreLogins ? 0 : Math.min(untilReviewNs, untilTimerNs);
     }
 
     /** Whether it takes short turns, and its thread should yield between them to whatever shares its core. */

@@ -61,6 +61,16 @@ class PrimaryHistoryTest {
     }
 
     @Test
+    void lagIsMeasuredThoughThePrimaryIsSampledEveryMillisecond() {
+        long millisecondNs = SECOND_NS / 1000;
+        for (long at = 1; at <= 60_000; at++) {
+            history.add(new HostStatus(at * millisecondNs, false, true, "one", 1, at, at, at, 0));
+        }
+        assertThat(history.size()).isLessThanOrEqualTo(PrimaryHistory.MAX_SAMPLES);
+        assertThat(history.judge(Hosts.standby(60, 40_000), 0).lagNs()).isBetween(18 * SECOND_NS, 20 * SECOND_NS);
+    }
+
+    @Test
     void positionsOfAnotherClusterOrTimelineAreNotCompared() {
         assertThat(history.judge(Hosts.standby(1, 100), 0)).isEqualTo(Topology.Reading.NONE);
         for (HostStatus primary : List.of(Hosts.primary("one", 2, true), Hosts.primary("two", 1, true))) {

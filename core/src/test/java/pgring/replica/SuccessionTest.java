@@ -28,6 +28,13 @@ class SuccessionTest {
     }
 
     @Test
+    void whatEarlierProbesFoundStillHolds() {
+        succession.resume(1, "one", 2);
+        assertThat(review(OLD, DOWN)).isOne();
+        assertThat(review(Hosts.primary("one", 3, true), DOWN)).isZero();
+    }
+
+    @Test
     void roleThatIsReadOnlyEverywhereStillFollowsAPromotion() {
         assertThat(review(Hosts.primary("one", 1, false), STANDBY)).isZero();
         assertThat(review(DOWN, Hosts.primary("one", 2, false))).isOne();
