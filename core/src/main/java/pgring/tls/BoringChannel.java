@@ -57,7 +57,7 @@ final class BoringChannel implements TlsChannel {
                 } while (status == SSL.SSL_ERROR_WANT_WRITE);
             } while (status == SSL.SSL_ERROR_WANT_READ && records.hasRemaining());
             if (status != SSL.SSL_ERROR_NONE && status != SSL.SSL_ERROR_WANT_READ) {
-                throw factory.explain(failure(status));
+                throw failure(status);
             }
             return status == SSL.SSL_ERROR_NONE;
         }

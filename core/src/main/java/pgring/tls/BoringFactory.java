@@ -19,7 +19,6 @@ import pgring.config.ConfigException;
 final class BoringFactory implements TlsChannel.Factory {
     private static final Cleaner CLEANER = Cleaner.create(Thread.ofVirtual().factory());
     private static final String DEFAULT_CIPHERS = "HIGH:!3DES:!PSK";
-    private static final int MAX_CHAIN_DEPTH = 10;
     /** Contexts come from one memory pool, which threads must not change at once. No shard makes or frees one. */
     private static final Object POOL_LOCK = new Object();
 
@@ -94,17 +93,6 @@ final class BoringFactory implements TlsChannel.Factory {
         }
     }
 
-    /** A server tells only that the handshake failed, so name the cause that settings cannot cure. */
-    SSLException explain(SSLException failure) {
-        return !accepts && String.valueOf(failure.getMessage()).endsWith("alert handshake failure")
-                ? new SSLException(
-                        failure.getMessage()
-                                + " (no cipher or curve in common, or the server has a P-521 or Ed25519 key, "
-                                + "which needs -Dpgring.tls.provider=jdk)",
-                        failure)
-                : failure;
-    }
-
     private void configure(TlsSettings settings) {
         long context = newContext();
         handles.context = context;
@@ -119,7 +107,7 @@ final class BoringFactory implements TlsChannel.Factory {
         SSLContext.setOptions(context, options);
         SSLContext.setAlpnProtos(context, new String[] {TlsSettings.ALPN}, SSL.SSL_SELECTOR_FAILURE_NO_ADVERTISE);
         SSLContext.setCertVerifyCallback(context, new Verifier());
-        SSLContext.setVerify(context, verifyLevel(settings), MAX_CHAIN_DEPTH);
+        SSLContext.setVerify(context, verifyLevel(settings), Authorities.MAX_CHAIN);
         String[] curves =
                 settings.curves().stream().map(curve -> curve.boringSslName).toArray(String[]::new);
         if (!SSLContext.setCurvesList(context, curves)) {

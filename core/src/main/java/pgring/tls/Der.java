@@ -10,6 +10,7 @@ final class Der {
     static final int INTEGER = 0x02;
     static final int OCTET_STRING = 0x04;
     static final int UTF8_STRING = 0x0c;
+    static final int IA5_STRING = 0x16;
     static final int BMP_STRING = 0x1e;
     static final int SEQUENCE = 0x30;
 

@@ -115,6 +115,9 @@ final class Handshake implements Runnable {
             }
         } catch (SSLException e) {
             failure = Objects.requireNonNullElse(peer.refusal(), String.valueOf(e.getMessage()));
+            if (host != null && channel != null) {
+                context.onHandshakeFailed(host, channel, failure);
+            }
         } catch (RuntimeException e) {
             // The JDK's engine throws these for some malformed input.
             failure = e.toString();

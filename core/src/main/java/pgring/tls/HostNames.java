@@ -10,8 +10,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Matches a host against a certificate by libpq's rules. */
 final class HostNames {
-    private static final int DNS_NAME = 2;
-    private static final int IP_ADDRESS = 7;
+    static final int DNS_NAME = 2;
+    static final int IP_ADDRESS = 7;
 
     private HostNames() {}
 
@@ -50,7 +50,7 @@ final class HostNames {
         return certified.chars().allMatch(c -> c < 0x80) && certified.equalsIgnoreCase(host);
     }
 
-    private static List<String> alternativeNames(X509Certificate certificate, int type) throws CertificateException {
+    static List<String> alternativeNames(X509Certificate certificate, int type) throws CertificateException {
         List<String> names = new ArrayList<>();
         Collection<List<?>> all = certificate.getSubjectAlternativeNames();
         if (all != null) {
@@ -63,7 +63,7 @@ final class HostNames {
         return names;
     }
 
-    private static @Nullable InetAddress literal(String host) {
+    static @Nullable InetAddress literal(String host) {
         try {
             return InetAddress.ofLiteral(host);
         } catch (IllegalArgumentException aName) {

@@ -4,7 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import java.security.cert.CertificateException;
 import java.security.cert.X509Certificate;
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
+import pgring.tls.Restrictions.Purpose;
 
 /** Judges the certificate of one handshake's peer, in the same way for both libraries, and remembers the verdict. */
 final class PeerCheck {
@@ -44,14 +47,17 @@ final class PeerCheck {
         if (verify == TlsSettings.Verify.NOTHING) {
             return;
         }
-        X509Certificate[] chain = new X509Certificate[encodedChain.length];
-        chain[0] = own;
-        for (int i = 1; i < chain.length; i++) {
-            chain[i] = Certificates.parse(encodedChain[i]);
+        if (encodedChain.length > Authorities.MAX_CHAIN) {
+            throw new CertificateException("the peer presented more than " + Authorities.MAX_CHAIN + " certificates");
         }
-        requireNonNull(authorities).verify(chain, host == null);
-        if (verify == TlsSettings.Verify.CHAIN_AND_HOST) {
-            HostNames.check(requireNonNull(host), own);
+        List<X509Certificate> presented = new ArrayList<>();
+        for (byte[] encoded : encodedChain) {
+            presented.add(Certificates.parse(encoded));
+        }
+        String checkedHost = verify == TlsSettings.Verify.CHAIN_AND_HOST ? requireNonNull(host) : null;
+        requireNonNull(authorities).verify(presented, host == null ? Purpose.CLIENT : Purpose.SERVER, checkedHost);
+        if (checkedHost != null) {
+            HostNames.check(checkedHost, own);
         }
         verified = true;
     }

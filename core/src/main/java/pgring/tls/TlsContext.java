@@ -28,6 +28,8 @@ public final class TlsContext {
     private final @Nullable Authorities authorities;
     private final byte @Nullable [] channelBinding;
     private final AtomicReference<@Nullable Library> library = new AtomicReference<>();
+    private final JdkFallback fallback = new JdkFallback();
+    private volatile @Nullable JdkFactory fallbackFactory;
 
     /** Everything that a context is made from. */
     private record Material(
@@ -105,10 +107,22 @@ public final class TlsContext {
     /** May load the library, so never on a shard. */
     TlsChannel open(@Nullable String host) throws SSLException {
         try {
-            return library().factory().open(host == null ? null : HostNames.serverName(host));
+            TlsChannel.Factory factory = host != null && fallback.covers(host)
+                    ? fallbackFactory()
+                    : library().factory();
+            return factory.open(host == null ? null : HostNames.serverName(host));
         } catch (ConfigException e) {
             throw new SSLException(e.getMessage(), e);
         }
+    }
+
+    void onHandshakeFailed(String host, TlsChannel channel, String failure) {
+        fallback.onFailed(host, channel, failure);
+    }
+
+    /** Whether the next handshake with this server uses the other library, so that one that failed is worth repeating. */
+    public boolean fallsBackFor(String host) {
+        return fallback.covers(host);
     }
 
     /** Null until the library has been needed. */
@@ -157,6 +171,15 @@ public final class TlsContext {
             library.compareAndSet(null, built);
         }
         return requireNonNull(library.get());
+    }
+
+    private JdkFactory fallbackFactory() {
+        JdkFactory factory = fallbackFactory;
+        if (factory == null) {
+            factory = new JdkFactory(settings(), identity);
+            fallbackFactory = factory;
+        }
+        return factory;
     }
 
     private Library build() {

@@ -11,6 +11,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.Date;
+import java.util.List;
 import org.bouncycastle.asn1.pkcs.PrivateKeyInfo;
 import org.bouncycastle.asn1.x500.X500Name;
 import org.bouncycastle.asn1.x509.BasicConstraints;
@@ -43,6 +44,10 @@ record TestCertificate(X500Name subject, KeyPair keys, X509Certificate certifica
         return make(name, "EC", this, false, TOMORROW, hosts);
     }
 
+    static TestCertificate make(String name, String algorithm, TestCertificate issuer, boolean authority, Instant notAfter, String... hosts) {
+        return make(name, algorithm, issuer, authority, notAfter, List.of(), hosts);
+    }
+
     @SuppressWarnings("JavaUtilDate") // The builder takes nothing else.
     static TestCertificate make(
             String name,
@@ -50,6 +55,7 @@ record TestCertificate(X500Name subject, KeyPair keys, X509Certificate certifica
             TestCertificate issuer,
             boolean authority,
             Instant notAfter,
+            List<Extension> extensions,
             String... hosts) {
         try {
             KeyPairGenerator generator = KeyPairGenerator.getInstance(algorithm);
@@ -65,7 +71,12 @@ record TestCertificate(X500Name subject, KeyPair keys, X509Certificate certifica
                     Date.from(notAfter),
                     subject,
                     keys.getPublic());
-            builder.addExtension(Extension.basicConstraints, true, new BasicConstraints(authority));
+            for (Extension extension : extensions) {
+                builder.addExtension(extension);
+            }
+            if (!builder.hasExtension(Extension.basicConstraints)) {
+                builder.addExtension(Extension.basicConstraints, true, new BasicConstraints(authority));
+            }
             if (hosts.length > 0) {
                 GeneralName[] names = Arrays.stream(hosts)
                         .map(host -> new GeneralName(

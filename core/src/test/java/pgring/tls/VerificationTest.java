@@ -14,6 +14,7 @@ import java.security.MessageDigest;
 import java.security.cert.CertificateException;
 import java.util.Arrays;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
@@ -158,9 +159,15 @@ class VerificationTest {
 
     @Test
     @EnabledOnOs(value = OS.LINUX, disabledReason = "BoringSSL ships for Linux only")
-    void aServerKeyThatBoringSslCannotVerifyGetsAHint() {
+    void aServerThatBoringSslCannotVerifyGetsTheJdkFromTheSecondAttempt() {
         setup.identity("client", TestCertificate.make("CN=ed", "Ed25519", null, false, TOMORROW));
-        assertThat(setup.connect(Provider.BORINGSSL).client.failure()).contains("-Dpgring.tls.provider=jdk");
+        TlsContexts contexts = setup.load(Provider.BORINGSSL);
+        Supplier<Link> connect = () -> new Link(contexts.forServers(), contexts.forClients(), "db.test").settle();
+
+        assertThat(connect.get().client.failure()).contains("handshake failure");
+        assertThat(contexts.forServers().fallsBackFor("db.test")).isTrue();
+        assertThat(contexts.forServers().fallsBackFor("other.test")).isFalse();
+        connect.get().assertWorks();
     }
 
     @Test
