@@ -40,7 +40,9 @@ final class Probe {
             int near = pair.getAtIndex(JAVA_INT, 0);
             int far = pair.getAtIndex(JAVA_INT, 1);
             try {
-                return tryFeatures(ring, group, near, memory.addressOffset() + MEMORY_BYTES);
+                Features features = tryFeatures(ring, group, near, memory.addressOffset() + MEMORY_BYTES);
+                requireReceive(ring, group, far);
+                return features;
             } finally {
                 Libc.closeDescriptor(near);
                 Libc.closeDescriptor(far);
@@ -58,7 +60,7 @@ final class Probe {
         turn(ring);
         boolean quiet = results.size() == 1 && results.getInt(0) > 1 && results.getInt(0) < MEMORY_BYTES;
 
-        ring.receive(near, group.id(), true, 0);
+        ring.receive(near, group, true, 0);
         turn(ring);
         boolean multishot = results.isEmpty();
         ring.cancel(0, 1);
@@ -66,6 +68,15 @@ final class Probe {
 
         boolean reliableEnd = hasReliableEnd(System.getProperty("os.version"));
         return new Features(deferTaskRun, multishot, quiet, reliableEnd, ring.hidesIoWait());
+    }
+
+    /** The plainest receive must return what was just sent, or else every connection would seem closed. */
+    private void requireReceive(Ring ring, BufferGroup group, int far) throws IOException {
+        ring.receive(far, group, false, 0);
+        turn(ring);
+        if (!results.containsInt(group.bufferBytes)) {
+            throw new IOException("a trial receive through io_uring returned " + results + " instead of its bytes");
+        }
     }
 
     /** The one guess from the version: the race was fixed in Linux 7.0, and cannot be provoked everywhere it exists. */

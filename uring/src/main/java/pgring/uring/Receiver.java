@@ -115,7 +115,7 @@ final class Receiver {
             if (link.wantsInput()) {
                 free--;
                 link.multishot = group.op == Op.RECEIVE_SMALL && suitsMultishot(link);
-                ring.receive(link.fd, group.id(), link.multishot, link.begin(group.op));
+                ring.receive(link.fd, group, link.multishot, link.begin(group.op));
                 if (link.multishot && features.needsHangUpPolls() && !link.has(Op.HANG_UP)) {
                     ring.poll(link.fd, Linux.POLLRDHUP(), false, link.begin(Op.HANG_UP));
                 }

@@ -142,10 +142,14 @@ final class Ring implements AutoCloseable {
         }
     }
 
-    void receive(int socket, int group, boolean multishot, long userData) {
-        int at = prepare(Linux.IORING_OP_RECV(), socket, 0, 0, 0, userData);
+    /**
+     * A multishot receive must give the length 0, for "the whole buffer". Linux 5.19 has neither, and would receive no
+     * bytes, which looks like the end of the stream. So a single receive gives the real length.
+     */
+    void receive(int socket, BufferGroup group, boolean multishot, long userData) {
+        int at = prepare(Linux.IORING_OP_RECV(), socket, 0, multishot ? 0 : group.bufferBytes, 0, userData);
         requests.putByte(at + SQE_FLAGS, (byte) Linux.IOSQE_BUFFER_SELECT());
-        requests.putShort(at + SQE_BUFFER_GROUP, (short) group);
+        requests.putShort(at + SQE_BUFFER_GROUP, (short) group.id());
         if (multishot) {
             requests.putShort(at + SQE_IOPRIO, (short) Linux.IORING_RECV_MULTISHOT());
         }
