@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 import pgring.config.ConfigException;
@@ -57,21 +58,39 @@ public final class TlsContext {
         }
     }
 
-    /** Returns the previous context itself if neither the settings nor the files' contents have changed. */
-    static TlsContext load(TlsSettings settings, boolean jdkOnly, @Nullable TlsContext previous) {
+    /**
+     * Returns the previous context itself if neither the settings nor the files' contents have changed. Under unchanged
+     * settings a broken file is only reported, and keeps its old contents.
+     */
+    static TlsContext load(TlsSettings settings, boolean jdkOnly, @Nullable TlsContext previous, Consumer<ConfigException> onBroken) {
+        if (previous != null && previous.settings().equals(settings) && previous.material.jdkOnly() == jdkOnly) {
+            TlsContext renewed = ConfigException.orElse(previous, onBroken, () -> previous.with(readCert(settings), readKey(settings), previous.material.ca()));
+            return ConfigException.orElse(renewed, onBroken, () -> renewed.with(renewed.material.cert(), renewed.material.key(), readCa(settings)));
+        }
         boolean hasCert = !settings.certFile().isEmpty();
         if (hasCert == settings.keyFile().isEmpty() || (settings.accepts() && !hasCert)) {
             throw new ConfigException(
                     settings.name("_key_file") + " and " + settings.name("_cert_file") + " must both be set"
                             + (settings.accepts() ? " to allow TLS connections from clients" : ", or neither"));
         }
-        Material material = new Material(
-                settings,
-                jdkOnly,
-                PemFile.read(settings.name("_cert_file"), settings.certFile()),
-                PemFile.read(settings.name("_key_file"), settings.keyFile()),
-                PemFile.read(settings.name("_ca_file"), caFile(settings)));
-        return previous != null && previous.material.equals(material) ? previous : new TlsContext(material);
+        return new TlsContext(new Material(settings, jdkOnly, readCert(settings), readKey(settings), readCa(settings)));
+    }
+
+    private TlsContext with(@Nullable PemFile cert, @Nullable PemFile key, @Nullable PemFile ca) {
+        Material next = new Material(settings(), material.jdkOnly(), cert, key, ca);
+        return next.equals(material) ? this : new TlsContext(next);
+    }
+
+    private static @Nullable PemFile readCert(TlsSettings settings) {
+        return PemFile.read(settings.name("_cert_file"), settings.certFile());
+    }
+
+    private static @Nullable PemFile readKey(TlsSettings settings) {
+        return PemFile.read(settings.name("_key_file"), settings.keyFile());
+    }
+
+    private static @Nullable PemFile readCa(TlsSettings settings) {
+        return PemFile.read(settings.name("_ca_file"), caFile(settings));
     }
 
     private static String caFile(TlsSettings settings) {

@@ -3,6 +3,7 @@ package pgring.tls;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import pgring.config.Config;
@@ -29,18 +30,27 @@ public final class TlsContexts {
      * @throws ConfigException naming the setting, the file and the cause
      */
     public static TlsContexts load(Config config, @Nullable TlsContexts previous) {
+        return load(config, previous, TlsContexts::refuse);
+    }
+
+    /** The same, except that a file in use that no longer loads is only reported, and keeps its old contents. */
+    public static TlsContexts load(Config config, @Nullable TlsContexts previous, Consumer<ConfigException> onBroken) {
         String provider = System.getProperty(PROVIDER_PROPERTY, "auto");
         if (!provider.equals("auto") && !provider.equals("jdk")) {
             throw new ConfigException("invalid -D" + PROVIDER_PROPERTY + " \"" + provider + "\": use auto or jdk");
         }
-        return load(config, previous, provider.equals("jdk"));
+        return load(config, previous, provider.equals("jdk"), onBroken);
     }
 
-    static TlsContexts load(Config config, @Nullable TlsContexts previous, boolean jdkOnly) {
+    static void refuse(ConfigException broken) {
+        throw broken;
+    }
+
+    static TlsContexts load(Config config, @Nullable TlsContexts previous, boolean jdkOnly, Consumer<ConfigException> onBroken) {
         TlsContext forClients =
-                loadSide(TlsSettings.forClients(config), jdkOnly, previous == null ? null : previous.forClients);
+                loadSide(TlsSettings.forClients(config), jdkOnly, previous == null ? null : previous.forClients, onBroken);
         TlsContext forServers =
-                loadSide(TlsSettings.forServers(config), jdkOnly, previous == null ? null : previous.forServers);
+                loadSide(TlsSettings.forServers(config), jdkOnly, previous == null ? null : previous.forServers, onBroken);
         return previous != null
                         && Objects.equals(forClients, previous.forClients)
                         && Objects.equals(forServers, previous.forServers)
@@ -48,8 +58,8 @@ public final class TlsContexts {
                 : new TlsContexts(forClients, forServers);
     }
 
-    private static @Nullable TlsContext loadSide(TlsSettings settings, boolean jdkOnly, @Nullable TlsContext previous) {
-        return settings.mode() == SslMode.DISABLE ? null : TlsContext.load(settings, jdkOnly, previous);
+    private static @Nullable TlsContext loadSide(TlsSettings settings, boolean jdkOnly, @Nullable TlsContext previous, Consumer<ConfigException> onBroken) {
+        return settings.mode() == SslMode.DISABLE ? null : TlsContext.load(settings, jdkOnly, previous, onBroken);
     }
 
     /** For {@link TlsStream#accept}; null if {@code client_tls_sslmode} is {@code disable}. */

@@ -53,7 +53,7 @@ final class Setup {
     }
 
     TlsContexts load(Provider provider) {
-        TlsContexts contexts = TlsContexts.load(config(), null, provider == Provider.JDK);
+        TlsContexts contexts = TlsContexts.load(config(), null, provider == Provider.JDK, TlsContexts::refuse);
         if (provider == Provider.BORINGSSL && !settings.containsKey("client_tls13_ciphers")) {
             assertThat(contexts.provider()).isEqualTo(Provider.NATIVE_NAME);
         }

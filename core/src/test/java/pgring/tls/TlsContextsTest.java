@@ -10,6 +10,7 @@ import static pgring.tls.TestCertificate.SERVER;
 import java.lang.ref.WeakReference;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.BeforeEach;
@@ -164,6 +165,22 @@ class TlsContextsTest {
                 TlsContexts.load(setup.set("server_tls_sslmode", "disable").config(), newRoots);
         assertThat(off.forServers()).isNull();
         assertThat(off.serverSettingsDifferFrom(first)).isTrue();
+    }
+
+    @Test
+    void aBrokenFileKeepsItsOldContentsAndHoldsBackNoOther() {
+        TlsContexts first = setup.verify("client", "require", ROOT).load(Provider.BORINGSSL);
+        List<ConfigException> broken = new ArrayList<>();
+
+        setup.identity("client", ALICE).file("client_tls_ca_file", "half written");
+        TlsContexts renewed = TlsContexts.load(setup.config(), first, broken::add);
+        assertThat(renewed.certificates()).map(CertificateInfo::subject).containsExactly("CN=alice, O=shop", "CN=root");
+
+        setup.file("client_tls_cert_file", SERVER.pem()).file("client_tls_ca_file", RSA.pem());
+        assertThat(TlsContexts.load(setup.config(), renewed, broken::add).certificates())
+                .map(CertificateInfo::subject)
+                .containsExactly("CN=alice, O=shop", "CN=rsa");
+        assertThat(broken).hasSize(2);
     }
 
     @Test
