@@ -4,6 +4,8 @@ COPY . /src
 RUN --mount=type=cache,target=/root/.m2 /src/dist/package tree
 
 FROM debian:13-slim
+# Without server_tls_ca_file, servers are verified against the system's roots.
+RUN apt-get update && apt-get install -y --no-install-recommends ca-certificates && rm -rf /var/lib/apt/lists/*
 RUN useradd --uid 10001 --user-group --no-create-home --shell /usr/sbin/nologin pgring
 COPY --from=build /src/dist/target/packages/pgring /opt/pgring
 ENV PATH=/opt/pgring/bin:$PATH
