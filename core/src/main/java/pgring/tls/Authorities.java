@@ -45,8 +45,9 @@ final class Authorities {
         Instant now = Instant.now();
         X509Certificate own = presented.getFirst();
         if (!Certificates.isCurrent(own, now)) {
-            throw new CertificateException("the certificate is valid only from "
-                    + own.getNotBefore().toInstant() + " to " + own.getNotAfter().toInstant());
+            throw new CertificateException(
+                    "the certificate is valid only from " + own.getNotBefore().toInstant() + " to "
+                            + own.getNotAfter().toInstant());
         }
         List<X509Certificate> chain = upToRoot(presented, now);
         if (!Certificates.isCurrent(chain.getLast(), now)) {

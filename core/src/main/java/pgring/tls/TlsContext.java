@@ -62,10 +62,17 @@ public final class TlsContext {
      * Returns the previous context itself if neither the settings nor the files' contents have changed. Under unchanged
      * settings a broken file is only reported, and keeps its old contents.
      */
-    static TlsContext load(TlsSettings settings, boolean jdkOnly, @Nullable TlsContext previous, Consumer<ConfigException> onBroken) {
+    static TlsContext load(
+            TlsSettings settings, boolean jdkOnly, @Nullable TlsContext previous, Consumer<ConfigException> onBroken) {
         if (previous != null && previous.settings().equals(settings) && previous.material.jdkOnly() == jdkOnly) {
-            TlsContext renewed = ConfigException.orElse(previous, onBroken, () -> previous.with(readCert(settings), readKey(settings), previous.material.ca()));
-            return ConfigException.orElse(renewed, onBroken, () -> renewed.with(renewed.material.cert(), renewed.material.key(), readCa(settings)));
+            TlsContext renewed = ConfigException.orElse(
+                    previous,
+                    onBroken,
+                    () -> previous.with(readCert(settings), readKey(settings), previous.material.ca()));
+            return ConfigException.orElse(
+                    renewed,
+                    onBroken,
+                    () -> renewed.with(renewed.material.cert(), renewed.material.key(), readCa(settings)));
         }
         boolean hasCert = !settings.certFile().isEmpty();
         if (hasCert == settings.keyFile().isEmpty() || (settings.accepts() && !hasCert)) {

@@ -30,7 +30,9 @@ public final class TlsContexts {
      * @throws ConfigException naming the setting, the file and the cause
      */
     public static TlsContexts load(Config config, @Nullable TlsContexts previous) {
-        return load(config, previous, TlsContexts::refuse);
+        return load(config, previous, broken -> {
+            throw broken;
+        });
     }
 
     /** The same, except that a file in use that no longer loads is only reported, and keeps its old contents. */
@@ -42,15 +44,12 @@ public final class TlsContexts {
         return load(config, previous, provider.equals("jdk"), onBroken);
     }
 
-    static void refuse(ConfigException broken) {
-        throw broken;
-    }
-
-    static TlsContexts load(Config config, @Nullable TlsContexts previous, boolean jdkOnly, Consumer<ConfigException> onBroken) {
-        TlsContext forClients =
-                loadSide(TlsSettings.forClients(config), jdkOnly, previous == null ? null : previous.forClients, onBroken);
-        TlsContext forServers =
-                loadSide(TlsSettings.forServers(config), jdkOnly, previous == null ? null : previous.forServers, onBroken);
+    static TlsContexts load(
+            Config config, @Nullable TlsContexts previous, boolean jdkOnly, Consumer<ConfigException> onBroken) {
+        TlsContext forClients = loadSide(
+                TlsSettings.forClients(config), jdkOnly, previous == null ? null : previous.forClients, onBroken);
+        TlsContext forServers = loadSide(
+                TlsSettings.forServers(config), jdkOnly, previous == null ? null : previous.forServers, onBroken);
         return previous != null
                         && Objects.equals(forClients, previous.forClients)
                         && Objects.equals(forServers, previous.forServers)
@@ -58,7 +57,8 @@ public final class TlsContexts {
                 : new TlsContexts(forClients, forServers);
     }
 
-    private static @Nullable TlsContext loadSide(TlsSettings settings, boolean jdkOnly, @Nullable TlsContext previous, Consumer<ConfigException> onBroken) {
+    private static @Nullable TlsContext loadSide(
+            TlsSettings settings, boolean jdkOnly, @Nullable TlsContext previous, Consumer<ConfigException> onBroken) {
         return settings.mode() == SslMode.DISABLE ? null : TlsContext.load(settings, jdkOnly, previous, onBroken);
     }
 

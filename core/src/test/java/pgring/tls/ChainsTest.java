@@ -54,8 +54,8 @@ class ChainsTest {
     @MethodSource({"purposes", "paths", "names"})
     void agreesWithOpenSsl(Chain chain) throws Exception {
         for (boolean ofServer : List.of(true, false)) {
-            boolean valid = chain.valid == Valid.FOR_BOTH
-                    || chain.valid == (ofServer ? Valid.FOR_SERVERS : Valid.FOR_CLIENTS);
+            boolean valid =
+                    chain.valid == Valid.FOR_BOTH || chain.valid == (ofServer ? Valid.FOR_SERVERS : Valid.FOR_CLIENTS);
             String checker = ofServer ? "server" : "client";
             String presenter = ofServer ? "client" : "server";
             Setup setup = new Setup(directory)
@@ -65,7 +65,10 @@ class ChainsTest {
                     .file(presenter + "_tls_cert_file", pem(chain.presented));
 
             assertOpenSslSays(
-                    valid, "ssl" + checker, setup.path(checker + "_tls_ca_file"), setup.path(presenter + "_tls_cert_file"));
+                    valid,
+                    "ssl" + checker,
+                    setup.path(checker + "_tls_ca_file"),
+                    setup.path(presenter + "_tls_cert_file"));
             for (Provider provider : Provider.values()) {
                 Link link = setup.connect(provider);
                 if (valid) {
@@ -142,7 +145,11 @@ class ChainsTest {
         TestCertificate shop = root(permitting(new GeneralName(GeneralName.directoryName, "O=shop")));
         TestCertificate narrow = authority(ROOT, "narrow", permitting(dns("db.test")));
         return Stream.of(
-                chain("permitted names", Valid.FOR_BOTH, root, root.issue("CN=a", "*.db.test", "a_b.db.test", "10.1.1.1")),
+                chain(
+                        "permitted names",
+                        Valid.FOR_BOTH,
+                        root,
+                        root.issue("CN=a", "*.db.test", "a_b.db.test", "10.1.1.1")),
                 chain("one name outside", Valid.FOR_NONE, root, root.issue("CN=a", "db.test", "otherdb.test")),
                 chain("an address outside", Valid.FOR_NONE, root, root.issue("CN=a", "db.test", "192.0.2.1")),
                 chain("a common name outside", Valid.FOR_NONE, root, root.issue("CN=a_b.test")),
@@ -160,8 +167,15 @@ class ChainsTest {
     private static void assertOpenSslSays(boolean valid, String purpose, Path trusted, Path presented)
             throws Exception {
         Process openssl = new ProcessBuilder(
-                        "openssl", "verify", "-purpose", purpose, "-trusted", trusted.toString(), "-untrusted",
-                        presented.toString(), presented.toString())
+                        "openssl",
+                        "verify",
+                        "-purpose",
+                        purpose,
+                        "-trusted",
+                        trusted.toString(),
+                        "-untrusted",
+                        presented.toString(),
+                        presented.toString())
                 .redirectErrorStream(true)
                 .start();
         String output = new String(openssl.getInputStream().readAllBytes(), UTF_8);

@@ -8,6 +8,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import org.junit.jupiter.api.Assertions;
 import pgring.config.Config;
 
 /** A configuration with its PEM files. It starts with TLS required on both sides and a certificate for "db.test". */
@@ -53,7 +54,7 @@ final class Setup {
     }
 
     TlsContexts load(Provider provider) {
-        TlsContexts contexts = TlsContexts.load(config(), null, provider == Provider.JDK, TlsContexts::refuse);
+        TlsContexts contexts = TlsContexts.load(config(), null, provider == Provider.JDK, Assertions::fail);
         if (provider == Provider.BORINGSSL && !settings.containsKey("client_tls13_ciphers")) {
             assertThat(contexts.provider()).isEqualTo(Provider.NATIVE_NAME);
         }

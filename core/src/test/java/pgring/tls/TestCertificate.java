@@ -44,7 +44,13 @@ record TestCertificate(X500Name subject, KeyPair keys, X509Certificate certifica
         return make(name, "EC", this, false, TOMORROW, hosts);
     }
 
-    static TestCertificate make(String name, String algorithm, TestCertificate issuer, boolean authority, Instant notAfter, String... hosts) {
+    static TestCertificate make(
+            String name,
+            String algorithm,
+            TestCertificate issuer,
+            boolean authority,
+            Instant notAfter,
+            String... hosts) {
         return make(name, algorithm, issuer, authority, notAfter, List.of(), hosts);
     }
 
