@@ -34,6 +34,7 @@ class ArchitectureTest {
             "control",
             "auth",
             "tls",
+            "external",
             "protocol",
             "transport",
             "pool",

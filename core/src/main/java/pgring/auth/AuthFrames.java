@@ -3,6 +3,7 @@ package pgring.auth;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import pgring.wire.MessageWriter;
 
 /** The codes and layouts of authentication messages. SASL text is held as Latin-1, so that its bytes survive. */
@@ -51,6 +52,14 @@ final class AuthFrames {
                 .bytes(response.getBytes(ISO_8859_1))
                 .end()
                 .toBytes();
+    }
+
+    /** The password in the body of a PasswordMessage. */
+    static byte[] readPassword(byte[] body) throws MalformedMessage {
+        if (body.length == 0 || body.length > ClientLogin.MAX_MESSAGE_LENGTH || terminator(body) != body.length - 1) {
+            throw new MalformedMessage("invalid password packet size");
+        }
+        return Arrays.copyOf(body, body.length - 1);
     }
 
     static String text(byte[] body, int from) {

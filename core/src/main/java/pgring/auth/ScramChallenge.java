@@ -1,12 +1,11 @@
 package pgring.auth;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
-import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The server's half of a SCRAM exchange, which pgring plays towards a client. */
-final class ScramChallenge {
+final class ScramChallenge implements Authenticator {
     private enum Awaiting {
         MECHANISM,
         FIRST_MESSAGE,
@@ -15,9 +14,7 @@ final class ScramChallenge {
 
     private static final byte[] NO_KEY = new byte[Hashes.SHA256_LENGTH];
 
-    private final String user;
-    private final @Nullable Secret secret;
-    private final String failureReason;
+    private final StoredSecrets stored;
     private final byte[] salt;
     private final int iterations;
     private final byte @Nullable [] channelBinding;
@@ -33,32 +30,26 @@ final class ScramChallenge {
     private int nonceStart;
     private int nonceLength;
 
-    /** With a null secret the exchange is a mock one, which no proof passes. */
-    ScramChallenge(
-            String user,
-            @Nullable Secret secret,
-            String failureReason,
-            int defaultIterations,
-            byte @Nullable [] channelBinding,
-            String serverNonce) {
-        this.user = user;
-        this.secret = secret;
-        this.failureReason = failureReason;
+    /** With no usable secret the exchange is a mock one, which no proof passes. */
+    ScramChallenge(StoredSecrets stored, int defaultIterations, byte @Nullable [] channelBinding, String serverNonce) {
+        this.stored = stored;
         this.channelBinding = channelBinding;
         this.serverNonce = serverNonce;
-        ScramKeys verifier = secret != null && secret.kind() == Secret.Kind.SCRAM ? secret.verifier() : null;
+        ScramKeys verifier = StoredSecrets.firstVerifier(stored.usable());
         // Computed for every user, so that known and unknown ones cost the same.
-        byte[] userSalt = UserSalts.of(user);
+        byte[] userSalt = UserSalts.of(stored.user());
         this.salt = verifier != null ? verifier.salt : userSalt;
         this.iterations = verifier != null ? verifier.iterations : defaultIterations;
     }
 
-    byte[] offer() {
+    @Override
+    public byte[] request() {
         String plus = channelBinding == null ? "" : ScramText.MECHANISM_PLUS + '\0';
         return AuthFrames.request(AuthFrames.SASL, plus + ScramText.MECHANISM + "\0\0");
     }
 
-    AuthStep onMessage(byte[] body) throws MalformedMessage {
+    @Override
+    public AuthStep onMessage(byte[] body) throws MalformedMessage {
         return switch (awaiting) {
             case MECHANISM -> onInitialResponse(body);
             case FIRST_MESSAGE -> onFirst(AuthFrames.text(body, 0));
@@ -67,25 +58,17 @@ final class ScramChallenge {
     }
 
     private AuthStep onInitialResponse(byte[] body) throws MalformedMessage {
-        int nameLength = AuthFrames.terminator(body);
-        int start = nameLength + 5;
-        if (nameLength < 0 || start > body.length) {
-            throw new MalformedMessage("malformed SASL initial response");
+        SaslStart start = SaslStart.read(body);
+        bound = channelBinding != null && start.mechanism().equals(ScramText.MECHANISM_PLUS);
+        if (!bound && !start.mechanism().equals(ScramText.MECHANISM)) {
+            throw SaslStart.unofferedMechanism();
         }
-        String mechanism = new String(body, 0, nameLength, ISO_8859_1);
-        bound = channelBinding != null && mechanism.equals(ScramText.MECHANISM_PLUS);
-        if (!bound && !mechanism.equals(ScramText.MECHANISM)) {
-            throw new MalformedMessage("client selected an invalid SASL authentication mechanism");
-        }
-        int length = ByteBuffer.wrap(body).getInt(nameLength + 1);
-        if (length == -1 && start == body.length) {
+        String first = start.data();
+        if (first == null) {
             awaiting = Awaiting.FIRST_MESSAGE;
             return new AuthStep.Send(AuthFrames.request(AuthFrames.SASL_CONTINUE, ""));
         }
-        if (length != body.length - start) {
-            throw new MalformedMessage("malformed SASL initial response");
-        }
-        return onFirst(AuthFrames.text(body, start));
+        return onFirst(first);
     }
 
     private AuthStep onFirst(String message) throws MalformedMessage {
@@ -137,21 +120,31 @@ final class ScramChallenge {
             throw ScramText.malformed("the proof has the wrong length or is not last");
         }
 
-        if (secret == null) {
-            return check(new ScramKeys(iterations, salt, NO_KEY, NO_KEY, null), proof, authMessage);
+        if (stored.usable().isEmpty()) {
+            // The same work as for a known user.
+            var _ = new ScramKeys(iterations, salt, NO_KEY, NO_KEY, null).recoverClientKey(proof, authMessage);
         }
-        return secret.kind() == Secret.Kind.SCRAM
-                ? check(secret.verifier(), proof, authMessage)
-                : secret.withDerivedKeys(salt, iterations, keys -> check(keys, proof, authMessage));
+        return check(0, proof, authMessage);
     }
 
-    private AuthStep check(ScramKeys keys, byte[] proof, byte[] authMessage) {
-        byte[] clientKey = keys.recoverClientKey(proof, authMessage);
-        if (clientKey == null || secret == null) {
-            return Refusals.wrongPassword(user, failureReason);
+    /** Tries the secrets from this one on. */
+    private AuthStep check(int index, byte[] proof, byte[] authMessage) {
+        List<Secret> secrets = stored.usable();
+        if (index == secrets.size()) {
+            return stored.refusal();
         }
-        String serverFinal = "v=" + ScramText.base64(keys.serverSignature(authMessage));
-        return new AuthStep.Accepted(
-                AuthFrames.request(AuthFrames.SASL_FINAL, serverFinal), secret.learnClientKey(clientKey));
+        Secret secret = secrets.get(index);
+        Function<ScramKeys, AuthStep> withKeys = keys -> {
+            byte[] clientKey = keys.recoverClientKey(proof, authMessage);
+            if (clientKey == null) {
+                return check(index + 1, proof, authMessage);
+            }
+            String serverFinal = "v=" + ScramText.base64(keys.serverSignature(authMessage));
+            return new AuthStep.Accepted(
+                    AuthFrames.request(AuthFrames.SASL_FINAL, serverFinal), secret.learnClientKey(clientKey));
+        };
+        return secret.kind() == Secret.Kind.SCRAM
+                ? withKeys.apply(secret.verifier())
+                : secret.withDerivedKeys(salt, iterations, withKeys);
     }
 }

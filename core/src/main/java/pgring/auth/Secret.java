@@ -53,6 +53,11 @@ public final class Secret {
         return new Secret(verifier == null ? Kind.PLAINTEXT : Kind.SCRAM, text.getBytes(UTF_8), verifier);
     }
 
+    /** A password as such, even if it looks like a hash. */
+    public static Secret ofPassword(byte[] password) {
+        return new Secret(Kind.PLAINTEXT, password, null);
+    }
+
     private static @Nullable ScramKeys parseVerifier(String text) {
         Matcher parts = VERIFIER.matcher(text);
         if (!parts.matches()) {
@@ -140,7 +145,7 @@ public final class Secret {
     /** Notes a password that {@link #matches}, and returns the secret to use towards servers. */
     Secret learnPassword(byte[] password) {
         if (kind != Kind.PLAINTEXT && !isLearnedPassword(password)) {
-            learnedPassword = new Secret(Kind.PLAINTEXT, password, null);
+            learnedPassword = ofPassword(password);
         }
         return strongest();
     }

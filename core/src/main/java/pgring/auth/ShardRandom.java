@@ -21,8 +21,9 @@ public final class ShardRandom implements RandomGenerator {
     /** Seeds itself from the operating system, which may block: construct it before the shard's loop starts. */
     public ShardRandom() {
         new SecureRandom().nextBytes(key);
-        // Likewise reads the operating system's generator, and must not do so during some shard's first login.
+        // These likewise read the operating system's generator, and must not do so during some shard's first login.
         UserSalts.prepare();
+        Fingerprint.prepare();
     }
 
     @Override

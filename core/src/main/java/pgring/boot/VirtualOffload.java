@@ -16,6 +16,7 @@ import pgring.io.Offload;
  */
 final class VirtualOffload implements Offload {
     private static final int NAME_LOOKUPS = 8;
+    private static final int PAM_CHECKS = 4;
 
     /** A console command such as PAUSE holds its worker while it waits, and the RESUME must still find one. */
     private static final int CONSOLE_COMMANDS = 1024;
@@ -31,19 +32,27 @@ final class VirtualOffload implements Offload {
     }
 
     /**
-     * Work that computes or sits in the resolver keeps its carrier thread, so there must be carriers to spare. They
+     * Work that computes or sits in the resolver or in PAM keeps its carrier thread, so there must be carriers to spare. They
      * start only on demand. Takes effect before the process's first virtual thread.
      */
     static void provideCarriers(int cores) {
-        int held = limit(Kind.KEY_DERIVATION, cores) + limit(Kind.TLS_HANDSHAKE, cores) + NAME_LOOKUPS;
+        int held = limit(Kind.KEY_DERIVATION, cores)
+                + limit(Kind.TLS_HANDSHAKE, cores)
+                + limit(Kind.KERBEROS, cores)
+                + NAME_LOOKUPS
+                + PAM_CHECKS;
         System.getProperties().putIfAbsent(CARRIERS, Integer.toString(held + 1));
     }
 
     static int limit(Kind kind, int cores) {
         return switch (kind) {
-            case KEY_DERIVATION -> Math.max(1, cores / 4);
+            case KEY_DERIVATION, KERBEROS -> Math.max(1, cores / 4);
             case TLS_HANDSHAKE -> Math.max(1, cores / 2);
             case NAME_LOOKUP -> NAME_LOOKUPS;
+            case LDAP -> 64;
+            case PAM -> PAM_CHECKS;
+            case OAUTH -> 16;
+            case PASSTHROUGH, PASSWORD_SOURCE -> 8;
             case CONSOLE -> CONSOLE_COMMANDS;
         };
     }

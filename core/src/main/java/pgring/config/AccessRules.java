@@ -2,23 +2,33 @@ package pgring.config;
 
 import java.nio.file.Path;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
-/** The hba and ident files of one configuration, which are read together since rules name maps. */
-record AccessRules(Hba hba, Ident ident, List<Path> files, List<String> notices) {
+/**
+ * The hba and ident files of one configuration, which are read together since rules name maps.
+ *
+ * @param forAll the one rule that {@code auth_type} makes, unless that is {@code hba}
+ */
+record AccessRules(@Nullable AuthRule forAll, Hba hba, Ident ident, List<Path> files, List<String> notices) {
+    /** The keys that the rules are made from. */
+    static final List<Key<?>> KEYS = List.of(Keys.AUTH_TYPE, Keys.AUTH_HBA_FILE, Keys.AUTH_IDENT_FILE);
+
     static AccessRules load(Settings settings) {
         Reading reading = new Reading();
         if (settings.get(Keys.AUTH_TYPE) != AuthType.HBA) {
             if (!settings.get(Keys.AUTH_HBA_FILE).isEmpty()) {
                 reading.notice(settings.describe(Keys.AUTH_HBA_FILE) + " is not read, as auth_type is not hba");
             }
-            return new AccessRules(Hba.EMPTY, Ident.EMPTY, List.of(), reading.notices());
+            AuthRule forAll =
+                    new AuthRule(AuthMethod.valueOf(settings.get(Keys.AUTH_TYPE).name()), null, "auth_type");
+            return new AccessRules(forAll, Hba.EMPTY, Ident.EMPTY, List.of(), reading.notices());
         }
         Ident ident = Ident.parse(lines(Keys.AUTH_IDENT_FILE, settings, reading));
         Hba hba = new HbaReader(reading, ident).read(lines(Keys.AUTH_HBA_FILE, settings, reading));
         if (hba.isEmpty()) {
             reading.notice(settings.describe(Keys.AUTH_HBA_FILE) + " holds no rules, so every client is refused");
         }
-        return new AccessRules(hba, ident, reading.files(), reading.notices());
+        return new AccessRules(null, hba, ident, reading.files(), reading.notices());
     }
 
     private static List<Line> lines(Key<String> key, Settings settings, Reading reading) {

@@ -2,11 +2,14 @@ package pgring.config;
 
 import static pgring.config.Key.Trait.OWN;
 import static pgring.config.Key.Trait.PER_DATABASE;
+import static pgring.config.Key.Trait.PER_USER;
 import static pgring.config.ValueTypes.AUTH_DATABASE;
 import static pgring.config.ValueTypes.AUTH_TYPE_KEYWORD;
+import static pgring.config.ValueTypes.BOOLEAN;
 import static pgring.config.ValueTypes.DURATION;
 import static pgring.config.ValueTypes.NAME;
 import static pgring.config.ValueTypes.PATH;
+import static pgring.config.ValueTypes.PERIOD;
 import static pgring.config.ValueTypes.POSITIVE;
 import static pgring.config.ValueTypes.SQL;
 
@@ -53,4 +56,26 @@ interface AuthKeys {
             POSITIVE,
             "4096",
             "PBKDF2 rounds for the SCRAM keys that pgring derives from a plaintext secret.");
+    Key<Boolean> AUTH_ALLOW_CLEARTEXT = AUTHENTICATION.add(
+            "auth_allow_cleartext",
+            BOOLEAN,
+            "0",
+            "Lets clients send a password or token over the network without TLS. Loopback and the Unix socket always may.",
+            OWN);
+    Key<Long> AUTH_FAILURE_DELAY = AUTHENTICATION.add(
+            "auth_failure_delay",
+            DURATION,
+            "2",
+            "The longest that an answer is held back after [repeated failures](authentication.md#repeated-failures). 0 never holds one back.",
+            OWN);
+    Key<Long> PASSWORD_LIFETIME = AUTHENTICATION.add(
+            "password_lifetime",
+            PERIOD,
+            "300",
+            "How long a password from `password_command` or `password_file` is used. It is renewed in the last quarter.",
+            OWN,
+            PER_DATABASE,
+            PER_USER);
+    Key<Long> PASSWORD_COMMAND_TIMEOUT = AUTHENTICATION.add(
+            "password_command_timeout", PERIOD, "10", "How long `password_command` may run before it is killed.", OWN);
 }

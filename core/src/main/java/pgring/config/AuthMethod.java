@@ -9,5 +9,10 @@ public enum AuthMethod implements Keyword {
     SCRAM_SHA_256,
     CERT,
     PEER,
-    REJECT
+    REJECT;
+
+    /** Whether the client sends a password or token that an eavesdropper could use. */
+    public boolean revealsSecret() {
+        return this == PLAIN;
+    }
 }

@@ -45,7 +45,9 @@ public final class Config {
                 .forEach((name, line) -> databases.put(
                         name,
                         ConfigException.at(line.place(), () -> DatabaseConfig.of(name, line.options(), socketDir))));
-        sections.users().forEach((name, line) -> users.put(name, new UserConfig(name, line.options())));
+        sections.users()
+                .forEach((name, line) ->
+                        users.put(name, ConfigException.at(line.place(), () -> new UserConfig(name, line.options()))));
         sections.peers()
                 .forEach((id, line) -> peers.put(
                         id, ConfigException.at(line.place(), () -> PeerConfig.of(id, line.options(), peerPoolSize))));
@@ -150,7 +152,13 @@ public final class Config {
 
     /** The userlist's secret as written. It is empty for a user who is listed without one and so has no password. */
     public @Nullable String secret(String user) {
-        return userlist.secret(user);
+        List<String> secrets = secrets(user);
+        return secrets.isEmpty() ? null : secrets.getFirst();
+    }
+
+    /** The same, followed by the second secret of a user who has one. None for a user who is not listed. */
+    public List<String> secrets(String user) {
+        return userlist.secrets(user);
     }
 
     /** Whether at least half of the userlist's secrets are SCRAM verifiers. */
@@ -179,13 +187,17 @@ public final class Config {
     /** How a client must authenticate, by {@code auth_type} or the hba file. The parameters are {@link Hba#match}'s. */
     public AuthRule authRule(
             String database, String user, @Nullable InetAddress address, boolean tls, boolean physicalReplication) {
-        AuthType type = get(Keys.AUTH_TYPE);
-        return type == AuthType.HBA
-                ? hba().match(database, user, address, tls, physicalReplication)
-                : new AuthRule(AuthMethod.valueOf(type.name()), null, "auth_type");
+        AuthRule forAll = access.forAll();
+        return forAll != null ? forAll : hba().match(database, user, address, tls, physicalReplication);
     }
 
-    /** Whether a {@code peer} or {@code cert} rule lets that Unix account or certificate name log in as {@code user}. */
+    /** Every rule that a client may meet. */
+    public List<AuthRule> authRules() {
+        AuthRule forAll = access.forAll();
+        return forAll != null ? List.of(forAll) : hba().rules();
+    }
+
+    /** Whether a rule lets the proven name, such as a Unix account or a certificate's, log in as {@code user}. */
     public boolean permits(AuthRule rule, String systemName, String user) {
         String map = rule.map();
         return map == null ? systemName.equals(user) : ident().permits(map, systemName, user);
@@ -217,13 +229,11 @@ public final class Config {
             throw new ConfigException(key + " cannot be changed without a restart");
         }
         Settings changed = settings.with(key, value, "SET");
-        boolean newRules =
-                key.equals(Keys.AUTH_TYPE) || key.equals(Keys.AUTH_HBA_FILE) || key.equals(Keys.AUTH_IDENT_FILE);
         return new Config(
                 changed,
                 origin,
                 key.equals(Keys.AUTH_FILE) ? Userlist.load(changed, userlist) : userlist,
-                newRules ? AccessRules.load(changed) : access);
+                AccessRules.KEYS.contains(key) ? AccessRules.load(changed) : access);
     }
 
     /** This configuration, with every key that cannot change while running put back to its running value. */

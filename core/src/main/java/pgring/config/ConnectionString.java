@@ -22,7 +22,7 @@ final class ConnectionString {
             String key = text.substring(at, keyEnd).toLowerCase(Locale.ROOT);
             int equals = Text.skipSpaces(text, keyEnd);
             boolean isPair = text.startsWith("=", equals) && KEY.matcher(key).matches();
-            if (!isPair || (previous.equals("password") && Options.find(key, known) == null)) {
+            if (!isPair || (previous.startsWith("password") && Options.find(key, known) == null)) {
                 throw new ConfigException(
                         previous.isEmpty()
                                 ? "expected key=value pairs after the name, such as "

@@ -32,6 +32,10 @@ public final class DatabaseConfig {
         List<Integer> ports = requireNonNullElse(options.get(SectionKeys.PORT), DEFAULT_PORT);
         String host = options.get(SectionKeys.HOST);
         String replicas = options.get(SectionKeys.REPLICAS);
+        PasswordSource source = PasswordSource.of(options);
+        if (source != null && options.get(SectionKeys.USER) == null) {
+            throw new ConfigException(source + " needs user=; or put it on that user's line in [users]");
+        }
         return new DatabaseConfig(
                 name,
                 false,
@@ -105,6 +109,11 @@ public final class DatabaseConfig {
     /** The forced user's password, if the entry gives one. */
     public @Nullable String password() {
         return forcedUser() == null ? null : options.get(SectionKeys.PASSWORD);
+    }
+
+    @Nullable
+    PasswordSource passwordSource() {
+        return PasswordSource.of(options);
     }
 
     public @Nullable String connectQuery() {

@@ -50,6 +50,10 @@ public final class Hba {
         this.entries = List.copyOf(entries);
     }
 
+    List<AuthRule> rules() {
+        return entries.stream().map(Entry::rule).toList();
+    }
+
     boolean isEmpty() {
         return entries.isEmpty();
     }

@@ -3,6 +3,7 @@ package pgring.config;
 import static pgring.config.Option.overriding;
 import static pgring.config.ValueTypes.COUNT;
 import static pgring.config.ValueTypes.NAME;
+import static pgring.config.ValueTypes.PATH;
 import static pgring.config.ValueTypes.SECRET;
 import static pgring.config.ValueTypes.SQL;
 import static pgring.config.ValueTypes.integer;
@@ -41,6 +42,13 @@ final class SectionKeys {
             "Logs in to the server as this user whoever the client is, so that all clients share one pool.");
     static final Option<String> PASSWORD =
             Option.of("password", SECRET, "The password of `user`. The default is its secret in the userlist.");
+    static final Option<String> PASSWORD_COMMAND = Option.of(
+            "password_command",
+            SECRET,
+            "A shell command that prints the user's [password for servers](authentication.md#passwords-that-change).");
+    static final Option<String> PASSWORD_FILE = Option.of("password_file", PATH, "A file that holds that password.");
+    static final Option<String> PASSWORD_ENV =
+            Option.of("password_env", NAME, "An environment variable that holds that password.");
     static final Option<String> CONNECT_QUERY =
             Option.of("connect_query", SQL, "Runs on each new server connection before any client gets it.");
     static final Option<String> CLIENT_ENCODING = startupParameter("client_encoding");
@@ -68,6 +76,9 @@ final class SectionKeys {
             DBNAME,
             USER,
             PASSWORD,
+            PASSWORD_COMMAND,
+            PASSWORD_FILE,
+            PASSWORD_ENV,
             CONNECT_QUERY,
             CLIENT_ENCODING,
             DATESTYLE,
@@ -78,7 +89,7 @@ final class SectionKeys {
             REPLICAS,
             overriding("reserve_pool", Keys.RESERVE_POOL_SIZE));
 
-    static final List<Option<?>> OF_USER = withOverrides(Trait.PER_USER);
+    static final List<Option<?>> OF_USER = withOverrides(Trait.PER_USER, PASSWORD_COMMAND, PASSWORD_FILE, PASSWORD_ENV);
 
     static final Option<String> PEER_HOST =
             Option.of("host", NAME, "The peer's host name, IP address or socket directory. Required.");

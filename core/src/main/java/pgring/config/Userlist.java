@@ -8,8 +8,9 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The users of an {@code auth_file} and their secrets, as written. There may be hundreds of thousands, and a reload holds two
@@ -18,10 +19,15 @@ import org.jspecify.annotations.Nullable;
 final class Userlist {
     static final Userlist EMPTY = new Userlist(List.of(), List.of());
 
+    private static final String VERIFIER = "SCRAM-SHA-256$";
+
+    /** A bare third field stays ignored, since old files have anything there. */
+    private static final Pattern ALSO = Pattern.compile("\\s+also\\s+(?=\")", Pattern.CASE_INSENSITIVE);
+
     private static final Comparator<byte[]> BY_NAME =
             (one, other) -> Arrays.compare(one, 0, nameLength(one), other, 0, nameLength(other));
 
-    /** Sorted by name. Each is a name, a zero byte and a secret, in UTF-8. */
+    /** Sorted by name. Each is a name, then one or two secrets, with zero bytes between, in UTF-8. */
     private final byte[][] entries;
 
     private final List<Path> files;
@@ -37,8 +43,7 @@ final class Userlist {
         }
         entries = distinct.toArray(byte[][]::new);
         this.files = files;
-        long verifiers =
-                secrets().filter(text -> text.startsWith("SCRAM-SHA-256$")).count();
+        long verifiers = secrets().filter(text -> text.startsWith(VERIFIER)).count();
         mostlyVerifiers =
                 2 * verifiers >= secrets().filter(text -> !text.isEmpty()).count();
     }
@@ -64,11 +69,12 @@ final class Userlist {
         return of(Stream.concat(Stream.of(entry(user, secret)), Arrays.stream(entries)), files);
     }
 
-    @Nullable
-    String secret(String user) {
+    List<String> secrets(String user) {
         int at = Arrays.binarySearch(entries, user.getBytes(UTF_8), BY_NAME);
         // The search would take a name with a NUL or half a surrogate pair for another.
-        return at >= 0 && nameOf(entries[at]).equals(user) ? secretOf(entries[at]) : null;
+        return at >= 0 && nameOf(entries[at]).equals(user)
+                ? List.of(secretOf(entries[at]).split("\0", 2))
+                : List.of();
     }
 
     boolean mostlyVerifiers() {
@@ -104,13 +110,48 @@ final class Userlist {
     private static byte[] entryOf(Line line) {
         return ConfigException.at(line.place(), () -> {
             Text.Quoted user = field(line.text(), 0);
-            Text.Quoted secret = field(line.text(), Text.skipSpaces(line.text(), user.end()));
-            // In "user" "pa"ss" the secret would silently be cut short.
-            if (Text.wordEnd(line.text(), secret.end(), ";#") > secret.end()) {
-                throw new ConfigException("unexpected text right after the secret; write a \" inside it as \"\"");
-            }
-            return entry(user.value(), secret.value());
+            Text.Quoted secret = secret(line.text(), Text.skipSpaces(line.text(), user.end()));
+            Matcher also =
+                    ALSO.matcher(line.text()).region(secret.end(), line.text().length());
+            return entry(
+                    user.value(),
+                    also.lookingAt()
+                            ? pair(
+                                    secret.value(),
+                                    secret(line.text(), also.end()).value())
+                            : secret.value());
         });
+    }
+
+    private static Text.Quoted secret(String text, int start) {
+        Text.Quoted secret = field(text, start);
+        // In "user" "pa"ss" the secret would silently be cut short.
+        if (Text.wordEnd(text, secret.end(), ";#") > secret.end()) {
+            throw new ConfigException("unexpected text right after the secret; write a \" inside it as \"\"");
+        }
+        return secret;
+    }
+
+    /** A client is sent one challenge before it shows which password it has, so both secrets must fit that one. */
+    private static String pair(String first, String second) {
+        if (first.isEmpty() || second.isEmpty()) {
+            throw new ConfigException("neither of two secrets may be empty");
+        }
+        if (challenge(first).isEmpty()
+                || challenge(second).isEmpty()
+                || challenge(first).equals(challenge(second))) {
+            return first + '\0' + second;
+        }
+        throw new ConfigException("no one challenge fits both secrets; write one of them as a password,"
+                + " or make both verifiers with the same salt and iteration count");
+    }
+
+    /** What a secret needs of the challenge, which for a password is nothing. */
+    private static String challenge(String secret) {
+        if (secret.startsWith(VERIFIER)) {
+            return secret.substring(0, secret.lastIndexOf('$'));
+        }
+        return secret.matches("md5[0-9a-f]{32}") ? "md5" : "";
     }
 
     private static Text.Quoted field(String text, int start) {

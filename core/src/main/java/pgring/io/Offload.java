@@ -7,6 +7,12 @@ public interface Offload {
         KEY_DERIVATION,
         TLS_HANDSHAKE,
         NAME_LOOKUP,
+        LDAP,
+        PAM,
+        OAUTH,
+        KERBEROS,
+        PASSTHROUGH,
+        PASSWORD_SOURCE,
         CONSOLE
     }
 

@@ -3,6 +3,7 @@ package pgring.login;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 import pgring.collect.Chain;
 import pgring.config.Keys;
 import pgring.context.ConnectionName;
@@ -29,6 +30,8 @@ final class Caller implements Watched, Described {
     boolean cancelling;
 
     private final Chain.Node<Watched> watchNode = new Chain.Node<>(this);
+    private @Nullable Runnable delayed;
+    private long delayedUntilNs;
 
     Caller(Logins logins, Socket socket, LinkOwner owner) {
         this.logins = logins;
@@ -47,6 +50,22 @@ final class Caller implements Watched, Described {
     /** Whether it is still logging in. Whatever was waiting for it checks this first. */
     boolean isPending() {
         return watchNode.isLinked();
+    }
+
+    void ifPending(Runnable step) {
+        if (isPending()) {
+            step.run();
+        }
+    }
+
+    /** Takes the login's next step after a delay, which ends early rather than let the login time out. */
+    void after(long delayNs, Runnable step) {
+        if (delayNs == 0) {
+            step.run();
+        } else {
+            delayed = step;
+            delayedUntilNs = context.nowNs() + delayNs;
+        }
     }
 
     boolean isUnix() {
@@ -95,7 +114,12 @@ final class Caller implements Watched, Described {
 
     @Override
     public void onTick() {
-        if (context.hasPassed(bornNs, context.config().get(Keys.CLIENT_LOGIN_TIMEOUT))) {
+        boolean timedOut = context.hasPassed(bornNs, context.config().get(Keys.CLIENT_LOGIN_TIMEOUT));
+        Runnable step = delayed;
+        if (step != null && (timedOut || context.nowNs() >= delayedUntilNs)) {
+            delayed = null;
+            step.run();
+        } else if (timedOut) {
             refuse(PgError.fatal(SqlState.QUERY_CANCELED, "client_login_timeout"));
         }
     }

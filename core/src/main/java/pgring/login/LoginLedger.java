@@ -10,6 +10,7 @@ import pgring.pool.NamedCounts;
 public final class LoginLedger {
     final AtomicInteger unbegun = new AtomicInteger();
     final AtomicInteger inProgress = new AtomicInteger();
+    final FailedLogins failures = new FailedLogins();
     final StormGauge storm = new StormGauge();
     final AtomicInteger authQueriesRunning = new AtomicInteger();
     final NamedCounts peerCancels = new NamedCounts();

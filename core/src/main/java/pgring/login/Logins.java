@@ -44,6 +44,7 @@ public final class Logins {
     public void onTick() {
         if (context.index == 0) {
             ledger.storm.onPeriodEnd(ledger.unfinished(), sessions.clientsOfAllShards());
+            servers.secrets.onTick(context);
         }
     }
 

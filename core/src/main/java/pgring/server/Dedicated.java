@@ -85,7 +85,14 @@ public final class Dedicated implements Permit.Applicant, Opening.Outcome {
             permit.giveBack();
         } else {
             granted = permit;
-            new Opening(servers, permit, host, rawParameters, this).start();
+            new Opening(
+                            servers,
+                            permit,
+                            host,
+                            rawParameters,
+                            servers.secrets.credentialsFor(servers.context, pool),
+                            this)
+                    .start();
         }
     }
 

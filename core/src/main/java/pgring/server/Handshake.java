@@ -120,6 +120,7 @@ final class Handshake implements LinkOwner, FrameHandler {
             case AuthStep.Send send -> link.send(send.frames());
             case AuthStep.Accepted _ -> authenticated = true;
             case AuthStep.Refused refused -> refuse(refused.error());
+            case AuthStep.Later _ -> throw new IllegalStateException("a login to a server asks nobody else");
             case AuthStep.Slow slow -> {
                 suspended = true;
                 context.offload(Offload.Kind.KEY_DERIVATION, slow.work(), this::resume);

@@ -10,6 +10,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import pgring.collect.Chain;
 import pgring.config.Endpoint;
@@ -54,6 +55,7 @@ final class Opening implements Dial.Outcome, Handshake.Outcome, Watched, ServerS
     private final Pool pool;
     private final PoolSpec spec;
     private final Map<String, String> extraParameters;
+    private final Credentials credentials;
     private final Outcome outcome;
     private final boolean mustTakeWrites;
     private final ArrayDeque<Endpoint> hosts;
@@ -63,6 +65,7 @@ final class Opening implements Dial.Outcome, Handshake.Outcome, Watched, ServerS
     private Endpoint host;
     private @Nullable SocketAddress address;
     private @Nullable Link link;
+    private int attempts;
     private long attemptNs;
     private int minorVersion = StartupPacket.NEWEST_MINOR;
     private PgError failure = PgError.error(SqlState.CONNECTION_FAILURE, "no host to connect to");
@@ -73,10 +76,12 @@ final class Opening implements Dial.Outcome, Handshake.Outcome, Watched, ServerS
             Permit permit,
             @Nullable Endpoint onlyHost,
             Map<String, String> extraParameters,
+            Credentials credentials,
             Outcome outcome) {
         this.servers = servers;
         this.permit = permit;
         this.extraParameters = extraParameters;
+        this.credentials = credentials;
         this.outcome = outcome;
         context = servers.context;
         pool = permit.pool();
@@ -108,8 +113,7 @@ final class Opening implements Dial.Outcome, Handshake.Outcome, Watched, ServerS
                 name().info("SSL established: " + linked.tlsDescription());
             }
         }
-        new Handshake(context, linked, pool.key().user(), servers.secrets.ofPool(pool), this)
-                .start(minorVersion, parameters);
+        new Handshake(context, linked, pool.key().user(), credentials.secret(), this).start(minorVersion, parameters);
     }
 
     @Override
@@ -122,13 +126,22 @@ final class Opening implements Dial.Outcome, Handshake.Outcome, Watched, ServerS
         if (minorVersion > 0 && error.message().contains("protocol") && error.isFatal()) {
             // A proxy in between may not know how to negotiate the version down.
             minorVersion = 0;
-            addresses.addFirst(requireNonNull(address));
-            tryNext();
+            tryAgain();
         } else if (error.isFatal() && !isPassing(error)) {
             name().warn("server login failed: FATAL " + error.message());
             name().logClose(context, error.message(), attemptNs);
             failure = error;
-            tryNext();
+            if (error.sqlState().startsWith("28")) {
+                credentials.replace(inThisAttempt(replaced -> {
+                    if (replaced) {
+                        tryAgain();
+                    } else {
+                        tryNext();
+                    }
+                }));
+            } else {
+                tryNext();
+            }
         } else {
             failAttempt("login failed", error.message());
         }
@@ -179,7 +192,9 @@ final class Opening implements Dial.Outcome, Handshake.Outcome, Watched, ServerS
     @Override
     public void onTick() {
         if (context.hasPassed(attemptNs, context.config().get(Keys.SERVER_CONNECT_TIMEOUT))) {
-            failAttempt("connect timeout", address == null ? "the DNS lookup timed out" : "server_connect_timeout");
+            failAttempt(
+                    "connect timeout",
+                    address == null ? "the DNS lookup or the password's source timed out" : "server_connect_timeout");
         } else if (outdated() != null || pool.isPaused() || (mustTakeWrites && Retirement.isDeposed(pool, host))) {
             if (link != null) {
                 link.close();
@@ -235,7 +250,23 @@ final class Opening implements Dial.Outcome, Handshake.Outcome, Watched, ServerS
                 0);
     }
 
+    /** Ignores an answer that comes after the attempt has timed out. */
+    private <T extends @Nullable Object> Consumer<T> inThisAttempt(Consumer<T> step) {
+        int attempt = attempts;
+        return answer -> {
+            if (watchNode.isLinked() && attempts == attempt) {
+                step.accept(answer);
+            }
+        };
+    }
+
+    private void tryAgain() {
+        addresses.addFirst(requireNonNull(address));
+        tryNext();
+    }
+
     private void tryNext() {
+        attempts++;
         attemptNs = context.nowNs();
         link = null;
         address = addresses.poll();
@@ -245,14 +276,8 @@ final class Opening implements Dial.Outcome, Handshake.Outcome, Watched, ServerS
         } else if (hosts.isEmpty()) {
             giveUp(failure);
         } else {
-            Endpoint asked = hosts.removeFirst();
-            int hostsLeft = hosts.size();
-            host = asked;
-            servers.resolver.resolve(context, asked, found -> {
-                if (watchNode.isLinked() && hosts.size() == hostsLeft) {
-                    onResolved(found);
-                }
-            });
+            host = hosts.removeFirst();
+            servers.resolver.resolve(context, host, inThisAttempt(this::onResolved));
         }
     }
 
@@ -260,8 +285,14 @@ final class Opening implements Dial.Outcome, Handshake.Outcome, Watched, ServerS
         if (found.isEmpty()) {
             failAttempt("server DNS lookup failed", "server DNS lookup failed");
         } else {
-            addresses.addAll(found);
-            tryNext();
+            credentials.prepare(host, this.<@Nullable String>inThisAttempt(cause -> {
+                if (cause == null) {
+                    addresses.addAll(found);
+                    tryNext();
+                } else {
+                    failAttempt("no password", cause);
+                }
+            }));
         }
     }
 

@@ -28,21 +28,27 @@ public final class Servers {
 
     /** Opens a server for a pool that already expects it. */
     public void open(Permit permit) {
-        new Opening(this, permit, null, Map.of(), new Opening.Outcome() {
-                    @Override
-                    public void onOpened(ServerConnection server) {
-                        context.tellConductor(new ConductorMessage.LoginEnded(permit, null));
-                        server.joinPool();
-                    }
+        new Opening(
+                        this,
+                        permit,
+                        null,
+                        Map.of(),
+                        secrets.credentialsFor(context, permit.pool()),
+                        new Opening.Outcome() {
+                            @Override
+                            public void onOpened(ServerConnection server) {
+                                context.tellConductor(new ConductorMessage.LoginEnded(permit, null));
+                                server.joinPool();
+                            }
 
-                    @Override
-                    public void onFailed(PgError error) {
-                        if (!error.equals(Opening.OBSOLETE)) {
-                            context.tellConductor(new ConductorMessage.LoginEnded(permit, error));
-                        }
-                        context.pools.of(permit.pool()).stopExpecting();
-                    }
-                })
+                            @Override
+                            public void onFailed(PgError error) {
+                                if (!error.equals(Opening.OBSOLETE)) {
+                                    context.tellConductor(new ConductorMessage.LoginEnded(permit, error));
+                                }
+                                context.pools.of(permit.pool()).stopExpecting();
+                            }
+                        })
                 .start();
     }
 

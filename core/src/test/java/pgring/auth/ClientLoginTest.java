@@ -16,6 +16,7 @@ import static pgring.auth.Steps.request;
 import static pgring.auth.Steps.settle;
 
 import java.util.Arrays;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -77,7 +78,7 @@ class ClientLoginTest {
     void anUnknownUserGetsTheSaltThatAKnownOneWould() {
         String known = serverFirst(checker(Method.SCRAM, Secret.parse("pencil"), null));
         String unknown = serverFirst(checker(Method.SCRAM, null, null));
-        String other = serverFirst(new ClientLogin(Method.SCRAM, "bob", null, 64, null, new ShardRandom()));
+        String other = serverFirst(ClientLogin.stored(Method.SCRAM, "bob", List.of(), 64, null, new ShardRandom()));
         String saltAndCount = known.substring(known.indexOf(",s="));
         assertThat(unknown).isNotEqualTo(known).endsWith(saltAndCount).endsWith(",i=64");
         assertThat(other).doesNotEndWith(saltAndCount);
@@ -203,6 +204,22 @@ class ClientLoginTest {
         ClientLogin login = checker(Method.PLAIN, Secret.parse("pencil"), null);
         assertRefused(login.onMessage(bytes(body)), "08P01", "invalid password packet");
         assertRefused(login.onMessage(bytes("pencil\0")), "08P01", "unexpected");
+    }
+
+    @ParameterizedTest
+    @EnumSource(Method.class)
+    void eitherOfTwoSecretsLogsIn(Method method) {
+        for (Secret.Kind kind : Secret.Kind.values()) {
+            List<Secret> secrets = List.of(Secret.parse("pen"), stored(kind));
+            for (String password : List.of("pen", "pencil", "penc")) {
+                ClientLogin login = ClientLogin.stored(method, "alice", secrets, 64, null, new ShardRandom());
+                boolean fits = password.equals("pen")
+                        || (password.equals("pencil") && !(method == Method.SCRAM && kind == Secret.Kind.MD5));
+                assertThat(logIn(login, prover(Secret.parse(password), null)))
+                        .as("%s against %s", password, kind)
+                        .isInstanceOf(fits ? AuthStep.Accepted.class : AuthStep.Refused.class);
+            }
+        }
     }
 
     private static String serverFirst(ClientLogin login) {

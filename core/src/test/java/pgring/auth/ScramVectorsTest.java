@@ -16,6 +16,7 @@ import com.ongres.scram.common.ScramMechanism;
 import com.ongres.scram.common.StringPreparation;
 import java.util.Arrays;
 import java.util.HexFormat;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -32,7 +33,8 @@ class ScramVectorsTest {
 
     @Test
     void playsTheServerOfRfc7677() throws Exception {
-        ScramChallenge server = new ScramChallenge("user", Secret.parse(PENCIL_VERIFIER), "", 1, null, SERVER_NONCE);
+        ScramChallenge server = new ScramChallenge(
+                StoredSecrets.of("user", List.of(Secret.parse(PENCIL_VERIFIER)), true), 1, null, SERVER_NONCE);
         assertThat(payload(server.onMessage(initialResponse("SCRAM-SHA-256", CLIENT_FIRST))))
                 .isEqualTo(SERVER_FIRST);
         assertThat(payload(server.onMessage(bytes(CLIENT_FINAL)))).isEqualTo(SERVER_FINAL);

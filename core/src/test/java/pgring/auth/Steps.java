@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.List;
 import pgring.wire.MessageWriter;
 
 /** Shorthand for playing one side of a login. */
@@ -20,7 +21,8 @@ final class Steps {
     private Steps() {}
 
     static ClientLogin checker(ClientLogin.Method method, Secret secret, byte[] binding) {
-        return new ClientLogin(method, "alice", secret, 64, binding, new ShardRandom());
+        return ClientLogin.stored(
+                method, "alice", secret == null ? List.of() : List.of(secret), 64, binding, new ShardRandom());
     }
 
     static ServerLogin prover(Secret secret, byte[] binding) {
@@ -47,7 +49,7 @@ final class Steps {
     }
 
     static AuthStep settle(AuthStep step) {
-        return step instanceof AuthStep.Slow slow ? slow.work().get() : step;
+        return step instanceof AuthStep.Slow slow ? settle(slow.work().get()) : step;
     }
 
     static byte[] frames(AuthStep step) {

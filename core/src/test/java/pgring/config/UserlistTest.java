@@ -38,6 +38,18 @@ class UserlistTest {
                 .containsOnlyNulls();
     }
 
+    @Test
+    void onlyTheWordAlsoAddsASecondSecret() {
+        Config config = Config.parse("", """
+                "rotating" "new" also "old" ; until Friday
+                "third" "new" "old"
+                "comment" "new" ; also "old"
+                """);
+        assertThat(config.secrets("rotating")).containsExactly("new", "old");
+        assertThat(config.secrets("third")).containsExactly("new");
+        assertThat(config.secrets("comment")).containsExactly("new");
+    }
+
     @ParameterizedTest
     @ValueSource(
             strings = {
@@ -46,6 +58,9 @@ class UserlistTest {
                 "\"bob\"",
                 "\"bob\" \"hunter2",
                 "\"bob\" \"a\"hunter2\"",
+                "\"bob\" \"hunter2\" also \"\"",
+                "\"bob\" \"a\" also \"hunter2",
+                "\"bob\" \"SCRAM-SHA-256$1:hunter2$a:b\" also \"SCRAM-SHA-256$1:other$a:b\"",
                 "“bob” “hunter2”"
             })
     void aBadLineFailsTheLoadWithoutShowingIt(String line) {

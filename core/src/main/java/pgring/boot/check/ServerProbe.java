@@ -68,7 +68,7 @@ final class ServerProbe implements AutoCloseable {
                 case AuthStep.Send send -> link.write(send.frames());
                 case AuthStep.Refused refused -> throw new Refusal(refused.error(), secret.awaitsClientKey());
                 case AuthStep.Accepted _ -> accepted = true;
-                case AuthStep.Slow _ -> throw new IllegalStateException("slow work led to more");
+                case AuthStep.Slow _, AuthStep.Later _ -> throw new IllegalStateException("slow work led to more");
             }
         }
         var _ = untilReady();

@@ -73,7 +73,8 @@ final class AuthParsers {
 
     private static ClientLogin clientLogin(ClientLogin.Method method) {
         String secret = method == ClientLogin.Method.MD5 ? "md5" + "0".repeat(32) : VERIFIER;
-        ClientLogin login = new ClientLogin(method, "u", Secret.parse(secret), 1, BINDING, new SplittableRandom(SEED));
+        ClientLogin login =
+                ClientLogin.stored(method, "u", List.of(Secret.parse(secret)), 1, BINDING, new SplittableRandom(SEED));
         login.begin();
         return login;
     }
