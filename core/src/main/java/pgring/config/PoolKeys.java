@@ -218,8 +218,8 @@ interface PoolKeys {
     Key<ReadYourWrites> READ_YOUR_WRITES = REPLICAS.add(
             "read_your_writes",
             keyword(ReadYourWrites.values()),
-            "client",
-            "Whose writes a replica must have replayed to serve a read: that client's, those of every client of its pool, or nobody's.",
+            "pool",
+            "Whose writes a replica must have replayed to serve a read: only that client's, those of every client of its database and user, or nobody's.",
             OWN,
             PER_DATABASE);
     Key<Long> REPLICA_PROBE_INTERVAL = REPLICAS.add(

@@ -1,5 +1,7 @@
 package pgring.replica;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.BitSet;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -42,6 +44,7 @@ public final class ReplicaChooser {
 
     private final int turn;
     private final BitSet avoided = new BitSet(0);
+    private @Nullable ProbeWait probeWait;
     private long avoidedSinceNs;
     private long lastWriteNs;
 
@@ -52,6 +55,10 @@ public final class ReplicaChooser {
     private @Nullable Pool replica;
     private int replicaIndex;
     private boolean replicaFailed;
+
+    /** Whether the last choice passed over a replica that is likely to qualify in a moment. */
+    private boolean replicaNearlyCurrent;
+
     private boolean retrying;
     private int repeatableBytes;
     private Claim claim = Claim.NONE;
@@ -96,14 +103,25 @@ public final class ReplicaChooser {
         if (!plainRead && (effects & Effect.HINT_REPLICA) == 0) {
             return count(home, ReplicaDecision.PRIMARY_MAY_WRITE, Choice.PRIMARY);
         }
-        boolean anyHealthy = pickReplica(pool, spec, (effects & Effect.HINT_STALE_OK) != 0 ? 0 : mustHaveReplayedNs);
+        Topology topology = requireNonNull(spec.topology());
+        long edition = topology.news().edition();
+        long asOfNs = (effects & Effect.HINT_STALE_OK) != 0 ? 0 : mustHaveReplayedNs;
+        boolean anyHealthy = pickReplica(pool, spec, asOfNs);
         // Whatever a request says, it cannot have written on a replica.
         repeatableBytes = !retrying && (plainRead || replica != null) ? preview.bytes() : 0;
         if (replica != null) {
             return count(home, reasonForReplica(effects), Choice.REPLICA);
         }
+        long maxWaitNs = spec.settings().maxReplicaWaitNs();
+        if (anyHealthy && maxWaitNs > 0) {
+            topology.news().want(asOfNs);
+        }
+        boolean worthWaiting = replicaNearlyCurrent && maxWaitNs > 0;
         return switch (spec.settings().replicaFallback()) {
             case PRIMARY -> {
+                if (worthWaiting && probeWait != null && !context.hasPassed(lookingSinceNs, maxWaitNs)) {
+                    yield await(context, topology, edition, asOfNs, lookingSinceNs + maxWaitNs);
+                }
                 claim = !plainRead
                         ? Claim.REPLICA_HINT
                         : (effects & Effect.BEGIN_READ_ONLY) != 0 ? Claim.READ_ONLY_TRANSACTION : Claim.NONE;
@@ -112,10 +130,17 @@ public final class ReplicaChooser {
                         anyHealthy ? ReplicaDecision.PRIMARY_READ_YOUR_WRITES : ReplicaDecision.PRIMARY_NO_REPLICA,
                         Choice.PRIMARY);
             }
-            case WAIT -> Choice.WAIT;
+            case WAIT -> await(context, topology, edition, asOfNs, ProbeWait.NO_DEADLINE);
             case REJECT ->
-                isAnyInDoubt(spec) && !context.hasPassed(lookingSinceNs, PATIENCE_NS) ? Choice.WAIT : Choice.REJECT;
+                (worthWaiting || isAnyInDoubt(spec)) && !context.hasPassed(lookingSinceNs, PATIENCE_NS)
+                        ? await(context, topology, edition, asOfNs, lookingSinceNs + PATIENCE_NS)
+                        : Choice.REJECT;
         };
+    }
+
+    /** Without this a request that is told to wait is looked at again only at the next tick. */
+    public void wakeBy(ProbeWait wait) {
+        probeWait = wait;
     }
 
     /** The pool of the last choice, if that was a replica. */
@@ -195,6 +220,13 @@ public final class ReplicaChooser {
         };
     }
 
+    private Choice await(ShardContext context, Topology topology, long edition, long asOfNs, long deadlineNs) {
+        if (probeWait != null) {
+            probeWait.begin(context, topology, edition, asOfNs, deadlineNs);
+        }
+        return Choice.WAIT;
+    }
+
     private void reviewAvoided(ShardContext context) {
         if (replicaFailed) {
             replicaFailed = false;
@@ -210,6 +242,7 @@ public final class ReplicaChooser {
         Topology topology = spec.topology();
         List<Pool> pools = pool.replicaPools(spec);
         boolean anyHealthy = false;
+        replicaNearlyCurrent = false;
         int leastLoad = Integer.MAX_VALUE;
         for (int tried = 0; topology != null && tried < pools.size(); tried++) {
             int index = Math.floorMod(turn + tried, pools.size());
@@ -224,6 +257,7 @@ public final class ReplicaChooser {
                 continue;
             }
             anyHealthy = true;
+            replicaNearlyCurrent |= reading.prompt();
             if (reading.currentAsOfNs() >= replayedNs && load < leastLoad) {
                 leastLoad = load;
                 replica = candidate;

@@ -30,6 +30,9 @@ final class Cluster {
     /** It never shows anything that a test writes. */
     static final Postgres STUCK = delayed("1d");
 
+    /** The settings under which {@link #STUCK} serves every client that has not written. */
+    static final String STUCK_SERVES = "max_replica_lag=0 read_your_writes=client ";
+
     private static final AtomicLong IDS = new AtomicLong();
 
     private Cluster() {}

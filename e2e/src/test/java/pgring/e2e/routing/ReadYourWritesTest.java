@@ -104,7 +104,7 @@ class ReadYourWritesTest {
     }
 
     @OnEachEngine
-    void onlyTheWriterIsKeptFromAReplicaThatIsBehind(Rig rig) {
+    void underTheClientOptionOnlyTheWriterIsKeptFromAReplicaThatIsBehind(Rig rig) {
         Site site = stuckSite(rig, "");
         WireClient other = Cluster.readerOn(site, rig, STUCK);
         WireClient writer = site.connect();
@@ -118,20 +118,22 @@ class ReadYourWritesTest {
     }
 
     @OnEachEngine
-    void poolWideOptionCoversOtherAndLaterConnections(Rig rig) {
-        Site site = stuckSite(rig, "read_your_writes=pool");
-        List<WireClient> others = List.of(Cluster.readerOn(site, rig, STUCK), Cluster.readerOn(site, rig, STUCK));
-        long id = Cluster.newId();
-        try (WireClient writer = site.login().connect()) {
-            writer.value(Cluster.insert(id));
+    void byDefaultAReadSeesWhatOtherConnectionsWrote(Rig rig) {
+        Site site = Cluster.site(rig, "", DELAYED);
+        List<WireClient> others = List.of(Cluster.readerOn(site, rig, DELAYED), Cluster.readerOn(site, rig, DELAYED));
+        for (int round = 0; round < 20; round++) {
+            long id = Cluster.newId();
+            try (WireClient writer = site.login().connect()) {
+                writer.value(Cluster.insert(id));
+            }
+            assertThat(lookUp(others.get(round % 2), "", id)).startsWith("1");
+            assertThat(lookUp(site.connect(), "", id)).startsWith("1");
         }
-        others.forEach(other -> assertReadsFresh(other, id, "another client's insert"));
-        assertReadsFresh(site.connect(), id, "an earlier client's insert");
     }
 
     @OnEachEngine
     void waitingReadIsNotHeldUpByLaterWritesOfItsPool(Rig rig) {
-        Site site = Cluster.site(rig, "read_your_writes=pool replica_fallback=wait", DELAYED);
+        Site site = Cluster.site(rig, "replica_fallback=wait", DELAYED);
         Traffic writers = rig.own(new Traffic(
                 site.login(), client -> client.query(Cluster.insert(0)).types()));
         writers.awaitMore("CZ");
@@ -154,7 +156,7 @@ class ReadYourWritesTest {
         WireClient client = site.connect();
         long id = Cluster.newId();
         client.value(Cluster.insert(id));
-        site.redefine(Cluster.entry("max_replica_lag=0", STUCK));
+        site.redefine(Cluster.entry(Cluster.STUCK_SERVES, STUCK));
         Cluster.readerOn(site, rig, STUCK);
         assertReadsFresh(client, id, "an insert before the reload");
     }
@@ -168,11 +170,11 @@ class ReadYourWritesTest {
         site.redefine(Cluster.entry("max_replica_lag=0 read_your_writes=pool", STUCK));
         assertReadsFresh(reader, id, "another client's insert before the reload");
 
-        Site growing = Cluster.site(rig, "read_your_writes=pool");
+        Site growing = Cluster.site(rig, "");
         WireClient writer = growing.connect();
         long late = Cluster.newId();
         writer.value("begin");
-        growing.redefine(Cluster.entry("read_your_writes=pool replica_fallback=wait", DELAYED));
+        growing.redefine(Cluster.entry("replica_fallback=wait", DELAYED));
         WireClient other = Cluster.readerOn(growing, rig, DELAYED);
         writer.value(Cluster.insert(late) + "; commit");
         assertThat(lookUp(other, "", late)).containsExactly("1", Cluster.portOf(DELAYED));
@@ -181,7 +183,7 @@ class ReadYourWritesTest {
     @OnEachEngine
     void writeCountsWherePreparedStatementsPassThrough(Rig rig) {
         Site site = rig.ownSite(
-                Cluster.PROFILE.with("max_prepared_statements", 0), Cluster.entry("max_replica_lag=0", STUCK));
+                Cluster.PROFILE.with("max_prepared_statements", 0), Cluster.entry(Cluster.STUCK_SERVES, STUCK));
         WireClient client = Cluster.readerOn(site, rig, STUCK);
         long id = Cluster.newId();
         client.batch(parse("write", Cluster.insert(id)), run("write")).orThrow();
@@ -283,7 +285,7 @@ class ReadYourWritesTest {
     }
 
     private static Site stuckSite(Rig rig, String settings) {
-        return Cluster.site(rig, "max_replica_lag=0 " + settings, STUCK);
+        return Cluster.site(rig, Cluster.STUCK_SERVES + settings, STUCK);
     }
 
     private static List<String> lookUp(WireClient client, String prefix, long id) {

@@ -86,7 +86,7 @@ class ReplicaTroubleTest {
 
     @OnEachEngine
     void pauseMakesAReadWaitRatherThanBeRejected(Rig rig) {
-        Site site = Cluster.site(rig, "replica_fallback=reject", FAST);
+        Site site = Cluster.site(rig, "replica_fallback=reject read_your_writes=client", FAST);
         WireClient client = site.connect();
         eventuallyEquals("", () -> client.query(WHERE).sqlState());
         site.pgring().admin("PAUSE " + site.name());
@@ -196,7 +196,7 @@ class ReplicaTroubleTest {
 
     @OnEachEngine
     void userWhomHealthyReplicasRefuseReadsFromThePrimary(Rig rig) {
-        Site site = Cluster.site(rig, "max_replica_lag=0", STUCK);
+        Site site = Cluster.site(rig, Cluster.STUCK_SERVES, STUCK);
         Cluster.readerOn(site, rig, STUCK);
         String user = Shared.uniqueName("newcomer");
         PRIMARY.sql("create role " + user + " login in role reader");

@@ -180,7 +180,7 @@ class RoutingTest {
 
     @OnEachEngine
     void leastLoadedReplicaIsChosen(Rig rig) {
-        Site site = Cluster.site(rig, "replica_fallback=wait max_replica_lag=0", FAST, DELAYED);
+        Site site = Cluster.site(rig, "replica_fallback=wait max_replica_lag=0 read_your_writes=client", FAST, DELAYED);
         List<WireClient> clients = site.connect(8);
         clients.getFirst().value(WHERE);
         Reports.awaitState(site, FAST, "healthy");
