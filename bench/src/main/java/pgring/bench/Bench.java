@@ -19,12 +19,14 @@ import pgring.bench.rig.Kind;
 import pgring.bench.rig.Machine;
 import pgring.bench.rig.Target;
 import pgring.bench.scenario.ColdStart;
+import pgring.bench.scenario.Dimension;
 import pgring.bench.scenario.Idle;
 import pgring.bench.scenario.Latency;
 import pgring.bench.scenario.Logins;
 import pgring.bench.scenario.LongRun;
 import pgring.bench.scenario.Offloading;
 import pgring.bench.scenario.Overload;
+import pgring.bench.scenario.Scale;
 import pgring.bench.scenario.Storm;
 import pgring.bench.scenario.Targets;
 import pgring.bench.scenario.Throughput;
@@ -245,6 +247,22 @@ public final class Bench {
         Machine.requireDescriptorsFor(clients);
         return options.run(
                 Pace.FULL, poolers(options), session -> Idle.run(session, session.targets(), login, clients));
+    }
+
+    @Command(name = "scale", description = "What do ten times the pools, users, clients and so on cost?")
+    int scale(
+            @Mixin RunOptions options,
+            @Option(names = "--dimensions", split = ",", paramLabel = "NAME", description = "Any of ${COMPLETION-CANDIDATES} (all).")
+                    Dimension @Nullable [] dimensions,
+            @Option(names = "--size", paramLabel = "N", converter = Count.class, description = "The smaller size, in place of each dimension's usual one.")
+                    @Nullable Integer size)
+            throws IOException, InterruptedException {
+        List<Target> targets = options.targets(Kind.IO_URING);
+        if (!targets.stream().allMatch(target -> target.kind().isPgring() || target.kind() == Kind.PGBOUNCER)) {
+            throw new IllegalArgumentException("scale measures only pgring and PgBouncer");
+        }
+        Set<Dimension> chosen = new LinkedHashSet<>(List.of(dimensions == null ? Dimension.values() : dimensions));
+        return options.run(Pace.SHORT, targets, session -> Scale.run(session, chosen, size));
     }
 
     @Command(name = "overload", description = "What happens at twice the pool's capacity?")

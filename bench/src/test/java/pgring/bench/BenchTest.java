@@ -41,6 +41,8 @@ class BenchTest {
         "latency --rate 5 --percent 5, not both",
         "idle -t direct, direct cannot be a target",
         "replicas -t direct, only pgring",
+        "scale -t direct, only pgring and PgBouncer",
+        "scale --size 0, not a whole number",
         "targets, --pgbouncer PROGRAM"
     })
     void aMistakeIsExplainedBeforeAnythingStarts(String arguments, String reason) {

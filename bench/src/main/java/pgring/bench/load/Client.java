@@ -43,12 +43,12 @@ public final class Client implements Closeable {
         this.out = out;
     }
 
-    static Client logIn(SocketChannel channel, Login login, String applicationName) throws IOException {
+    static Client logIn(SocketChannel channel, Login login, String database, String user, String applicationName) throws IOException {
         Client client = new Client(channel, Channels.newInputStream(channel), Channels.newOutputStream(channel));
         if (login == Login.TLS) {
             client = client.secure();
         }
-        client.start(login, applicationName);
+        client.start(login, database, user, applicationName);
         return client;
     }
 
@@ -61,9 +61,9 @@ public final class Client implements Closeable {
         return new Client(channel, socket.getInputStream(), socket.getOutputStream());
     }
 
-    private void start(Login login, String applicationName) throws IOException {
-        writer.beginUntyped().int32(PROTOCOL_3).string("user").string(login.user());
-        writer.string("database").string(Endpoint.DATABASE);
+    private void start(Login login, String database, String user, String applicationName) throws IOException {
+        writer.beginUntyped().int32(PROTOCOL_3).string("user").string(user);
+        writer.string("database").string(database);
         send(writer.string("application_name").string(applicationName).int8(0));
         Scram scram = new Scram();
         boolean proven = false;
@@ -101,6 +101,27 @@ public final class Client implements Closeable {
     /** Runs a simple query and returns its last row, if any. */
     public List<String> query(String sql) throws IOException {
         send(writer.begin('Q').string(sql));
+        return result();
+    }
+
+    /** Prepares a named statement without parameters, and runs it. */
+    public void prepareAndRun(String name, String sql) throws IOException {
+        writer.begin('P').string(name).string(sql).int16(0).end();
+        writer.begin('B').string("").string(name).int16(0).int16(0).int16(0).end();
+        writer.begin('E').string("").int32(0).end();
+        send(writer.begin('S'));
+        result();
+    }
+
+    public void awaitNotification() throws IOException {
+        for (int type = receive(); type != 'A'; type = receive()) {
+            if (type == 'E') {
+                throw error();
+            }
+        }
+    }
+
+    private List<String> result() throws IOException {
         List<String> row = new ArrayList<>();
         ServerError failure = null;
         for (int type = receive(); type != 'Z'; type = receive()) {

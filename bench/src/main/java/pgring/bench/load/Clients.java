@@ -13,9 +13,17 @@ public final class Clients implements Closeable {
     /** PgBouncer's default {@code client_login_timeout}. */
     public static final Duration LOGIN_LIMIT = Duration.ofSeconds(60);
 
+    /** For work in which each of thousands of clients may need a server opened for it. */
+    public static final Duration SLOW_LIMIT = Duration.ofMinutes(10);
+
     private static final int GENTLE_CONCURRENCY = 16;
 
     private final List<Client> open = Collections.synchronizedList(new ArrayList<>());
+
+    /** Logs in the client of that number. */
+    public interface Opener {
+        Client open(int number) throws IOException;
+    }
 
     /** Starts all logins at one moment. Those that succeed stay connected. */
     public Crowd storm(Dialer dialer, int count) throws InterruptedException {
@@ -24,8 +32,17 @@ public final class Clients implements Closeable {
 
     /** Opens clients a few at a time, and has each run one query, as an application's pool would. */
     public void fill(Dialer dialer, int count) throws IOException, InterruptedException {
-        gently(count, _ -> {
-            Client client = dialer.open();
+        fill(count, LOGIN_LIMIT, _ -> dialer.open());
+    }
+
+    /** The same, for clients that differ. */
+    public void fill(int count, Opener opener) throws IOException, InterruptedException {
+        fill(count, SLOW_LIMIT, opener);
+    }
+
+    private void fill(int count, Duration limit, Opener opener) throws IOException, InterruptedException {
+        gently(count, limit, number -> {
+            Client client = opener.open(number);
             open.add(client);
             client.query("SELECT 1");
         });
@@ -56,7 +73,11 @@ public final class Clients implements Closeable {
     }
 
     private static void gently(int count, Crowd.Task task) throws IOException, InterruptedException {
-        Crowd.run(GENTLE_CONCURRENCY, LOGIN_LIMIT, first -> {
+        gently(count, LOGIN_LIMIT, task);
+    }
+
+    private static void gently(int count, Duration limit, Crowd.Task task) throws IOException, InterruptedException {
+        Crowd.run(GENTLE_CONCURRENCY, limit, first -> {
                     for (int i = first; i < count; i += GENTLE_CONCURRENCY) {
                         task.run(i);
                     }

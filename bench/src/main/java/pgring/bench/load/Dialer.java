@@ -18,11 +18,15 @@ public record Dialer(Endpoint endpoint, Login login, Transport transport, String
     }
 
     public Client open() throws IOException {
+        return open(Endpoint.DATABASE, login.user());
+    }
+
+    public Client open(String database, String user) throws IOException {
         SocketChannel channel = SocketChannel.open(
                 transport == Transport.TCP ? StandardProtocolFamily.INET : StandardProtocolFamily.UNIX);
         try {
             connect(channel);
-            return Client.logIn(channel, login, applicationName);
+            return Client.logIn(channel, login, database, user, applicationName);
         } catch (IOException | RuntimeException e) {
             channel.close();
             throw e;

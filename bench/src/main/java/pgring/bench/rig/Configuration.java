@@ -62,17 +62,21 @@ record Configuration(Target target, Setup setup, Endpoint endpoint, int backendP
             settings.putAll(setup.pgringSettings());
         }
         String replicas = setup.replicated() ? " replicas=" + Endpoint.HOST + ":" + replicaPort : "";
-        return """
-                [databases]
-                %1$s = host=%2$s port=%3$s dbname=%1$s user=%4$s%6$s
-
-                [pgbouncer]
-                %5$s""".formatted(
-                Endpoint.DATABASE, Endpoint.HOST, backendPort, Login.TRUST.user(), lines(settings, " = "), replicas);
+        settings.putAll(setup.tenants().settings());
+        StringBuilder databases = new StringBuilder(entry(Endpoint.DATABASE, "user=" + Login.TRUST.user() + replicas));
+        setup.tenants().databases().forEach((name, options) -> databases.append(entry(name, options)));
+        return "[databases]\n" + databases + "\n[pgbouncer]\n" + lines(settings, " = ");
     }
 
-    private static String userlist() {
-        return "\"%s\" \"\"\n\"%s\" \"%s\"\n".formatted(Login.TRUST.user(), Login.SCRAM.user(), Scram.verifier());
+    private String entry(String name, String options) {
+        return "%s = host=%s port=%s dbname=%s %s\n".formatted(name, Endpoint.HOST, backendPort, Endpoint.DATABASE, options);
+    }
+
+    private String userlist() {
+        StringBuilder users = new StringBuilder(
+                "\"%s\" \"\"\n\"%s\" \"%s\"\n".formatted(Login.TRUST.user(), Login.SCRAM.user(), Scram.verifier()));
+        setup.tenants().users().forEach(user -> users.append(quoted(user)).append(" \"\"\n"));
+        return users.toString();
     }
 
     private String odyssey() {

@@ -86,6 +86,16 @@ public final class Database implements Backend {
         return number("SELECT coalesce(sum(calls), 0) FROM pg_stat_statements WHERE query LIKE 'SELECT abalance %'");
     }
 
+    /** Lets these users log in. The names must need no quoting. */
+    public void addUsers(List<String> names) {
+        postgres.sql("""
+                DO $$ DECLARE name text; BEGIN
+                  FOR name IN SELECT unnest('{%s}'::text[]) EXCEPT SELECT rolname FROM pg_roles LOOP
+                    EXECUTE format('CREATE ROLE %%I LOGIN', name);
+                  END LOOP;
+                END $$""".formatted(String.join(",", names)));
+    }
+
     /** Clears up after writes now, so that this server does not do it during another target's round. */
     public void settle() {
         postgres.sqlIn(Endpoint.DATABASE, "TRUNCATE pgbench_history", "VACUUM ANALYZE", "CHECKPOINT");

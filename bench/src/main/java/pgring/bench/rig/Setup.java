@@ -16,25 +16,30 @@ public record Setup(
         boolean trivialBackend,
         boolean replicated,
         int maxClients,
-        Map<String, String> pgringSettings) {
+        Map<String, String> pgringSettings,
+ Tenants tenants) {
     private static final int SPARE_CLIENTS = 100;
-    public static final Setup PLAIN = new Setup(false, false, false, 16_384 + SPARE_CLIENTS, Map.of());
+    public static final Setup PLAIN = new Setup(false, false, false, 16_384 + SPARE_CLIENTS, Map.of(), Tenants.NONE);
 
     public static Setup of(Login login, int clients) {
         return new Setup(
-                login != Login.TRUST, false, false, Math.max(PLAIN.maxClients, clients + SPARE_CLIENTS), Map.of());
+                login != Login.TRUST, false, false, Math.max(PLAIN.maxClients, clients + SPARE_CLIENTS), Map.of(), Tenants.NONE);
     }
 
     public Setup withTrivialBackend() {
-        return new Setup(secure, true, false, maxClients, pgringSettings);
+        return new Setup(secure, true, false, maxClients, pgringSettings, tenants);
     }
 
     public Setup withReplica() {
-        return new Setup(secure, false, true, maxClients, pgringSettings);
+        return new Setup(secure, false, true, maxClients, pgringSettings, tenants);
     }
 
     public Setup withPgringSetting(String key, int value) {
-        return new Setup(secure, trivialBackend, replicated, maxClients, Map.of(key, Integer.toString(value)));
+        return new Setup(secure, trivialBackend, replicated, maxClients, Map.of(key, Integer.toString(value)), tenants);
+    }
+
+    public Setup withTenants(Tenants more) {
+        return new Setup(secure, trivialBackend, replicated, maxClients, pgringSettings, more);
     }
 
     Login login() {
