@@ -252,10 +252,19 @@ public final class Bench {
     @Command(name = "scale", description = "What do ten times the pools, users, clients and so on cost?")
     int scale(
             @Mixin RunOptions options,
-            @Option(names = "--dimensions", split = ",", paramLabel = "NAME", description = "Any of ${COMPLETION-CANDIDATES} (all).")
+            @Option(
+                            names = "--dimensions",
+                            split = ",",
+                            paramLabel = "NAME",
+                            description = "Any of ${COMPLETION-CANDIDATES} (all).")
                     Dimension @Nullable [] dimensions,
-            @Option(names = "--size", paramLabel = "N", converter = Count.class, description = "The smaller size, in place of each dimension's usual one.")
-                    @Nullable Integer size)
+            @Option(
+                            names = "--size",
+                            paramLabel = "N",
+                            converter = Count.class,
+                            description = "The smaller size, in place of each dimension's usual one.")
+                    @Nullable
+                    Integer size)
             throws IOException, InterruptedException {
         List<Target> targets = options.targets(Kind.IO_URING);
         if (!targets.stream().allMatch(target -> target.kind().isPgring() || target.kind() == Kind.PGBOUNCER)) {

@@ -43,7 +43,8 @@ public final class Client implements Closeable {
         this.out = out;
     }
 
-    static Client logIn(SocketChannel channel, Login login, String database, String user, String applicationName) throws IOException {
+    static Client logIn(SocketChannel channel, Login login, String database, String user, String applicationName)
+            throws IOException {
         Client client = new Client(channel, Channels.newInputStream(channel), Channels.newOutputStream(channel));
         if (login == Login.TLS) {
             client = client.secure();

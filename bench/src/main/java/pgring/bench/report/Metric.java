@@ -34,8 +34,9 @@ public enum Metric {
     PER_LOGIN_GROWTH("time per login, largest against smallest", "x", Better.LOWER, false),
     WORK_CPU("CPU", "ms", Better.LOWER, true),
     WORK_RSS("RSS", "MB", Better.LOWER, true),
-    CPU_EXPONENT("growth exponent of CPU", "", Better.LOWER, false),
-    RSS_EXPONENT("growth exponent of RSS", "", Better.LOWER, false),
+    // A ratio of two exponents means nothing, so these have no direction.
+    CPU_EXPONENT("growth exponent of CPU", "", Better.NEITHER, false),
+    RSS_EXPONENT("growth exponent of RSS", "", Better.NEITHER, false),
     IDLE_RSS("RSS", "MB", Better.LOWER, true),
     BYTES_PER_CLIENT("memory per client", "KB", Better.LOWER, true),
     RSS_PER_CLIENT("RSS growth per client", "KB", Better.LOWER, false),

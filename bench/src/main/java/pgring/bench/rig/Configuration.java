@@ -69,7 +69,8 @@ record Configuration(Target target, Setup setup, Endpoint endpoint, int backendP
     }
 
     private String entry(String name, String options) {
-        return "%s = host=%s port=%s dbname=%s %s\n".formatted(name, Endpoint.HOST, backendPort, Endpoint.DATABASE, options);
+        return "%s = host=%s port=%s dbname=%s %s\n"
+                .formatted(name, Endpoint.HOST, backendPort, Endpoint.DATABASE, options);
     }
 
     private String userlist() {

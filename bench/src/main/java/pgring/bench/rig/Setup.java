@@ -17,13 +17,18 @@ public record Setup(
         boolean replicated,
         int maxClients,
         Map<String, String> pgringSettings,
- Tenants tenants) {
+        Tenants tenants) {
     private static final int SPARE_CLIENTS = 100;
     public static final Setup PLAIN = new Setup(false, false, false, 16_384 + SPARE_CLIENTS, Map.of(), Tenants.NONE);
 
     public static Setup of(Login login, int clients) {
         return new Setup(
-                login != Login.TRUST, false, false, Math.max(PLAIN.maxClients, clients + SPARE_CLIENTS), Map.of(), Tenants.NONE);
+                login != Login.TRUST,
+                false,
+                false,
+                Math.max(PLAIN.maxClients, clients + SPARE_CLIENTS),
+                Map.of(),
+                Tenants.NONE);
     }
 
     public Setup withTrivialBackend() {

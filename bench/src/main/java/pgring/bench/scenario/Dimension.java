@@ -27,7 +27,6 @@ public enum Dimension {
     CHANNELS(200);
 
     private static final String USER = Login.TRUST.user();
-    private static final String AS_ONE_USER = "user=" + USER;
 
     /** A pool tracks 256 routes, so more need several pools. */
     private static final int POOLS_FOR_ROUTES = 10;
@@ -47,11 +46,11 @@ public enum Dimension {
     /** Where there are many pools, they share as many servers as one pool usually has. */
     Tenants tenants(int size, int poolSize) {
         return switch (this) {
-            case POOLS -> new Tenants(
-                    databases(size, AS_ONE_USER), List.of(), Map.of("max_user_connections", Integer.toString(poolSize)));
+            case POOLS ->
+                new Tenants(databases(size, ""), List.of(), Map.of("max_user_connections", Integer.toString(poolSize)));
             case USERS -> new Tenants(databases(1, "max_db_connections=" + poolSize), users(size), Map.of());
             case DATABASES -> new Tenants(databases(size, ""), users(size), Map.of("admin_users", USER));
-            case ROUTES -> new Tenants(databases(POOLS_FOR_ROUTES, AS_ONE_USER + " pool_size=2"), List.of(), Map.of());
+            case ROUTES -> new Tenants(databases(POOLS_FOR_ROUTES, "pool_size=2"), List.of(), Map.of());
             case CLIENTS, STATEMENTS, CHANNELS -> Tenants.NONE;
         };
     }
@@ -62,8 +61,11 @@ public enum Dimension {
         switch (this) {
             case POOLS -> clients.fill(size, i -> dialer.open(database(i), USER));
             case CLIENTS -> clients.fill(size, _ -> dialer.open());
-            case ROUTES -> clients.fill(size, i -> new Dialer(endpoint, Login.TRUST, Transport.TCP, "route" + i)
-                    .open(database(i % POOLS_FOR_ROUTES), USER));
+            case ROUTES ->
+                clients.fill(
+                        size,
+                        i -> new Dialer(endpoint, Login.TRUST, Transport.TCP, "route" + i)
+                                .open(database(i % POOLS_FOR_ROUTES), USER));
             case USERS -> {
                 clients.fill(size, i -> dialer.open(database(0), user(i)));
                 all(size, i -> clients.get(i).query("SELECT 1"));
@@ -85,7 +87,8 @@ public enum Dimension {
                 clients.fill(dialer, size);
                 all(size, i -> clients.get(i).query("LISTEN c" + i));
                 try (Client sender = dialer.open()) {
-                    sender.query("SELECT count(pg_notify('c' || i, '')) FROM generate_series(0, %d) i".formatted(size - 1));
+                    sender.query(
+                            "SELECT count(pg_notify('c' || i, '')) FROM generate_series(0, %d) i".formatted(size - 1));
                 }
                 all(size, i -> clients.get(i).awaitNotification());
             }

@@ -42,7 +42,8 @@ public final class Scale implements Trial {
         for (Dimension dimension : dimensions) {
             // PgBouncer has no LISTEN in transaction pooling.
             List<Target> targets = session.targets().stream()
-                    .filter(target -> dimension != Dimension.CHANNELS || target.kind().isPgring())
+                    .filter(target ->
+                            dimension != Dimension.CHANNELS || target.kind().isPgring())
                     .toList();
             if (targets.isEmpty()) {
                 session.warn("Only pgring can be measured with channels.");
@@ -88,7 +89,8 @@ public final class Scale implements Trial {
         if (costs.size() == sizes.size()) {
             List<Double> exponents = IntStream.range(0, costs.getFirst().size())
                     .mapToObj(round -> Trends.growthExponent(
-                            sizes, costs.stream().map(rounds -> rounds.get(round)).toList()))
+                            sizes,
+                            costs.stream().map(rounds -> rounds.get(round)).toList()))
                     .toList();
             study.add(GROWTH, target, exponent, exponents);
         }
