@@ -1,30 +1,26 @@
 package pgring.boot.check;
 
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import pgring.auth.Secret;
 import pgring.boot.host.Capacity;
-import pgring.boot.os.Causes;
 import pgring.config.Config;
 import pgring.config.DatabaseConfig;
 import pgring.config.Endpoint;
 import pgring.config.Keys;
-import pgring.tls.TlsContexts;
-import pgring.wire.ProtocolViolation;
+import pgring.server.TrialLogin;
+import pgring.wire.PgError;
+import pgring.wire.SqlState;
 
 /** Logs in to every host of every database, and weighs the pools against what each server allows. */
 final class DatabaseChecks {
     private static final String CHECK = "database";
-    private static final int PARALLEL_LOGINS = 8;
 
     /** Not every user may enter every database, but each refusal also lands in the server's log. */
     private static final int MAX_USERS_TRIED = 3;
@@ -35,69 +31,99 @@ final class DatabaseChecks {
 
     private final Config config;
     private final Capacity capacity;
-    private final TlsContexts tls;
+    private final TrialLoop loop;
     private final @Nullable String chosenUser;
     private final @Nullable String chosenPassword;
 
-    /** One entry at one host. The number of usable connections is negative if no login succeeded. */
-    private record Visit(DatabaseConfig database, Endpoint host, Report report, long usableConnections) {}
+    /** One entry at one host. */
+    private static final class Visit {
+        final DatabaseConfig database;
+        final Endpoint host;
+        Report report = new Report();
 
-    DatabaseChecks(Config config, TlsContexts tls, @Nullable String chosenUser, @Nullable String chosenPassword) {
+        /** Negative if no login succeeded. */
+        long usableConnections = -1;
+
+        Visit(DatabaseConfig database, Endpoint host) {
+            this.database = database;
+            this.host = host;
+        }
+
+        String place() {
+            return database.name() + " at " + host;
+        }
+    }
+
+    DatabaseChecks(Config config, TrialLoop loop, @Nullable String chosenUser, @Nullable String chosenPassword) {
         this.config = config;
-        capacity = new Capacity(config);
-        this.tls = tls;
+        this.capacity = new Capacity(config);
+        this.loop = loop;
         this.chosenUser = chosenUser;
         this.chosenPassword = chosenPassword;
     }
 
     void run(Report report) {
-        List<CompletableFuture<Visit>> pending = new ArrayList<>();
-        try (var threads = Executors.newFixedThreadPool(PARALLEL_LOGINS)) {
-            for (DatabaseConfig database : Capacity.entries(config)) {
-                Stream.concat(database.hosts().stream(), database.replicas().stream())
-                        .distinct()
-                        .forEach(host ->
-                                pending.add(CompletableFuture.supplyAsync(() -> visit(database, host), threads)));
-            }
+        List<Visit> visits = new ArrayList<>();
+        for (DatabaseConfig database : Capacity.entries(config)) {
+            List<String> users = candidates(database);
+            Stream.concat(database.hosts().stream(), database.replicas().stream())
+                    .distinct()
+                    .forEach(host -> visits.add(begin(database, host, users)));
         }
+        loop.runAll();
         Map<Endpoint, List<Visit>> byHost = new LinkedHashMap<>();
-        for (CompletableFuture<Visit> future : pending) {
-            Visit visit = future.join();
-            report.addAll(visit.report());
-            byHost.computeIfAbsent(visit.host(), _ -> new ArrayList<>()).add(visit);
+        for (Visit visit : visits) {
+            report.addAll(visit.report);
+            byHost.computeIfAbsent(visit.host, _ -> new ArrayList<>()).add(visit);
         }
-        byHost.forEach((host, visits) -> totals(host, visits, report));
+        byHost.forEach((host, atHost) -> totals(host, atHost, report));
     }
 
-    private Visit visit(DatabaseConfig database, Endpoint host) {
-        Report report = new Report();
-        String place = database.name() + " at " + host;
-        List<String> users = candidates(database);
+    private Visit begin(DatabaseConfig database, Endpoint host, List<String> users) {
+        Visit visit = new Visit(database, host);
         if (users.isEmpty()) {
-            report.warning(
-                    CHECK, place + ": no user is known to log in as", "run the check with --login USER and PGPASSWORD");
+            visit.report.warning(
+                    CHECK,
+                    visit.place() + ": no user is known to log in as",
+                    "run the check with --login USER and PGPASSWORD");
+        } else {
+            tryFirst(visit, users);
         }
-        for (String user : users) {
-            try (ServerProbe probe = new ServerProbe(config, tls, host)) {
-                probe.login(user, secret(database, user), dbname(database), database.startupParameters());
-                long usable = Long.parseLong(probe.firstValue(USABLE_CONNECTIONS));
-                Report success = new Report();
-                success.ok(CHECK, place + ": logged in as " + user + " to " + probe.description());
-                authQuery(database, user, probe, success);
-                return new Visit(database, host, success, usable);
-            } catch (ServerProbe.Refusal e) {
-                refused(place + " as " + user, user, e, report);
-            } catch (IOException | ProtocolViolation | NumberFormatException e) {
-                String cause = e instanceof IOException io ? Causes.of(io) : e.getMessage();
-                report.error(
+        return visit;
+    }
+
+    private void tryFirst(Visit visit, List<String> users) {
+        String user = users.getFirst();
+        Secret given = user.equals(chosenUser) && chosenPassword != null ? Secret.parse(chosenPassword) : null;
+        loop.add(new TrialLogin.Plan(visit.database, visit.host, user, given, USABLE_CONNECTIONS, null), result -> {
+            PgError error = result.error();
+            if (error == null) {
+                visit.report = new Report();
+                visit.report.ok(CHECK, visit.place() + ": logged in as " + user + " to " + result.server());
+                visit.usableConnections = number(result);
+            } else if (error.sqlState().equals(SqlState.CONNECTION_FAILURE)) {
+                visit.report.error(
                         CHECK,
-                        place + ": " + cause,
-                        "check host and port, that PostgreSQL listens there, "
+                        visit.place() + ": " + error.message(),
+                        "check host and port, that PostgreSQL listens there and has a connection free, "
                                 + "any firewall between, and the server_tls_ keys");
-                break;
+            } else {
+                refused(visit, user, error);
+                if (users.size() > 1) {
+                    tryFirst(visit, users.subList(1, users.size()));
+                }
             }
-        }
-        return new Visit(database, host, report, -1);
+        });
+    }
+
+    private static long number(TrialLogin.Result result) {
+        return result.rows().stream()
+                .flatMap(List::stream)
+                .map(String::valueOf)
+                .filter(text -> text.matches("[0-9]{1,9}"))
+                .mapToLong(Long::parseLong)
+                .findFirst()
+                .orElse(-1);
     }
 
     /** Those whose secret suffices for a login come first: a SCRAM verifier does not. */
@@ -107,76 +133,52 @@ final class DatabaseChecks {
             return List.of(database.serverUser(Objects.requireNonNullElse(chosenUser, authUser)));
         }
         return config.userNames().stream()
-                .sorted(Comparator.comparing(
-                                (String user) -> secret(database, user).awaitsClientKey())
+                .sorted(Comparator.comparing(this::hasOnlyVerifier)
                         .thenComparing(user -> config.get(Keys.ADMIN_USERS).contains(user)
                                 || config.get(Keys.STATS_USERS).contains(user)))
                 .limit(MAX_USERS_TRIED)
                 .toList();
     }
 
-    private Secret secret(DatabaseConfig database, String user) {
-        return Secret.parse(
-                Stream.of(user.equals(chosenUser) ? chosenPassword : null, database.password(), config.secret(user))
-                        .filter(Objects::nonNull)
-                        .findFirst()
-                        .orElse(""));
+    private boolean hasOnlyVerifier(String user) {
+        return Secret.parse(Objects.requireNonNullElse(config.secret(user), "")).awaitsClientKey();
     }
 
-    /** The fallback entry names no database, so the one that nearly every server has stands in. */
-    private static String dbname(DatabaseConfig database) {
-        return database.dbname().equals("*") ? "postgres" : database.dbname();
-    }
-
-    private void authQuery(DatabaseConfig database, String user, ServerProbe probe, Report report) throws IOException {
-        String authDatabase = config.get(Keys.AUTH_DBNAME, database);
-        if (!user.equals(config.get(Keys.AUTH_USER, database))
-                || !(authDatabase.isEmpty() || authDatabase.equals(database.name()))) {
-            return;
-        }
-        try {
-            var _ = probe.firstValue(config.get(Keys.AUTH_QUERY, database), user);
-            report.ok("auth_query", database.name() + ": " + user + " can run it");
-        } catch (ServerProbe.Refusal e) {
-            report.error(
-                    "auth_query",
-                    database.name() + ": " + e.getMessage(),
-                    "let " + user + " run it, best through a SECURITY DEFINER function");
-        }
-    }
-
-    private static void refused(String place, String user, ServerProbe.Refusal refusal, Report report) {
-        if (refusal.needsPassword) {
-            report.warning(
+    private static void refused(Visit visit, String user, PgError error) {
+        String place = visit.place() + " as " + user;
+        if (error.message().contains("only a SCRAM verifier")) {
+            visit.report.warning(
                     CHECK,
                     place + ": the server answers, but a SCRAM verifier alone cannot log in",
                     "to try a login, run: PGPASSWORD=... pgring check --login " + user);
             return;
         }
-        report.error(
+        visit.report.error(
                 CHECK,
-                place + ": " + refusal.getMessage(),
-                switch (refusal.sqlState) {
+                place + ": " + error.message(),
+                switch (error.sqlState()) {
                     case "28P01" -> "correct the password in auth_file or in the [databases] entry";
                     case "28000" ->
                         "check that the role exists, that pg_hba.conf admits this host, and the kind of its secret";
                     case "3D000" -> "correct dbname, or create the database";
-                    case "53300" -> "free some connections, or raise max_connections";
                     default -> "see the server's log";
                 });
     }
 
     private void totals(Endpoint host, List<Visit> visits, Report report) {
-        long usable = visits.stream().mapToLong(Visit::usableConnections).max().orElse(-1);
+        long usable = visits.stream()
+                .mapToLong(visit -> visit.usableConnections)
+                .max()
+                .orElse(-1);
         if (usable < 0) {
             return;
         }
         long total = visits.stream()
-                .mapToLong(visit -> capacity.servers(visit.database()))
+                .mapToLong(visit -> capacity.servers(visit.database))
                 .sum();
         String facts = host + " allows " + usable + " connections, and the pools can open " + total;
         boolean openEnded = visits.stream()
-                .map(Visit::database)
+                .map(visit -> visit.database)
                 .anyMatch(database -> database.name().equals("*")
                         || (database.forcedUser() == null
                                 && !config.get(Keys.AUTH_USER, database).isEmpty()

@@ -1,13 +1,17 @@
 package pgring.boot.check;
 
+import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 import pgring.boot.host.Capacity;
 import pgring.boot.host.Engines;
+import pgring.boot.os.Causes;
 import pgring.config.Config;
 import pgring.config.ConfigException;
 import pgring.config.ConfigSource;
+import pgring.config.EngineChoice;
+import pgring.config.Keys;
 import pgring.tls.CertificateInfo;
 import pgring.tls.TlsContexts;
 
@@ -37,9 +41,24 @@ public final class Preflight {
         TlsContexts tls = certificates(config, report);
         HostChecks.run(config, Engines.installed(), report);
         if (tls != null && !offline) {
-            new DatabaseChecks(config, tls, user, password).run(report);
+            logIn(config, tls, user, password, report);
         }
         return report;
+    }
+
+    private static void logIn(
+            Config config, TlsContexts tls, @Nullable String user, @Nullable String password, Report report) {
+        Engines engines = Engines.installed();
+        EngineChoice wanted = config.get(Keys.ENGINE);
+        // An engine that cannot start has been reported, and need not stop the logins.
+        EngineChoice usable = engines.whyUnavailable(wanted).isEmpty() ? wanted : EngineChoice.AUTO;
+        try (TrialLoop loop = new TrialLoop(config, tls, engines.choose(usable))) {
+            new DatabaseChecks(config, loop, user, password).run(report);
+            AuthQueryChecks.add(config, loop, report);
+            loop.runAll();
+        } catch (IOException e) {
+            report.error("engine", "it cannot start: " + Causes.of(e), "raise the limits, or set engine = nio");
+        }
     }
 
     private static void describe(ConfigSource source, Config config, Report report) {

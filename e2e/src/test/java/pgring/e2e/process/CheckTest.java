@@ -81,10 +81,33 @@ class CheckTest {
                     .containsPattern("error database wrong .* password authentication failed.* => correct the password")
                     .containsPattern("error database missing .* does not exist => correct dbname")
                     .containsPattern("error auth_query lookup: permission denied.* => let app run it")
-                    .containsPattern("error database mute .* no answer within server_connect_timeout => check host")
+                    .containsPattern("error database mute .* server_connect_timeout => check host")
                     .containsPattern(
                             "warning max_connections .* allows 30 connections, and the pools can open 91 => lower");
         }
+    }
+
+    @Test
+    void authQueryIsRunInTheDatabaseThatAuthDbnameNames() throws IOException {
+        Path ini = ini(
+                "hunter2",
+                """
+                broken = %1$s auth_dbname=template1 auth_query='select * from nowhere($1)'
+                narrow = %1$s auth_dbname=postgres auth_query='select $1::text'
+                elsewhere = %1$s auth_dbname=nope
+                * = host=127.0.0.1 port=%2$d
+                """.formatted(POSTGRES.target("postgres"), POSTGRES.port()),
+                "auth_user = app\nauth_query = select $1::text, current_database()::text");
+
+        Command.Result result = Launcher.run("check", ini);
+
+        assertThat(result.status()).isEqualTo(1);
+        assertThat(result.output())
+                .containsPattern("error +auth_query +template1: function nowhere")
+                .containsPattern("error +auth_query +postgres: .* 2 columns")
+                .containsPattern("error +auth_query +nope: app cannot log in: .* does not exist")
+                .containsPattern("ok +auth_query +\\*: app can run it")
+                .contains("errors: 3");
     }
 
     @Test

@@ -1,0 +1,132 @@
+package pgring.server;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import pgring.auth.Secret;
+import pgring.collect.Chain;
+import pgring.config.DatabaseConfig;
+import pgring.config.Endpoint;
+import pgring.config.Keys;
+import pgring.context.Watched;
+import pgring.pool.Permit;
+import pgring.pool.Pool;
+import pgring.protocol.OwnQuery;
+import pgring.protocol.Parameters;
+import pgring.wire.PgError;
+import pgring.wire.SqlState;
+
+/** Opens a server as a pool would, runs one query and closes it again, for {@code pgring check}. It asks no conductor. */
+public final class TrialLogin implements Opening.Outcome, Watched {
+    /**
+     * What to try.
+     *
+     * @param host null for whichever the pool would take
+     * @param secret null for what the configuration gives the user
+     * @param parameter the text of the query's {@code $1}, if it has one
+     */
+    public record Plan(
+            DatabaseConfig database,
+            @Nullable Endpoint host,
+            String user,
+            @Nullable Secret secret,
+            String sql,
+            @Nullable String parameter) {}
+
+    /**
+     * How it went.
+     *
+     * @param server its version and TLS, or null if the login failed
+     */
+    public record Result(
+            @Nullable String server,
+            List<List<@Nullable String>> rows,
+            @Nullable PgError error) {}
+
+    /** The {@code *} entry names no database, so the one that nearly every server has stands in. */
+    private static final String STAND_IN = "postgres";
+
+    private final Chain.Node<Watched> watchNode = new Chain.Node<>(this);
+    private final Servers servers;
+    private final Plan plan;
+    private final Consumer<Result> then;
+    private @Nullable ServerConnection server;
+    private long openedNs;
+
+    private TrialLogin(Servers servers, Plan plan, Consumer<Result> then) {
+        this.servers = servers;
+        this.plan = plan;
+        this.then = then;
+    }
+
+    public static void start(Servers servers, Plan plan, Consumer<Result> then) {
+        Pool pool = servers.context.commons.catalog.retain(plan.database(), plan.user());
+        String dbname = plan.database().dbname().equals("*")
+                ? STAND_IN
+                : plan.database().dbname();
+        Secret given = plan.secret();
+        new Opening(
+                        servers,
+                        new Permit(pool, true),
+                        plan.host(),
+                        Map.of("application_name", "pgring check", "database", Parameters.raw(dbname)),
+                        given == null ? servers.secrets.credentialsFor(servers.context, pool) : new Given(given),
+                        new TrialLogin(servers, plan, then))
+                .start();
+    }
+
+    @Override
+    public void onOpened(ServerConnection opened) {
+        server = opened;
+        openedNs = servers.context.nowNs();
+        servers.context.watch(this);
+        String description =
+                "PostgreSQL " + requireNonNullElse(opened.exchange().reported().get("server_version"), "")
+                        + (opened.link().tls() == null
+                                ? " without TLS"
+                                : " over " + opened.link().tlsDescription());
+        String parameter = plan.parameter();
+        OwnQuery query = parameter == null
+                ? OwnQuery.simple(plan.sql())
+                : new OwnQuery().prepare(plan.sql()).execute(Parameters.raw(parameter));
+        InternalQuery.run(opened, query, error -> {
+            watchNode.unlink();
+            opened.retire("the check is done");
+            then.accept(new Result(description, query.rows(), error));
+        });
+    }
+
+    @Override
+    public void onFailed(PgError error) {
+        then.accept(new Result(null, List.of(), error));
+    }
+
+    @Override
+    public Chain.Node<Watched> watchNode() {
+        return watchNode;
+    }
+
+    @Override
+    public void onTick() {
+        if (servers.context.hasPassed(openedNs, servers.context.config().get(Keys.SERVER_CONNECT_TIMEOUT))) {
+            requireNonNull(server)
+                    .kill(PgError.error(SqlState.QUERY_CANCELED, "no answer within server_connect_timeout"));
+        }
+    }
+
+    private record Given(Secret secret) implements Credentials {
+        @Override
+        public void prepare(Endpoint host, Consumer<@Nullable String> then) {
+            then.accept(null);
+        }
+
+        @Override
+        public void replace(Consumer<Boolean> then) {
+            then.accept(false);
+        }
+    }
+}
