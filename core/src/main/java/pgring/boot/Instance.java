@@ -54,6 +54,10 @@ final class Instance implements Lifecycle {
         // Keys that only root can read are loaded by now; every file from here on belongs to the new account.
         switchAccount(config.get(Keys.USER));
         logging.use(logging.open(config));
+        // A daemon's standard output is its line to the parent, until it has detached.
+        if (!Daemon.isChild()) {
+            logging.captureJvmOutput();
+        }
         engine = Engines.installed().choose(config.get(Keys.ENGINE));
         shards = config.get(Keys.SHARDS) > 0 ? config.get(Keys.SHARDS) : Math.min(MAX_SHARDS, CORES);
     }
@@ -108,6 +112,7 @@ final class Instance implements Lifecycle {
         ServiceManager.ready();
         if (Daemon.isChild()) {
             Daemon.detach();
+            logging.captureJvmOutput();
         }
     }
 

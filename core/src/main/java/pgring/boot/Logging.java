@@ -7,6 +7,7 @@ import pgring.boot.logging.LogTargets;
 import pgring.boot.logging.QueuedLog;
 import pgring.boot.logging.Syslog;
 import pgring.boot.os.Causes;
+import pgring.boot.os.JvmOutput;
 import pgring.config.Config;
 import pgring.config.ConfigException;
 import pgring.config.Keys;
@@ -18,6 +19,8 @@ final class Logging {
     private final boolean quiet;
     private final boolean verbose;
     private final QueuedLog log;
+    private String file = "";
+    private boolean capturesJvm;
 
     Logging(boolean quiet, boolean verbose) {
         this.quiet = quiet;
@@ -28,20 +31,45 @@ final class Logging {
 
     /** Opens what the configuration names, and changes nothing yet. */
     LogTargets open(Config config) {
-        String file = config.get(Keys.LOGFILE);
+        String name = config.get(Keys.LOGFILE);
         Syslog syslog = config.get(Keys.SYSLOG)
                 ? Syslog.local(config.get(Keys.SYSLOG_IDENT), config.get(Keys.SYSLOG_FACILITY))
                 : null;
         boolean json = config.get(Keys.LOG_FORMAT) == LogFormat.JSON;
         try {
-            return LogTargets.open(verbose || config.get(Keys.VERBOSE) > 0, json, quiet, file, syslog);
+            return LogTargets.open(verbose || config.get(Keys.VERBOSE) > 0, json, quiet, name, syslog);
         } catch (IOException e) {
             throw new ConfigException("cannot open logfile " + Causes.of(e));
         }
     }
 
-    void use(LogTargets targets) {
+    synchronized void use(LogTargets targets) {
         log.retarget(targets);
+        boolean hadFile = !file.isEmpty();
+        file = targets.fileName();
+        if (capturesJvm && (hadFile || !file.isEmpty())) {
+            redirectJvm();
+        }
+    }
+
+    /** From now on the JVM's last words go to the log file, if there is one. A daemon must have detached by now. */
+    synchronized void captureJvmOutput() {
+        capturesJvm = true;
+        if (!file.isEmpty()) {
+            redirectJvm();
+        }
+    }
+
+    private void redirectJvm() {
+        try {
+            if (file.isEmpty()) {
+                JvmOutput.joinStandardError();
+            } else {
+                JvmOutput.appendTo(file);
+            }
+        } catch (IOException e) {
+            Log.warn("if the JVM crashes, logfile will not say why: " + Causes.of(e));
+        }
     }
 
     long droppedLines() {

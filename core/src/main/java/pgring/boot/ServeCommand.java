@@ -120,6 +120,9 @@ final class ServeCommand implements Callable<Integer> {
             Log.write(Log.Level.FATAL, String.valueOf(e.getMessage()));
         } catch (IOException | InterruptedException e) {
             Log.write(Log.Level.FATAL, "cannot go into the background: " + e.getMessage());
+        } catch (RuntimeException | Error e) {
+            Crash.report("main", e);
+            Log.write(Log.Level.FATAL, "exiting, because thread main failed: " + e);
         } finally {
             logging.flush();
         }

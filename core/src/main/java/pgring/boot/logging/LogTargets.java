@@ -14,19 +14,26 @@ public final class LogTargets implements AutoCloseable {
     final boolean quiet;
     final @Nullable OutputStream file;
     final @Nullable Syslog syslog;
+    private final String fileName;
 
     private LogTargets(
-            boolean debug, boolean json, boolean quiet, @Nullable OutputStream file, @Nullable Syslog syslog) {
+            boolean debug,
+            boolean json,
+            boolean quiet,
+            String fileName,
+            @Nullable OutputStream file,
+            @Nullable Syslog syslog) {
         this.debug = debug;
         this.json = json;
         this.quiet = quiet;
+        this.fileName = fileName;
         this.file = file;
         this.syslog = syslog;
     }
 
     /** Standard error alone, for the time before there is a configuration. */
     public static LogTargets console(boolean debug, boolean quiet) {
-        return new LogTargets(debug, false, quiet, null, null);
+        return new LogTargets(debug, false, quiet, "", null, null);
     }
 
     /**
@@ -37,7 +44,13 @@ public final class LogTargets implements AutoCloseable {
      */
     public static LogTargets open(boolean debug, boolean json, boolean quiet, String file, @Nullable Syslog syslog)
             throws IOException {
-        return new LogTargets(debug, json, quiet, file.isEmpty() ? null : new FileOutputStream(file, true), syslog);
+        return new LogTargets(
+                debug, json, quiet, file, file.isEmpty() ? null : new FileOutputStream(file, true), syslog);
+    }
+
+    /** Empty if there is no file. */
+    public String fileName() {
+        return fileName;
     }
 
     @Override
