@@ -24,6 +24,9 @@ launch() {
   set -- -XX:+UseSerialGC -XX:+UseCompactObjectHeaders -Xms16m -XX:MaxRAMPercentage=50 -XX:+ExitOnOutOfMemoryError \
     -XX:-UsePerfData --sun-misc-unsafe-memory-access=allow "$@"
 
+  # Without a locale, as in a container, the JVM would lose what is not ASCII in arguments, variables and file names.
+  if [ "$(locale charmap 2>/dev/null)" = ANSI_X3.4-1968 ]; then export LC_ALL=C.UTF-8; fi
+
   # The JVM suspends its threads with USR2 unless it is given another signal.
   if [ -d /proc/self ]; then export _JAVA_SR_SIGNUM=40; else export _JAVA_SR_SIGNUM=29; fi
   # Blocked in every thread from the start, these signals wait for pgring's own sigwait. That is the only way to

@@ -2,10 +2,15 @@ package pgring.boot;
 
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import pgring.boot.os.ServiceManager;
 import pgring.config.Config;
@@ -18,12 +23,20 @@ import pgring.log.Log;
 import pgring.tls.TlsContexts;
 
 /**
- * Holds the configuration in force and replaces it. Everything that can fail is done first: reading the files, loading
- * certificates, opening the log. Only then does anything change. Thread-safe.
+ * Holds the configuration in force and replaces it. Each valid file takes effect, and a broken one keeps its old contents.
+ * The ini file counts as valid only if every file that it names for the first time loads too. Thread-safe.
  */
 final class Reloader {
     /** A reload can fail for a file that is not watched yet, so it is tried again after this many looks. */
     private static final int LOOKS_BETWEEN_RETRIES = 10;
+
+    private enum Cause {
+        /** Only this one forgets what the console's SET has changed. */
+        REQUEST,
+        CHANGE,
+        /** It logs nothing unless the outcome is new. */
+        RETRY
+    }
 
     private final Map<String, String> heldTls = new LinkedHashMap<>();
     private final FileWatcher watcher = new FileWatcher();
@@ -61,17 +74,16 @@ final class Reloader {
         pooler = receiver;
     }
 
-    /** Throws {@link ConfigException}, which it has logged. The log file is reopened even then, for logrotate. */
+    /** Throws {@link ConfigException}, which it has logged, if any file is broken. It always reopens the log file. */
     synchronized void reload() {
         ServiceManager.reloading();
         try {
-            readAndApply();
-        } catch (ConfigException e) {
-            reopenLog();
-            report(e);
-            throw e;
+            readAndApply(Cause.REQUEST);
         } finally {
             ServiceManager.ready();
+        }
+        if (failure != null) {
+            throw new ConfigException(failure);
         }
     }
 
@@ -88,14 +100,14 @@ final class Reloader {
                 next = next.with(held.getKey(), held.getValue());
             }
             try {
-                TlsContexts.load(next, tls);
+                TlsContexts.load(next, tls, Reloader::leaveToReload);
             } catch (ConfigException e) {
                 return Optional.of(
                         "TLS settings could not be applied, still using old configuration: " + e.getMessage());
             }
             heldTls.clear();
         }
-        apply(next);
+        apply(next, Reloader::leaveToReload);
         watcher.alsoWatch(config.watchedFiles());
         return Optional.empty();
     }
@@ -107,36 +119,48 @@ final class Reloader {
         }
         Optional<Path> changed = watcher.settledChange();
         changed.ifPresent(file -> Log.info(file + " changed, re-reading config"));
-        if (changed.isPresent() || (failure != null && ++looks % LOOKS_BETWEEN_RETRIES == 0)) {
-            try {
-                readAndApply();
-            } catch (ConfigException e) {
-                if (changed.isPresent() || !e.getMessage().equals(failure)) {
-                    report(e);
-                }
-            }
+        if (changed.isPresent()) {
+            readAndApply(Cause.CHANGE);
+        } else if (failure != null && ++looks % LOOKS_BETWEEN_RETRIES == 0) {
+            readAndApply(Cause.RETRY);
         }
     }
 
-    private void readAndApply() {
+    private void readAndApply(Cause cause) {
         Map<Path, String> before = watcher.look();
+        Set<String> faults = new LinkedHashSet<>();
+        Consumer<ConfigException> onBroken = e -> faults.add(e.getMessage());
+        List<Key<?>> needRestart = List.of();
         try {
-            Config.Reloaded next = source.reload(config);
-            apply(next.config());
-            heldTls.clear();
-            failure = null;
-            lastReload = lastReload.succeeded(
-                    next.needRestart().stream().map(Key::name).toList());
-            next.needRestart().forEach(key -> Log.warn(key + " keeps its value until a restart"));
-            Log.info("configuration reloaded");
+            Config.Reloaded next = source.reload(config, cause != Cause.REQUEST, onBroken);
+            apply(next.config(), onBroken);
+            needRestart = next.needRestart();
+            if (cause == Cause.REQUEST) {
+                heldTls.clear();
+            }
+        } catch (ConfigException e) {
+            onBroken.accept(e);
+            apply(source.reloadNamedFiles(config, onBroken), onBroken);
         } finally {
             watcher.watch(config.watchedFiles(), before);
         }
+        String outcome = faults.isEmpty() ? null : String.join("; ", faults);
+        if (cause != Cause.RETRY || !Objects.equals(outcome, failure)) {
+            report(outcome, needRestart);
+        }
     }
 
-    private void apply(Config next) {
-        TlsContexts nextTls = TlsContexts.load(next, tls);
-        logging.use(logging.open(next));
+    /** Changes nothing if it throws, which it does only for a file that is not in use yet. */
+    private void apply(Config next, Consumer<ConfigException> onBroken) {
+        TlsContexts nextTls = TlsContexts.load(next, tls, onBroken);
+        try {
+            logging.use(logging.open(next));
+        } catch (ConfigException e) {
+            if (!next.get(Keys.LOGFILE).equals(config.get(Keys.LOGFILE))) {
+                throw e;
+            }
+            onBroken.accept(e);
+        }
         Config previous = config;
         config = next;
         tls = nextTls;
@@ -144,17 +168,21 @@ final class Reloader {
         Notices.ofChange(previous, next);
     }
 
-    private void report(ConfigException e) {
-        failure = e.getMessage();
-        lastReload = lastReload.failed(failure);
-        Log.error("reload failed, keeping the old configuration: " + failure);
+    private void report(@Nullable String faults, List<Key<?>> needRestart) {
+        failure = faults;
+        needRestart.forEach(key -> Log.warn(key + " keeps its value until a restart"));
+        if (faults == null) {
+            lastReload =
+                    lastReload.succeeded(needRestart.stream().map(Key::name).toList());
+            Log.info("configuration reloaded");
+        } else {
+            lastReload = lastReload.failed(faults);
+            Log.error("reload failed for a file, which keeps its old contents: " + faults);
+        }
     }
 
-    private void reopenLog() {
-        try {
-            logging.use(logging.open(config));
-        } catch (ConfigException e) {
-            Log.warn("keeping the old logfile open: " + e.getMessage());
-        }
+    /** A file that has broken since it was loaded is no reason to refuse a SET. */
+    private static void leaveToReload(ConfigException broken) {
+        Log.debug("SET keeps the old contents of a file: " + broken.getMessage());
     }
 }

@@ -2,6 +2,8 @@ package pgring.config;
 
 import java.nio.file.Path;
 import java.util.List;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,6 +31,27 @@ record AccessRules(@Nullable AuthRule forAll, Hba hba, Ident ident, List<Path> f
             reading.notice(settings.describe(Keys.AUTH_HBA_FILE) + " holds no rules, so every client is refused");
         }
         return new AccessRules(null, hba, ident, reading.files(), reading.notices());
+    }
+
+    /** Reads the same files again. One that is broken is reported, and keeps its old contents. */
+    AccessRules reload(Settings settings, Consumer<ConfigException> onBroken) {
+        try {
+            return load(settings);
+        } catch (ConfigException e) {
+            onBroken.accept(e);
+        }
+        // At most one of the two files is valid.
+        Reading reading = new Reading();
+        Ident newIdent = ConfigException.orElse(
+                ident, onBroken, () -> Ident.parse(lines(Keys.AUTH_IDENT_FILE, settings, reading)));
+        Hba newHba = ConfigException.orElse(
+                hba,
+                onBroken,
+                () -> new HbaReader(reading, newIdent).read(lines(Keys.AUTH_HBA_FILE, settings, reading)));
+        List<Path> watched = Stream.concat(files.stream(), reading.files().stream())
+                .distinct()
+                .toList();
+        return new AccessRules(forAll, newHba, newIdent, watched, notices);
     }
 
     private static List<Line> lines(Key<String> key, Settings settings, Reading reading) {

@@ -146,6 +146,18 @@ public final class Config {
                         .count();
     }
 
+    Settings settings() {
+        return settings;
+    }
+
+    Origin origin() {
+        return origin;
+    }
+
+    AccessRules access() {
+        return access;
+    }
+
     Userlist userlist() {
         return userlist;
     }
@@ -228,7 +240,7 @@ public final class Config {
         if (!key.reloadable()) {
             throw new ConfigException(key + " cannot be changed without a restart");
         }
-        Settings changed = settings.with(key, value, "SET");
+        Settings changed = settings.with(key, value, Settings.CONSOLE);
         return new Config(
                 changed,
                 origin,

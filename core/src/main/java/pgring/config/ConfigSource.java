@@ -5,8 +5,11 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
-/** Where a configuration comes from: an ini file or a URL, then the environment, then {@code --set}. Immutable. */
+/** Where a configuration comes from: an ini file or a URL, then the environment, then {@code --set}. Thread-safe. */
 public final class ConfigSource {
     private static final String VARIABLE_PREFIX = "PGRING_";
     private static final int MAX_TYPO_EDITS = 2;
@@ -14,6 +17,10 @@ public final class ConfigSource {
     private final String fileOrUrl;
     private final List<String> assignments;
     private final Map<String, String> environment;
+    private @Nullable ServerUrl parsedUrl;
+
+    /** What the ini file or the URL says, without the files that it names. */
+    private record Main(Settings settings, Config.Origin origin) {}
 
     private ConfigSource(String fileOrUrl, List<String> assignments, Map<String, String> environment) {
         this.fileOrUrl = fileOrUrl;
@@ -41,21 +48,54 @@ public final class ConfigSource {
 
     /** Reads and checks everything. It blocks on files, and throws {@link ConfigException} at the first fault. */
     public Config load() {
-        return load(Userlist.EMPTY);
+        Main main = isUrl() ? readUrl() : readFile(fileOrUrl);
+        return new Config(
+                main.settings(), main.origin(), users(main, Userlist.EMPTY), AccessRules.load(main.settings()));
     }
 
-    /** Loads again, from the running {@code conffile}, and keeps the keys that only a restart can change. */
-    public Config.Reloaded reload(Config running) {
+    /**
+     * Loads again, from the running {@code conffile}, and keeps the keys that only a restart can change. It throws if the ini
+     * file is broken, or a file that it names for the first time.
+     *
+     * @param keepConsoleValues whether a value from the console's SET stays, unless the file has changed that key
+     * @param onBroken hears of each file that is in use already and no longer loads, and so keeps its old contents
+     */
+    public Config.Reloaded reload(Config running, boolean keepConsoleValues, Consumer<ConfigException> onBroken) {
         String file = running.get(Keys.CONFFILE);
-        return (file.isEmpty() ? load(running.userlist()) : loadFile(file, running.userlist()))
-                .keepingStartupKeysOf(running);
+        Main main = file.isEmpty() && isUrl() ? readUrl() : readFile(file.isEmpty() ? fileOrUrl : file);
+        if (keepConsoleValues) {
+            main = new Main(main.settings().withConsoleValuesOf(running.settings()), main.origin());
+        }
+        return withNamedFiles(main, running, onBroken).keepingStartupKeysOf(running);
     }
 
-    private Config load(Userlist previous) {
-        return isUrl() ? loadUrl(previous) : loadFile(fileOrUrl, previous);
+    /** Like {@link #reload}, for when that has failed: the ini file stays as it was, and the files that it names are read. */
+    public Config reloadNamedFiles(Config running, Consumer<ConfigException> onBroken) {
+        return withNamedFiles(new Main(running.settings(), running.origin()), running, onBroken);
     }
 
-    private Config loadFile(String file, Userlist previous) {
+    private Config withNamedFiles(Main main, Config running, Consumer<ConfigException> onBroken) {
+        Settings settings = main.settings();
+        Userlist users = running.userlist();
+        Predicate<Key<?>> unchanged = key -> settings.get(key).equals(running.get(key));
+        // Under auth_type = any, a userlist that is not there has never been read.
+        boolean sameUserlist =
+                unchanged.test(Keys.AUTH_FILE) && (!users.files().isEmpty() || unchanged.test(Keys.AUTH_TYPE));
+        users = sameUserlist
+                ? ConfigException.orElse(users, onBroken, () -> users(main, running.userlist()))
+                : users(main, users);
+        boolean sameRules = AccessRules.KEYS.stream().allMatch(unchanged);
+        AccessRules access = sameRules ? running.access().reload(settings, onBroken) : AccessRules.load(settings);
+        return new Config(settings, main.origin(), users, access);
+    }
+
+    private Userlist users(Main main, Userlist previous) {
+        Userlist listed = Userlist.load(main.settings(), previous);
+        boolean fromUrl = main.origin().files().isEmpty();
+        return fromUrl ? listed.withDefault(url().user(), url().password()) : listed;
+    }
+
+    private Main readFile(String file) {
         if (file.contains("password=")) {
             throw new ConfigException("expected an ini file or a postgres:// URL, not a key=value connection string");
         }
@@ -67,34 +107,49 @@ public final class ConfigSource {
             throw new ConfigException(file + ": there is no [pgbouncer] or [pgring] section");
         }
         Settings settings = overridden(reader.settings(), reading);
-        return assemble(settings, reader.sections(), Userlist.load(settings, previous), reading);
+        return new Main(settings, new Config.Origin(reader.sections(), reading.files(), reading.notices()));
     }
 
-    private Config loadUrl(Userlist previous) {
+    private Main readUrl() {
         Reading reading = new Reading();
-        ServerUrl url = ConfigException.at(ServerUrl.PLACE, () -> ServerUrl.parse(fileOrUrl, environment));
-        Settings settings = overridden(ConfigException.at(ServerUrl.PLACE, url::settings), reading);
+        ServerUrl url = url();
+        Settings settings = overridden(url.settings(), reading);
         Sections sections = ConfigException.at(ServerUrl.PLACE, url::sections);
         if (url.password().isEmpty() && settings.get(Keys.AUTH_TYPE) == AuthType.TRUST) {
-            checkStaysLocal(settings);
+            checkImpliedTrust(settings, url);
             reading.notice("the URL has no password, so anyone on this machine can log in as " + url.user());
         }
-        return assemble(
-                settings, sections, Userlist.load(settings, previous).withDefault(url.user(), url.password()), reading);
+        // Anybody can get a certificate from one of the system's authorities, so libpq never settles for that.
+        if (settings.get(Keys.SERVER_TLS_SSLMODE) == SslMode.VERIFY_CA
+                && settings.get(Keys.SERVER_TLS_CA_FILE).isEmpty()) {
+            throw new ConfigException(ServerUrl.PLACE + ": sslmode=verify-ca needs sslrootcert");
+        }
+        return new Main(settings, new Config.Origin(sections, List.of(), reading.notices()));
     }
 
-    /** Trust that the URL only implied must not be opened to the network by a change of address. */
-    private static void checkStaysLocal(Settings settings) {
-        boolean chosen = !settings.describe(Keys.AUTH_TYPE).startsWith(ServerUrl.PLACE);
-        if (!chosen && !settings.get(Keys.LISTEN_ADDR).stream().allMatch(host -> new Endpoint(host, 0).isLoopback())) {
+    /** Read once: after a change of account, a root certificate that is out of reach would seem never to have been there. */
+    private synchronized ServerUrl url() {
+        if (parsedUrl == null) {
+            parsedUrl = ConfigException.at(ServerUrl.PLACE, () -> ServerUrl.parse(fileOrUrl, environment));
+        }
+        return parsedUrl;
+    }
+
+    /** Trust that the URL only implied must give nobody a way into the server that they would not have without pgring. */
+    private static void checkImpliedTrust(Settings settings, ServerUrl url) {
+        if (!settings.describe(Keys.AUTH_TYPE).startsWith(ServerUrl.PLACE)) {
+            return;
+        }
+        if (!settings.get(Keys.LISTEN_ADDR).stream().allMatch(host -> new Endpoint(host, 0).isLoopback())) {
             throw new ConfigException(settings.describe(Keys.LISTEN_ADDR)
                     + " would admit the network without a password; put one in the URL, or set auth_type");
         }
-    }
-
-    private static Config assemble(Settings settings, Sections sections, Userlist userlist, Reading reading) {
-        Config.Origin origin = new Config.Origin(sections, reading.files(), reading.notices());
-        return new Config(settings, origin, userlist, AccessRules.load(settings));
+        if (url.usesUnixSocket() || !settings.get(Keys.SERVER_TLS_CERT_FILE).isEmpty()) {
+            throw new ConfigException(ServerUrl.PLACE
+                    + ": without a password, every account on this machine could log in as "
+                    + url.user() + " with pgring's own account or certificate; choose one for clients in PGPASSWORD,"
+                    + " or set auth_type");
+        }
     }
 
     private Settings overridden(Settings start, Reading reading) {
@@ -131,7 +186,7 @@ public final class ConfigSource {
     }
 
     private static Settings set(Settings settings, Key<?> key, String value, String place) {
-        return ConfigException.at(place, () -> settings.with(key, Text.trim(value), place));
+        return ConfigException.at(place, () -> settings.with(key, Text.trim(Text.fromSystem(value)), place));
     }
 
     /** Leaves out a URL, which may hold a password. */

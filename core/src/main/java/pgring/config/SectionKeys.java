@@ -55,6 +55,7 @@ final class SectionKeys {
     static final Option<String> DATESTYLE = startupParameter("datestyle");
     static final Option<String> TIMEZONE = startupParameter("timezone");
     static final Option<String> APPLICATION_NAME = startupParameter("application_name");
+    static final Option<String> OPTIONS = startupParameter("options");
     static final Option<LoadBalanceHosts> LOAD_BALANCE_HOSTS = Option.of(
             "load_balance_hosts",
             keyword(LoadBalanceHosts.values()),
@@ -67,7 +68,7 @@ final class SectionKeys {
             Option.of("replicas", NAME, "Standbys that may serve reads, written like `host`.");
 
     static final List<Option<String>> STARTUP_PARAMETERS =
-            List.of(CLIENT_ENCODING, DATESTYLE, TIMEZONE, APPLICATION_NAME);
+            List.of(CLIENT_ENCODING, DATESTYLE, TIMEZONE, APPLICATION_NAME, OPTIONS);
 
     static final List<Option<?>> OF_DATABASE = withOverrides(
             Trait.PER_DATABASE,
@@ -84,6 +85,7 @@ final class SectionKeys {
             DATESTYLE,
             TIMEZONE,
             APPLICATION_NAME,
+            OPTIONS,
             LOAD_BALANCE_HOSTS,
             TARGET_SESSION_ATTRS,
             REPLICAS,

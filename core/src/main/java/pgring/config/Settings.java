@@ -2,13 +2,22 @@ package pgring.config;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import pgring.config.Key.Trait;
 
 /** An immutable value for every global key, with its text and where it was set. */
 final class Settings {
+    /** The place of a value that the console's SET gave. */
+    static final String CONSOLE = "SET";
+
+    /** A value from the console covers the text that was loaded. In any other slot that is null. */
     private record Slot(
-            Object value, String shown, @Nullable String place) {}
+            Object value,
+            String written,
+            String shown,
+            @Nullable String place,
+            @Nullable String covered) {}
 
     static final Settings DEFAULTS = defaults();
 
@@ -21,14 +30,14 @@ final class Settings {
     private static Settings defaults() {
         Slot[] slots = new Slot[Keys.all().size()];
         for (Key<?> key : Keys.all()) {
-            slots[key.index()] = slot(key, key.defaultText(), null);
+            slots[key.index()] = slot(key, key.defaultText(), null, null);
         }
         return new Settings(slots);
     }
 
-    private static <T> Slot slot(Key<T> key, String text, @Nullable String place) {
+    private static <T> Slot slot(Key<T> key, String text, @Nullable String place, @Nullable String covered) {
         T value = key.type().parse(text);
-        return new Slot(value, key.type().show(value, text), place);
+        return new Slot(value, text, key.type().show(value, text), place, covered);
     }
 
     @SuppressWarnings("unchecked") // A slot is only ever filled by its own key's parser.
@@ -57,7 +66,20 @@ final class Settings {
         if (text.indexOf('\0') >= 0) {
             throw new ConfigException(key + ": the value holds a NUL character");
         }
-        return replace(key, ConfigException.at(key.name(), () -> slot(key, text, place)));
+        Slot old = slots[key.index()];
+        String covered = place.equals(CONSOLE) ? Objects.requireNonNullElse(old.covered, old.written) : null;
+        return replace(key, ConfigException.at(key.name(), () -> slot(key, text, place, covered)));
+    }
+
+    /** These freshly loaded values, and those of the console's SET for which the files still say what they said then. */
+    Settings withConsoleValuesOf(Settings running) {
+        Slot[] merged = slots.clone();
+        for (int i = 0; i < merged.length; i++) {
+            if (merged[i].written.equals(running.slots[i].covered)) {
+                merged[i] = running.slots[i];
+            }
+        }
+        return new Settings(merged);
     }
 
     Settings withValueOf(Key<?> key, Settings other) {

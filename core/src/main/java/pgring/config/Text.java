@@ -17,6 +17,14 @@ final class Text {
         return Character.isWhitespace(c) || Character.isSpaceChar(c) || c == '\u200b' || c == '\ufeff';
     }
 
+    /** An argument or variable, unless the JVM could not decode it and has put U+FFFD in place of its bytes. */
+    static String fromSystem(String text) {
+        if (text.indexOf('\ufffd') >= 0) {
+            throw new ConfigException("it is not text in this locale's encoding; set LC_ALL=C.UTF-8");
+        }
+        return text;
+    }
+
     static boolean isQuote(char c) {
         return c == '"' || c == '\'';
     }

@@ -11,6 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Assertions;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -136,7 +137,7 @@ class ConfigSourceTest {
         Config running = source.load().with("pool_mode", "statement");
         write(ini(), "[pgbouncer]\nlisten_port = 2\nunix_socket_dir = /b\nmin_pool_size = 4\n[databases]\napp =");
 
-        Config.Reloaded reloaded = source.reload(running);
+        Config.Reloaded reloaded = source.reload(running, false, Assertions::fail);
 
         Config config = reloaded.config();
         assertThat(reloaded.needRestart()).containsExactly(Keys.LISTEN_PORT, Keys.UNIX_SOCKET_DIR);
@@ -153,7 +154,7 @@ class ConfigSourceTest {
         Config running = source.load();
         write(ini(), "[pgbouncer]");
 
-        assertRefused(() -> source.reload(running)).hasMessageContaining("needs admin_token");
+        assertRefused(() -> source.reload(running, false, Assertions::fail)).hasMessageContaining("needs admin_token");
     }
 
     @Test
@@ -164,7 +165,7 @@ class ConfigSourceTest {
         Path users = write(dir.resolve("users"), "\"bob\" \"pw\"");
 
         assertThat(running.get(Keys.CONFFILE)).isEqualTo(ini().toString());
-        assertThat(source.reload(running.with("conffile", other.toString()))
+        assertThat(source.reload(running.with("conffile", other.toString()), false, Assertions::fail)
                         .config()
                         .get(Keys.MIN_POOL_SIZE))
                 .isEqualTo(7);

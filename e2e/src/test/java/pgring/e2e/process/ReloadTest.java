@@ -23,7 +23,7 @@ class ReloadTest {
     private final Path directory = Scratch.directory("reload");
 
     @Test
-    void aReloadAppliesEverythingOrNothing() {
+    void anIniFileAppliesWholeOrNotAtAll() {
         try (Pgring pgring = Pgring.builder()
                         .set("auto_reload", 0)
                         .set("default_pool_size", 7)
@@ -68,8 +68,7 @@ class ReloadTest {
             Files.move(log, directory.resolve("log.1"));
             pgring.rewrite(files -> files.set("pool_mode", "sometimes"));
             pgring.signal("HUP");
-            await().untilAsserted(
-                            () -> assertThat(Io.read(log)).contains("reload failed, keeping the old configuration"));
+            await().untilAsserted(() -> assertThat(Io.read(log)).contains("reload failed for a file"));
             assertThat(pgring.log()).isEmpty();
         }
     }
