@@ -83,6 +83,64 @@ groups:
           summary: "Replica {{ $labels.replica }} of {{ $labels.database }} takes no reads"
           description: SHOW REPLICAS gives its state and lag.
 
+      - alert: PgringTwoPrimaries
+        expr: pgring_primaries > 1
+        for: 30s
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $value }} hosts of {{ $labels.database }} are primaries at once"
+          description: Stop the old primary, or rewind it and make it a standby. Writes that reach it are lost.
+
+      - alert: PgringRefusingLogins
+        expr: rate(pgring_logins_refused_total{reason=~"max_.*|disabled|server_down"}[2m]) > 0
+        for: 3m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} refuses logins because of {{ $labels.reason }}"
+
+      - alert: PgringBadLogins
+        expr: rate(pgring_logins_refused_total{reason=~"authentication|no_such_database|timeout|other"}[5m]) > 0.1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "Logins to {{ $labels.instance }} keep failing: {{ $labels.reason }}"
+          description: The log has each client's address and the cause.
+
+      - alert: PgringTimeouts
+        expr: rate(pgring_timeouts_total{setting!="client_idle_timeout"}[5m]) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.setting }} keeps ending connections on {{ $labels.instance }}"
+
+      - alert: PgringReloadFailed
+        expr: pgring_reload_failing == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} could not load its files, and may not start again with them"
+          description: The dashboard and the log name the file and line.
+
+      - alert: PgringCertificateExpiring
+        # A bundle of authorities often holds some that expired long ago.
+        expr: |
+          pgring_certificate_expiry_timestamp_seconds{setting=~".*_cert_file"} - time() < 14 * 86400
+            or pgring_certificate_expiry_timestamp_seconds - time() < 14 * 86400 > -86400
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.subject }} in {{ $labels.setting }} has {{ $value | humanizeDuration }} left"
+
+      - alert: PgringTlsHandshakesFailing
+        expr: |
+          sum without (result) (rate(pgring_tls_handshakes_total{result="failed"}[5m]))
+            / sum without (result) (rate(pgring_tls_handshakes_total[5m])) > 0.1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value | humanizePercentage }} of TLS handshakes with a {{ $labels.side }} fail on {{ $labels.instance }}"
+          description: The log has the cause, which is often an expired or untrusted certificate.
+
       - alert: PgringGarbageCollection
         expr: sum without (gc) (rate(jvm_gc_collection_seconds_total{job="pgring"}[5m])) > 0.05
         for: 10m

@@ -25,6 +25,9 @@ public interface Control {
     /** The error of each pool whose last attempt to open a server failed. It asks no shard. */
     Map<PoolId, PgError> failures();
 
+    /** For each database whose hosts are probed, how many are primaries. It asks no shard. */
+    Map<String, Integer> primaries();
+
     /** The pauses in force. */
     Set<Scope> pauses();
 

@@ -10,6 +10,7 @@ import pgring.config.Keys;
 import pgring.context.ConnectionName;
 import pgring.context.ShardContext;
 import pgring.io.Socket;
+import pgring.metrics.TlsOutcome;
 import pgring.protocol.CancelKey;
 import pgring.protocol.LoginRequest;
 import pgring.protocol.StartupPacket;
@@ -40,6 +41,7 @@ final class Greeting implements LinkOwner {
     private Expecting expecting;
     private boolean askedForSsl;
     private boolean askedForGss;
+    private boolean secured;
 
     private Greeting(Logins logins, Socket socket) {
         context = logins.context;
@@ -76,7 +78,16 @@ final class Greeting implements LinkOwner {
     }
 
     @Override
+    public void onSecured() {
+        secured = true;
+        context.counters.onHandshake(TlsOutcome.CLIENT_OK);
+    }
+
+    @Override
     public void onClosed(@Nullable String failure) {
+        if (caller.link.tls() != null && !secured) {
+            context.counters.onHandshake(TlsOutcome.CLIENT_FAILED);
+        }
         // A load balancer's health check connects and leaves.
         if (failure == null || caller.link.tls() == null) {
             caller.closeQuietly();

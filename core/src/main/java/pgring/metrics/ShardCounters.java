@@ -8,6 +8,7 @@ import pgring.wire.PgError;
 public final class ShardCounters {
     private final long[] refusals = new long[Refusal.values().length];
     private final long[] timeouts = new long[Timeout.values().length];
+    private final long[] handshakes = new long[TlsOutcome.values().length];
     private long turns;
     private long busyNs;
     private long accepted;
@@ -31,6 +32,10 @@ public final class ShardCounters {
 
     public void onTimeout(Timeout timeout) {
         timeouts[Counts.index(timeout)]++;
+    }
+
+    public void onHandshake(TlsOutcome outcome) {
+        handshakes[Counts.index(outcome)]++;
     }
 
     public void onCancelRequest() {
@@ -57,7 +62,8 @@ public final class ShardCounters {
                 clientHandOvers,
                 serverHandOvers,
                 copy(Refusal.class, refusals),
-                copy(Timeout.class, timeouts));
+                copy(Timeout.class, timeouts),
+                copy(TlsOutcome.class, handshakes));
     }
 
     private static <E extends Enum<E>> Map<E, Long> copy(Class<E> type, long[] counts) {

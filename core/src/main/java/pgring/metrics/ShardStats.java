@@ -11,7 +11,8 @@ public record ShardStats(
         long clientHandOvers,
         long serverHandOvers,
         Map<Refusal, Long> refusals,
-        Map<Timeout, Long> timeouts) {
+        Map<Timeout, Long> timeouts,
+        Map<TlsOutcome, Long> handshakes) {
 
     public long loginFailures() {
         return refusals.values().stream().mapToLong(Long::longValue).sum();

@@ -52,6 +52,7 @@ public final class Topology {
     private final ProbeNews news = new ProbeNews();
     private volatile @Nullable Endpoint primary;
     private volatile boolean primaryInDoubt;
+    private volatile int primariesSeen;
 
     Topology(DatabaseConfig database) {
         this.database = database;
@@ -104,6 +105,15 @@ public final class Topology {
         primaryInDoubt = false;
     }
 
+    /** How many different servers among its hosts and replicas answer as a primary. More than one is a split brain. */
+    public int primariesSeen() {
+        return primariesSeen;
+    }
+
+    public void setPrimariesSeen(int count) {
+        primariesSeen = count;
+    }
+
     public ProbeNews news() {
         return news;
     }
@@ -116,6 +126,7 @@ public final class Topology {
     public void onMonitorStopped() {
         primaryInDoubt = followsPromotion(database);
         primary = null;
+        primariesSeen = 0;
         for (int i = 0; i < readings.length(); i++) {
             readings.set(i, Reading.NONE);
         }

@@ -86,6 +86,7 @@ public final class Monitor implements Watched {
         } else if (leavesRoomForClients(spec.settings())) {
             probes.values().forEach(probe -> probe.poll(spec));
             catchUps.forEach(CatchUp::onTick);
+            topology.setPrimariesSeen(countPrimaries());
             review();
         } else if (probes.values().stream().anyMatch(Probe::hasBegun)) {
             stop();
@@ -229,6 +230,18 @@ public final class Monitor implements Watched {
             remembered = found;
             context.commons.catalog.primaries().remember(topology.database(), found);
         }
+    }
+
+    /** Two names of one server share a history, and a promotion begins a new one. */
+    private int countPrimaries() {
+        List<HostStatus> distinct = new ArrayList<>();
+        for (Probe probe : probes.values()) {
+            HostStatus status = probe.status();
+            if (status != null && !status.standby() && distinct.stream().noneMatch(status::sharesHistoryWith)) {
+                distinct.add(status);
+            }
+        }
+        return distinct.size();
     }
 
     /** Whether writes may be going to a host that the samples say nothing about. */

@@ -114,6 +114,13 @@ public final class PoolerControl implements Control {
     }
 
     @Override
+    public Map<String, Integer> primaries() {
+        Map<String, Integer> counts = new HashMap<>();
+        shared.catalog().topologies().forEach(each -> counts.put(each.database().name(), each.primariesSeen()));
+        return counts;
+    }
+
+    @Override
     public Set<Scope> pauses() {
         return shared.catalog().pauses();
     }

@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
 import pgring.config.Keys;
 import pgring.context.ShardContext;
 import pgring.context.Tcp;
+import pgring.metrics.TlsOutcome;
 import pgring.protocol.StartupPacket;
 import pgring.tls.TlsContext;
 import pgring.transport.Link;
@@ -78,6 +79,7 @@ final class Dial implements LinkOwner {
 
     @Override
     public void onSecured() {
+        context.counters.onHandshake(TlsOutcome.SERVER_OK);
         outcome.onLinked(link);
     }
 
@@ -89,6 +91,9 @@ final class Dial implements LinkOwner {
 
     @Override
     public void onClosed(@Nullable String failure) {
+        if (link.tls() != null) {
+            context.counters.onHandshake(TlsOutcome.SERVER_FAILED);
+        }
         outcome.onDialFailed(requireNonNullElse(failure, "the server closed the connection"));
     }
 }

@@ -175,6 +175,11 @@ public final class FakePooler implements Control, Lifecycle {
     }
 
     @Override
+    public Map<String, Integer> primaries() {
+        return Map.of("app", 1);
+    }
+
+    @Override
     public ReloadInfo lastReload() {
         return lastReload;
     }

@@ -42,6 +42,13 @@ public final class Exposition {
         }
         now.shards().forEach(shard -> shard(out, shard));
         now.shards().forEach(shard -> incidents(out, shard.stats()));
+        observer.control()
+                .primaries()
+                .forEach((database, count) -> out.gauge(
+                        "pgring_primaries",
+                        "Hosts that answer probes as a primary.",
+                        Labels.of("database", database),
+                        count));
         now.replicas().forEach(replica -> replica(out, replica));
         for (RouteInfo route : RoutingViews.mostPressed(now, MAX_ROUTES)) {
             // Clients choose these names, so only routes that are in trouble are worth a series.
@@ -98,6 +105,14 @@ public final class Exposition {
                         "Logins that failed.",
                         Labels.of("reason", View.keyword(reason)),
                         count));
+        stats.handshakes().forEach((outcome, count) -> {
+            String[] words = View.keyword(outcome).split("_", 2);
+            out.counter(
+                    "pgring_tls_handshakes",
+                    "TLS handshakes that ended.",
+                    Labels.of("side", words[0], "result", words[1]),
+                    count);
+        });
         stats.timeouts()
                 .forEach((setting, count) -> out.counter(
                         "pgring_timeouts",

@@ -32,7 +32,12 @@ class ExpositionTest {
     private static final String APP = "database=\"app\",user=\"alice\"";
 
     private final FakePooler pooler = new FakePooler().busy();
-    private final Exposition exposition = new Exposition(new Observer(pooler));
+    private final Observer observer = new Observer(pooler);
+    private final Exposition exposition = new Exposition(observer);
+
+    ExpositionTest() {
+        observer.attach(pooler);
+    }
 
     @Test
     void aPoolHasCountersGaugesAndHistograms() throws IOException {

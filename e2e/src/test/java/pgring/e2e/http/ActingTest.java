@@ -1,10 +1,12 @@
 package pgring.e2e.http;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Test;
+import pgring.testkit.Certificates;
 import pgring.testkit.Pgring;
 import pgring.testkit.Postgres;
 import pgring.testkit.wire.Frontend;
@@ -13,7 +15,8 @@ import pgring.testkit.wire.WireClient;
 /** The POSTs, their guards and the probes. */
 class ActingTest {
     private static final String TOKEN = "0123456789abcdef0123456789abcdef";
-    private static final Postgres POSTGRES = Postgres.builder().start();
+    private static final Certificates AUTHORITY = new Certificates();
+    private static final Postgres POSTGRES = Postgres.builder().tls(AUTHORITY).start();
 
     private final Pgring.Builder builder = Pgring.builder()
             .database("app", POSTGRES.target("postgres"))
@@ -106,6 +109,34 @@ class ActingTest {
                             "pgring_reload_failures_total 1.0",
                             "pgring_reload_failing 1.0",
                             "pgring_settings_awaiting_restart 1.0"));
+        }
+    }
+
+    @Test
+    void handshakesAreCountedAndCertificatesDated() {
+        Certificates.Identity identity = AUTHORITY.localhost();
+        try (Pgring pgring = builder.set("client_tls_sslmode", "allow")
+                .set("client_tls_cert_file", identity.certificate())
+                .set("client_tls_key_file", identity.key())
+                .start()) {
+            Api api = new Api(pgring);
+            pgring.login("app").tls(AUTHORITY.context()).connect().close();
+            Certificates stranger = new Certificates();
+            assertThatThrownBy(pgring.login("app").tls(stranger.context())::connect);
+            pgring.reload(files -> files.database("other", POSTGRES.target("postgres"))
+                    .set("server_tls_sslmode", "verify-ca")
+                    .set("server_tls_ca_file", stranger.ca())
+                    .set("server_down_timeout", "0.1"));
+            pgring.login("other").refusal();
+
+            double expiry = identity.parsed().getNotAfter().toInstant().getEpochSecond();
+            await().untilAsserted(() -> assertThat(api.get("/metrics").body())
+                    .contains(
+                            "pgring_tls_handshakes_total{result=\"ok\",side=\"client\"} 1.0",
+                            "pgring_tls_handshakes_total{result=\"failed\",side=\"client\"} 1.0",
+                            "{setting=\"client_tls_cert_file\",subject=\"CN=localhost\"} " + expiry)
+                    .containsPattern("result=\"ok\",side=\"server\"} [1-9]")
+                    .containsPattern("result=\"failed\",side=\"server\"} [1-9]"));
         }
     }
 

@@ -109,6 +109,7 @@ class FailoverTest {
                 "1",
                 () -> old.sql(
                         "select count(*) from pg_stat_activity where application_name = 'pgring probe' and query <> ''"));
+        eventuallyEquals(2.0, () -> Reports.metric(site, "pgring_primaries"));
         site.pgring().admin("RECONNECT " + site.name());
         assertThat(site.connect().value("select port()")).isEqualTo(Cluster.portOf(heir));
     }
