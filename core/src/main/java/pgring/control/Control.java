@@ -19,7 +19,7 @@ public interface Control {
     /** Clients that are pinned or have held one server for at least so long: the given number that have held longest. */
     List<ConnectionInfo> holders(long minActiveNs, int limit);
 
-    /** The prepared statements that clients or servers hold. */
+    /** The prepared statements that clients or servers hold, with their texts cut short and one row for any excess. */
     List<StatementInfo> statements();
 
     /** The error of each pool whose last attempt to open a server failed. It asks no shard. */

@@ -27,6 +27,7 @@ import pgring.pool.Pool;
 import pgring.pool.Topology;
 import pgring.shard.Census;
 import pgring.shard.SharedState;
+import pgring.shard.StatementCensus;
 import pgring.wire.PgError;
 import pgring.wire.SqlState;
 
@@ -87,18 +88,15 @@ public final class PoolerControl implements Control {
 
     @Override
     public List<StatementInfo> statements() {
-        Map<List<Object>, StatementInfo> merged = new LinkedHashMap<>();
-        pooler.askAll(Census::statements).stream()
-                .flatMap(List::stream)
-                .forEach(found -> merged.merge(
-                        List.of(found.pool(), found.sql()),
-                        found,
-                        (one, other) -> new StatementInfo(
-                                one.pool(),
-                                one.sql(),
-                                one.clients() + other.clients(),
-                                one.servers() + other.servers())));
-        return List.copyOf(merged.values());
+        StatementCensus census = new StatementCensus();
+        List<StatementInfo> found;
+        do {
+            found = pooler.askAll(census::nextSlice).stream()
+                    .flatMap(List::stream)
+                    .toList();
+            found.forEach(census::add);
+        } while (!found.isEmpty());
+        return census.rows();
     }
 
     @Override

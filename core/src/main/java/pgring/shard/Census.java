@@ -22,7 +22,6 @@ import pgring.control.PoolId;
 import pgring.control.PoolInfo;
 import pgring.control.RouteInfo;
 import pgring.control.ShardInfo;
-import pgring.control.StatementInfo;
 import pgring.metrics.PinReason;
 import pgring.metrics.PoolStats;
 import pgring.pool.Pool;
@@ -30,7 +29,6 @@ import pgring.pool.PoolKey;
 import pgring.pool.Route;
 import pgring.pool.ShardPool;
 import pgring.pool.ShardRoute;
-import pgring.server.ServerConnection;
 import pgring.server.ServerState;
 import pgring.session.Client;
 import pgring.session.PooledClient;
@@ -93,24 +91,6 @@ public record Census(
                 .filter(connection -> connection.state() != null && wanted.test(connection))
                 .map(Described::describe)
                 .toList();
-    }
-
-    /** One entry for each statement of each client and server. */
-    public static List<StatementInfo> statements(Shard shard) {
-        List<StatementInfo> found = new ArrayList<>();
-        for (Client client : shard.sessions.clients()) {
-            if (client instanceof PooledClient pooled) {
-                pooled.statementTexts().forEach(sql -> found.add(new StatementInfo(idOf(pooled.pool()), sql, 1, 0)));
-            }
-        }
-        for (Watched watched : shard.context.watched()) {
-            if (watched instanceof ServerConnection server && server.state() != null) {
-                server.exchange()
-                        .statementTexts()
-                        .forEach(sql -> found.add(new StatementInfo(idOf(server.pool()), sql, 0, 1)));
-            }
-        }
-        return found;
     }
 
     private static RouteInfo describe(ShardContext context, Pool pool, Route route) {

@@ -25,8 +25,6 @@ import pgring.metrics.PinReason;
 
 /** Views with rows for each pool. */
 public final class PoolViews {
-    static final int MAX_SQL_CHARACTERS = 1024;
-
     private record PoolRow(PoolInfo pool, @Nullable String loadBalanceHosts) {}
 
     private record PinRow(PoolInfo pool, PinReason reason) {
@@ -109,13 +107,6 @@ public final class PoolViews {
                 .pool(StatementInfo::pool)
                 .int4("clients", StatementInfo::clients)
                 .int4("servers", StatementInfo::servers)
-                .text("statement", statement -> shorten(statement.sql()));
-    }
-
-    private static String shorten(String sql) {
-        if (sql.codePointCount(0, sql.length()) <= MAX_SQL_CHARACTERS) {
-            return sql;
-        }
-        return sql.substring(0, sql.offsetByCodePoints(0, MAX_SQL_CHARACTERS)) + "...";
+                .text("statement", StatementInfo::sql);
     }
 }
