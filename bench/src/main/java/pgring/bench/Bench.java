@@ -22,6 +22,7 @@ import pgring.bench.scenario.ColdStart;
 import pgring.bench.scenario.Dimension;
 import pgring.bench.scenario.Idle;
 import pgring.bench.scenario.Latency;
+import pgring.bench.scenario.LdapStorm;
 import pgring.bench.scenario.Logins;
 import pgring.bench.scenario.LongRun;
 import pgring.bench.scenario.Offloading;
@@ -216,6 +217,32 @@ public final class Bench {
                 }
             }
         });
+    }
+
+    @Command(name = "ldap", description = "What does a slow or hung directory do to a storm of LDAP logins?")
+    int ldap(
+            @Mixin RunOptions options,
+            @Option(
+                            names = "--logins",
+                            paramLabel = "N",
+                            converter = Count.class,
+                            defaultValue = "5000",
+                            description = "Logins in each storm (${DEFAULT-VALUE}).")
+                    int logins,
+            @Option(
+                            names = "--users",
+                            paramLabel = "N",
+                            converter = Count.class,
+                            defaultValue = "50",
+                            description = "Users among them (${DEFAULT-VALUE}).")
+                    int users)
+            throws IOException, InterruptedException {
+        Machine.requireDescriptorsFor(logins);
+        List<Target> targets = options.targets(Kind.IO_URING, Kind.NIO);
+        if (!targets.stream().allMatch(target -> target.kind().isPgring())) {
+            throw new IllegalArgumentException("only pgring is set up to ask a directory");
+        }
+        return options.run(Pace.SHORT, targets, session -> LdapStorm.run(session, logins, users));
     }
 
     @Command(name = "logins", description = "What CPU does a login cost?")

@@ -11,6 +11,8 @@ final class AuthFrames {
     static final int OK = 0;
     static final int CLEARTEXT = 3;
     static final int MD5 = 5;
+    static final int GSS = 7;
+    static final int GSS_CONTINUE = 8;
     static final int SASL = 10;
     static final int SASL_CONTINUE = 11;
     static final int SASL_FINAL = 12;

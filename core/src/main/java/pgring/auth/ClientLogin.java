@@ -65,6 +65,21 @@ public final class ClientLogin {
         return new ClientLogin(new CleartextChallenge(user, check));
     }
 
+    /** Has the client send a token by OAUTHBEARER. The URL and the scope must need no escaping in JSON. */
+    public static ClientLogin bearer(String user, String discoveryUrl, String scope, Function<byte[], AuthStep> check) {
+        return new ClientLogin(new BearerChallenge(user, discoveryUrl, scope, check));
+    }
+
+    /** Has the client send a GSSAPI token. The function's acceptance must carry a {@link #gssReply}. */
+    public static ClientLogin gss(Function<byte[], AuthStep> check) {
+        return new ClientLogin(new GssChallenge(check));
+    }
+
+    /** The frame with which pgring proves its own identity, or nothing for a client that did not ask for that. */
+    public static byte[] gssReply(byte[] token) {
+        return token.length == 0 ? token : AuthFrames.request(AuthFrames.GSS_CONTINUE, token);
+    }
+
     /** The authentication request: always a {@code Send}. */
     public AuthStep begin() {
         return new AuthStep.Send(authenticator.request());

@@ -34,6 +34,7 @@ public final class ServerLogin {
     private final String nonce;
 
     private Awaiting awaiting = Awaiting.REQUEST;
+    private boolean mustBeAsked;
     private @Nullable ScramResponse scram;
 
     /**
@@ -46,6 +47,11 @@ public final class ServerLogin {
         this.secret = secret == null || secret.isEmpty() ? null : secret.strongest();
         this.channelBinding = channelBinding;
         this.nonce = ScramText.newNonce(random);
+    }
+
+    /** Refuses a server that lets pgring in without the secret, for a login whose purpose is to check that. */
+    public void insistOnBeingAsked() {
+        mustBeAsked = true;
     }
 
     /** Takes the body of an {@code R} message, without its type and length: the code, then the payload. */
@@ -67,6 +73,9 @@ public final class ServerLogin {
             throw new MalformedMessage("the authentication request is too short");
         }
         int code = ByteBuffer.wrap(body).getInt();
+        if (code == AuthFrames.OK && awaiting == Awaiting.REQUEST && mustBeAsked) {
+            return cannot("the server asked for no password, so it cannot check one");
+        }
         if (code == AuthFrames.OK && (awaiting == Awaiting.REQUEST || awaiting == Awaiting.OK)) {
             return new AuthStep.Accepted(AuthFrames.NONE, null);
         }
@@ -138,7 +147,7 @@ public final class ServerLogin {
             case AuthFrames.CLEARTEXT -> "a cleartext password";
             case AuthFrames.MD5 -> "MD5";
             case AuthFrames.SASL -> "SCRAM";
-            case 7 -> "GSSAPI";
+            case AuthFrames.GSS -> "GSSAPI";
             case 9 -> "SSPI";
             default -> "authentication method " + code;
         };

@@ -11,6 +11,7 @@ import static pgring.config.ValueTypes.NAME;
 import static pgring.config.ValueTypes.PATH;
 import static pgring.config.ValueTypes.PERIOD;
 import static pgring.config.ValueTypes.POSITIVE;
+import static pgring.config.ValueTypes.SECRET;
 import static pgring.config.ValueTypes.SQL;
 
 /** Keys for client authentication. Use them through {@link Keys}. */
@@ -20,13 +21,16 @@ interface AuthKeys {
             "auth_type",
             AUTH_TYPE_KEYWORD,
             "md5",
-            "How clients prove who they are. `md5` uses SCRAM for a user with a SCRAM secret. `trust` needs only a known user name, `any` not even that. `hba` decides by `auth_hba_file`. `ldap` and `pam` are refused.");
+            "How clients prove who they are. `md5` uses SCRAM for a user with a SCRAM secret. `trust` needs only a known user name, `any` not even that. `hba` decides by `auth_hba_file`. See [the methods](authentication.md#methods).");
     Key<String> AUTH_FILE =
             AUTHENTICATION.add("auth_file", PATH, "", "The [userlist](#userlist) of names and secrets.");
     Key<String> AUTH_HBA_FILE =
             AUTHENTICATION.add("auth_hba_file", PATH, "", "The [hba file](#hba-file), read when `auth_type` is `hba`.");
     Key<String> AUTH_IDENT_FILE = AUTHENTICATION.add(
-            "auth_ident_file", PATH, "", "The [ident file](#ident-file), read when `auth_type` is `hba`.");
+            "auth_ident_file",
+            PATH,
+            "",
+            "The [ident file](#ident-file), read when `auth_type` is `hba`, `oauth` or `gss`.");
     Key<String> AUTH_USER = AUTHENTICATION.add(
             "auth_user",
             NAME,
@@ -56,6 +60,37 @@ interface AuthKeys {
             POSITIVE,
             "4096",
             "PBKDF2 rounds for the SCRAM keys that pgring derives from a plaintext secret.");
+    Key<String> AUTH_LDAP_OPTIONS = AUTHENTICATION.add(
+            "auth_ldap_options",
+            SECRET,
+            "",
+            "The [options](identity-providers.md#ldap) of `auth_type = ldap`, written as on an hba line.");
+    Key<String> AUTH_PAM_OPTIONS =
+            AUTHENTICATION.add("auth_pam_options", NAME, "", "The same for [`pam`](identity-providers.md#pam).", OWN);
+    Key<String> AUTH_OAUTH_OPTIONS = AUTHENTICATION.add(
+            "auth_oauth_options", NAME, "", "The same for [`oauth`](identity-providers.md#oauth).", OWN);
+    Key<String> AUTH_GSS_OPTIONS = AUTHENTICATION.add(
+            "auth_gss_options", NAME, "", "The same for [`gss`](identity-providers.md#kerberos).", OWN);
+    Key<String> KRB_SERVER_KEYFILE = AUTHENTICATION.add(
+            "krb_server_keyfile", PATH, "", "The key table with pgring's Kerberos keys, which `gss` needs.", OWN);
+    Key<String> AUTH_CA_FILE = AUTHENTICATION.add(
+            "auth_ca_file",
+            PATH,
+            "",
+            "The authorities that sign the certificates of LDAP servers and OAuth issuers. Empty is the system's.",
+            OWN);
+    Key<Long> AUTH_CHECK_TIMEOUT = AUTHENTICATION.add(
+            "auth_check_timeout",
+            PERIOD,
+            "10",
+            "How long a login waits for a directory, PAM, an issuer or a pass-through check.",
+            OWN);
+    Key<Long> AUTH_CACHE_TTL = AUTHENTICATION.add(
+            "auth_cache_ttl",
+            DURATION,
+            "1",
+            "How long a password or token that passed such a check is accepted without another.",
+            OWN);
     Key<Boolean> AUTH_ALLOW_CLEARTEXT = AUTHENTICATION.add(
             "auth_allow_cleartext",
             BOOLEAN,

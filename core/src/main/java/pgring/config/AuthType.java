@@ -8,5 +8,10 @@ public enum AuthType implements Keyword {
     MD5,
     SCRAM_SHA_256,
     CERT,
+    LDAP,
+    PAM,
+    OAUTH,
+    GSS,
+    PASSTHROUGH,
     HBA
 }

@@ -205,8 +205,7 @@ public final class Config {
 
     /** Every rule that a client may meet. */
     public List<AuthRule> authRules() {
-        AuthRule forAll = access.forAll();
-        return forAll != null ? List.of(forAll) : hba().rules();
+        return access.rules();
     }
 
     /** Whether a rule lets the proven name, such as a Unix account or a certificate's, log in as {@code user}. */

@@ -7,14 +7,11 @@ import static pgring.config.ValueTypes.COUNT;
 import static pgring.config.ValueTypes.DURATION;
 import static pgring.config.ValueTypes.NAME;
 import static pgring.config.ValueTypes.PATH;
-import static pgring.config.ValueTypes.SECRET;
 import static pgring.config.ValueTypes.oneOf;
 
 /** PgBouncer's keys that pgring does not act on. The help of each is the reason that the user is given. */
 interface ForeignKeys {
     KeyGroup FOREIGN = new KeyGroup("PgBouncer keys that do not apply");
-    Key<String> AUTH_LDAP_OPTIONS =
-            FOREIGN.add("auth_ldap_options", SECRET, "", "LDAP authentication is not supported.", REFUSED);
     Key<String> RESOLV_CONF = FOREIGN.add(
             "resolv_conf",
             PATH,

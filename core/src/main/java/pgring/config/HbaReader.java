@@ -37,7 +37,7 @@ final class HbaReader {
         }
         AuthMethod method = method(fields.next("an authentication method").text());
         return new Hba.Entry(
-                transport, databases, users, network, new AuthRule(method, map(fields, method), line.place()));
+                transport, databases, users, network, RuleOptions.rule(method, fields, ident, line.place()));
     }
 
     private static Transport transport(String word) {
@@ -146,28 +146,15 @@ final class HbaReader {
             case "scram-sha-256" -> AuthMethod.SCRAM_SHA_256;
             case "cert" -> AuthMethod.CERT;
             case "peer" -> AuthMethod.PEER;
+            case "ldap" -> AuthMethod.LDAP;
+            case "pam" -> AuthMethod.PAM;
+            case "oauth" -> AuthMethod.OAUTH;
+            case "gss" -> AuthMethod.GSS;
+            case "passthrough" -> AuthMethod.PASSTHROUGH;
             default ->
                 throw new ConfigException("the method " + Text.quote(word)
-                        + " is not supported; use trust, reject, password, md5, scram-sha-256, cert or peer");
+                        + " is not supported; use trust, reject, password, md5, scram-sha-256, cert, peer,"
+                        + " ldap, pam, oauth, gss or passthrough");
         };
-    }
-
-    private @Nullable String map(Fields fields, AuthMethod method) {
-        String map = null;
-        while (fields.hasNext()) {
-            String[] option = fields.next("an option").text().split("=", 2);
-            if (option.length < 2 || !option[0].equalsIgnoreCase("map")) {
-                throw new ConfigException(
-                        "the option " + Text.quote(option[0]) + " is not supported; the only one is map=NAME");
-            }
-            map = option[1];
-            if (!ident.hasMap(map)) {
-                throw new ConfigException("auth_ident_file defines no map " + Text.quote(map));
-            }
-            if (method != AuthMethod.CERT && method != AuthMethod.PEER) {
-                throw new ConfigException("map= works only with the methods cert and peer");
-            }
-        }
-        return map;
     }
 }

@@ -34,7 +34,7 @@ final class ValueTypes {
             new ValueType<>("host:port", Form.NAME, ValueTypes::listenAddress, null);
     static final ValueType<String> AUTH_DATABASE = new ValueType<>("text", Form.NAME, ValueTypes::authDatabase, null);
     static final ValueType<SslMode> SSL_MODE = keyword(SslMode.values());
-    static final ValueType<AuthType> AUTH_TYPE_KEYWORD = authType();
+    static final ValueType<AuthType> AUTH_TYPE_KEYWORD = keyword(AuthType.values());
 
     private static final int MIN_SOCKET_BUFFER_BYTES = 65_536;
 
@@ -71,18 +71,6 @@ final class ValueTypes {
             }
         }
         throw new ConfigException(Text.quote(text) + " is not one of " + String.join(", ", words));
-    }
-
-    private static ValueType<AuthType> authType() {
-        ValueType<AuthType> known = keyword(AuthType.values());
-        Function<String, AuthType> parser = text -> {
-            if (text.equalsIgnoreCase("ldap") || text.equalsIgnoreCase("pam")) {
-                throw new ConfigException(text.toUpperCase(Locale.ROOT)
-                        + " authentication is not supported; use scram-sha-256 with auth_query, or cert");
-            }
-            return known.parse(text);
-        };
-        return new ValueType<>(known.description(), Form.WORD, parser, known.printer());
     }
 
     private static boolean bool(String text) {

@@ -157,6 +157,7 @@ final class Authentication implements LinkOwner, FrameHandler {
             case PLAIN -> lookup.find(secrets -> challenge(ClientLogin.Method.PLAIN, secrets));
             case MD5 -> lookup.find(secrets -> challenge(md5OrScram(secrets), secrets));
             case SCRAM_SHA_256 -> lookup.find(secrets -> challenge(ClientLogin.Method.SCRAM, secrets));
+            case LDAP, PAM, OAUTH, GSS, PASSTHROUGH -> start(ExternalMethods.exchangeFor(attempt));
         }
     }
 
@@ -261,7 +262,7 @@ final class Authentication implements LinkOwner, FrameHandler {
     private void admit(@Nullable Secret learned) {
         DatabaseConfig database = attempt.database();
         if (learned != null
-                && lookup.askedTheDatabase()
+                && (lookup.askedTheDatabase() || attempt.rule().method().isExternal())
                 && database != null
                 && database.serverUser(request.user()).equals(request.user())) {
             caller.logins.servers.secrets.learn(database, request.user(), learned, context.nowNs());

@@ -4,6 +4,8 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.atomic.AtomicInteger;
+import pgring.external.Providers;
+import pgring.io.Offload;
 import pgring.pool.NamedCounts;
 
 /** What the logins of all shards share. Lock-free. */
@@ -13,6 +15,9 @@ public final class LoginLedger {
     final FailedLogins failures = new FailedLogins();
     final StormGauge storm = new StormGauge();
     final AtomicInteger authQueriesRunning = new AtomicInteger();
+    final Providers providers = new Providers();
+    final ConcurrentSkipListMap<Offload.Kind, AtomicInteger> externalChecksUnfinished = new ConcurrentSkipListMap<>();
+    final ConcurrentSkipListMap<String, ExternalCheck> externalChecks = new ConcurrentSkipListMap<>();
     final NamedCounts peerCancels = new NamedCounts();
     final ConcurrentSkipListMap<String, AuthQuery> authQueries = new ConcurrentSkipListMap<>();
 

@@ -16,4 +16,9 @@ interface Credentials {
 
     /** The server has refused the secret. Says whether there is now another to try. */
     void replace(Consumer<Boolean> then);
+
+    /** Whether the login is worthless unless the server has checked the secret. */
+    default boolean mustBeAskedFor() {
+        return false;
+    }
 }

@@ -24,6 +24,7 @@ public final class Dedicated implements Permit.Applicant, Opening.Outcome {
     private final @Nullable Endpoint host;
     private final Map<String, String> rawParameters;
     private final Outcome outcome;
+    private @Nullable Credentials credentials;
     private @Nullable Permit granted;
     private boolean waits;
     private boolean leavesRoom;
@@ -37,6 +38,12 @@ public final class Dedicated implements Permit.Applicant, Opening.Outcome {
         this.host = host;
         this.rawParameters = rawParameters;
         this.outcome = outcome;
+    }
+
+    /** Logs in with these rather than with the pool's. */
+    Dedicated using(Credentials own) {
+        credentials = own;
+        return this;
     }
 
     /** Unless it waits, it fails at once where a cap is reached or the pool is paused. */
@@ -90,7 +97,7 @@ public final class Dedicated implements Permit.Applicant, Opening.Outcome {
                             permit,
                             host,
                             rawParameters,
-                            servers.secrets.credentialsFor(servers.context, pool),
+                            credentials != null ? credentials : servers.secrets.credentialsFor(servers.context, pool),
                             this)
                     .start();
         }

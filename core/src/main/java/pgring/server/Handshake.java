@@ -7,7 +7,6 @@ import java.util.Map;
 import org.agrona.DirectBuffer;
 import org.jspecify.annotations.Nullable;
 import pgring.auth.AuthStep;
-import pgring.auth.Secret;
 import pgring.auth.ServerLogin;
 import pgring.context.ShardContext;
 import pgring.io.Offload;
@@ -46,11 +45,14 @@ final class Handshake implements LinkOwner, FrameHandler {
     private boolean authenticated;
     private boolean suspended;
 
-    Handshake(ShardContext context, Link link, String user, @Nullable Secret secret, Outcome outcome) {
+    Handshake(ShardContext context, Link link, String user, Credentials credentials, Outcome outcome) {
         this.context = context;
         this.link = link;
         this.outcome = outcome;
-        login = new ServerLogin(user, secret, link.channelBinding(), context.random);
+        login = new ServerLogin(user, credentials.secret(), link.channelBinding(), context.random);
+        if (credentials.mustBeAskedFor()) {
+            login.insistOnBeingAsked();
+        }
     }
 
     void start(int minorVersion, Map<String, String> rawParameters) {

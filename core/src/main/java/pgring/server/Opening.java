@@ -113,7 +113,7 @@ final class Opening implements Dial.Outcome, Handshake.Outcome, Watched, ServerS
                 name().info("SSL established: " + linked.tlsDescription());
             }
         }
-        new Handshake(context, linked, pool.key().user(), credentials.secret(), this).start(minorVersion, parameters);
+        new Handshake(context, linked, pool.key().user(), credentials, this).start(minorVersion, parameters);
     }
 
     @Override

@@ -105,13 +105,20 @@ public final class TlsContext {
             return settings.caFile();
         }
         // Public authorities can vouch for a server's name, but must never decide who may log in.
-        for (String name : settings.accepts() ? List.<String>of() : SYSTEM_CA_FILES) {
-            if (Files.isReadable(Path.of(name))) {
-                return name;
-            }
+        String system = settings.accepts() ? "" : systemCaFile();
+        if (!system.isEmpty()) {
+            return system;
         }
         throw new ConfigException(
                 settings.name("_sslmode") + " verifies certificates, and so requires " + settings.name("_ca_file"));
+    }
+
+    /** Empty if there is none. */
+    static String systemCaFile() {
+        return SYSTEM_CA_FILES.stream()
+                .filter(name -> Files.isReadable(Path.of(name)))
+                .findFirst()
+                .orElse("");
     }
 
     TlsSettings settings() {

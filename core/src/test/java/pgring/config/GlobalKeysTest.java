@@ -110,9 +110,7 @@ class GlobalKeysTest {
             max_buffered_bytes = 256              | the least is 1kB
             log_stats = maybe                     | "maybe" is not one of
             logfile = "unfinished                 | the closing " is missing
-            auth_type = LDAP                      | LDAP authentication is not supported
-            auth_type = pam                       | PAM authentication is not supported
-            auth_ldap_options = ldapserver=x      | LDAP authentication is not supported
+            auth_type = LDAP                      | the option ldapserver is needed
             resolv_conf = /etc/other.conf         | resolv_conf cannot be used
             auth_type = hba                       | needs auth_hba_file
             auth_type = cert                      | needs client_tls_sslmode = verify-full

@@ -135,10 +135,11 @@ class HbaTest {
             host all all 010.0.0.0/8 reject              | is not an IP address
             host all all 10.0.0.0/ reject                | is not a whole number
             host all all all                             | expected an authentication method
-            host all all all ldap ldapbindpasswd=hunter2 | the method "ldap" is not supported
+            host all all all ldap ldapbindpasswd=hunter2 | the option ldapserver is needed
+            host all all all radius radiussecrets=hunter2 | the method "radius" is not supported
             hostssl all all all md5 clientcert=hunter2   | the option "clientcert" is not supported
             local all all peer map=absent                | defines no map "absent"
-            local all all md5 map=ops                    | works only with the methods cert and peer
+            local all all md5 map=ops                    | works only with the methods cert, peer, oauth and gss
             local all @absent trust                      | no such file
             local all "open trust                        | the closing " is missing
             """)
@@ -150,7 +151,16 @@ class HbaTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"ops root", "ops root a b", "ops /^(.*)$ a", "ops root +staff"})
+    @ValueSource(
+            strings = {
+                "ops root",
+                "ops root a b",
+                "ops /^(.*$ a",
+                "ops /a \\1",
+                "ops /[[:alpha:]] a",
+                "ops a /b",
+                "ops root +staff"
+            })
     void soDoesABadIdentLine(String line) {
         assertRefused(() -> load("", line)).hasMessageContaining("ident.conf:1: ");
     }

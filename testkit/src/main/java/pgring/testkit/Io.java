@@ -92,4 +92,13 @@ public final class Io {
         }
         throw new UncheckedIOException("no free port on loopback", last);
     }
+
+    /** Whether something listens on a loopback port. */
+    static boolean accepts(int port) {
+        try (var _ = new Socket(InetAddress.ofLiteral(LOOPBACK), port)) {
+            return true;
+        } catch (IOException refused) {
+            return false;
+        }
+    }
 }

@@ -2,9 +2,6 @@ package pgring.testkit;
 
 import static java.util.Objects.requireNonNull;
 
-import java.io.IOException;
-import java.net.InetAddress;
-import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
@@ -284,17 +281,9 @@ public final class Pgring implements AutoCloseable {
     }
 
     private void awaitListening() {
-        Io.await(PATIENCE, () -> !isAlive() || accepts(), () -> "pgring to listen:\n" + log());
+        Io.await(PATIENCE, () -> !isAlive() || Io.accepts(port()), () -> "pgring to listen:\n" + log());
         if (!isAlive()) {
             throw new IllegalStateException("pgring did not start:\n" + log());
-        }
-    }
-
-    private boolean accepts() {
-        try (var _ = new Socket(InetAddress.ofLiteral(Io.LOOPBACK), port())) {
-            return true;
-        } catch (IOException refused) {
-            return false;
         }
     }
 }

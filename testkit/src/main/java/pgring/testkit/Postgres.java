@@ -99,6 +99,11 @@ public final class Postgres implements AutoCloseable {
         return new Builder();
     }
 
+    /** Where a version's libpq is. */
+    public static Path libraries(int major) {
+        return Distribution.of(major).home().resolve("lib");
+    }
+
     /** The major version that servers have unless their builder names another. */
     public static int defaultVersion() {
         String chosen = System.getProperty("pgring.postgres", "18");

@@ -77,14 +77,15 @@ public final class Tools {
         return "'" + path.toString().replace("'", "'\\''") + "'";
     }
 
-    private static void unpack(String debianPackage, Path into) {
+    /** The text may name several packages, and options of apt-get. */
+    static void unpack(String debianPackage, Path into) {
         System.err.println("Fetching the package " + debianPackage + " into " + into);
         Path work = Scratch.directory("apt");
         Command.run("sh", "-ec", """
                 mkdir -p "$1/lists/partial" "$1/archives/partial"
                 options="-qq -o Dir::State::Lists=$1/lists -o Dir::Cache=$1 -o Debug::NoLocking=1"
                 apt-get $options update
-                apt-get $options install --download-only --no-install-recommends "$3"
+                apt-get $options install --download-only --no-install-recommends $3
                 for package in "$1"/archives/*.deb; do dpkg -x "$package" "$2"; done
                 """, "unpack", work.toString(), into.toString(), debianPackage);
         Scratch.delete(work);

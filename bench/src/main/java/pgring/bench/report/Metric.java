@@ -24,6 +24,7 @@ public enum Metric {
     P99_9("p99.9", "ms", Better.LOWER, false),
     LOGIN_RATE("logins", "1/s", Better.HIGHER, false),
     STORM_TIME("time until all are in", "ms", Better.LOWER, true),
+    REFUSAL_TIME("time until all are refused", "ms", Better.NEITHER, false),
     TIME_PER_LOGIN("time per login", "us", Better.LOWER, false),
     FAILURES("failures", "", Better.LOWER, true),
     ACCEPT_OVERFLOWS("accept queue overflows", "", Better.LOWER, false),

@@ -40,7 +40,11 @@ public record Setup(
     }
 
     public Setup withPgringSetting(String key, int value) {
-        return new Setup(secure, trivialBackend, replicated, maxClients, Map.of(key, Integer.toString(value)), tenants);
+        return withPgringSettings(Map.of(key, Integer.toString(value)));
+    }
+
+    public Setup withPgringSettings(Map<String, String> settings) {
+        return new Setup(secure, trivialBackend, replicated, maxClients, settings, tenants);
     }
 
     public Setup withTenants(Tenants more) {

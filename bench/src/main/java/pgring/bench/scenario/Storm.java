@@ -37,6 +37,10 @@ public final class Storm implements Trial {
     private final int size;
     private final @Nullable Driver bystanders;
 
+    interface Strike {
+        Crowd run() throws IOException, InterruptedException;
+    }
+
     private Storm(Plan plan, Login login, Transport transport, int size, @Nullable Driver bystanders) {
         this.plan = plan;
         this.login = login;
@@ -117,20 +121,21 @@ public final class Storm implements Trial {
             if (bystanders == null) {
                 strike(clients, instance, sample);
             } else {
-                strikeBeside(bystanders, clients, instance, sample);
+                beside(bystanders, instance, sample, () -> strike(clients, instance, sample));
             }
             clients.leave();
         }
     }
 
-    private void strikeBeside(Driver driver, Clients clients, Instance instance, Sample sample)
+    /** Records what the driver's clients notice of the storm. */
+    static void beside(Driver driver, Instance instance, Sample sample, Strike storm)
             throws IOException, InterruptedException {
         Crowd crowd;
         Instant calmEnd;
         try (Pgbench pgbench = driver.startLogged(instance, BYSTANDER_RATE)) {
             pgbench.letRun(CALM_SECONDS);
             calmEnd = Instant.now();
-            crowd = strike(clients, instance, sample);
+            crowd = storm.run();
             PauseMeter aftermath = new PauseMeter(instance);
             // pgbench drops what is overdue when it finishes, so it first gets time to catch up.
             Thread.sleep(Latency.LEAD_IN);

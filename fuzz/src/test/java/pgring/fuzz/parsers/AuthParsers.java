@@ -91,7 +91,7 @@ final class AuthParsers {
         return step instanceof AuthStep.Slow slow ? slow.work().get() : step;
     }
 
-    private static List<byte[]> bodies(byte[] input) {
+    static List<byte[]> bodies(byte[] input) {
         return Arrays.stream(new String(input, ISO_8859_1).split("~", 8))
                 .map(body -> body.getBytes(ISO_8859_1))
                 .toList();

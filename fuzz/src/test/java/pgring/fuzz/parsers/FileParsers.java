@@ -50,7 +50,7 @@ final class FileParsers {
         return text(
                 "userlist",
                 text -> use(Config.parse("[pgbouncer]", text)),
-                "\"u\" \"pass\"\"word\" ignored\n; comment\n\"v\"\t\"md500000000000000000000000000000000\"\r\n");
+                "\"u\" \"pass\"\"word\" ignored\n\"w\" \"a\" also \"b\"\n; comment\n\"v\"\t\"md500000000000000000000000000000000\"\r\n");
     }
 
     static Parser hba() {
@@ -65,7 +65,9 @@ final class FileParsers {
 
     static Parser ident() {
         return text(
-                "ident", text -> useFile("auth_ident_file", text), "map \"system user\" u # comment\nmap root all\n");
+                "ident",
+                text -> useFile("auth_ident_file", text),
+                "map \"system user\" u # comment\nmap root all\nmap /^(r.*)t$ \\1\n");
     }
 
     static Parser url() {
