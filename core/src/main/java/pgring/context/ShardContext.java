@@ -2,12 +2,10 @@ package pgring.context;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.random.RandomGenerator;
-import pgring.collect.Chain;
 import pgring.config.Config;
 import pgring.io.Engine;
 import pgring.io.Offload;
@@ -28,9 +26,8 @@ public final class ShardContext {
     public final Workspace workspace = new Workspace();
     public final ShardCounters counters = new ShardCounters();
     public final Alarms alarms = new Alarms();
+    public final Deadlines deadlines = new Deadlines();
 
-    private final Chain<Watched> watched = new Chain<>();
-    private final List<Watched> visiting = new ArrayList<>();
     private long nowNs;
 
     public ShardContext(int index, Commons commons, Engine engine, RandomGenerator random) {
@@ -89,24 +86,11 @@ public final class ShardContext {
 
     /** Ticks it until its node is unlinked. */
     public void watch(Watched subject) {
-        if (!subject.watchNode().isLinked()) {
-            watched.add(subject.watchNode());
-        }
+        deadlines.watch(subject);
     }
 
     public List<Watched> watched() {
-        return watched.toList();
-    }
-
-    public void tick() {
-        watched.copyTo(visiting);
-        for (int i = 0; i < visiting.size(); i++) {
-            // Nothing leaves for another shard before the engine's next turn, so the node is still this thread's.
-            if (visiting.get(i).watchNode().isLinked()) {
-                visiting.get(i).onTick();
-            }
-        }
-        visiting.clear();
+        return deadlines.all();
     }
 
     private void handshake(Runnable work, Runnable then) {

@@ -142,6 +142,11 @@ public final class Pooler implements AutoCloseable {
         return answers.stream().map(Pooler::await).toList();
     }
 
+    /** For work that a shard spreads over several turns. */
+    <T> List<T> askAllAndAwait(Function<Shard, CompletableFuture<T>> work) {
+        return askAll(work).stream().map(Pooler::await).toList();
+    }
+
     private <T> CompletableFuture<T> order(int shard, Function<Shard, T> work) {
         Order<T> order = new Order<>(work, new CompletableFuture<>());
         shared.catalog().post().shard(shard).post(order);

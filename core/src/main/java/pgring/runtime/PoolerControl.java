@@ -46,7 +46,7 @@ public final class PoolerControl implements Control {
 
     @Override
     public Snapshot snapshot() {
-        List<Census> censuses = pooler.askAll(Census::of);
+        List<Census> censuses = pooler.askAllAndAwait(Census::begin);
         long nowNs = shared.commons().clock.nowNs();
         Map<PoolId, PoolInfo> pools = new TreeMap<>();
         Map<List<Object>, RouteInfo> routes = new LinkedHashMap<>();
@@ -168,18 +168,19 @@ public final class PoolerControl implements Control {
     }
 
     private List<ReplicaInfo> replicas(List<Census> censuses) {
+        Map<List<String>, Integer> activeOnHosts = new HashMap<>();
+        for (Census census : censuses) {
+            census.activeOnReplicas()
+                    .forEach((key, count) ->
+                            activeOnHosts.merge(List.of(key.database(), key.replica()), count, Integer::sum));
+        }
         List<ReplicaInfo> replicas = new ArrayList<>();
         for (Topology topology : shared.catalog().topologies()) {
             String database = topology.database().name();
             for (int i = 0; i < topology.replicas().size(); i++) {
                 Endpoint host = topology.replicas().get(i);
                 Topology.Reading reading = topology.reading(i);
-                int active = censuses.stream()
-                        .flatMap(census -> census.activeOnReplicas().entrySet().stream())
-                        .filter(entry -> entry.getKey().database().equals(database)
-                                && entry.getKey().replica().equals(host.toString()))
-                        .mapToInt(Map.Entry::getValue)
-                        .sum();
+                int active = activeOnHosts.getOrDefault(List.of(database, host.toString()), 0);
                 replicas.add(new ReplicaInfo(
                         database,
                         host.host(),

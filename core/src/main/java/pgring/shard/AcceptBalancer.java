@@ -15,11 +15,11 @@ import pgring.mail.ShardMessage;
 
 /**
  * Decides which shard accepts connections, and which logs each in. Waking another costs as much as a login, so in calm
- * times the first shard does both. A storm is dealt out in turn, and kept off the shards that are serving queries.
+ * times the first shard does both. In a storm, logins go in rotation to the shards that are not serving queries.
  */
 final class AcceptBalancer implements Acceptor {
-    /** The job of accepting, which one shard has at a time. */
-    record Door() implements ShardMessage {}
+    /** Tells a shard that it now accepts the connections. Only one does at a time. */
+    record TakeOver() implements ShardMessage {}
 
     private static final int USUAL_SHARD = 0;
     private static final long COMPLAINT_PERIOD_NS = 5_000_000_000L;
@@ -30,7 +30,7 @@ final class AcceptBalancer implements Acceptor {
     private final AtomicLong servingShards;
     private final int shards;
     private List<Listener> listeners = List.of();
-    private boolean hasDoor;
+    private boolean accepting;
     private int next;
     private long nextComplaintNs;
 
@@ -40,21 +40,21 @@ final class AcceptBalancer implements Acceptor {
         this.logins = logins;
         servingShards = context.commons.servingShards;
         shards = context.commons.catalog.post().shardCount();
-        hasDoor = context.index == USUAL_SHARD;
+        accepting = context.index == USUAL_SHARD;
     }
 
     void acceptFrom(List<Listener> wanted) {
-        if (hasDoor) {
+        if (accepting) {
             listeners.forEach(engine::stopAccepting);
         }
         listeners = List.copyOf(wanted);
-        if (hasDoor) {
-            takeDoor();
+        if (accepting) {
+            startAccepting();
         }
     }
 
-    void takeDoor() {
-        hasDoor = true;
+    void startAccepting() {
+        accepting = true;
         listeners.forEach(listener -> engine.startAccepting(listener, this));
     }
 
@@ -65,18 +65,18 @@ final class AcceptBalancer implements Acceptor {
         }
     }
 
-    /** Passes the door on if another shard suits it better. */
+    /** Passes the job of accepting on if another shard suits it better. */
     void review() {
-        if (!hasDoor) {
+        if (!accepting) {
             return;
         }
         if (!logins.isStorm()) {
-            passDoorTo(USUAL_SHARD);
+            passAcceptingTo(USUAL_SHARD);
             return;
         }
         long serving = servingShards.get();
         if (includes(serving, context.index) && Long.bitCount(serving) < shards) {
-            passDoorTo(nextExcept(serving));
+            passAcceptingTo(nextExcept(serving));
         }
     }
 
@@ -106,11 +106,11 @@ final class AcceptBalancer implements Acceptor {
         }
     }
 
-    private void passDoorTo(int shard) {
+    private void passAcceptingTo(int shard) {
         if (shard != context.index) {
-            hasDoor = false;
+            accepting = false;
             listeners.forEach(engine::stopAccepting);
-            context.post(shard, new Door());
+            context.post(shard, new TakeOver());
         }
     }
 

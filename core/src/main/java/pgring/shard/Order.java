@@ -4,7 +4,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import pgring.mail.ShardMessage;
 
-/** Something that an operator wants of a shard, and its answer. */
+/** Work that another thread, such as the console, has a shard do, and its answer. */
 public record Order<T>(Function<Shard, T> work, CompletableFuture<T> answer) implements ShardMessage {
     void carryOut(Shard shard) {
         answer.complete(work.apply(shard));

@@ -1,5 +1,6 @@
 package pgring.shard;
 
+import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Optional;
 import java.util.random.RandomGenerator;
@@ -28,14 +29,14 @@ import pgring.session.SessionMessage;
 import pgring.session.Sessions;
 import pgring.wire.PgError;
 
-/** One event loop with its engine, connections and share of each pool. All but {@link #busyPool} is its thread's. */
+/** One event loop with its engine, connections and share of each pool. Only {@link #busyPool} is for other threads. */
 public final class Shard {
     private static final long TICK_NS = 100_000_000;
 
-    /** So that a flood of messages, as in a storm of logins, takes turns with the sockets. */
+    /** So that a flood of messages, as in a storm of logins, does not keep the sockets waiting. */
     private static final int MESSAGES_PER_TURN = 64;
 
-    /** Under a millisecond of logins. */
+    /** So many logins take under a millisecond. */
     private static final int EVENTS_PER_SHORT_TURN = 32;
 
     final ShardContext context;
@@ -47,6 +48,7 @@ public final class Shard {
     private final Logins logins;
     private final AcceptBalancer balancer;
     private final Mailbox<ShardMessage> mailbox;
+    private final ArrayDeque<Job> jobs = new ArrayDeque<>();
     private long nextTickNs;
     private volatile @Nullable Pool busyPool;
 
@@ -81,13 +83,18 @@ public final class Shard {
         if (startNs >= nextTickNs) {
             nextTickNs = startNs + TICK_NS;
             tick();
+        } else {
+            context.deadlines.advance();
+        }
+        if (!jobs.isEmpty() && jobs.getFirst().advance()) {
+            jobs.removeFirst();
         }
         context.alarms.ring(startNs);
         long untilReviewNs = context.pools.reviewUrgent();
         context.transport.flush();
         context.counters.onTurn(context.commons.clock.nowNs() - startNs);
         long untilTimerNs = Math.min(context.alarms.untilNextNs(startNs), nextTickNs - startNs);
-        return moreLogins ? 0 : Math.min(untilReviewNs, untilTimerNs);
+        return moreLogins || context.deadlines.hasWork() || !jobs.isEmpty() ? 0 : Math.min(untilReviewNs, untilTimerNs);
     }
 
     /** Whether it takes short turns, and its thread should yield between them to whatever shares its core. */
@@ -105,16 +112,24 @@ public final class Shard {
         return context.watched().size();
     }
 
-    /** From now on it accepts from these listeners only, whenever that is its job. */
+    /** From now on, whenever this shard is the one that accepts, it does so from these listeners only. */
     public void acceptFrom(List<Listener> wanted) {
         balancer.acceptFrom(wanted);
     }
 
     /** Acts on a change of configuration, pauses or the state of the process at once rather than at the next tick. */
     public void review() {
-        sessions.clients().forEach(Client::review);
-        context.tick();
-        context.pools.all().forEach(ShardPool::onReconfigured);
+        start(new Job()
+                .then(() -> sessions.clients().forEach(Client::review))
+                .then(context.deadlines::beginPass)
+                .each(context.pools::all, ShardPool::onReconfigured));
+    }
+
+    /** Jobs run one after another, in the order in which they were started. */
+    void start(Job job) {
+        if (!jobs.isEmpty() || !job.advance()) {
+            jobs.add(job);
+        }
     }
 
     /** Closes the clients and servers of the pools in the scope. */
@@ -147,7 +162,7 @@ public final class Shard {
         busyPool = sessions.takeBusyPool();
         balancer.setServing(sessions.takeRelayed());
         logins.onTick();
-        context.tick();
+        context.deadlines.beginPass();
         context.pools.onTick();
     }
 
@@ -155,7 +170,7 @@ public final class Shard {
         switch (message) {
             case Completion(Runnable rest) -> rest.run();
             case Logins.Accepted(Socket socket) -> logins.onAccepted(socket);
-            case AcceptBalancer.Door _ -> balancer.takeDoor();
+            case AcceptBalancer.TakeOver _ -> balancer.startAccepting();
             case Servers.Arrival arrival -> servers.onArrival(arrival);
             case SessionMessage about -> sessions.handle(about);
             case ListenMessage about -> channels.handle(about);

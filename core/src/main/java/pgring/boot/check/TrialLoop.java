@@ -90,6 +90,6 @@ final class TrialLoop implements AutoCloseable {
                 rest.run();
             }
         }
-        context.tick();
+        context.deadlines.beginPass();
     }
 }
