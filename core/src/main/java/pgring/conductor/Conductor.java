@@ -116,11 +116,11 @@ public final class Conductor {
 
     private void onLoginEnded(Permit permit, @Nullable PgError failure) {
         Ledger ledger = ledgerOf(permit.pool());
-        Long grantedNs = ledger.loggingIn.remove(permit);
+        boolean wasLoggingIn = ledger.endLogin(permit);
         if (failure == null) {
             ledger.failure = null;
-            if (grantedNs != null) {
-                ledger.hold.onLoggedIn(grantedNs, nowNs);
+            if (wasLoggingIn) {
+                ledger.hold.onLoggedIn(permit.grantedNs(), nowNs);
             }
         } else {
             Config config = catalog.config();
@@ -128,10 +128,7 @@ public final class Conductor {
             long downTimeoutNs = config.get(Keys.SERVER_DOWN_TIMEOUT);
             boolean unreachable =
                     failure.isFatal() || (downTimeoutNs > 0 && nowNs - ledger.failingSinceNs >= downTimeoutNs);
-            if (unreachable
-                    && ledger.pool.liveServers() == 0
-                    && ledger.loggingIn.isEmpty()
-                    && !ledger.pool.isPaused()) {
+            if (unreachable && ledger.pool.liveServers() == 0 && ledger.loggingIn == 0 && !ledger.pool.isPaused()) {
                 tellShards(new PoolMessage.FailWaiters(ledger.pool, failure));
             }
         }
@@ -294,11 +291,11 @@ public final class Conductor {
 
     private boolean mayLogIn(Ledger ledger) {
         if (ledger.failure != null) {
-            return ledger.loggingIn.isEmpty() && nowNs >= ledger.retryAtNs;
+            return ledger.loggingIn == 0 && nowNs >= ledger.retryAtNs;
         }
         // The first login shows whether the others could work.
         int parallel = ledger.pool.liveServers() == 0 ? 1 : catalog.config().get(Keys.MAX_PARALLEL_SERVER_LOGINS);
-        return ledger.loggingIn.size() < parallel;
+        return ledger.loggingIn < parallel;
     }
 
     private int limitOf(Ledger ledger) {

@@ -1,8 +1,6 @@
 package pgring.conductor;
 
 import java.util.ArrayDeque;
-import java.util.HashMap;
-import java.util.Map;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 import pgring.collect.Chain;
@@ -33,8 +31,8 @@ final class Ledger {
     /** Pooled permits in use. */
     int permits;
 
-    /** Those among them whose login has not ended, and when each was granted. */
-    final Map<Permit, Long> loggingIn = HashMap.newHashMap(1);
+    /** How many of them are for a login that has not ended. */
+    int loggingIn;
 
     int dedicatedPermits;
 
@@ -140,7 +138,8 @@ final class Ledger {
 
     Permit issuePooled(long nowNs) {
         Permit permit = issue(false);
-        loggingIn.put(permit, nowNs);
+        permit.onLoginBegun(nowNs);
+        loggingIn++;
         hold.onGranted(oldestWaitSinceNs());
         return permit;
     }
@@ -154,9 +153,16 @@ final class Ledger {
         return permit;
     }
 
+    /** Returns whether the permit's login was still under way. */
+    boolean endLogin(Permit permit) {
+        boolean ended = permit.tryEndLogin();
+        loggingIn -= ended ? 1 : 0;
+        return ended;
+    }
+
     void onReturned(Permit permit, long nowNs) {
         count(permit, -1);
-        loggingIn.remove(permit);
+        endLogin(permit);
         if (permit.isDedicated()) {
             database.removeRevocable(permit);
             user.removeRevocable(permit);

@@ -5,9 +5,9 @@ import static java.util.Objects.requireNonNull;
 /**
  * How one shard's part of a pool borrows servers from other shards and lends them its own.
  *
- * <p>A hungry shard sets its bit and then looks for idle servers; a shard with a free server publishes that and then looks
- * at the bits. Both use volatile accesses, so one of the two always sees the other. A shard whose idle server goes
- * elsewhere looks at the bits too, and passes their demand on.
+ * <p>A shard is hungry when it has waiters that a server on another shard could serve. It sets its bit in
+ * {@link Pool#hungryShards} and then looks for idle servers; a shard with a free server publishes that and then looks at the
+ * bits. Both use volatile accesses, so at least one of the two sees the other, and no waiter is left beside an idle server.
  */
 final class Lending {
     /** A shard with servers of its own waits this long for one before it asks others, as moving one costs more. */
@@ -29,7 +29,7 @@ final class Lending {
         share = pool.share(shard);
     }
 
-    /** Acts on the published share. Returns true if it must be called again once the grace has passed. */
+    /** Marks the shard hungry or not, by its share. Returns true if it must be called again after {@link #GRACE_NS}. */
     boolean review(long nowNs) {
         int servers = share.servers;
         boolean wants = share.waiters > 0 && (servers == 0 || pool.liveServers() > servers);
@@ -44,6 +44,9 @@ final class Lending {
             pool.hungryShards.addAndGet(wants ? 1L << shard : -(1L << shard));
             if (wants) {
                 askForGrowth(share);
+            } else {
+                // Or an idle pool would keep a route whose clients have all gone.
+                share.neglectedRoute = null;
             }
         }
         askIdleShards(shard, hungry ? share.unpromised() : 0);
@@ -59,7 +62,7 @@ final class Lending {
         }
     }
 
-    /** Only contention needs to know when a route was last served, so otherwise shards share no write for it. */
+    /** Notes when a route was served, but only while a shard is hungry: a write that all shards share is costly. */
     void onServed(Route route, long nowNs) {
         if (pool.hungryShards.get() != 0 && nowNs - route.servedNs > GRACE_NS) {
             route.servedNs = nowNs;
@@ -67,8 +70,8 @@ final class Lending {
     }
 
     /**
-     * Picks the shard that should get a free server rather than this one, and promises it the server. Routes take turns, so
-     * one that has long had none goes first; otherwise the oldest waiter does.
+     * Picks the shard that should get a free server rather than this one, and promises it the server. A route that has long gone
+     * without one goes first; otherwise the oldest waiter does.
      *
      * @param spare whether this shard's own waiters, if it has any, cannot use the server
      * @return the shard, or -1 to keep the server
@@ -78,13 +81,13 @@ final class Lending {
         if (others == 0) {
             return -1;
         }
-        long ownTurnNs =
+        long ownUnservedNs =
                 spare ? nowNs : requireNonNull(queue.mostNeglected(null)).awaitsTurnSinceNs();
-        refreshOutdated(others, ownTurnNs, nowNs);
+        refreshOutdated(others, ownUnservedNs, nowNs);
         while (others != 0) {
             int best = neediest(others, nowNs);
             Share borrower = pool.share(best);
-            if (!spare && !isAheadOfOwn(borrower, ownTurnNs, nowNs)) {
+            if (!spare && !isAheadOfOwn(borrower, ownUnservedNs, nowNs)) {
                 return -1;
             }
             if (borrower.tryPromise(spare ? borrower.waiters : Math.min(1, borrower.waiters))) {
@@ -96,14 +99,15 @@ final class Lending {
     }
 
     /**
-     * A sleeping shard's most neglected route may have been served elsewhere since, and then hides those behind it. They may
-     * have been served too, so that shard is asked to look again rather than given a server.
+     * A shard publishes its most neglected route and then sleeps. If that route has since been served elsewhere, the shard
+     * looks satisfied although its second route may be overdue. That one may have been served too, so the shard is asked to
+     * publish again rather than given a server.
      */
-    private void refreshOutdated(long shards, long ownTurnNs, long nowNs) {
+    private void refreshOutdated(long shards, long ownUnservedNs, long nowNs) {
         for (long left = shards; left != 0; left &= left - 1) {
             int other = Long.numberOfTrailingZeros(left);
             Share theirs = pool.share(other);
-            if (isWellBefore(theirs.runnerUpSinceNs, Math.min(theirs.awaitsTurnSinceNs(), ownTurnNs), nowNs)) {
+            if (isWellBefore(theirs.runnerUpSinceNs, Math.min(theirs.awaitsTurnSinceNs(), ownUnservedNs), nowNs)) {
                 pool.askShard(other);
             }
         }
@@ -111,31 +115,31 @@ final class Lending {
 
     private int neediest(long shards, long nowNs) {
         int best = -1;
-        long bestTurnNs = 0;
+        long bestUnservedNs = 0;
         long bestOldestNs = 0;
         for (long left = shards; left != 0; left &= left - 1) {
             int candidate = Long.numberOfTrailingZeros(left);
-            long turnNs = pool.share(candidate).awaitsTurnSinceNs();
+            long unservedNs = pool.share(candidate).awaitsTurnSinceNs();
             long oldestNs = pool.share(candidate).oldestWaitSinceNs;
             if (best < 0
-                    || isWellBefore(turnNs, bestTurnNs, nowNs)
-                    || (!isWellBefore(bestTurnNs, turnNs, nowNs) && oldestNs < bestOldestNs)) {
+                    || isWellBefore(unservedNs, bestUnservedNs, nowNs)
+                    || (!isWellBefore(bestUnservedNs, unservedNs, nowNs) && oldestNs < bestOldestNs)) {
                 best = candidate;
-                bestTurnNs = turnNs;
+                bestUnservedNs = unservedNs;
                 bestOldestNs = oldestNs;
             }
         }
         return best;
     }
 
-    private boolean isAheadOfOwn(Share other, long ownTurnNs, long nowNs) {
-        long turnNs = other.awaitsTurnSinceNs();
-        return isWellBefore(turnNs, ownTurnNs, nowNs)
-                || (!isWellBefore(ownTurnNs, turnNs, nowNs)
+    private boolean isAheadOfOwn(Share other, long ownUnservedNs, long nowNs) {
+        long unservedNs = other.awaitsTurnSinceNs();
+        return isWellBefore(unservedNs, ownUnservedNs, nowNs)
+                || (!isWellBefore(ownUnservedNs, unservedNs, nowNs)
                         && isWellBefore(other.oldestWaitSinceNs, queue.oldestSinceNs(), nowNs));
     }
 
-    /** The margin grows with the wait, so that in a long queue a server does many transactions for each move. */
+    /** Earlier by 2 ms and by a quarter of the wait. The margin lets a server do many transactions between two moves. */
     private static boolean isWellBefore(long oneNs, long otherNs, long nowNs) {
         return oneNs < otherNs - Math.max(UNFAIRNESS_NS, (nowNs - otherNs) / 4);
     }

@@ -12,13 +12,18 @@ public final class Permit {
         /** Any thread may ask. */
         boolean hasGivenUp();
 
-        /** Whether it does without a connection that would leave pooled servers none under a cap. Any thread may ask. */
+        /** Whether it must be refused the last place under a cap, which is kept for pooled servers. Any thread may ask. */
         boolean leavesRoom();
     }
 
     private final Pool pool;
     private final boolean dedicated;
     private volatile boolean revoked;
+
+    /** These two, and the methods that use them, are for the conductor's thread only. */
+    private long grantedNs;
+
+    private boolean loggingIn;
 
     public Permit(Pool pool, boolean dedicated) {
         this.pool = pool;
@@ -41,6 +46,22 @@ public final class Permit {
 
     public boolean isRevoked() {
         return revoked;
+    }
+
+    public void onLoginBegun(long nowNs) {
+        grantedNs = nowNs;
+        loggingIn = true;
+    }
+
+    public long grantedNs() {
+        return grantedNs;
+    }
+
+    /** Returns true once, if a login had begun. */
+    public boolean tryEndLogin() {
+        boolean was = loggingIn;
+        loggingIn = false;
+        return was;
     }
 
     public void giveBack() {

@@ -80,7 +80,7 @@ public final class Route {
         return parkedShards.get() != 0;
     }
 
-    /** Passes a slot to the next parked shard in turn, or frees it. Returns true if that is the caller's own shard. */
+    /** Passes a slot on to the next parked shard in rotation, or frees it. Returns true if that is the caller's own shard. */
     boolean passSlot(int from) {
         int limit = routes.maxInFlight();
         while (true) {

@@ -16,7 +16,7 @@ final class WaiterLimits {
         if (settings.maxRouteWaiters() == 0 && settings.maxPoolWaiters() == 0) {
             return null;
         }
-        // Those for whom a server is only being opened or fetched are not in anybody's way.
+        // A waiter whose server is only being opened or fetched will not wait long, so each such server adds a place.
         Pool.Standing standing = pool.standing();
         int unopened = standing.failure() != null || (standing.atLimit() && standing.permits() < settings.poolSize())
                 ? 0
