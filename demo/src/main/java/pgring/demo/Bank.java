@@ -19,7 +19,7 @@ import pgring.testkit.wire.WireClient;
 
 /** The demo's sample data, and clients that move money between its accounts. Any error ends the burst. */
 final class Bank {
-    private static final int ACCOUNTS = 10_000;
+    static final int ACCOUNTS = 10_000;
 
     static final String SCHEMA = """
             create table accounts (id int primary key, owner text not null, balance int not null);

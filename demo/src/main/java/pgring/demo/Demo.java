@@ -12,11 +12,13 @@ import java.util.Optional;
 import pgring.testkit.Io;
 import pgring.testkit.Pgring;
 import pgring.testkit.Postgres;
+import pgring.testkit.wire.Login;
 import pgring.testkit.wire.Secrets;
 
-/** Starts a throwaway PostgreSQL with pgring in front, shows a burst of traffic, and serves until it is stopped. */
+/** Starts a throwaway PostgreSQL with pgring in front, shows a burst of traffic, and keeps a light load going. */
 public final class Demo {
     private static final String NAME = "demo";
+    private static final String REPORTS = "reports";
     private static final int CLIENTS = 500;
     private static final int SERVERS = 5;
     private static final Duration BURST = Duration.ofSeconds(3);
@@ -29,8 +31,8 @@ public final class Demo {
         if (List.of(flags).contains("--help") || List.of(flags).contains("-h")) {
             System.out.println("""
                     Usage: bin/pgring demo [OPTIONS]
-                    Starts a throwaway PostgreSQL with pgring in front of it, runs a burst of transfers, and serves until
-                    Ctrl-C. The options are pgring's own, such as --engine nio or --set default_pool_size=2.""");
+                    Starts a throwaway PostgreSQL with pgring in front of it, runs a burst of transfers, and then a light load
+                    until Ctrl-C. The options are pgring's own, such as --engine nio or --set default_pool_size=2.""");
             return;
         }
         // The test kit ends both servers and removes their files when this JVM ends, however it does.
@@ -57,6 +59,7 @@ public final class Demo {
         Pgring pgring = Pgring.builder()
                 .port(portNear(6432))
                 .database(NAME, postgres.target(NAME))
+                .database(REPORTS, postgres.target(NAME) + " pool_size=4")
                 .user(NAME, verifier)
                 .set("auth_type", "scram-sha-256")
                 .set("admin_users", "")
@@ -72,7 +75,9 @@ public final class Demo {
         System.out.println("Started " + pgring.log().replaceFirst("(?s).*process up: ([^\n]*).*", "$1"));
 
         System.out.println("Connecting " + CLIENTS + " clients to move money for " + BURST.toSeconds() + " s ...\n");
-        System.out.println(new Bank(pgring.login(NAME).user(NAME).password(NAME)).burst(CLIENTS, BURST));
+        Login login = pgring.login(NAME).user(NAME).password(NAME);
+        System.out.println(new Bank(login).burst(CLIENTS, BURST));
+        Workday.begin(login, login.database(REPORTS));
 
         String url = "postgres://demo:demo@" + Io.LOOPBACK + ":" + pgring.port();
         System.out.printf("""
@@ -80,6 +85,7 @@ public final class Demo {
                 Console    psql %1$s/pgbouncer -c 'SHOW POOLS'
                 Dashboard  %2$s
 
+                A light load goes on. Who is sitting on a server, and who fills the pool twice a minute?
                 Serving until Ctrl-C, which removes everything.
                 """, url, dashboardLink(pgring, httpPort));
 
