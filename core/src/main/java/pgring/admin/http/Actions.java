@@ -32,8 +32,16 @@ final class Actions {
         run(call, 200, "resumed", () -> operations.resume(call.scope()));
     }
 
+    void disconnect(Call call) throws IOException {
+        run(call, 200, "disconnected", () -> operations.killClient(call.id()));
+    }
+
     void reload(Call call) throws IOException {
-        run(call, 200, "reloaded", operations::reload);
+        try {
+            call.json(200, Map.of("status", "reloaded", "need_restart", operations.reload()));
+        } finally {
+            readings.forget();
+        }
     }
 
     void drain(Call call) throws IOException {

@@ -8,15 +8,18 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.net.URLDecoder;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
+import pgring.admin.view.View;
 import pgring.control.Scope;
 
 /** One request and its answer. */
 final class Call {
+    private static final int WRITE_BYTES = 4096;
     private static final JSON WRITER = JSON.std.with(JSON.Feature.WRITE_NULL_PROPERTIES);
 
     private final HttpExchange exchange;
@@ -81,6 +84,27 @@ final class Call {
         return new Scope(parameters.get("db"), parameters.get("user"));
     }
 
+    String text(String name, String otherwise) {
+        return parameters.getOrDefault(name, otherwise);
+    }
+
+    <E extends Enum<E>> E keyword(String name, E otherwise) {
+        List<E> choices = List.of(otherwise.getDeclaringClass().getEnumConstants());
+        List<String> words = choices.stream().map(View::keyword).toList();
+        int index = words.indexOf(text(name, View.keyword(otherwise)));
+        if (index < 0) {
+            throw new HttpError(400, "parameter '" + name + "' must be one of " + words);
+        }
+        return choices.get(index);
+    }
+
+    long id() {
+        if (!parameters.containsKey("id")) {
+            throw new HttpError(400, "parameter 'id' is required");
+        }
+        return number("id", 0, 1, Long.MAX_VALUE);
+    }
+
     long number(String name, long otherwise, long least, long most) {
         String text = parameters.get(name);
         if (text == null) {
@@ -102,20 +126,23 @@ final class Call {
         return exchange.getResponseCode() >= 0;
     }
 
-    static String toJson(Object value) throws IOException {
-        return WRITER.asString(value);
+    /** As one line. The stream stays open. */
+    static void writeJson(Object value, OutputStream out) throws IOException {
+        out.write(WRITER.asBytes(value));
+        out.write('\n');
     }
 
     void json(int status, Object value) throws IOException {
-        send(status, "application/json", (toJson(value) + "\n").getBytes(UTF_8));
+        send(status, "application/json", (WRITER.asString(value) + "\n").getBytes(UTF_8));
     }
 
     void send(int status, String contentType, byte[] body) throws IOException {
         setHeader("Content-Type", contentType);
         boolean head = method().equals("HEAD");
         exchange.sendResponseHeaders(status, head ? -1 : body.length);
-        if (!head) {
-            exchange.getResponseBody().write(body);
+        // The JDK's server keeps a buffer of twice the largest write for as long as the connection lives.
+        for (int at = 0; !head && at < body.length; at += WRITE_BYTES) {
+            exchange.getResponseBody().write(body, at, Math.min(WRITE_BYTES, body.length - at));
         }
     }
 

@@ -7,8 +7,6 @@ import java.io.OutputStream;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
-import pgring.admin.ops.Baseline;
-import pgring.control.Snapshot;
 
 /** Server-Sent Events: the overview once a second, with rates and percentiles of that second alone. */
 final class EventStreams {
@@ -17,7 +15,6 @@ final class EventStreams {
     /** A stream then ends and its reader opens another, which checks the token anew and frees a forgotten one. */
     private static final int MAX_EVENTS = 600;
 
-    private static final long FIRST_EVENT_MS = 300;
     private static final long EVENT_MS = 1000;
 
     private final Overview overview;
@@ -43,17 +40,16 @@ final class EventStreams {
     }
 
     private void stream(Call call) throws IOException, InterruptedException {
-        Baseline since = Baseline.of(readings.snapshot());
         call.setHeader("X-Accel-Buffering", "no");
         OutputStream out = call.stream("text/event-stream");
         for (int sent = 0; sent < MAX_EVENTS; sent++) {
-            if (closing.await(sent == 0 ? FIRST_EVENT_MS : EVENT_MS, TimeUnit.MILLISECONDS)) {
+            out.write("data: ".getBytes(UTF_8));
+            Call.writeJson(overview.describe(readings.lastSecond(), PoolQuery.BUSIEST), out);
+            out.write('\n');
+            out.flush();
+            if (closing.await(EVENT_MS, TimeUnit.MILLISECONDS)) {
                 return;
             }
-            Snapshot now = readings.snapshot();
-            out.write(("data: " + Call.toJson(overview.describe(since, now)) + "\n\n").getBytes(UTF_8));
-            out.flush();
-            since = Baseline.of(now);
         }
     }
 }

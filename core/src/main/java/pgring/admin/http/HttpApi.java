@@ -47,8 +47,9 @@ public final class HttpApi implements AutoCloseable {
         guard = new Guard(token);
         this.observer = observer;
         Readings readings = new Readings(observer);
-        Overview overview = new Overview(observer, readings);
-        Listings listings = new Listings(observer, readings);
+        Pages pages = new Pages();
+        Overview overview = new Overview(observer, readings, pages);
+        Listings listings = new Listings(readings, pages);
         Health health = new Health(observer, readings);
         Actions actions = new Actions(operations, readings);
         for (String path : Assets.paths()) {
@@ -56,15 +57,16 @@ public final class HttpApi implements AutoCloseable {
         }
         route("GET", "/healthz", Access.OPEN, health::live);
         route("GET", "/readyz", Access.OPEN, health::ready);
-        route("GET", "/stats", Access.READ, overview::stats);
+        route("GET", "/stats", Access.READ, overview::stats, "recent", "search", "sort", "offset", "limit");
         route("GET", "/events", Access.READ, new EventStreams(overview, readings, closing)::serve);
         route("GET", "/pools", Access.READ, listings::pools, "db", "user", "limit", "offset");
         route("GET", "/clients", Access.READ, listings::clients, "db", "user", "limit", "after");
         route("GET", "/servers", Access.READ, listings::servers, "db", "user", "limit", "after");
-        route("GET", "/metrics", Access.READ, new MetricsPage(observer, readings)::serve);
+        route("GET", "/metrics", Access.READ, new MetricsPage(observer, pages)::serve);
         route("GET", "/debug/profile", Access.ACT, new Profiler(closing)::serve, "seconds");
         route("POST", "/pause", Access.ACT, actions::pause, "db", "user", "timeout");
         route("POST", "/resume", Access.ACT, actions::resume, "db", "user");
+        route("POST", "/disconnect", Access.ACT, actions::disconnect, "id");
         route("POST", "/reload", Access.ACT, actions::reload);
         route("POST", "/drain", Access.ACT, actions::drain);
     }

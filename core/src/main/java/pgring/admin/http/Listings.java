@@ -8,8 +8,6 @@ import java.util.Objects;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import pgring.admin.ops.Baseline;
-import pgring.admin.ops.Observer;
 import pgring.admin.view.ConnectionViews;
 import pgring.admin.view.Load;
 import pgring.admin.view.View;
@@ -21,39 +19,44 @@ import pgring.control.Snapshot;
 /** The long lists, a page at a time. {@code next} is the value to pass for the following page, or null at the end. */
 final class Listings {
     private static final int DEFAULT_LIMIT = 100;
-    private static final int MAX_LIMIT = 1000;
+    static final int MAX_LIMIT = 1000;
 
-    private final Observer observer;
     private final Readings readings;
+    private final Pages pages;
 
-    Listings(Observer observer, Readings readings) {
-        this.observer = observer;
+    Listings(Readings readings, Pages pages) {
         this.readings = readings;
+        this.pages = pages;
     }
 
     void pools(Call call) throws IOException {
+        pages.json(call, () -> poolPage(call));
+    }
+
+    void clients(Call call) throws IOException {
+        pages.json(call, () -> connections(call, ConnectionViews::isListedClient));
+    }
+
+    void servers(Call call) throws IOException {
+        pages.json(call, () -> connections(call, ConnectionViews::isServer));
+    }
+
+    private Object poolPage(Call call) {
         long limit = limit(call);
         long offset = call.number("offset", 0, 0, Long.MAX_VALUE);
-        Baseline baseline = observer.baseline();
-        Snapshot now = readings.snapshot();
+        Window window = readings.statsPeriods();
+        Snapshot now = window.now();
         Scope scope = call.scope();
         List<PoolInfo> pools = now.applicationPools().stream()
                 .filter(pool -> scope.covers(pool.id().database(), pool.id().user()))
                 .toList();
-        Stream<Load> page = pools.stream().skip(offset).limit(limit).map(pool -> Load.of(baseline, now, List.of(pool)));
-        answer(call, Load.poolView(), page, pools.size(), offset + limit < pools.size() ? offset + limit : null);
-    }
-
-    void clients(Call call) throws IOException {
-        connections(call, ConnectionViews::isListedClient);
-    }
-
-    void servers(Call call) throws IOException {
-        connections(call, ConnectionViews::isServer);
+        Stream<Load> page =
+                pools.stream().skip(offset).limit(limit).map(pool -> Load.of(window.since(), now, List.of(pool)));
+        return answer(Load.poolView(), page, pools.size(), offset + limit < pools.size() ? offset + limit : null);
     }
 
     /** Paged by id, so that connections which come and go between pages shift nothing. */
-    private void connections(Call call, Predicate<ConnectionInfo> kind) throws IOException {
+    private Object connections(Call call, Predicate<ConnectionInfo> kind) {
         long limit = limit(call);
         long after = call.number("after", 0, 0, Long.MAX_VALUE);
         Scope scope = call.scope();
@@ -64,8 +67,7 @@ final class Listings {
         List<ConnectionInfo> page =
                 all.stream().filter(row -> row.id() > after).limit(limit).toList();
         boolean more = !page.isEmpty() && page.getLast().id() < all.getLast().id();
-        answer(
-                call,
+        return answer(
                 ConnectionViews.detailed(),
                 page.stream(),
                 all.size(),
@@ -76,12 +78,11 @@ final class Listings {
         return call.number("limit", DEFAULT_LIMIT, 1, MAX_LIMIT);
     }
 
-    private static <T> void answer(Call call, View<T> view, Stream<T> page, int total, @Nullable Long next)
-            throws IOException {
+    private static <T> Object answer(View<T> view, Stream<T> page, int total, @Nullable Long next) {
         Map<String, @Nullable Object> body = new LinkedHashMap<>();
         body.put("total", total);
         body.put("next", next);
         body.put("items", view.toMaps(page.toList()));
-        call.json(200, body);
+        return body;
     }
 }

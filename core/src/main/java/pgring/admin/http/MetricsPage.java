@@ -1,43 +1,33 @@
 package pgring.admin.http;
 
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.io.OutputStream;
-import java.util.Objects;
-import java.util.zip.GZIPOutputStream;
+import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 import pgring.admin.ops.Observer;
 import pgring.admin.prometheus.Exposition;
 
-/** {@code /metrics}. The Prometheus client's classes load at the first scrape. */
+/** {@code /metrics}. Scrapers that come together share one rendering. The Prometheus client loads at the first. */
 final class MetricsPage {
+    private static final Duration MAX_AGE = Duration.ofMillis(200);
+
     private final Observer observer;
-    private final Readings readings;
+    private final Pages pages;
+    private final Recent<byte[]> page = new Recent<>(MAX_AGE, this::render);
     private @Nullable Exposition exposition;
 
-    MetricsPage(Observer observer, Readings readings) {
+    MetricsPage(Observer observer, Pages pages) {
         this.observer = observer;
-        this.readings = readings;
+        this.pages = pages;
     }
 
     void serve(Call call) throws IOException {
-        boolean gzip = Objects.toString(call.header("Accept-Encoding"), "").contains("gzip");
-        byte[] page = render(gzip);
-        if (gzip) {
-            call.setHeader("Content-Encoding", "gzip");
-        }
-        call.send(200, Exposition.CONTENT_TYPE, page);
+        pages.send(call, Exposition.CONTENT_TYPE, page.get());
     }
 
-    /** Into memory, so that a slow scraper does not hold up the next. */
-    private synchronized byte[] render(boolean gzip) throws IOException {
-        if (exposition == null) {
-            exposition = new Exposition(observer);
-        }
-        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-        try (OutputStream out = gzip ? new GZIPOutputStream(bytes) : bytes) {
-            exposition.write(readings.snapshot(), out);
-        }
-        return bytes.toByteArray();
+    /** Under the lock of {@link #page}. */
+    private byte[] render() {
+        Exposition metrics = exposition != null ? exposition : new Exposition(observer);
+        exposition = metrics;
+        return pages.render(out -> metrics.write(observer.snapshot(), out));
     }
 }

@@ -7,60 +7,79 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import pgring.admin.ops.Activity;
 import pgring.admin.ops.Baseline;
+import pgring.admin.ops.Holder;
 import pgring.admin.ops.Observer;
 import pgring.admin.view.ConnectionViews;
 import pgring.admin.view.Load;
+import pgring.admin.view.PoolViews;
 import pgring.admin.view.ProcessViews;
 import pgring.admin.view.RoutingViews;
 import pgring.admin.view.View;
 import pgring.config.Keys;
+import pgring.control.ConnectionState;
 import pgring.control.PoolInfo;
+import pgring.control.ReloadInfo;
 import pgring.control.Scope;
 import pgring.control.ShardInfo;
 import pgring.control.Snapshot;
-import pgring.io.Clock;
 import pgring.metrics.Counts;
+import pgring.metrics.Refusal;
 import pgring.metrics.ReplicaDecision;
 
 /** The document of {@code /stats} and of each event: the whole pooler, cut down to what a person can take in. */
 final class Overview {
-    private static final int MAX_POOLS = 50;
     private static final int MAX_ROUTES = 10;
 
     private final Observer observer;
     private final Readings readings;
+    private final Pages pages;
 
-    Overview(Observer observer, Readings readings) {
+    Overview(Observer observer, Readings readings, Pages pages) {
         this.observer = observer;
         this.readings = readings;
+        this.pages = pages;
     }
 
     void stats(Call call) throws IOException {
-        Map<String, Object> body = describe(observer.baseline(), readings.snapshot());
-        body.put("authorized", call.isAuthorized());
-        call.json(200, body);
+        PoolQuery query = PoolQuery.of(call);
+        boolean recent = call.number("recent", 0, 0, 1) == 1;
+        pages.json(call, () -> {
+            Map<String, Object> body = describe(recent ? readings.lastSecond() : readings.statsPeriods(), query);
+            body.put("authorized", call.isAuthorized());
+            return body;
+        });
     }
 
-    Map<String, Object> describe(Baseline since, Snapshot now) {
+    Map<String, Object> describe(Window window, PoolQuery query) {
+        Snapshot now = window.now();
         List<PoolInfo> pools = now.applicationPools();
-        Load all = Load.of(since, now, pools);
+        Load all = Load.of(window.since(), now, pools);
+        PoolQuery.Result listed = query.run(window);
         Map<String, Object> body = new LinkedHashMap<>();
         body.put("version", observer.lifecycle().version());
         body.put("engine", observer.lifecycle().runtime().getOrDefault("engine", ""));
         body.put("state", state(now));
         body.put("read_only", observer.config().get(Keys.ADMIN_READ_ONLY));
-        body.put("time_ms", Clock.SYSTEM.epochMs());
+        body.put("time_ms", window.epochMs());
         body.put("uptime_s", observer.uptimeSeconds());
         body.put("interval_s", all.activity().seconds());
-        body.put("pauses", now.pauses().stream().map(Overview::scope).toList());
-        body.put("totals", Load.totalsView().toMap(all));
+        body.put("pauses", PoolViews.pauses().toMaps(PoolViews.pauseRows(now)));
+        body.put("disabled", now.disabled().stream().sorted().toList());
+        body.put("max_client_conn", observer.config().get(Keys.MAX_CLIENT_CONN));
+        body.put("reload", reload(observer.lifecycle().lastReload()));
+        body.put("totals", totals(window, all));
+        body.put("refusals", refusals(window, all.activity()));
+        body.put("waiting", worst(window, pool -> pool.count(ConnectionState.CLIENT_WAITING) > 0));
+        body.put("failing", worst(window, pool -> pool.failure() != null));
         body.put("pool_count", pools.size());
-        body.put("pools", Load.poolView().toMaps(busiest(since, now)));
-        body.put("shards", shards(since, now));
-        body.put("held", ConnectionViews.detailed().toMaps(readings.holders()));
+        body.put("pool_matches", listed.matches());
+        body.put("pools", Load.poolView().toMaps(listed.page()));
+        body.put("shards", shards(window.since(), now));
+        body.put("held", readings.holders().stream().map(Overview::holder).toList());
         body.put("routes", RoutingViews.backpressure().toMaps(RoutingViews.mostPressed(now, MAX_ROUTES)));
         body.put("replicas", RoutingViews.replicas().toMaps(now.replicas()));
         body.put("decisions", decisions(all.activity()));
@@ -74,26 +93,63 @@ final class Overview {
         return now.pauses().contains(Scope.ALL) ? "paused" : "active";
     }
 
-    /** As the parameters that would resume it. */
-    private static Map<String, @Nullable String> scope(Scope scope) {
-        Map<String, @Nullable String> parameters = new LinkedHashMap<>();
-        parameters.put("db", scope.database());
-        parameters.put("user", scope.user());
-        return parameters;
+    private static Map<String, @Nullable Object> reload(ReloadInfo latest) {
+        Map<String, @Nullable Object> fields = new LinkedHashMap<>();
+        fields.put("failure", latest.failure());
+        fields.put("need_restart", latest.needRestart());
+        return fields;
     }
 
-    /** Chosen by trouble and then by use, but listed by name, so that rows stay put from one event to the next. */
-    private static List<Load> busiest(Baseline since, Snapshot now) {
-        Comparator<PoolInfo> byInterest = Comparator.comparingLong(PoolInfo::maxWaitNs)
-                .thenComparing(pool -> pool.failure() != null)
-                .thenComparingInt(PoolInfo::servers)
-                .thenComparingInt(PoolInfo::clients);
-        return now.applicationPools().stream()
-                .sorted(byInterest.reversed())
-                .limit(MAX_POOLS)
-                .sorted(Comparator.comparing(PoolInfo::id))
-                .map(pool -> Load.of(since, now, List.of(pool)))
-                .toList();
+    private static Map<String, @Nullable Object> totals(Window window, Load all) {
+        Map<String, @Nullable Object> totals = Load.totalsView().toMap(all);
+        long refused = Arrays.stream(Refusal.values())
+                .mapToLong(reason -> newlyRefused(window, reason))
+                .sum();
+        totals.put("refused_per_s", all.activity().perSecond(refused));
+        return totals;
+    }
+
+    private static long newlyRefused(Window window, Refusal reason) {
+        return refused(window.now().shards(), reason) - refused(window.since().shards(), reason);
+    }
+
+    private static List<Map<String, Object>> refusals(Window window, Activity activity) {
+        List<Map<String, Object>> rows = new ArrayList<>();
+        for (Refusal reason : Refusal.values()) {
+            long total = refused(window.now().shards(), reason);
+            if (total > 0) {
+                double perSecond = activity.perSecond(newlyRefused(window, reason));
+                rows.add(Map.of("reason", View.keyword(reason), "total", total, "per_s", perSecond));
+            }
+        }
+        return rows;
+    }
+
+    private static long refused(List<ShardInfo> shards, Refusal reason) {
+        return shards.stream()
+                .mapToLong(shard -> shard.stats().refusals().getOrDefault(reason, 0L))
+                .sum();
+    }
+
+    /** How many pools have the trouble, and the one with the longest wait, whichever pools are listed. */
+    private static Map<String, @Nullable Object> worst(Window window, Predicate<PoolInfo> trouble) {
+        List<PoolInfo> pools =
+                window.now().applicationPools().stream().filter(trouble).toList();
+        Map<String, @Nullable Object> fields = new LinkedHashMap<>();
+        fields.put("pools", pools.size());
+        fields.put(
+                "worst",
+                pools.stream()
+                        .max(Comparator.comparingLong(PoolInfo::maxWaitNs))
+                        .map(pool -> Load.poolView().toMap(Load.of(window.since(), window.now(), List.of(pool))))
+                        .orElse(null));
+        return fields;
+    }
+
+    private static Map<String, @Nullable Object> holder(Holder holder) {
+        Map<String, @Nullable Object> row = ConnectionViews.detailed().toMap(holder.client());
+        row.put("why", View.keyword(holder.why()));
+        return row;
     }
 
     private static List<Map<String, @Nullable Object>> shards(Baseline since, Snapshot now) {

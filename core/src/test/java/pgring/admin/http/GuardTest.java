@@ -36,6 +36,7 @@ class GuardTest {
         "GET, /debug/profile",
         "POST, /pause",
         "POST, /resume",
+        "POST, /disconnect?id=1",
         "POST, /reload",
         "POST, /drain"
     })
@@ -52,7 +53,14 @@ class GuardTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"GET, /debug/profile", "POST, /pause", "POST, /resume", "POST, /reload", "POST, /drain"})
+    @CsvSource({
+        "GET, /debug/profile",
+        "POST, /pause",
+        "POST, /resume",
+        "POST, /disconnect?id=1",
+        "POST, /reload",
+        "POST, /drain"
+    })
     void anActionNeedsATokenEvenIfNoneIsConfigured(String method, String path) {
         assertThat(status(method, path)).isEqualTo(401);
         assertThat(status(method, path, "Authorization", "Bearer ")).isEqualTo(401);

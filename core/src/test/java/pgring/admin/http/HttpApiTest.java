@@ -30,6 +30,7 @@ import pgring.control.ConnectionState;
 import pgring.control.PoolId;
 import pgring.control.PoolInfo;
 import pgring.control.Scope;
+import pgring.metrics.PoolCounters;
 
 class HttpApiTest {
     @AutoClose
@@ -80,8 +81,35 @@ class HttpApiTest {
                 .containsEntry("user", "c");
     }
 
+    @Test
+    void theOverviewFindsAnyOfTenThousandPools() throws IOException {
+        PoolCounters busy = new PoolCounters();
+        busy.onQuery(1);
+        api.pooler.pools = IntStream.range(10_000, 20_000)
+                .mapToObj(i -> FakePooler.pool(
+                        new PoolId("app", "u" + i),
+                        Map.of(ConnectionState.CLIENT_IDLE, i == 15_000 ? 9 : 1),
+                        i == 19_999 ? busy : new PoolCounters()))
+                .toList();
+        api.pooler.pauses.add(new Scope("app", "u19000"));
+
+        assertThat(users("limit=3")).containsExactly("u10000", "u19000", "u19999");
+        assertThat(users("sort=clients&limit=2")).containsExactly("u15000", "u10000");
+        assertThat(users("sort=name&offset=9999")).containsExactly("u19999");
+        assertThat(users("search=U1234&limit=2&offset=2")).containsExactly("u12342", "u12343");
+        assertThat(api.json("/stats?search=u1234")).containsEntry("pool_matches", 10);
+    }
+
+    private List<String> users(String parameters) throws IOException {
+        return ((List<?>) api.json("/stats?" + parameters).get("pools"))
+                .stream().map(pool -> (String) ((Map<?, ?>) pool).get("user")).toList();
+    }
+
     @ParameterizedTest
     @CsvSource({
+        "GET, /stats?sort=size, 400, must be one of",
+        "POST, /disconnect, 400, is required",
+        "POST, /disconnect?id=2, 404, client not found",
         "GET, /nope, 404, no such path: /nope",
         "GET, /assets/../../Admin.class, 404, no such path",
         "GET, /pause, 405, /pause takes POST",

@@ -47,6 +47,10 @@ final class Api {
         token = Io.get(() -> Files.readString(file)).strip();
     }
 
+    URI origin() {
+        return URI.create(origin);
+    }
+
     static Map<String, Object> parse(String json) {
         return Io.get(() -> JSON.std.mapFrom(json));
     }
