@@ -6,7 +6,8 @@ import { createServer } from "node:http";
 import { after, before, describe, test } from "node:test";
 import { eventually, launchBrowser, PATIENCE_MS, Rig } from "./rig.js";
 
-const TOKEN = "0123456789abcdef0123456789abcdef";
+const TOKEN = "“clé”-0123456789abcdef0123456789abcdef";
+const DESKTOP = { width: 1440, height: 900 };
 const MARKUP = '<img src=x onerror="alert(1)">';
 
 describe("the dashboard", () => {
@@ -18,19 +19,27 @@ describe("the dashboard", () => {
   const shows = (selector, pattern) => eventually(async () => assert.match(await page.innerText(selector), pattern));
   const focus = () => page.evaluate(() => document.activeElement.ariaLabel ?? document.activeElement.textContent);
   const state = async () => (await (await fetch(`${rig.origin}/stats`)).json()).state;
+  const lacks = (selector, pattern) => eventually(async () => assert.doesNotMatch(await page.innerText(selector), pattern));
+  const press = (name, within = "body") => page.locator(within).getByRole("button", { name }).click();
+
+  async function confirm(name) {
+    await press(name);
+    await page.click("#yes");
+  }
 
   async function tabTo(name) {
     for (let presses = 0; (await focus()) !== name; presses++) {
-      assert(presses < 30, `Tab does not reach ${name}`);
+      assert(presses < 60, `Tab does not reach ${name}`);
       await page.keyboard.press("Tab");
     }
   }
 
   before(async () => {
-    await rig.start({ shop: "pool_size=10 replicas={replica}", small: "pool_size=1" });
+    const databases = { shop: "pool_size=10 replicas={replica}", small: "pool_size=1", legacy: "pool_mode=session", flaky: "port={relay}", "*": "" };
+    await rig.start(databases, "auto_reload = 0\nserver_down_timeout = 0.2\nserver_login_retry = 1");
     load = rig.pgbench("shop", "storefront", "--select-only", "--client=4", "--rate=300");
     browser = await launchBrowser();
-    page = await browser.newPage({ viewport: { width: 1440, height: 900 }, colorScheme: "light" });
+    page = await (await browser.newContext({ viewport: DESKTOP, colorScheme: "light" })).newPage();
     page.setDefaultTimeout(PATIENCE_MS);
     page.on("pageerror", (error) => complaints.push(error.message));
     page.on("console", (line) => line.type() === "error" && complaints.push(line.text()));
@@ -51,11 +60,13 @@ describe("the dashboard", () => {
     await shows("#replicas", /healthy/);
     await shows("#decisions", /replica/);
     assert.equal(await page.locator("#shards tbody tr").count(), 2);
+    assert.equal(page.url(), `${rig.origin}/`);
     assert.deepEqual([...origins], [rig.origin]);
     assert.deepEqual(complaints, []);
   });
 
   test("says why clients wait and who is to blame, whose name stays text", async () => {
+    const sessions = await Promise.all(Array.from({ length: 10 }, () => rig.visit("legacy", "select 1")));
     const holder = await rig.session("small", MARKUP, "select pg_advisory_lock(1)");
     const waiters = rig.pgbench("small", "waiter", `--file=${rig.write("one.sql", "select 1")}`, "--client=3");
     await shows("#headline", /3 clients waiting/);
@@ -63,8 +74,8 @@ describe("the dashboard", () => {
     await shows("#held", /advisory lock/);
     assert((await page.innerText("#held")).includes(MARKUP));
     assert.equal(await page.locator("main img").count(), 0);
-    await waiters.stop();
-    await holder.stop();
+    assert.doesNotMatch(await page.innerText("#held"), /legacy/, "idle sessions that keep nobody waiting are not to blame");
+    await Promise.all([waiters, holder, ...sessions].map((client) => client.stop()));
     await shows("#headline", /No client is waiting/);
   });
 
@@ -85,7 +96,114 @@ describe("the dashboard", () => {
     assert.doesNotMatch(load.output(), /error/);
   });
 
-  test("follows the system's theme until one is chosen, and fits a phone", async () => {
+  test("disconnects a holder", async () => {
+    const psql = rig.spawn("psql", ["-X", rig.url("small", "export")]);
+    psql.process.stdin.write("begin; select 1;\n");
+    await confirm(/^Disconnect client \d+, export/);
+    await lacks("#held", /export/);
+    psql.process.stdin.write("select 1;\n");
+    await psql.says(/administrator command|closed the connection/);
+  });
+
+  test("tells pausing from paused, and a row resumes only itself", async () => {
+    const holder = await rig.session("small", "slowpoke", "begin; select 1");
+    await confirm("Pause small / app");
+    await shows("#pools", /small \/ app\s+transaction\s+pausing/);
+    await shows("#notices", /pausing\s+small \/ app, waiting for 1 server/);
+    assert.equal((await rig.admin("SHOW PAUSES")).stdout, "small|app|pausing|1\n");
+    await holder.stop();
+    await shows("#toast", /Paused small/);
+
+    await confirm("Pause all");
+    await shows("#notices", /paused\s+all pools/);
+    assert(await page.getByRole("button", { name: "shop / app is paused with all pools" }).isDisabled());
+    await press("Resume small / app", "#pools");
+    await lacks("#notices", /small/);
+    assert.equal(await state(), "paused");
+    await press("Resume all", "nav");
+    await shows("#headline", /No client is waiting/);
+  });
+
+  test("keeps saying what a reload left undone", async () => {
+    rig.write("pgring.ini", `${rig.ini}\nlisten_backlog = 77`);
+    await press("Reload");
+    await shows("#toast", /A restart is needed for listen_backlog/);
+    rig.write("pgring.ini", `${rig.ini}\npool_mode = sometimes`);
+    await press("Reload");
+    await shows("#toast", /pool_mode/);
+    await page.reload();
+    await shows("#notices", /reload failed[^]*pgring.ini:\d+.*pool_mode[^]*restart needed\s+for listen_backlog/);
+    rig.write("pgring.ini", rig.ini);
+    await press("Reload");
+    await page.waitForSelector("#notices", { state: "hidden" });
+  });
+
+  test("is not green while logins are refused, and sees an outage end with no query", async () => {
+    const refusedUntil = (database, pattern) =>
+      eventually(async () => {
+        assert(!(await rig.visit(database)).admitted);
+        assert.match(await page.innerText("#verdict"), pattern);
+        assert.equal(await page.getAttribute("#verdict", "data-tone"), "bad");
+        assert.match(await page.innerText("#tiles"), /Errors \/ s\s+[1-9]/);
+      });
+    await rig.admin("DISABLE small");
+    await refusedUntil("small", /logins? refused[^]*for database disabled/);
+    await rig.admin("ENABLE small");
+    await rig.admin("SET max_client_conn = 1");
+    await refusedUntil("small", /for max_client_conn/);
+    await rig.admin("SET max_client_conn = 2000");
+
+    rig.relay.stop();
+    await rig.visit("flaky");
+    await shows("#pools", /flaky \/ app\s+transaction\s+server down/);
+    await rig.relay.open();
+    await shows("#pools", /flaky \/ app\s+transaction\s+idle/);
+    const metrics = await (await fetch(`${rig.origin}/metrics`)).text();
+    assert.match(metrics, /^pgring_pool_failing\{database="flaky",user="app"\} 0/m);
+  });
+
+  test("shows a name as the client gave it, and fits long ones on any screen", async () => {
+    const database = `customer_${"x".repeat(50)}`;
+    const holder = await rig.session(database, `résumé-数据-${"w".repeat(40)}`, "begin; select 1");
+    await shows("#held", /-w/);
+    await shows("#routes", /résumé-数据-w/);
+    const overflowing = () => [...document.querySelectorAll("html, .table")].filter((box) => box.scrollWidth > box.clientWidth).map((box) => box.id);
+    for (const width of [390, 800, 1200, DESKTOP.width]) {
+      await page.setViewportSize({ ...DESKTOP, width });
+      await eventually(async () => assert.deepEqual(await page.evaluate(overflowing), [], `at ${width} pixels`));
+      await shows("#pools", /shop \/ app\s+(transaction\s+)?serving/);
+    }
+    await holder.stop();
+  });
+
+  test("reaches every pool by paging, sorting and searching, and lists first those that matter", async () => {
+    const tenants = await Promise.all(Array.from({ length: 30 }, (_, index) => rig.visit(`a${index + 10}`)));
+    await rig.admin("PAUSE small app");
+    await shows("#pool-note", /1 to 25 of 3\d/);
+    await shows("#pools", /shop \/ app\s+transaction\s+serving[^]*small \/ app\s+transaction\s+paused/);
+    await press("Next");
+    await shows("#pools", /a39 \/ app/);
+    await press("Clients", "#pools");
+    await shows("#pools tbody tr:first-child", /^shop/);
+    await page.fill("#search", "A27");
+    await shows("#pools tbody", /^a27 \/ app[^/]*\/ 20[^/]*$/);
+    await page.fill("#search", "");
+    await rig.admin("RESUME small app");
+    tenants.forEach((tenant) => tenant.stop());
+  });
+
+  test("acts with more tabs open than a browser has connections", async (context) => {
+    const tabs = await Promise.all(Array.from({ length: 6 }, () => page.context().newPage()));
+    context.after(() => Promise.all(tabs.map((tab) => tab.close())));
+    await Promise.all(tabs.map((tab) => tab.goto(rig.origin).then(() => tab.waitForSelector("#unlock"))));
+    assert(await tabs[0].isDisabled("#reload"), "a tab without the token can only look");
+    await page.bringToFront();
+    await page.reload();
+    await press("Reload");
+    await shows("#toast", /Reloaded/);
+  });
+
+  test("follows the system's theme until one is chosen", async () => {
     const red = () => page.evaluate(() => Number(getComputedStyle(document.body).backgroundColor.match(/\d+/)[0]));
     assert((await red()) > 200);
     await page.emulateMedia({ colorScheme: "dark" });
@@ -94,10 +212,7 @@ describe("the dashboard", () => {
     await page.reload();
     await shows("#stream", /Live/);
     assert((await red()) > 200);
-
-    await page.setViewportSize({ width: 390, height: 800 });
-    await eventually(async () => assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 390));
-    assert.deepEqual(complaints, []);
+    assert.deepEqual(complaints.filter((line) => !line.includes("status of 422")), []);
   });
 
   test("cannot be read or acted on by a page of another origin", async (context) => {
@@ -123,16 +238,28 @@ describe("the dashboard", () => {
     assert(await page.isEnabled("#pause"));
   });
 
-  test("asks for the token, and offers no action when read-only", async () => {
+  test("asks for a changed token, takes any text as one, and offers no action when read-only", async () => {
     await rig.admin(`SET admin_token = '${TOKEN}'`);
     await rig.admin("SET admin_read_only = 1");
+    await shows("#verdict", /not admin_token/);
+    await page.fill("#token", "“wrong”");
+    await page.keyboard.press("Enter");
     await page.reload();
-    for (const [token, outcome] of [["wrong", /not admin_token/], [TOKEN, /waiting/]]) {
-      await page.fill("#token", token);
-      await page.keyboard.press("Enter");
-      await shows("#verdict", outcome);
-    }
+    await shows("#verdict", /not admin_token/);
+    await page.fill("#token", TOKEN);
+    await page.keyboard.press("Enter");
+    await page.waitForSelector("#login", { state: "hidden" });
     await shows("#about", /read-only/);
-    assert.equal(await page.locator("#pause:enabled, #reload:enabled, #pools button:enabled").count(), 0);
+    assert.equal(await page.locator("#pause:enabled, #reload:enabled, #pools tbody button:enabled").count(), 0);
+  });
+
+  test("is alive at the demo's link, with something to find and the right to act", async () => {
+    await load.stop();
+    const [link] = await rig.java("pgring.demo.Demo").says(/Dashboard +(file:\S+) /);
+    await page.goto(link);
+    await shows("#tiles", /Transactions \/ s\s+[1-9]/);
+    await shows("#held", /forgotten-report.*long transaction/s);
+    await confirm(/^Disconnect client \d+, migration/);
+    await shows("#toast", /Disconnected client/);
   });
 });

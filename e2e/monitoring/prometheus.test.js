@@ -27,6 +27,9 @@ describe("Prometheus", () => {
     await rig.session("full", "holder", "select pg_advisory_lock(1)");
     const queued = ['a "b"\\', 'a "b"\\'].map((name) => rig.spawn("psql", ["-X", rig.url("full", name), "-c", "select 1"]));
     await eventually(() => assert.match(queued.map((psql) => psql.output()).join(), /ERROR/));
+    rig.write("pgring.ini", `${rig.ini}\npool_mode = sometimes`);
+    await assert.rejects(rig.admin("RELOAD"));
+    await rig.admin("DISABLE split");
 
     const config = {
       global: { scrape_interval: "1s", evaluation_interval: "1s" },
@@ -48,6 +51,7 @@ describe("Prometheus", () => {
     assert.match(input, /^pgring_transactions_total\{database="shop",user="app"\} /m);
     execFileSync("promtool", ["check", "metrics"], { input });
     await run("promtool", ["check", "rules", RULES]);
+    await run("promtool", ["test", "rules", `${ROOT}/e2e/monitoring/alerts.test.yml`]);
   });
 
   test("every query of the Grafana dashboard has data", async () => {
@@ -61,9 +65,10 @@ describe("Prometheus", () => {
 
   test("every rule evaluates, and those for this trouble notice it", () =>
     eventually(async () => {
+      await rig.visit("split");
       const [{ rules }] = (await api("rules")).groups;
       assert.deepEqual(rules.filter((rule) => rule.health !== "ok"), []);
-      for (const name of ["PgringClientsStuckWaiting", "PgringPoolMostlyPinned", "PgringReplicaUnusable"]) {
+      for (const name of ["PgringClientsStuckWaiting", "PgringPoolMostlyPinned", "PgringReplicaUnusable", "PgringRefusingLogins", "PgringReloadFailed"]) {
         assert.notEqual(rules.find((rule) => rule.name === name).state, "inactive", name);
       }
     }));

@@ -3,6 +3,7 @@
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { connect, createServer } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
@@ -29,22 +30,51 @@ export function launchBrowser() {
   return chromium.launch({ executablePath: process.env.CHROMIUM, args: ["--disable-gpu", "--disable-quic"] });
 }
 
+/** A port that leads to another while it is open, so that one database can have an outage. */
+class Relay {
+  #sockets = new Set();
+  #server;
+  port = 0;
+
+  constructor(target) {
+    this.#server = createServer((near) => {
+      const far = connect(target, "127.0.0.1");
+      for (const [from, to] of [[near, far], [far, near]]) {
+        this.#sockets.add(from.on("error", () => to.destroy()));
+        from.pipe(to);
+      }
+    });
+  }
+
+  async open() {
+    await once(this.#server.listen(this.port, "127.0.0.1"), "listening");
+    this.port = this.#server.address().port;
+  }
+
+  stop() {
+    this.#server.close();
+    this.#sockets.forEach((socket) => socket.destroy());
+  }
+}
+
 export class Rig {
   directory = mkdtempSync("/tmp/pgring-monitoring-");
   #children = [];
 
-  /** Each database is a name and its options, in which {replica} is a standby. All lead to one database that has pgbench's tables. */
+  /** Each database is a name and its options, in which {replica} is a standby and {relay} the relay's port. All lead to one database that has pgbench's tables. */
   async start(databases, settings = "") {
-    const kit = ["-XX:TieredStopAtLevel=1", `-Dpgring.root=${ROOT}`, "-cp", `${ROOT}/testkit/target/classes`];
-    const postgres = this.spawn("java", [...kit, `${ROOT}/e2e/monitoring/Cluster.java`]);
+    const postgres = this.java(`${ROOT}/e2e/monitoring/Cluster.java`);
     const [primary, replica] = await postgres.says(/primary (\d+), replica (\d+)\./);
     const direct = `postgres://postgres@127.0.0.1:${primary}/postgres`;
     await run("psql", ["-X", direct, "-c", "create role app login superuser"]);
     await run("pgbench", ["--initialize", "--quiet", direct]);
 
     const target = `host=127.0.0.1 port=${primary} dbname=postgres`;
-    const lines = Object.entries(databases).map(([name, options]) => `${name} = ${target} ${options}`);
-    const ini = `[databases]
+    this.relay = new Relay(primary);
+    await this.relay.open();
+    this.#children.push(this.relay);
+    const lines = Object.entries(databases).map(([name, options]) => `${name} = ${target} ${options.replace("{relay}", this.relay.port)}`);
+    this.ini = `[databases]
       ${lines.join("\n").replaceAll("{replica}", `127.0.0.1:${replica}`)}
       [pgbouncer]
       listen_addr = 127.0.0.1
@@ -57,9 +87,15 @@ export class Rig {
       pool_mode = transaction
       max_client_conn = 2000
       ${settings}`;
-    this.pgring = this.spawn(`${ROOT}/bin/pgring`, ["--shards=2", this.write("pgring.ini", ini)]);
+    this.pgring = this.spawn(`${ROOT}/bin/pgring`, ["--shards=2", this.write("pgring.ini", this.ini)]);
     [this.origin, this.port] = await this.pgring.says(/API on (http:[^ ]+)\/\n[^]*listening on 127.0.0.1:(\d+)[^]*process up/);
     [this.link] = await this.pgring.says(/visit (file:\S+)/);
+  }
+
+  /** Runs a class or a source file with the test kit and the demo at hand. */
+  java(main) {
+    const classes = `${ROOT}/testkit/target/classes:${ROOT}/demo/target/classes`;
+    return this.spawn("java", ["-XX:TieredStopAtLevel=1", `-Dpgring.root=${ROOT}`, "-cp", classes, main]);
   }
 
   write(name, text) {
@@ -107,6 +143,27 @@ export class Rig {
     psql.process.stdin.write(`${statements};\n\\echo done\n`);
     await psql.says(/done/);
     return psql;
+  }
+
+  /** A client that costs no process. It runs the query, if there is one, and stays connected if it was admitted. */
+  async visit(database, query) {
+    const message = (type, body) => {
+      const length = Buffer.alloc(4);
+      length.writeInt32BE(Buffer.byteLength(body) + 4);
+      return Buffer.concat([Buffer.from(type), length, Buffer.from(body)]);
+    };
+    const socket = connect(this.port, "127.0.0.1").on("error", () => {});
+    const handle = { stop: () => socket.destroy() };
+    this.#children.push(handle);
+    const ready = () =>
+      new Promise((resolve) => {
+        socket.on("data", (bytes) => bytes.includes("Z\0\0\0\x05") && resolve(true));
+        socket.on("close", () => resolve(false));
+      });
+    socket.write(message("", `\0\x03\0\0user\0app\0database\0${database}\0\0`));
+    const admitted = await ready();
+    if (admitted && query) await Promise.all([ready(), socket.write(message("Q", `${query}\0`))]);
+    return { ...handle, admitted };
   }
 
   admin(command) {

@@ -16,7 +16,7 @@ try {
   await sleep(10_000);
 
   const page = await browser.newPage({ viewport: { width: 1440, height: 800 } });
-  await page.goto(rig.origin);
+  await page.goto(rig.link);
   await sleep(15_000);
   rig.pgbench("shop", "mobile-api", "--select-only", "--protocol=prepared", "--client=200", "--rate=1500");
   await sleep(15_000);

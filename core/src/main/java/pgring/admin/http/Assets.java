@@ -39,7 +39,7 @@ final class Assets {
         resources.put("/assets/uplot.js", UPLOT + "uPlot.iife.min.js");
         resources.put("/assets/uplot.css", UPLOT + "uPlot.min.css");
         List.of("dashboard.css", "icon.svg").forEach(name -> resources.put("/assets/" + name, name));
-        for (String module : List.of("api", "app", "charts", "format", "panels", "table", "verdict")) {
+        for (String module : List.of("actions", "api", "app", "charts", "format", "panels", "table", "verdict")) {
             resources.put("/assets/" + module + ".js", module + ".js");
         }
         return Map.copyOf(resources);

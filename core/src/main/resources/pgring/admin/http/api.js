@@ -1,59 +1,49 @@
-// Talks to pgring. It reads events with fetch, because EventSource cannot send a token.
+// Talks to pgring. It polls, since a browser allows six connections to a host and a stream in each tab would use them up.
 
+const POLL_MS = 1000;
 const SILENCE_MS = 4000;
-const RETRY_MS = 1000;
+const TOKEN = "pgring-token";
 
-function headers() {
-  const token = sessionStorage.getItem("pgring-token");
-  return token ? { Authorization: `Bearer ${token}` } : {};
-}
+let wake = () => {};
+
+export const hasToken = () => sessionStorage.getItem(TOKEN) !== null;
 
 export function useToken(token) {
-  sessionStorage.setItem("pgring-token", token);
+  sessionStorage.setItem(TOKEN, token);
+  refresh();
 }
 
-async function request(path, options) {
-  const response = await fetch(path, { ...options, headers: headers() });
-  if (response.ok) return response;
+/** Asks for the next sample now. */
+export const refresh = () => wake();
+
+/** A header holds one byte for each character and no control characters, so the token goes as its UTF-8 bytes. */
+function headers() {
+  if (!hasToken()) return {};
+  const bytes = new TextEncoder().encode(sessionStorage.getItem(TOKEN)).filter((byte) => byte >= 0x20 && byte !== 0x7f);
+  return { Authorization: `Bearer ${Array.from(bytes, (byte) => String.fromCharCode(byte)).join("")}` };
+}
+
+async function request(path, parameters, options) {
+  const given = Object.entries(parameters).filter(([, value]) => value != null && value !== "");
+  const response = await fetch(`${path}?${new URLSearchParams(given)}`, { ...options, headers: headers() });
+  if (response.ok) return response.json();
   const body = await response.json().catch(() => ({ error: response.statusText }));
   throw Object.assign(new Error(body.error), { status: response.status });
 }
 
-export function post(path, parameters = {}) {
-  const given = Object.entries(parameters).filter(([, value]) => value != null);
-  return request(`${path}?${new URLSearchParams(given)}`, { method: "POST" });
-}
+export const post = (path, parameters) => request(path, parameters, { method: "POST" }).finally(refresh);
 
-async function readEvents(onSample) {
-  const abort = new AbortController();
-  const watch = () => setTimeout(() => abort.abort(new Error("pgring has gone silent")), SILENCE_MS);
-  let watchdog = watch();
-  try {
-    const response = await request("events", { signal: abort.signal });
-    const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
-    let pending = "";
-    for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
-      clearTimeout(watchdog);
-      watchdog = watch();
-      const events = (pending + chunk.value).split("\n\n");
-      pending = events.pop();
-      events.forEach((event) => onSample(JSON.parse(event.slice("data: ".length))));
-    }
-  } finally {
-    clearTimeout(watchdog);
-    abort.abort();
-  }
-}
-
-/** Follows the stream until pgring asks for a token. A stream that ends in good order is simply opened again. */
-export async function follow(onSample, onLost) {
+/** Fetches a sample once a second. After a refused token it waits for another. */
+export async function follow(query, onSample, onLost) {
   for (;;) {
+    const woken = new Promise((resolve) => (wake = resolve));
+    let due = new Promise((resolve) => setTimeout(resolve, POLL_MS));
     try {
-      await readEvents(onSample);
+      onSample(await request("stats", { recent: 1, ...query }, { signal: AbortSignal.timeout(SILENCE_MS) }));
     } catch (error) {
-      onLost(error);
-      if (error.status === 401) return;
+      onLost(error.name === "TimeoutError" ? new Error("pgring has gone silent") : error);
+      if (error.status === 401) due = woken;
     }
-    await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+    await Promise.race([woken, due]);
   }
 }

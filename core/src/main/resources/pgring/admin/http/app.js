@@ -1,67 +1,24 @@
-// Joins the stream, the panels and the buttons.
+// Joins the samples, the panels and the header.
 
-import { follow, post, useToken } from "./api.js";
+import { pause, reload, resume } from "./actions.js";
+import { follow, hasToken, refresh, useToken } from "./api.js";
 import * as charts from "./charts.js";
-import { clock, duration } from "./format.js";
+import { clock, count, duration } from "./format.js";
 import { panels } from "./panels.js";
-import { setText } from "./table.js";
-import { poolName, verdict } from "./verdict.js";
+import { $, setText } from "./table.js";
+import { verdict } from "./verdict.js";
 
-const PAUSE_TIMEOUT_S = 30;
-const TOAST_MS = 8000;
+const PAGE = 25;
 
-const $ = (id) => document.getElementById(id);
 const darkPreferred = matchMedia("(prefers-color-scheme: dark)");
-const showPanels = panels(poolAction);
+const query = { search: "", sort: "attention", offset: 0, limit: PAGE };
+const showPanels = panels((sort) => list({ sort: sort === query.sort ? "attention" : sort, offset: 0 }));
 let latest = null;
-let toastTimer;
+let unlocking = false;
 
-const canAct = () => document.body.dataset.stream === "live" && !latest.read_only && latest.state !== "draining";
-
-function toast(message, tone) {
-  clearTimeout(toastTimer);
-  $("toast").textContent = message;
-  $("toast").dataset.tone = tone;
-  toastTimer = setTimeout(() => ($("toast").textContent = ""), TOAST_MS);
-}
-
-async function run(path, parameters, done) {
-  try {
-    await post(path, parameters);
-    toast(done, "good");
-  } catch (error) {
-    toast(error.message, "bad");
-  }
-}
-
-function pause(scope, name) {
-  $("question").textContent = `Pause ${name}?`;
-  $("confirm").returnValue = "";
-  $("confirm").onclose = () => {
-    if ($("confirm").returnValue !== "yes") return;
-    toast(`Pausing ${name}: waiting for transactions to end…`, "warn");
-    run("pause", { ...scope, timeout: PAUSE_TIMEOUT_S }, `Paused ${name}.`);
-  };
-  $("confirm").showModal();
-}
-
-function describe({ db, user }) {
-  if (db != null && user != null) return poolName({ database: db, user });
-  if (db != null) return `database ${db}`;
-  return user != null ? `user ${user}` : "all pools";
-}
-
-/** Resumes the pause that is given, or else offers to pause the scope. */
-function toggle(inForce, scope) {
-  const label = inForce ? "Resume" : "Pause";
-  const name = describe(inForce ?? scope);
-  const act = inForce ? () => run("resume", inForce, `Resumed ${name}.`) : () => pause(scope, name);
-  return { label, name: `${label} ${name}`, enabled: canAct(), run: act };
-}
-
-function poolAction({ database, user }) {
-  const covering = latest.pauses.find((scope) => (scope.db ?? database) === database && (scope.user ?? user) === user);
-  return toggle(covering, { db: database, user });
+function list(change) {
+  Object.assign(query, change);
+  refresh();
 }
 
 function showVerdict({ tone, headline, explanation }) {
@@ -70,16 +27,33 @@ function showVerdict({ tone, headline, explanation }) {
   setText($("explanation"), explanation);
 }
 
+function showLogin(wanted) {
+  const appears = wanted && $("login").hidden;
+  $("login").hidden = !wanted;
+  setText($("prompt"), hasToken() ? "That is not pgring's present token." : "This needs a token.");
+  if (appears) $("token").focus();
+}
+
+function showPaging({ pool_matches: matches, pools }) {
+  if (query.offset > 0 && pools.length === 0) list({ offset: 0 });
+  setText($("pool-note"), matches > PAGE ? `${count(query.offset + 1)} to ${count(query.offset + pools.length)} of ${count(matches)}` : "");
+  $("previous").hidden = $("next").hidden = matches <= PAGE;
+  $("previous").disabled = query.offset === 0;
+  $("next").disabled = query.offset + PAGE >= matches;
+}
+
 function showStream(state, label, tone) {
   document.body.dataset.stream = state;
   setText($("stream"), label);
   $("stream").dataset.tone = tone;
   if (!latest) return;
-  const all = toggle(latest.state === "paused" ? {} : null, {});
+  const canAct = state === "live" && latest.authorized && !latest.read_only && latest.state !== "draining";
+  const all = latest.state === "paused" ? resume({}) : pause({});
   setText($("pause"), `${all.label} all`);
   $("pause").onclick = all.run;
-  $("pause").disabled = $("reload").disabled = !canAct();
-  showPanels(latest);
+  $("pause").disabled = $("reload").disabled = !canAct;
+  $("unlock").hidden = latest.authorized || latest.read_only;
+  showPanels(latest, canAct, query.sort);
 }
 
 function onSample(sample) {
@@ -87,7 +61,9 @@ function onSample(sample) {
   const facts = [sample.version.replace("pgring ", ""), sample.engine, `up ${duration(sample.uptime_s * 1e6)}`];
   setText($("about"), [...facts, sample.read_only && "read-only"].filter(Boolean).join(" · "));
   showStream("live", "Live", "good");
+  showLogin(!sample.authorized && (unlocking || hasToken()));
   showVerdict(verdict(sample));
+  showPaging(sample);
   charts.add(sample);
 }
 
@@ -100,8 +76,14 @@ function onLost(error) {
     headline: locked ? "A token is needed" : "No data from pgring",
     explanation: `${error.message}.${age}${locked ? "" : " Retrying."}`,
   });
-  $("login").hidden = !locked;
-  if (locked) $("token").focus();
+  showLogin(locked);
+}
+
+/** A link can bring the token after a #. It is taken out of the address at once. */
+function takeLinkedToken() {
+  const token = new URLSearchParams(location.hash.slice(1)).get("token");
+  if (token) useToken(token);
+  history.replaceState(null, "", location.pathname);
 }
 
 const theme = () => localStorage.getItem("pgring-theme") ?? (darkPreferred.matches ? "dark" : "light");
@@ -117,19 +99,23 @@ $("theme").onclick = () => {
   localStorage.setItem("pgring-theme", otherTheme());
   showTheme();
 };
-$("reload").onclick = () => run("reload", {}, "Reloaded the configuration.");
+$("reload").onclick = reload().run;
+$("unlock").onclick = () => {
+  unlocking = true;
+  showLogin(true);
+};
 $("login").onsubmit = (event) => {
   event.preventDefault();
   useToken($("token").value);
   $("login").reset();
-  $("login").hidden = true;
-  follow(onSample, onLost);
 };
+$("search").oninput = () => list({ search: $("search").value.trim(), offset: 0 });
+$("previous").onclick = () => list({ offset: Math.max(0, query.offset - PAGE) });
+$("next").onclick = () => list({ offset: query.offset + PAGE });
 darkPreferred.onchange = showTheme;
+window.onhashchange = takeLinkedToken;
 
-const linked = new URLSearchParams(location.hash.slice(1)).get("token");
-if (linked) useToken(linked);
-history.replaceState(null, "", location.pathname);
+takeLinkedToken();
 showTheme();
 new ResizeObserver(charts.rebuild).observe($("tiles"));
-follow(onSample, onLost);
+follow(query, onSample, onLost);

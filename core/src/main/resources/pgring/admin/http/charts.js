@@ -21,7 +21,7 @@ const CHARTS = [
     series: [
       { label: "queries", color: "blue", value: (totals) => totals.query_per_s },
       { label: "transactions", color: "good", value: (totals) => totals.xact_per_s },
-      { label: "errors", color: "bad", value: (totals) => totals.errors_per_s },
+      { label: "errors", color: "bad", value: (totals) => totals.errors_per_s + totals.refused_per_s },
     ],
   },
   { id: "wait-chart", show: format.duration, leastTop: 100, series: percentiles("wait") },
@@ -92,7 +92,8 @@ export function rebuild() {
 
 export function add(sample) {
   const time = sample.time_ms / 1000;
-  const last = history.at(-1)?.time ?? time;
+  const last = history.at(-1)?.time ?? time - 1;
+  if (time === last) return;
   if (time < last) history.length = 0;
   // Leave a hole where the stream was down, instead of a line that nobody measured.
   if (time - last > GAP_S) history.push({ time: last + 1, totals: null });

@@ -1,4 +1,4 @@
-// Numbers as people read them.
+// Numbers and names as people read them.
 
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 const rounded = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
@@ -12,6 +12,14 @@ export const percent = (fraction) => `${Math.round(fraction * 100)}%`;
 export const words = (keyword) => keyword.replaceAll("_", " ");
 export const plural = (n, noun) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
 export const clock = (ms) => new Date(ms).toLocaleTimeString("en-GB");
+export const poolName = (pool) => `${pool.database} / ${pool.user}`;
+export const applicationName = (row) => row.application_name || "(unnamed)";
+
+export function scopeName({ db, user }) {
+  if (db != null && user != null) return poolName({ database: db, user });
+  if (db != null) return `database ${db}`;
+  return user != null ? `user ${user}` : "all pools";
+}
 
 function scaled(value, units) {
   const [size, unit] = units.findLast(([from]) => value >= from) ?? units[0];

@@ -1,11 +1,16 @@
 // The tiles and tables, and which figure goes where.
 
-import { bytes, count, duration, percent, rate, words } from "./format.js";
-import { button, chip, element, meter, number, setText, table, text } from "./table.js";
-import { CAUSES, poolName } from "./verdict.js";
+import { disconnect, resume, togglePool } from "./actions.js";
+import { applicationName, bytes, count, duration, percent, plural, poolName, rate, scopeName, words } from "./format.js";
+import { $, button, chip, element, from, meter, name, number, setText, sorted, table, text } from "./table.js";
+import { CAUSES } from "./verdict.js";
 
 const BUSY_SHARD = 0.85;
+const MAX_PAUSES = 5;
+const MAX_REPLICAS = 20;
 const toneIf = (condition, tone) => (condition ? tone : "");
+
+const errors = (all, t) => [rate(all), `${rate(t.shed_per_s)} shed · ${rate(t.refused_per_s)} at login`, toneIf(all, "bad")];
 
 const TILES = [
   ["Transactions / s", (t) => [rate(t.xact_per_s), `${rate(t.query_per_s)} queries / s`]],
@@ -13,12 +18,12 @@ const TILES = [
   ["Servers in use", (t) => [count(t.servers_active), `of ${count(t.servers)} open`]],
   ["Wait p99", (t) => [duration(t.wait_p99_us), `median ${duration(t.wait_p50_us)}`, toneIf(t.clients_waiting, "warn")]],
   ["Query p99", (t) => [duration(t.query_p99_us), `median ${duration(t.query_p50_us)}`]],
-  ["Errors / s", (t) => [rate(t.errors_per_s), `${rate(t.shed_per_s)} shed / s`, toneIf(t.errors_per_s, "bad")]],
+  ["Errors / s", (t) => errors(t.errors_per_s + t.refused_per_s, t)],
   ["Traffic / s", (t) => [bytes(t.sent_per_s), `${bytes(t.received_per_s)} from clients`]],
 ];
 
 function tile([title, read]) {
-  const card = element("div", document.getElementById("tiles"), "card");
+  const card = element("div", $("tiles"), "card");
   element("dt", card).textContent = title;
   const value = element("dd", card, "value");
   const note = element("dd", card, "note");
@@ -31,7 +36,7 @@ function tile([title, read]) {
 }
 
 function poolStatus(pool) {
-  if (pool.paused) return ["paused", "warn"];
+  if (pool.paused) return [pool.servers > 0 ? "pausing" : "paused", "warn"];
   if (pool.failure) return ["server down", "bad"];
   if (pool.cause) return [CAUSES[pool.cause].label, "warn"];
   return pool.servers_active > 0 || pool.query_per_s > 0 ? ["serving", "good"] : ["idle", "none"];
@@ -49,37 +54,64 @@ function saturation(pool) {
   };
 }
 
-/** Returns the function that shows a sample. The argument describes a pool's pause or resume button. */
-export function panels(poolAction) {
+function holding(client) {
+  if (client.why === "transaction") return ["long transaction", "warn"];
+  return [words(client.why === "pinned" ? client.pinned_by : client.why).replaceAll(",", ", "), "none"];
+}
+
+/** What stays so until an operator changes it. */
+function notices({ reload, pauses, disabled }) {
+  const held = (scope) => ({
+    key: ["pause", scope.db, scope.user],
+    state: [scope.state, "warn"],
+    text: scopeName(scope) + (scope.servers > 0 ? `, waiting for ${plural(scope.servers, "server")} to become free` : ""),
+    action: resume(scope),
+  });
+  return [
+    reload.failure && { key: "failure", state: ["reload failed", "bad"], text: reload.failure },
+    reload.need_restart.length > 0 && { key: "restart", state: ["restart needed", "warn"], text: `for ${reload.need_restart.join(", ")} to take effect` },
+    ...pauses.slice(0, MAX_PAUSES).map(held),
+    pauses.length > MAX_PAUSES && { key: "more", state: ["paused", "warn"], text: `${count(pauses.length - MAX_PAUSES)} more, which SHOW PAUSES lists` },
+    disabled.length > 0 && { key: "disabled", state: ["disabled", "warn"], text: `${disabled.join(", ")}, until ENABLE in the console` },
+  ].filter(Boolean);
+}
+
+/** Returns the function that shows a sample. The argument is called with a column's key to sort the pools by it. */
+export function panels(onSort) {
+  let pauses = [];
   const tiles = TILES.map(tile);
+  const poolColumns = [
+    sorted("name", name("Database / user", poolName)),
+    from("desktop", text("Mode", (p) => p.pool_mode)),
+    chip("Status", poolStatus),
+    sorted("servers", from("tablet", meter("Servers in use", saturation))),
+    sorted("clients", from("tablet", number("Clients", (p) => count(p.clients)))),
+    sorted("waiting", from("tablet", number("Waiting", (p) => count(p.clients_waiting), (p) => toneIf(p.clients_waiting, "warn")))),
+    sorted("pinned", from("desktop", number("Pinned", (p) => count(p.clients_pinned)))),
+    sorted("xact", from("tablet", number("Xacts / s", (p) => rate(p.xact_per_s)))),
+    sorted("wait", from("desktop", number("Wait p99", (p) => duration(p.wait_p99_us)))),
+    sorted("query", from("desktop", number("Query p99", (p) => duration(p.query_p99_us)))),
+    sorted("shed", from("desktop", number("Shed / s", (p) => rate(p.shed_per_s), (p) => toneIf(p.shed_per_s, "bad")))),
+    button("Action", (p) => togglePool(p, pauses)),
+  ];
   const tables = {
-    pools: table("pools", "No pool yet. The first client makes one.", (p) => [p.database, p.user], [
-      text("Database / user", poolName),
-      text("Mode", (p) => p.pool_mode),
-      chip("Status", poolStatus),
-      meter("Servers in use", saturation),
-      number("Clients", (p) => count(p.clients)),
-      number("Waiting", (p) => count(p.clients_waiting), (p) => toneIf(p.clients_waiting, "warn")),
-      number("Pinned", (p) => count(p.clients_pinned)),
-      number("Xacts / s", (p) => rate(p.xact_per_s)),
-      number("Wait p99", (p) => duration(p.wait_p99_us)),
-      number("Query p99", (p) => duration(p.query_p99_us)),
-      number("Shed / s", (p) => rate(p.shed_per_s), (p) => toneIf(p.shed_per_s, "bad")),
-      button("Action", poolAction),
-    ]),
+    notices: table("notices", "", (n) => n.key, [chip("State", (n) => n.state), text("Of", (n) => n.text), button("Action", (n) => n.action)]),
+    pools: table("pools", "No pool to show. A client's first login makes one.", (p) => [p.database, p.user], poolColumns, onSort),
     held: table("held", "No client is pinned or in a long transaction.", (c) => c.id, [
-      text("Application", (c) => c.application_name || "(unnamed)"),
-      text("Database / user", poolName),
-      chip("Why", (c) => (c.pinned_by ? [words(c.pinned_by).replaceAll(",", ", "), "none"] : ["long transaction", "warn"])),
+      name("Application", applicationName),
+      from("tablet", name("Database / user", poolName)),
+      from("desktop", text("Address", (c) => (c.port ? `${c.addr}:${c.port}` : c.addr))),
+      from("desktop", text("Client id", (c) => String(c.id))),
+      from("tablet", chip("Why", holding)),
       number("Held for", (c) => duration(c.held_us)),
-      number("Client id", (c) => String(c.id)),
+      button("Client", disconnect),
     ]),
     routes: table("routes", "No application is running, waiting or being shed.", (r) => [r.database, r.user, r.application_name], [
-      text("Application", (r) => r.application_name || "(unnamed)"),
-      text("Database / user", poolName),
+      name("Application", applicationName),
+      from("tablet", name("Database / user", poolName)),
       number("In flight", (r) => count(r.in_flight)),
       number("Waiting", (r) => count(r.waiting), (r) => toneIf(r.waiting, "warn")),
-      number("Longest", (r) => duration(r.maxwait_us)),
+      from("tablet", number("Longest", (r) => duration(r.maxwait_us))),
       number("Shed", (r) => count(r.shed), (r) => toneIf(r.shed, "bad")),
     ]),
     shards: table("shards", "", (s) => s.shard, [
@@ -87,29 +119,33 @@ export function panels(poolAction) {
       meter("Loop busy", (s) => ({ busy: s.utilization, label: percent(s.utilization), tone: toneIf(s.utilization > BUSY_SHARD, "warn") })),
       number("Clients", (s) => count(s.clients)),
       number("Servers", (s) => count(s.servers)),
-      number("Spill", (s) => bytes(s.spill_bytes)),
-      number("Hand-overs", (s) => count(s.client_hand_overs + s.server_hand_overs)),
+      from("tablet", number("Spill", (s) => bytes(s.spill_bytes))),
+      from("tablet", number("Hand-overs", (s) => count(s.client_hand_overs + s.server_hand_overs))),
     ]),
     replicas: table("replicas", "", (r) => [r.database, r.host, r.port], [
-      text("Replica", (r) => `${r.host}:${r.port}`),
-      text("Database", (r) => r.database),
+      name("Replica", (r) => `${r.host}:${r.port}`),
+      name("Database", (r) => r.database),
       chip("State", (r) => [words(r.state), r.state === "healthy" ? "good" : "bad"]),
       number("Lag", (r) => duration(r.lag_us)),
-      number("Servers in use", (r) => count(r.sv_active)),
+      from("tablet", number("Servers in use", (r) => count(r.sv_active))),
     ]),
     decisions: table("decisions", "Nothing was routed in the last second.", (d) => [d.target, d.reason], [
       text("Routed to", (d) => d.target),
-      text("Because", (d) => words(d.reason)),
-      meter("Share", (d) => ({ busy: d.share, label: percent(d.share) })),
+      name("Because", (d) => words(d.reason)),
+      from("tablet", meter("Share", (d) => ({ busy: d.share, label: percent(d.share) }))),
       number("Xacts / s", (d) => rate(d.per_s)),
     ]),
   };
 
-  return (sample) => {
+  return (sample, canAct, sort) => {
+    pauses = sample.pauses;
+    const healthy = (replica) => Number(replica.state === "healthy");
+    const replicas = sample.replicas.toSorted((a, b) => healthy(a) - healthy(b)).slice(0, MAX_REPLICAS);
+    const rows = { ...sample, replicas, notices: notices(sample) };
     tiles.forEach((show) => show(sample.totals));
-    Object.entries(tables).forEach(([name, show]) => show(sample[name]));
-    document.getElementById("replica-card").hidden = sample.replicas.length === 0;
-    const cut = sample.pool_count > sample.pools.length;
-    setText(document.getElementById("pool-note"), cut ? `the busiest ${sample.pools.length} of ${count(sample.pool_count)}` : "");
+    Object.entries(tables).forEach(([id, show]) => show(rows[id], canAct, sort));
+    $("notices").hidden = rows.notices.length === 0;
+    $("replica-card").hidden = replicas.length === 0;
+    setText($("replica-note"), replicas.length < sample.replicas.length ? `${replicas.length} of ${count(sample.replicas.length)}, unusable first` : "");
   };
 }

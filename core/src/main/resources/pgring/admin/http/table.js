@@ -1,5 +1,7 @@
 // Tables that change in place, so that focus and selections survive an update. Data only ever goes in as text.
 
+export const $ = (id) => document.getElementById(id);
+
 export function element(tag, parent, className) {
   const node = parent.appendChild(document.createElement(tag));
   if (className) node.className = className;
@@ -9,6 +11,14 @@ export function element(tag, parent, className) {
 export function setText(node, value) {
   if (node.textContent !== value) node.textContent = value;
 }
+
+/** Leaves a column out on a screen narrower than a "tablet" or a "desktop". */
+export const from = (screen, column) => ({ ...column, className: `${column.className ?? ""} ${screen}` });
+
+export const sorted = (sort, column) => ({ ...column, sort });
+
+/** Text that others chose. It shares the spare width, and is cut short to fit. */
+export const name = (title, value) => ({ ...text(title, value), className: "name" });
 
 export function text(title, value) {
   return {
@@ -40,6 +50,7 @@ export function chip(title, describe) {
       return (row) => {
         const [label, tone] = describe(row);
         setText(node, label);
+        node.title = label;
         node.dataset.tone = tone;
       };
     },
@@ -53,7 +64,7 @@ export function meter(title, measure) {
     create(cell) {
       const box = element("div", cell, "meter");
       const track = element("div", box, "track");
-      const parts = ["pinned", "busy", "idle"].map((name) => element("span", track, name));
+      const parts = ["pinned", "busy", "idle"].map((part) => element("span", track, part));
       const label = element("span", box);
       return (row) => {
         const reading = measure(row);
@@ -65,32 +76,41 @@ export function meter(title, measure) {
   };
 }
 
-/** The function gives a label, a fuller name for screen readers, whether it is enabled, and what to run. */
+/** The function gives a label, a fuller name for screen readers and what to run, or nothing for no button. */
 export function button(title, describe) {
   return {
     title,
     className: "number",
     create(cell) {
       const node = element("button", cell);
-      return (row) => {
+      return (row, canAct) => {
         const action = describe(row);
+        node.hidden = !action;
+        if (!action) return;
         setText(node, action.label);
-        node.setAttribute("aria-label", action.name);
-        node.disabled = !action.enabled;
+        node.ariaLabel = node.title = action.name;
+        node.disabled = !canAct || !action.run;
         node.onclick = action.run;
       };
     },
   };
 }
 
+function heading(head, column, onSort) {
+  const cell = element("th", head, column.className);
+  const label = column.sort ? element("button", cell) : cell;
+  label.textContent = column.title;
+  if (column.sort) label.onclick = () => onSort(column.sort);
+  return (sort) => (cell.ariaSort = sort && sort === column.sort ? (sort === "name" ? "ascending" : "descending") : null);
+}
+
 /** Returns the function that shows a list of rows. */
-export function table(id, emptyText, keyOf, columns) {
-  const container = document.getElementById(id);
-  const node = element("table", container);
-  const empty = element("p", container, "empty");
+export function table(id, emptyText, keyOf, columns, onSort) {
+  const node = element("table", $(id));
+  const empty = element("p", $(id), "empty");
   empty.textContent = emptyText;
   const head = element("tr", element("thead", node));
-  columns.forEach((column) => (element("th", head, column.className).textContent = column.title));
+  const headings = columns.map((column) => heading(head, column, onSort));
   const body = element("tbody", node);
   const shown = new Map();
 
@@ -99,7 +119,8 @@ export function table(id, emptyText, keyOf, columns) {
     return { line, updates: columns.map((column) => column.create(element("td", line, column.className))) };
   }
 
-  return (rows) => {
+  return (rows, canAct, sort) => {
+    headings.forEach((show) => show(sort));
     const keys = rows.map((row) => JSON.stringify(keyOf(row)));
     for (const [key, { line }] of shown) {
       if (!keys.includes(key)) {
@@ -110,7 +131,7 @@ export function table(id, emptyText, keyOf, columns) {
     rows.forEach((row, index) => {
       if (!shown.has(keys[index])) shown.set(keys[index], createRow());
       const { line, updates } = shown.get(keys[index]);
-      updates.forEach((update) => update(row));
+      updates.forEach((update) => update(row, canAct));
       if (body.children[index] !== line) body.insertBefore(line, body.children[index]);
     });
     node.hidden = rows.length === 0;

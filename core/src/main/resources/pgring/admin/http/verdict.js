@@ -1,14 +1,13 @@
-// Answers "are clients waiting, and why?" in two sentences.
+// Answers "are clients waiting or being refused, and why?" in a headline and a few sentences.
 
-import { count, duration, plural, rate } from "./format.js";
+import { count, duration, plural, poolName, rate, scopeName } from "./format.js";
 
 const SLOW_WAIT_US = 1e6;
-
-export const poolName = (pool) => `${pool.database} / ${pool.user}`;
+const REFUSAL_MEMORY_S = 10;
 
 export const CAUSES = {
-  paused: { label: "paused", why: (pool) => `${poolName(pool)} is paused.` },
-  server_down: { label: "server down", why: (pool) => `${poolName(pool)} cannot open a server: ${pool.failure}` },
+  paused: { label: "paused", why: (pool) => `${poolName(pool)} is ${pool.servers > 0 ? "pausing" : "paused"}.` },
+  server_down: { label: "server down", why: (pool) => `${poolName(pool)} cannot open a server: ${pool.failure}.` },
   pinned: {
     label: "pinned",
     why: (pool) => `Pinned clients hold ${count(pool.clients_pinned)} of the ${plural(pool.servers, "server")} of ${poolName(pool)}.`,
@@ -17,7 +16,7 @@ export const CAUSES = {
     label: "pool full",
     why: (pool) =>
       `${poolName(pool)} has all ${plural(pool.servers, "server")} in use` +
-      (pool.xact_p50_us == null ? ", and no transaction ended in the last second." : `, for about ${duration(pool.xact_p50_us)} a transaction.`),
+      (pool.xact_p95_us == null ? ", and no transaction ended in the last second." : `, and its slower transactions take ${duration(pool.xact_p95_us)}.`),
   },
   connecting: { label: "connecting", why: (pool) => `${poolName(pool)} is opening servers.` },
   other_limit: {
@@ -26,28 +25,60 @@ export const CAUSES = {
   },
 };
 
-function shedding(totals) {
-  return totals.shed_per_s > 0 ? ` Shedding ${rate(totals.shed_per_s)} queries a second.` : "";
+/** These are the caller's own fault. Any other reason turns good clients away. */
+const CLIENT_FAULTS = { authentication: "authentication failed", no_such_database: "no such database", timeout: "client too slow", other: "bad request" };
+const REFUSALS = { ...CLIENT_FAULTS, disabled: "database disabled", shutting_down: "shutting down", server_down: "server down" };
+
+/** Each reason's total when the page opened, and at each sample since. A second is too short for a banner to be read. */
+let seen = [];
+
+function recentRefusals({ time_ms: now, interval_s: seconds, refusals }) {
+  const totals = (of) => Object.fromEntries(refusals.map((row) => [row.reason, of(row)]));
+  seen = seen.filter(({ at }) => at <= now && now - at <= REFUSAL_MEMORY_S * 1000);
+  if (seen.length === 0) seen.push({ at: now - seconds * 1000, totals: totals((row) => row.total - Math.round(row.per_s * seconds)) });
+  seen.push({ at: now, totals: totals((row) => row.total) });
+  const grown = refusals.map(({ reason, total }) => ({ reason, logins: total - (seen[0].totals[reason] ?? 0) }));
+  return grown.filter(({ logins }) => logins > 0).sort((a, b) => b.logins - a.logins);
 }
 
-export function verdict({ totals, pools, state }) {
-  const waiting = pools.filter((pool) => pool.cause).sort((a, b) => b.maxwait_us - a.maxwait_us);
-  const stateNote = { draining: "pgring is shutting down. ", paused: "All pools are paused. " }[state] ?? "";
-  if (waiting.length > 0) {
-    const [worst] = waiting;
-    const others = waiting.length > 1 ? ` Clients also wait in ${plural(waiting.length - 1, "other pool")}.` : "";
-    return {
-      tone: worst.maxwait_us >= SLOW_WAIT_US || worst.cause === "server_down" ? "bad" : "warn",
+const others = (pools, verb) => (pools > 1 ? ` ${verb} ${plural(pools - 1, "other pool")}.` : "");
+
+/** What is amiss, most telling first. The first with a headline gives it. */
+function findings(sample) {
+  const { totals, waiting, failing, pauses, disabled, state } = sample;
+  const refused = recentRefusals(sample);
+  const logins = plural(refused.reduce((sum, row) => sum + row.logins, 0), "login");
+  return [
+    state === "draining" && { tone: "warn", text: "pgring is shutting down." },
+    waiting.worst && {
+      tone: waiting.worst.maxwait_us >= SLOW_WAIT_US || waiting.worst.cause === "server_down" ? "bad" : "warn",
       headline: `${plural(totals.clients_waiting, "client")} waiting, the longest for ${duration(totals.maxwait_us)}`,
-      explanation: (stateNote || CAUSES[worst.cause].why(worst) + others) + shedding(totals),
-    };
+      text: CAUSES[waiting.worst.cause].why(waiting.worst) + others(waiting.pools, "Clients also wait in"),
+    },
+    refused.length > 0 && {
+      tone: refused.every(({ reason }) => reason in CLIENT_FAULTS) ? "warn" : "bad",
+      headline: `${logins} refused`,
+      text: `Refused in the last ${REFUSAL_MEMORY_S} s: ${refused.map((row) => `${count(row.logins)} for ${REFUSALS[row.reason] ?? row.reason}`).join(", ")}.`,
+    },
+    failing.worst && waiting.worst?.cause !== "server_down" && {
+      tone: "bad",
+      headline: `${plural(failing.pools, "pool")} cannot open a server`,
+      text: CAUSES.server_down.why(failing.worst),
+    },
+    totals.shed_per_s > 0 && { tone: "warn", text: `Shedding ${rate(totals.shed_per_s)} queries a second.` },
+    totals.clients >= sample.max_client_conn && { tone: "warn", text: `All ${count(sample.max_client_conn)} places of max_client_conn are taken.` },
+    pauses.length > 0 && waiting.worst?.cause !== "paused" && { tone: "warn", text: `A pause holds ${scopeName(pauses[0])}${pauses.length > 1 ? " and more" : ""}.` },
+    disabled.length > 0 && { tone: "warn", text: `New clients are turned away from ${plural(disabled.length, "database")}.` },
+  ].filter(Boolean);
+}
+
+export function verdict(sample) {
+  const found = findings(sample);
+  const headline = found.find((finding) => finding.headline)?.headline ?? "No client is waiting";
+  if (found.length > 0) {
+    const tone = found.some((finding) => finding.tone === "bad") ? "bad" : "warn";
+    return { tone, headline, explanation: found.map((finding) => finding.text).join(" ") };
   }
-  const headline = "No client is waiting";
-  const failing = pools.find((pool) => pool.failure);
-  if (failing) return { tone: "bad", headline, explanation: CAUSES.server_down.why(failing) + shedding(totals) };
-  const paused = pools.find((pool) => pool.paused);
-  const note = (stateNote || (paused ? CAUSES.paused.why(paused) : "")) + shedding(totals);
-  if (note) return { tone: "warn", headline, explanation: note };
-  const use = `${count(totals.servers_active)} of ${plural(totals.servers, "open server")} in use`;
-  return { tone: "good", headline, explanation: `${use}, for ${plural(totals.clients, "client")}.` };
+  const { servers_active: active, servers, clients } = sample.totals;
+  return { tone: "good", headline, explanation: `${count(active)} of ${plural(servers, "open server")} in use, for ${plural(clients, "client")}.` };
 }
