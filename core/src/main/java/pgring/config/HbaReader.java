@@ -32,10 +32,13 @@ final class HbaReader {
         Hba.Names databases = databases(expand(fields.nextList("a database"), line, 1));
         Hba.Names users = users(expand(fields.nextList("a user"), line, 1));
         Network network = transport == Transport.UNIX ? null : network(fields);
-        if (network != null && network.isEmpty()) {
+        AuthMethod method = method(fields.next("an authentication method").text());
+        if (network != null && method == AuthMethod.REJECT) {
+            // A refusal that matched nobody would let a later rule admit those whom it names.
+            network = network.masked();
+        } else if (network != null && network.isEmpty()) {
             reading.notice(line.place() + ": this rule matches nobody, as its address has bits outside its mask");
         }
-        AuthMethod method = method(fields.next("an authentication method").text());
         return new Hba.Entry(
                 transport, databases, users, network, RuleOptions.rule(method, fields, ident, line.place()));
     }

@@ -82,6 +82,15 @@ final class Network {
         return true;
     }
 
+    /** The range that PostgreSQL takes it for: 10.0.0.0/8 for 10.1.2.3/8. */
+    Network masked() {
+        byte[] first = base.clone();
+        for (int i = 0; i < first.length; i++) {
+            first[i] &= mask[i];
+        }
+        return new Network(first, mask);
+    }
+
     /** True when the address has bits outside the mask, as in 10.1.2.3/8. PgBouncer matches nothing with it. */
     boolean isEmpty() {
         return !contains(base);

@@ -115,6 +115,18 @@ class HbaTest {
     }
 
     @Test
+    void aRefusalWithBitsOutsideItsMaskRefusesTheWholeRange() {
+        Config config = load("host all all 10.1.2.3/8 reject\nhost all all all trust", "");
+
+        assertThat(config.authRule("a", "b", InetAddress.ofLiteral("10.9.9.9"), false, false)
+                        .method())
+                .isEqualTo(AuthMethod.REJECT);
+        assertThat(config.authRule("a", "b", InetAddress.ofLiteral("11.1.2.3"), false, false)
+                        .method())
+                .isEqualTo(AuthMethod.TRUST);
+    }
+
+    @Test
     void theFileIsReadOnceAuthTypeAsksForIt() {
         Config off = global("auth_hba_file = " + write(dir.resolve("hba.conf"), "local all all peer"));
 
