@@ -4,14 +4,20 @@ import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noMethods;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.base.DescribedPredicate;
+import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.domain.JavaMethodCall;
 import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import java.util.ArrayDeque;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
 
@@ -25,8 +31,8 @@ class ArchitectureTest {
             "collect",
             "log",
             "mail",
-            "wire",
             "sql",
+            "wire",
             "metrics",
             "config",
             "proxy",
@@ -35,7 +41,11 @@ class ArchitectureTest {
             "auth",
             "tls",
             "external",
-            "protocol",
+            "startup",
+            "pipeline",
+            "statements",
+            "state",
+            "relay",
             "transport",
             "pool",
             "conductor",
@@ -58,7 +68,11 @@ class ArchitectureTest {
             "sql",
             "metrics",
             "proxy",
-            "protocol",
+            "startup",
+            "pipeline",
+            "statements",
+            "state",
+            "relay",
             "transport",
             "pool",
             "context",
@@ -68,6 +82,9 @@ class ArchitectureTest {
             "session",
             "login",
             "shard"));
+
+    private static final String[] DATA_PATH =
+            packages(List.of("startup", "pipeline", "statements", "state", "relay", "session"));
 
     private static final Set<String> BLOCKING_CALLS = Set.of(
             "java.lang.Thread.sleep",
@@ -100,7 +117,7 @@ class ArchitectureTest {
 
     @Test
     void theConsoleAndTheApiSeeThePoolerOnlyThroughControl() {
-        List<String> dataPath = LAYERS.subList(LAYERS.indexOf("protocol"), LAYERS.indexOf("admin"));
+        List<String> dataPath = LAYERS.subList(LAYERS.indexOf("startup"), LAYERS.indexOf("admin"));
         noClasses()
                 .that()
                 .resideInAPackage("pgring.admin..")
@@ -108,6 +125,38 @@ class ArchitectureTest {
                 .dependOnClassesThat()
                 .resideInAnyPackage(packages(dataPath))
                 .check(CORE);
+    }
+
+    /** A class counts together with those nested in it. */
+    @Test
+    void noCycleOnTheDataPathHasMoreThanThreeClasses() {
+        Map<String, Set<String>> uses = new HashMap<>();
+        for (JavaClass user : CORE.that(JavaClass.Predicates.resideInAnyPackage(DATA_PATH))) {
+            user.getDirectDependenciesFromSelf()
+                    .forEach(dependency -> uses.computeIfAbsent(outermost(user), _ -> new HashSet<>())
+                            .add(outermost(dependency.getTargetClass())));
+        }
+        assertThat(uses).containsKeys("pgring.session.PooledClient", "pgring.relay.Conversation");
+        for (String name : uses.keySet()) {
+            assertThat(reachedFrom(name, uses).stream()
+                            .filter(other -> reachedFrom(other, uses).contains(name)))
+                    .as("the cycle of " + name)
+                    .hasSizeLessThanOrEqualTo(3);
+        }
+    }
+
+    private static String outermost(JavaClass type) {
+        return type.getBaseComponentType().getName().replaceFirst("\\$.*", "");
+    }
+
+    private static Set<String> reachedFrom(String start, Map<String, Set<String>> uses) {
+        Set<String> reached = new HashSet<>();
+        for (ArrayDeque<String> next = new ArrayDeque<>(List.of(start)); !next.isEmpty(); ) {
+            uses.getOrDefault(next.remove(), Set.of()).stream()
+                    .filter(reached::add)
+                    .forEach(next::add);
+        }
+        return reached;
     }
 
     @Test

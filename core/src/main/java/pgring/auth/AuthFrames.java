@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import pgring.wire.ClientMessage;
 import pgring.wire.MessageWriter;
 
 /** The codes and layouts of authentication messages. SASL text is held as Latin-1, so that its bytes survive. */
@@ -36,12 +37,16 @@ final class AuthFrames {
     }
 
     static byte[] password(byte[] password) {
-        return new MessageWriter().begin('p').string(password).end().toBytes();
+        return new MessageWriter()
+                .begin(ClientMessage.PASSWORD)
+                .string(password)
+                .end()
+                .toBytes();
     }
 
     static byte[] saslInitialResponse(String mechanism, String response) {
         return new MessageWriter()
-                .begin('p')
+                .begin(ClientMessage.PASSWORD)
                 .string(mechanism)
                 .value(response.getBytes(ISO_8859_1))
                 .end()
@@ -50,7 +55,7 @@ final class AuthFrames {
 
     static byte[] saslResponse(String response) {
         return new MessageWriter()
-                .begin('p')
+                .begin(ClientMessage.PASSWORD)
                 .bytes(response.getBytes(ISO_8859_1))
                 .end()
                 .toBytes();

@@ -13,7 +13,7 @@ import pgring.mail.ShardMessage;
 import pgring.metrics.ShardCounters;
 import pgring.pool.ConductorMessage;
 import pgring.pool.ShardPools;
-import pgring.protocol.Workspace;
+import pgring.statements.Workspace;
 import pgring.transport.Transport;
 
 /** One shard, as its connections see it. It belongs to that shard's thread. */

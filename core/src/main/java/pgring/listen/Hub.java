@@ -14,8 +14,8 @@ import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
 import pgring.context.ShardContext;
 import pgring.log.Log;
+import pgring.pipeline.OwnQuery;
 import pgring.pool.Pool;
-import pgring.protocol.OwnQuery;
 import pgring.server.Borrower;
 import pgring.server.Dedicated;
 import pgring.server.ServerConnection;
@@ -24,6 +24,7 @@ import pgring.wire.Frame;
 import pgring.wire.Frames;
 import pgring.wire.MessageReader;
 import pgring.wire.PgError;
+import pgring.wire.ServerMessage;
 import pgring.wire.SqlState;
 
 /** The connection that listens for all of a pool's clients. It lives on the pool's home shard while any of them listens. */
@@ -93,7 +94,7 @@ final class Hub implements Dedicated.Outcome, Borrower {
 
     @Override
     public void afterResponses() {
-        if (query == null || requireNonNull(server).exchange().isRunningOwnQuery()) {
+        if (query == null || requireNonNull(server).session().isRunningOwnQuery()) {
             return;
         }
         PgError error = query.error();
@@ -111,7 +112,7 @@ final class Hub implements Dedicated.Outcome, Borrower {
         MessageReader body = frame.body(context.workspace.reader);
         body.int32();
         String channel = body.rawString();
-        DirectBuffer whole = new UnsafeBuffer(Frames.of('A', frame.copyBody()));
+        DirectBuffer whole = new UnsafeBuffer(Frames.of(ServerMessage.NOTIFICATION, frame.copyBody()));
         long shards = wanted.getOrDefault(channel, 0L);
         tell(shards, new ListenMessage.Notification(pool, channel, whole));
         bytesInWindow += frame.length();
@@ -188,7 +189,7 @@ final class Hub implements Dedicated.Outcome, Borrower {
     private void run(String rawSql) {
         queriedNs = context.nowNs();
         query = OwnQuery.simple(rawSql.getBytes(ISO_8859_1));
-        requireNonNull(server).exchange().run(query, _ -> {});
+        requireNonNull(server).session().run(query, _ -> {});
     }
 
     private void close() {

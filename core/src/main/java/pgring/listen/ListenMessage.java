@@ -1,10 +1,12 @@
 package pgring.listen;
 
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import org.agrona.DirectBuffer;
 import pgring.mail.ShardMessage;
 import pgring.pool.Pool;
+import pgring.transport.BufferBudget;
 
 /** What a pool's hub, on the pool's home shard, and the shards of its listeners tell each other. */
 public sealed interface ListenMessage extends ShardMessage {
@@ -14,8 +16,40 @@ public sealed interface ListenMessage extends ShardMessage {
     /** The shard's last listener has left the channel. */
     record Drop(Pool pool, int shard, String channel) implements ListenMessage {}
 
-    /** A whole NotificationResponse, which nobody changes. */
-    record Notification(Pool pool, String channel, DirectBuffer frame) implements ListenMessage {}
+    /** A whole NotificationResponse, which nobody changes. It counts against the budget once, however many listeners hold it. */
+    record Notification(Pool pool, String channel, DirectBuffer frame, AtomicInteger holders) implements ListenMessage {
+        /** About what the objects around a frame take. */
+        private static final int OVERHEAD_BYTES = 160;
+
+        Notification(Pool pool, String channel, DirectBuffer frame) {
+            this(pool, channel, frame, new AtomicInteger());
+        }
+
+        int bytes() {
+            return frame.capacity();
+        }
+
+        /** Returns false if there is no memory for it. */
+        boolean hold(BufferBudget budget) {
+            if (holders.getAndUpdate(count -> count == 0 ? 0 : count + 1) > 0) {
+                return true;
+            }
+            if (!budget.takeSpare(bytes() + OVERHEAD_BYTES)) {
+                return false;
+            }
+            // A listener on another shard may have paid meanwhile.
+            if (holders.getAndIncrement() > 0) {
+                budget.give(bytes() + OVERHEAD_BYTES);
+            }
+            return true;
+        }
+
+        void release(BufferBudget budget) {
+            if (holders.decrementAndGet() == 0) {
+                budget.give(bytes() + OVERHEAD_BYTES);
+            }
+        }
+    }
 
     /** The shard has delivered every notification that was sent before this. */
     record Marker(Runnable onReached) implements ListenMessage {}

@@ -8,7 +8,7 @@ import pgring.config.AuthRule;
 import pgring.config.Config;
 import pgring.config.DatabaseConfig;
 import pgring.config.Key;
-import pgring.protocol.LoginRequest;
+import pgring.startup.LoginRequest;
 
 /**
  * What a client asks for, and the rule that applies to it, under the configuration in force when it asked.

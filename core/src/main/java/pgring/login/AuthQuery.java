@@ -15,9 +15,9 @@ import pgring.config.Keys;
 import pgring.context.ShardContext;
 import pgring.context.Watched;
 import pgring.log.Log;
-import pgring.protocol.OwnQuery;
-import pgring.protocol.Parameters;
+import pgring.pipeline.OwnQuery;
 import pgring.server.PooledQuery;
+import pgring.wire.Parameters;
 import pgring.wire.PgError;
 import pgring.wire.SqlState;
 

@@ -19,20 +19,23 @@ import pgring.io.Offload;
 import pgring.io.PeerIdentity;
 import pgring.io.Socket;
 import pgring.log.Log;
-import pgring.protocol.LoginRequest;
 import pgring.session.AuthenticatedLogin;
+import pgring.startup.LoginRequest;
 import pgring.tls.TlsStream;
 import pgring.transport.LinkOwner;
+import pgring.wire.ClientMessage;
 import pgring.wire.Frame;
-import pgring.wire.FrameHandler;
+import pgring.wire.FrameConsumer;
 import pgring.wire.FrameSplitter;
 import pgring.wire.Frames;
+import pgring.wire.Offer;
 import pgring.wire.PgError;
 import pgring.wire.ProtocolViolation;
+import pgring.wire.ServerMessage;
 import pgring.wire.SqlState;
 
 /** Finds out how a client must prove who it is, carries that method's messages, and hands the client to the sessions. */
-final class Authentication implements LinkOwner, FrameHandler {
+final class Authentication implements LinkOwner, FrameConsumer {
     private static final String SASL_FAILED = "SASL authentication failed";
     private static final String NO_RULE = "no authentication method is found";
 
@@ -91,16 +94,17 @@ final class Authentication implements LinkOwner, FrameHandler {
     }
 
     @Override
-    public boolean onFrameStart(Frame frame) {
+    public Offer onFrameStart(Frame frame) {
         ClientLogin login = awaiting;
         if (login == null) {
-            return false;
+            return Offer.MUST_WAIT;
         }
-        if (frame.type() == 'X') {
+        if (frame.type() == ClientMessage.TERMINATE) {
             caller.close("client close request");
-            return false;
+            return Offer.MUST_WAIT;
         }
-        if (frame.type() != 'p' || frame.length() > ClientLogin.MAX_MESSAGE_LENGTH + Frames.HEADER_BYTES) {
+        if (frame.type() != ClientMessage.PASSWORD
+                || frame.length() > ClientLogin.MAX_MESSAGE_LENGTH + Frames.HEADER_BYTES) {
             throw new ProtocolViolation(
                     "expected a password message of at most " + ClientLogin.MAX_MESSAGE_LENGTH + " bytes");
         }
@@ -108,7 +112,7 @@ final class Authentication implements LinkOwner, FrameHandler {
             awaiting = null;
             act(login, login.onMessage(frame.copyBody()));
         }
-        return frame.isWhole();
+        return frame.isWhole() ? Offer.TAKEN : Offer.NEEDS_BYTES;
     }
 
     @Override
@@ -267,7 +271,12 @@ final class Authentication implements LinkOwner, FrameHandler {
                 && database.serverUser(request.user()).equals(request.user())) {
             caller.logins.servers.secrets.learn(database, request.user(), learned, context.nowNs());
         }
-        context.workspace.writer.begin('R').int32(0).end().sendTo(caller.link);
+        context.workspace
+                .writer
+                .begin(ServerMessage.AUTHENTICATION)
+                .int32(0)
+                .end()
+                .sendTo(caller.link);
         AuthenticatedLogin login = new AuthenticatedLogin(
                 caller.link, caller.name, caller.localAddress, request, caller.bornNs, isOwnUnixAccount(), null);
         PgError refusal = caller.logins.sessions.admit(login);

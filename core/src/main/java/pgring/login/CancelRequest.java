@@ -5,8 +5,8 @@ import pgring.config.Keys;
 import pgring.config.PeerConfig;
 import pgring.context.ShardContext;
 import pgring.pool.NamedCounts;
-import pgring.protocol.CancelKey;
 import pgring.session.ClientRegistry;
+import pgring.startup.CancelKey;
 
 /** Takes a cancel request to its client, here or on a peer. The requester's socket stays open until that is done. */
 final class CancelRequest {

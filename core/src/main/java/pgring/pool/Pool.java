@@ -19,7 +19,7 @@ import pgring.config.PoolSettings;
 import pgring.config.ShardPlacement;
 import pgring.control.Scope;
 import pgring.io.Clock;
-import pgring.protocol.Pin;
+import pgring.metrics.PinReason;
 import pgring.wire.PgError;
 
 /** The servers of one database and user, as the whole process sees them. Any thread may use it. */
@@ -282,7 +282,7 @@ public final class Pool {
     }
 
     /** Returns true the first time for each kind. */
-    public boolean firstPinOfKind(Pin pin) {
+    public boolean firstPinOfKind(PinReason pin) {
         return !pin.isIn(pinsLogged.getAndUpdate(logged -> logged | pin.bit()));
     }
 

@@ -8,7 +8,7 @@ import pgring.config.PoolMode;
 import pgring.config.PoolSettings;
 import pgring.config.ReadYourWrites;
 import pgring.config.SessionIsolation;
-import pgring.protocol.SessionRules;
+import pgring.state.SessionRules;
 
 /**
  * What one configuration says about one pool.

@@ -37,7 +37,6 @@ public final class ShardPool {
     private int servers;
     private int impatientWaiters;
     private long evictUntilNs;
-    private boolean serving;
 
     ShardPool(Pool pool, ShardPools owner) {
         this.pool = pool;
@@ -54,13 +53,20 @@ public final class ShardPool {
         return counters;
     }
 
-    /**
-     * Gives the ticket's waiter a server now, or queues it.
-     *
-     * @param route null for a login or a query of pgring's, which no limit holds back
-     * @return the limit that refuses it a place in the queue, or null
-     */
-    public @Nullable ShedLimit request(Ticket ticket, @Nullable ShardRoute route) {
+    /** Asks for a login or a query of pgring's, which no limit holds back. The waiter hears of its server in any case. */
+    public void request(Ticket ticket) {
+        if (grantOrQueue(ticket, null) == Admission.GRANTED) {
+            owner.runList.add(ticket.runNode);
+        }
+    }
+
+    /** Asks for a client's query. */
+    public Admission request(Ticket ticket, ShardRoute route) {
+        return grantOrQueue(ticket, route);
+    }
+
+    private Admission grantOrQueue(Ticket ticket, @Nullable ShardRoute route) {
+        assert !ticket.isWaiting() && !ticket.inFlight : "a ticket is used twice at once";
         PoolSettings settings = pool.spec().settings();
         ticket.route = route;
         ticket.sinceNs = owner.nowNs();
@@ -68,15 +74,15 @@ public final class ShardPool {
         ticket.holdsSlot = route != null && limited && route.tryTakeSlot();
         boolean admitted = !limited || ticket.holdsSlot;
         if (admitted && !idle.isEmpty() && queue.readyCount() == 0 && !pool.isPaused()) {
-            assign(ticket);
+            grant(ticket);
             publish();
-            return null;
+            return Admission.GRANTED;
         }
         ShedLimit shed = route == null ? null : WaiterLimits.count(pool, ticket, route, settings, admitted);
         if (shed != null) {
             WaiterLimits.uncount(pool, ticket);
             ticket.finish();
-            return shed;
+            return shed == ShedLimit.MAX_POOL_WAITERS ? Admission.POOL_FULL : Admission.ROUTE_FULL;
         }
         ticket.pool = this;
         if (!waitingNode.isLinked()) {
@@ -91,7 +97,7 @@ public final class ShardPool {
             queue.addGated(ticket);
             route.gate(ticket);
         }
-        return null;
+        return Admission.QUEUED;
     }
 
     /** Whether a waiter now could only be served by somebody else's transaction ending. */
@@ -171,7 +177,7 @@ public final class ShardPool {
                 // One that its route holds back also depends on somebody else's transaction.
                 if (ticket.pool == this && ticket.impatient && (exhausted || ticket.lane == null)) {
                     ticket.finish();
-                    ticket.waiter.onExhausted();
+                    owner.runList.add(ticket.runNode);
                 }
             }
         }
@@ -196,6 +202,19 @@ public final class ShardPool {
         if (pool.standing().mayGrow() && share.uncovered() > 0) {
             pool.askConductor();
         }
+    }
+
+    /** The ticket's server has closed before its waiter could take it. */
+    void queueAgain(Ticket ticket) {
+        ticket.server = null;
+        ticket.pool = this;
+        owner.waiting.add(waitingNode);
+        if (ticket.route != null) {
+            ticket.inFlight = false;
+            ticket.route.inFlight--;
+            ticket.route.waiting++;
+        }
+        admit(ticket);
     }
 
     void makeImpatient(Ticket ticket) {
@@ -281,20 +300,13 @@ public final class ShardPool {
         }
     }
 
-    /** A waiter may release its server at once, so this does not recurse but lets the outer call go on. */
+    /** No waiter's code runs here, beneath whoever released a server. It runs from the shard's run list. */
     private void serve() {
-        if (serving) {
-            return;
-        }
-        serving = true;
-        try {
-            while (!idle.isEmpty() && queue.readyCount() > 0 && !pool.isPaused()) {
-                Ticket ticket = requireNonNull(queue.next(owner.nowNs()));
-                leaveQueue(ticket);
-                assign(ticket);
-            }
-        } finally {
-            serving = false;
+        while (!idle.isEmpty() && queue.readyCount() > 0 && !pool.isPaused()) {
+            Ticket ticket = requireNonNull(queue.next(owner.nowNs()));
+            leaveQueue(ticket);
+            grant(ticket);
+            owner.runList.add(ticket.runNode);
         }
         publish();
         PooledServer spare = idle.first();
@@ -303,7 +315,7 @@ public final class ShardPool {
         }
     }
 
-    private void assign(Ticket ticket) {
+    private void grant(Ticket ticket) {
         boolean coldestFirst = pool.spec().config().get(Keys.SERVER_ROUND_ROBIN);
         PooledServer chosen = requireNonNull(coldestFirst ? idle.first() : idle.last());
         PooledServer candidate = coldestFirst || idle.size() == 1 ? null : chosen;
@@ -322,9 +334,10 @@ public final class ShardPool {
         }
         if (ticket.holdsSlot) {
             ticket.server = chosen;
-            ticket.serverPool = this;
         }
-        ticket.waiter.onAssigned(chosen);
+        ticket.serverPool = this;
+        ticket.granted = chosen;
+        chosen.reserve();
     }
 
     private boolean lend(PooledServer server, boolean spare) {

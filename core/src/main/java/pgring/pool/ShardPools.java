@@ -13,6 +13,9 @@ public final class ShardPools {
     /** Pools to look at again within a fraction of a millisecond. */
     final Chain<ShardPool> urgent = new Chain<>();
 
+    /** Tickets that have been granted a server, or have given up on one, and whose waiters have yet to hear. */
+    final Chain<Ticket> runList = new Chain<>();
+
     private final Chain<ShardPool> all = new Chain<>();
     private final int shard;
     private long nowNs;
@@ -39,8 +42,9 @@ public final class ShardPools {
         nowNs = timeNs;
     }
 
-    /** Returns how long the shard may sleep as far as its pools are concerned. */
+    /** Ends a turn. Returns how long the shard may sleep as far as its pools are concerned. */
     public long reviewUrgent() {
+        runWaiters();
         if (urgent.isEmpty()) {
             return Long.MAX_VALUE;
         }
@@ -51,6 +55,7 @@ public final class ShardPools {
                 pool.urgentNode.unlink();
                 pool.review();
             }
+            runWaiters();
         }
         return nextUrgentReviewNs - nowNs;
     }
@@ -82,6 +87,20 @@ public final class ShardPools {
 
     long nowNs() {
         return nowNs;
+    }
+
+    private void runWaiters() {
+        for (Ticket ticket = runList.first(); ticket != null; ticket = runList.first()) {
+            ticket.runNode.unlink();
+            PooledServer server = ticket.granted == null ? null : ticket.takeServer();
+            if (server == null) {
+                ticket.waiter.onExhausted();
+            } else if (server.isClosed()) {
+                requireNonNull(ticket.serverPool).queueAgain(ticket);
+            } else {
+                ticket.waiter.onAssigned(server);
+            }
+        }
     }
 
     private void ifPresent(Pool pool, Consumer<ShardPool> action) {

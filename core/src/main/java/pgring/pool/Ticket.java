@@ -11,6 +11,13 @@ public final class Ticket {
     final Chain.Node<Ticket> queueNode = new Chain.Node<>(this);
     final Chain.Node<Ticket> laneNode = new Chain.Node<>(this);
 
+    /** Its place on the shard's run list, from when it has left the queue until its waiter has been told why. */
+    final Chain.Node<Ticket> runNode = new Chain.Node<>(this);
+
+    /** The server that it was granted, until its waiter takes it. */
+    @Nullable
+    PooledServer granted;
+
     /** The pool that it waits in. */
     @Nullable
     ShardPool pool;
@@ -21,10 +28,11 @@ public final class Ticket {
     @Nullable
     Lane lane;
 
-    /** The server that its route's slot is for, and where that came from. */
+    /** The server that its route's slot is for. */
     @Nullable
     PooledServer server;
 
+    /** The pool that last granted it a server. */
     @Nullable
     ShardPool serverPool;
 
@@ -40,7 +48,14 @@ public final class Ticket {
     }
 
     public boolean isWaiting() {
-        return pool != null;
+        return pool != null || runNode.isLinked();
+    }
+
+    /** The server that it was granted. */
+    public PooledServer takeServer() {
+        PooledServer taken = requireNonNull(granted);
+        granted = null;
+        return taken;
     }
 
     public long sinceNs() {
@@ -70,6 +85,9 @@ public final class Ticket {
 
     /** Leaves the queue, or ends the use of a server. */
     public void finish() {
+        PooledServer untaken = granted;
+        granted = null;
+        runNode.unlink();
         if (pool != null) {
             pool.withdraw(this);
         }
@@ -82,8 +100,10 @@ public final class Ticket {
         if (used != null && holdsSlot) {
             holdsSlot = false;
             server = null;
-            serverPool = null;
             used.freeSlot();
+        }
+        if (untaken != null && !untaken.isClosed()) {
+            untaken.giveBackUnused();
         }
     }
 }

@@ -2,7 +2,10 @@ package pgring.pool;
 
 import pgring.wire.PgError;
 
-/** Whoever asks a pool for a server. It has left the queue by the time it hears of a server or a failure. */
+/**
+ * Whoever asks a pool for a server. It has left the queue by the time it hears of a server or a failure, and never hears from
+ * within a call to the pool.
+ */
 public interface Waiter {
     /** Whether this server would need no preparation. */
     boolean prefers(PooledServer server);

@@ -3,7 +3,7 @@ package pgring.pool;
 import java.util.Locale;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.jspecify.annotations.Nullable;
-import pgring.protocol.Parameters;
+import pgring.wire.Parameters;
 
 /** What servers reported under recent sets of startup parameters, so that a login needs no server. Lock-free. */
 public final class Welcomes {

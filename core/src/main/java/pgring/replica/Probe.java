@@ -7,9 +7,9 @@ import org.jspecify.annotations.Nullable;
 import pgring.config.Endpoint;
 import pgring.context.ShardContext;
 import pgring.log.Log;
+import pgring.pipeline.OwnQuery;
 import pgring.pool.Pool;
 import pgring.pool.PoolSpec;
-import pgring.protocol.OwnQuery;
 import pgring.server.Borrower;
 import pgring.server.Dedicated;
 import pgring.server.ServerConnection;
@@ -146,7 +146,7 @@ final class Probe implements Dedicated.Outcome, Borrower {
     @Override
     public void afterResponses() {
         OwnQuery answered = query;
-        if (answered == null || requireNonNull(server).exchange().isRunningOwnQuery()) {
+        if (answered == null || requireNonNull(server).session().isRunningOwnQuery()) {
             return;
         }
         query = null;
@@ -194,7 +194,7 @@ final class Probe implements Dedicated.Outcome, Borrower {
             askedAllNs = askedNs;
         }
         query = OwnQuery.simple(advancing == null ? HostStatus.SQL : advancing.progressSql());
-        asked.exchange().run(query, _ -> {});
+        asked.session().run(query, _ -> {});
     }
 
     private void forgetServer() {

@@ -12,9 +12,8 @@ import pgring.pool.Pool;
 import pgring.pool.PoolSpec;
 import pgring.pool.ShardPool;
 import pgring.pool.Topology;
-import pgring.protocol.BatchPreview;
-import pgring.protocol.ClientState;
 import pgring.sql.Effect;
+import pgring.state.ClientState;
 import pgring.wire.Frame;
 
 /** Decides where one client's transactions go. Only clients of a database with replicas have one. */

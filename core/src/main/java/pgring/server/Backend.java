@@ -3,9 +3,9 @@ package pgring.server;
 import java.net.SocketAddress;
 import org.jspecify.annotations.Nullable;
 import pgring.config.Endpoint;
-import pgring.protocol.CancelKey;
-import pgring.protocol.Parameters;
+import pgring.startup.CancelKey;
 import pgring.transport.Link;
+import pgring.wire.Parameters;
 
 /**
  * A server that has just logged in.

@@ -1,6 +1,5 @@
 package pgring.server;
 
-import pgring.protocol.Exchange;
 import pgring.wire.Frame;
 import pgring.wire.PgError;
 
@@ -23,14 +22,6 @@ public interface Borrower {
     default void onTick() {}
 
     default void onServerCongestion(boolean congested) {}
-
-    /** A ReadyForQuery is about to go to the client. */
-    default void onReady(boolean transactionEnded) {}
-
-    /** An error is about to go to the client. */
-    default void onError(PgError error) {}
-
-    default void onStatementEvent(Exchange.StatementEvent event) {}
 
     /** A notification came while no client was attached. */
     default void onNotification(Frame frame) {}

@@ -11,7 +11,7 @@ import pgring.config.Keys;
 import pgring.context.ShardContext;
 import pgring.context.Watched;
 import pgring.log.Log;
-import pgring.protocol.CancelKey;
+import pgring.startup.CancelKey;
 import pgring.tls.TlsContext;
 import pgring.transport.Link;
 import pgring.transport.LinkOwner;

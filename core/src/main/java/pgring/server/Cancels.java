@@ -2,7 +2,7 @@ package pgring.server;
 
 import java.util.function.Consumer;
 import pgring.context.ShardContext;
-import pgring.protocol.CancelKey;
+import pgring.startup.CancelKey;
 import pgring.tls.TlsContext;
 
 /** The cancel requests that are on their way to one backend. */

@@ -10,7 +10,7 @@ import pgring.config.Keys;
 import pgring.context.ShardContext;
 import pgring.context.Tcp;
 import pgring.metrics.TlsOutcome;
-import pgring.protocol.StartupPacket;
+import pgring.startup.StartupPacket;
 import pgring.tls.TlsContext;
 import pgring.transport.Link;
 import pgring.transport.LinkOwner;

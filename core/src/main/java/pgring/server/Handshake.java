@@ -10,21 +10,23 @@ import pgring.auth.AuthStep;
 import pgring.auth.ServerLogin;
 import pgring.context.ShardContext;
 import pgring.io.Offload;
-import pgring.protocol.CancelKey;
-import pgring.protocol.Parameters;
+import pgring.startup.CancelKey;
 import pgring.transport.Link;
 import pgring.transport.LinkOwner;
 import pgring.wire.Frame;
-import pgring.wire.FrameHandler;
+import pgring.wire.FrameConsumer;
 import pgring.wire.FrameSplitter;
 import pgring.wire.MessageReader;
 import pgring.wire.MessageWriter;
+import pgring.wire.Offer;
+import pgring.wire.Parameters;
 import pgring.wire.PgError;
 import pgring.wire.ProtocolViolation;
+import pgring.wire.ServerMessage;
 import pgring.wire.SqlState;
 
 /** One login to one server, from the startup packet to the first ReadyForQuery. */
-final class Handshake implements LinkOwner, FrameHandler {
+final class Handshake implements LinkOwner, FrameConsumer {
     /** Exactly one of these is called, unless the caller has closed the link. */
     interface Outcome {
         void onLoggedIn(@Nullable CancelKey key, Parameters reported);
@@ -68,24 +70,24 @@ final class Handshake implements LinkOwner, FrameHandler {
     }
 
     @Override
-    public boolean onFrameStart(Frame frame) {
+    public Offer onFrameStart(Frame frame) {
         if (suspended || !link.isOpen()) {
-            return false;
+            return Offer.MUST_WAIT;
         }
         if (frame.length() > Link.HOLD_BYTES) {
             throw new ProtocolViolation("the server does not speak PostgreSQL's protocol");
         }
         if (!frame.isWhole()) {
-            return false;
+            return Offer.NEEDS_BYTES;
         }
         MessageReader body = frame.body(context.workspace.reader);
         switch (frame.type()) {
-            case 'R' -> act(login.onMessage(frame.copyBody()));
-            case 'E' -> refuse(PgError.read(body).asFatal());
-            case 'N', 'v' -> {}
+            case ServerMessage.AUTHENTICATION -> act(login.onMessage(frame.copyBody()));
+            case ServerMessage.ERROR -> refuse(PgError.read(body).asFatal());
+            case ServerMessage.NOTICE, ServerMessage.NEGOTIATE_PROTOCOL -> {}
             default -> afterAuthentication(frame.type(), body);
         }
-        return true;
+        return Offer.TAKEN;
     }
 
     @Override
@@ -105,11 +107,11 @@ final class Handshake implements LinkOwner, FrameHandler {
     }
 
     private void afterAuthentication(byte type, MessageReader body) {
-        if (authenticated && type == 'S' && reported.size() < MAX_PARAMETERS) {
+        if (authenticated && type == ServerMessage.PARAMETER_STATUS && reported.size() < MAX_PARAMETERS) {
             reported.put(body.rawString(), body.rawString());
-        } else if (authenticated && type == 'K') {
+        } else if (authenticated && type == ServerMessage.BACKEND_KEY_DATA) {
             key = CancelKey.read(body);
-        } else if (authenticated && type == 'Z') {
+        } else if (authenticated && type == ServerMessage.READY_FOR_QUERY) {
             suspended = true;
             outcome.onLoggedIn(key, Parameters.of(reported));
         } else {

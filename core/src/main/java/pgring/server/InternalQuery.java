@@ -2,21 +2,21 @@ package pgring.server;
 
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import pgring.protocol.OwnQuery;
-import pgring.protocol.ServerSettings;
+import pgring.pipeline.OwnQuery;
+import pgring.relay.ServerSession;
 import pgring.wire.PgError;
 
 /** Borrows a server for SQL of pgring's own, and reports once the server is quiet again or lost. */
 final class InternalQuery implements Borrower {
-    private final ServerSettings.Outcome then;
+    private final ServerSession.Outcome then;
     private boolean finished;
     private @Nullable PgError failure;
 
-    private InternalQuery(ServerSettings.Outcome then) {
+    private InternalQuery(ServerSession.Outcome then) {
         this.then = then;
     }
 
-    static void run(ServerConnection server, Consumer<ServerSettings.Outcome> work, ServerSettings.Outcome then) {
+    static void run(ServerConnection server, Consumer<ServerSession.Outcome> work, ServerSession.Outcome then) {
         InternalQuery query = new InternalQuery(then);
         server.borrow(query);
         work.accept(error -> {
@@ -26,8 +26,8 @@ final class InternalQuery implements Borrower {
         query.afterResponses();
     }
 
-    static void run(ServerConnection server, OwnQuery query, ServerSettings.Outcome then) {
-        run(server, done -> server.exchange().run(query, _ -> done.accept(query.error())), then);
+    static void run(ServerConnection server, OwnQuery query, ServerSession.Outcome then) {
+        run(server, done -> server.session().run(query, _ -> done.accept(query.error())), then);
     }
 
     @Override

@@ -7,9 +7,9 @@ import pgring.config.Config;
 import pgring.config.Keys;
 import pgring.config.PoolSettings;
 import pgring.context.ShardContext;
+import pgring.pipeline.OwnQuery;
 import pgring.pool.Pool;
 import pgring.pool.ShardPool;
-import pgring.protocol.OwnQuery;
 
 /** One server's place in its pool: which shard counts it, and whether it goes back, is tested or closes when it is free. */
 final class Membership {
@@ -39,7 +39,7 @@ final class Membership {
         ShardContext context = server.context();
         live = true;
         pool.onServerLive();
-        pool.welcomes().onServerLogin(server.exchange().reported(), context.nowNs());
+        pool.welcomes().onServerLogin(server.session().reported(), context.nowNs());
         destination = context.index;
         settle();
     }
@@ -122,7 +122,7 @@ final class Membership {
     }
 
     void release(boolean justUsed) {
-        String reason = server.exchange().settings().areBeyondRepair()
+        String reason = server.session().settings().areBeyondRepair()
                 ? "a client loaded a library"
                 : retirement.due(server.context().nowNs(), justUsed);
         if (reason != null) {

@@ -27,11 +27,11 @@ import pgring.log.Log;
 import pgring.pool.Permit;
 import pgring.pool.Pool;
 import pgring.pool.PoolSpec;
-import pgring.protocol.CancelKey;
-import pgring.protocol.Parameters;
-import pgring.protocol.StartupPacket;
+import pgring.startup.CancelKey;
+import pgring.startup.StartupPacket;
 import pgring.transport.Link;
 import pgring.wire.Frames;
+import pgring.wire.Parameters;
 import pgring.wire.PgError;
 import pgring.wire.SqlState;
 
@@ -172,7 +172,7 @@ final class Opening implements Dial.Outcome, Handshake.Outcome, Watched, ServerS
         if (connectQuery == null || permit.isDedicated()) {
             outcome.onOpened(server);
         } else {
-            InternalQuery.run(server, done -> server.exchange().settings().initialise(connectQuery, done), error -> {
+            InternalQuery.run(server, done -> server.session().initialise(connectQuery, done), error -> {
                 if (error != null) {
                     outcome.onFailed(
                             PgError.error(SqlState.CONNECTION_FAILURE, "connect_query failed: " + error.message()));

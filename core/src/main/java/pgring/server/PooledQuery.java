@@ -4,14 +4,15 @@ import org.jspecify.annotations.Nullable;
 import pgring.config.DatabaseConfig;
 import pgring.config.Keys;
 import pgring.context.ShardContext;
+import pgring.pipeline.OwnQuery;
 import pgring.pool.Pool;
 import pgring.pool.PooledServer;
 import pgring.pool.Ticket;
 import pgring.pool.Waiter;
-import pgring.protocol.ClientState;
-import pgring.protocol.OwnQuery;
-import pgring.protocol.Parameters;
-import pgring.protocol.ServerSettings;
+import pgring.relay.ServerSession;
+import pgring.state.ClientState;
+import pgring.state.ServerSettings;
+import pgring.wire.Parameters;
 import pgring.wire.PgError;
 import pgring.wire.SqlState;
 
@@ -23,10 +24,10 @@ public final class PooledQuery implements Waiter {
     private final ShardContext context;
     private final Pool pool;
     private final OwnQuery query;
-    private final ServerSettings.Outcome then;
+    private final ServerSession.Outcome then;
     private final ClientState nobody;
 
-    private PooledQuery(ShardContext context, Pool pool, OwnQuery query, ServerSettings.Outcome then) {
+    private PooledQuery(ShardContext context, Pool pool, OwnQuery query, ServerSession.Outcome then) {
         this.context = context;
         this.pool = pool;
         this.query = query;
@@ -36,21 +37,21 @@ public final class PooledQuery implements Waiter {
     }
 
     public static void run(
-            ShardContext context, DatabaseConfig database, String user, OwnQuery query, ServerSettings.Outcome then) {
+            ShardContext context, DatabaseConfig database, String user, OwnQuery query, ServerSession.Outcome then) {
         Pool pool = context.commons.catalog.retain(database, user);
-        context.pools.of(pool).request(new PooledQuery(context, pool, query, then).ticket, null);
+        context.pools.of(pool).request(new PooledQuery(context, pool, query, then).ticket);
     }
 
     @Override
     public boolean prefers(PooledServer server) {
-        return ((ServerConnection) server).exchange().settings().suit(nobody);
+        return ((ServerConnection) server).session().settings().suit(nobody);
     }
 
     @Override
     public void onAssigned(PooledServer assigned) {
         ServerConnection server = (ServerConnection) assigned;
-        ServerSettings settings = server.exchange().settings();
-        InternalQuery.run(server, done -> settings.applyFor(nobody, done), failure -> {
+        ServerSettings settings = server.session().settings();
+        InternalQuery.run(server, done -> server.session().restore(nobody, done), failure -> {
             if (failure != null) {
                 server.retire("cannot reset the session: " + failure.message());
                 end(failure);

@@ -15,24 +15,25 @@ import pgring.context.Watched;
 import pgring.control.ConnectionInfo;
 import pgring.control.ConnectionState;
 import pgring.io.Socket;
+import pgring.pipeline.OwnQuery;
 import pgring.pool.Permit;
 import pgring.pool.Pool;
 import pgring.pool.PooledServer;
-import pgring.protocol.Exchange;
-import pgring.protocol.OwnQuery;
-import pgring.protocol.Parameters;
+import pgring.relay.Conversation;
+import pgring.relay.ServerSession;
 import pgring.transport.Link;
 import pgring.transport.LinkOwner;
 import pgring.wire.ByteSink;
-import pgring.wire.Frame;
+import pgring.wire.ClientMessage;
 import pgring.wire.FrameSplitter;
 import pgring.wire.Frames;
+import pgring.wire.Parameters;
 import pgring.wire.PgError;
 import pgring.wire.SqlState;
 
 /** A server that has logged in, until it is told to go. It belongs to one shard at a time. */
-public final class ServerConnection implements PooledServer, LinkOwner, Exchange.Events, Watched, ServerState {
-    private static final byte[] TERMINATE = Frames.of('X', new byte[0]);
+public final class ServerConnection implements PooledServer, LinkOwner, Watched, ServerState {
+    private static final byte[] TERMINATE = Frames.of(ClientMessage.TERMINATE, new byte[0]);
 
     private enum Phase {
         /** Not yet counted by its pool. */
@@ -52,7 +53,8 @@ public final class ServerConnection implements PooledServer, LinkOwner, Exchange
     private final Pool pool;
     private final Backend backend;
     private final Link link;
-    private final Exchange exchange;
+    private final ServerSession session;
+    private final Conversation conversation;
     private final Retirement retirement;
     private final Membership membership;
     private final Cancels cancels;
@@ -65,7 +67,6 @@ public final class ServerConnection implements PooledServer, LinkOwner, Exchange
     private Borrower borrower = Borrower.NOBODY;
     private @Nullable ByteSink relay;
     private String replication = "none";
-    private @Nullable PgError fatal;
 
     private long phaseSinceNs;
     private long usedNs;
@@ -79,7 +80,9 @@ public final class ServerConnection implements PooledServer, LinkOwner, Exchange
         pool = permit.pool();
         link = backend.link();
         localAddress = link.socket().localAddress();
-        exchange = new Exchange(backend.id(), pool.key().user(), backend.reported(), link, this, context.workspace);
+        session = new ServerSession(
+                backend.id(), pool.key().user(), backend.reported(), link, frame -> borrower.onNotification(frame));
+        conversation = new Conversation(session);
         retirement = new Retirement(context, pool, target, backend.endpoint());
         membership = new Membership(this, pool, retirement);
         cancels = new Cancels(backend);
@@ -90,8 +93,13 @@ public final class ServerConnection implements PooledServer, LinkOwner, Exchange
         link.handTo(this);
     }
 
-    public Exchange exchange() {
-        return exchange;
+    public ServerSession session() {
+        return session;
+    }
+
+    /** That of the client that has borrowed it, or of the next. */
+    public Conversation conversation() {
+        return conversation;
     }
 
     public Link link() {
@@ -132,6 +140,16 @@ public final class ServerConnection implements PooledServer, LinkOwner, Exchange
         return retirement.due(context.nowNs(), true) != null;
     }
 
+    @Override
+    public void reserve() {
+        borrow(Borrower.NOBODY);
+    }
+
+    @Override
+    public boolean isClosed() {
+        return phase == Phase.CLOSED;
+    }
+
     public void borrow(Borrower newBorrower) {
         borrower = newBorrower;
         phase = Phase.BORROWED;
@@ -156,6 +174,7 @@ public final class ServerConnection implements PooledServer, LinkOwner, Exchange
     }
 
     /** A client has only been greeted with this server's parameters, which is not the one use of a lifetime of 0. */
+    @Override
     public void giveBackUnused() {
         usedNs = context.nowNs();
         membership.release(false);
@@ -198,12 +217,13 @@ public final class ServerConnection implements PooledServer, LinkOwner, Exchange
         phase = Phase.CLOSED;
         borrower = Borrower.NOBODY;
         watchNode.unlink();
-        exchange.abandon();
+        conversation.abandon();
         membership.leave();
-        if (relay == null && exchange.isBetweenRequests()) {
+        if (relay == null && conversation.isBetweenRequests()) {
             link.send(TERMINATE);
         }
-        boolean atWork = fatal == null && (exchange.owesClient() || exchange.isRunningOwnQuery());
+        boolean atWork =
+                session.pipeline().fatalError() == null && !session.pipeline().isEmpty();
         new ClosingServer(context, link, permit, retirement, atWork ? cancels : null).start();
     }
 
@@ -221,11 +241,12 @@ public final class ServerConnection implements PooledServer, LinkOwner, Exchange
             relay.forward(buffer, offset, length);
             return length;
         }
-        return splitter.split(buffer, offset, length, exchange.responses());
+        return splitter.split(buffer, offset, length, session.pipeline());
     }
 
     @Override
     public void afterInput() {
+        PgError fatal = session.pipeline().fatalError();
         if (fatal != null) {
             kill(fatal);
         } else {
@@ -233,7 +254,7 @@ public final class ServerConnection implements PooledServer, LinkOwner, Exchange
         }
     }
 
-    /** A server's input waits only for the rest of a message, whose size the exchange bounds. */
+    /** A server's input waits only for the rest of a message, whose size the pipeline bounds. */
     @Override
     public int bytesNeeded(DirectBuffer buffer, int offset, int length) {
         return Integer.MAX_VALUE;
@@ -254,29 +275,6 @@ public final class ServerConnection implements PooledServer, LinkOwner, Exchange
     @Override
     public void onCongestion(boolean congested) {
         borrower.onServerCongestion(congested);
-    }
-
-    @Override
-    public void onReady(boolean transactionEnded) {
-        borrower.onReady(transactionEnded);
-    }
-
-    @Override
-    public void onError(PgError error) {
-        if (error.isFatal()) {
-            fatal = error;
-        }
-        borrower.onError(error);
-    }
-
-    @Override
-    public void onStatementEvent(Exchange.StatementEvent event) {
-        borrower.onStatementEvent(event);
-    }
-
-    @Override
-    public void onNotification(Frame frame) {
-        borrower.onNotification(frame);
     }
 
     @Override
@@ -315,8 +313,9 @@ public final class ServerConnection implements PooledServer, LinkOwner, Exchange
             retirement.onAddressDropped();
         }
         if (phase == Phase.IDLE) {
+            session.pipeline().trim();
             membership.reviewIdle(heardNs);
-        } else if (!exchange.isRunningOwnQuery()) {
+        } else if (!session.isRunningOwnQuery()) {
             heardNs = context.nowNs();
         } else if (context.hasPassed(
                 Math.max(heardNs, phaseSinceNs), context.config().get(Keys.SERVER_CONNECT_TIMEOUT))) {
@@ -344,7 +343,7 @@ public final class ServerConnection implements PooledServer, LinkOwner, Exchange
                 requireNonNull(state()),
                 pool.key().database(),
                 pool.key().user(),
-                Parameters.readable(requireNonNullElse(exchange.reported().get("application_name"), "")),
+                Parameters.readable(requireNonNullElse(session.reported().get("application_name"), "")),
                 replication,
                 backend.address(),
                 localAddress,
@@ -356,7 +355,7 @@ public final class ServerConnection implements PooledServer, LinkOwner, Exchange
                 borrower.clientId(),
                 backend.key() == null ? 0 : backend.key().pid(),
                 link.tlsDescription(),
-                exchange.cachedStatements(),
+                session.statements().count(),
                 Set.of(),
                 link.unsentBytes());
     }
@@ -370,6 +369,10 @@ public final class ServerConnection implements PooledServer, LinkOwner, Exchange
     }
 
     void becomeIdle() {
+        assert conversation.isOver() && conversation.isQuiet()
+                : "a server is released while something is owed or unsynced";
+        assert !session.pipeline().isInTransaction() : "a server is released in a transaction";
+        assert !isBeingCancelled() : "a server is released while it is being cancelled";
         borrower = Borrower.NOBODY;
         phase = Phase.IDLE;
     }
@@ -377,7 +380,7 @@ public final class ServerConnection implements PooledServer, LinkOwner, Exchange
     void arrive(Servers newServers, Socket socket) {
         servers = newServers;
         context = newServers.context;
-        exchange.moveTo(context.workspace);
+
         link.adopt(context.transport, socket);
         context.watch(this);
         link.resume();
@@ -390,7 +393,7 @@ public final class ServerConnection implements PooledServer, LinkOwner, Exchange
     void runThen(OwnQuery query, String failure, Runnable then) {
         membership.promiseReturn();
         InternalQuery.run(this, query, error -> {
-            if (error == null && !exchange.isInTransaction()) {
+            if (error == null && !session.pipeline().isInTransaction()) {
                 then.run();
             } else if (phase == Phase.BORROWED) {
                 name().warn(failure + ": " + (error == null ? "it left a transaction open" : error.message()));

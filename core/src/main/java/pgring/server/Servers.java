@@ -8,7 +8,7 @@ import pgring.io.Socket;
 import pgring.mail.ShardMessage;
 import pgring.pool.ConductorMessage;
 import pgring.pool.Permit;
-import pgring.protocol.CancelKey;
+import pgring.startup.CancelKey;
 import pgring.wire.PgError;
 
 /** Opens and takes in one shard's server connections. */

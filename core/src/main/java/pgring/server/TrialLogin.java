@@ -13,10 +13,10 @@ import pgring.config.DatabaseConfig;
 import pgring.config.Endpoint;
 import pgring.config.Keys;
 import pgring.context.Watched;
+import pgring.pipeline.OwnQuery;
 import pgring.pool.Permit;
 import pgring.pool.Pool;
-import pgring.protocol.OwnQuery;
-import pgring.protocol.Parameters;
+import pgring.wire.Parameters;
 import pgring.wire.PgError;
 import pgring.wire.SqlState;
 
@@ -85,7 +85,7 @@ public final class TrialLogin implements Opening.Outcome, Watched {
         openedNs = servers.context.nowNs();
         servers.context.watch(this);
         String description =
-                "PostgreSQL " + requireNonNullElse(opened.exchange().reported().get("server_version"), "")
+                "PostgreSQL " + requireNonNullElse(opened.session().reported().get("server_version"), "")
                         + (opened.link().tls() == null
                                 ? " without TLS"
                                 : " over " + opened.link().tlsDescription());

@@ -4,7 +4,7 @@ import java.net.SocketAddress;
 import org.jspecify.annotations.Nullable;
 import pgring.auth.Secret;
 import pgring.context.ConnectionName;
-import pgring.protocol.LoginRequest;
+import pgring.startup.LoginRequest;
 import pgring.transport.Link;
 
 /**

@@ -12,16 +12,16 @@ import pgring.context.ConnectionName;
 import pgring.context.Described;
 import pgring.context.ShardContext;
 import pgring.control.ConnectionInfo;
-import pgring.io.Socket;
 import pgring.metrics.PinReason;
 import pgring.pool.Pool;
-import pgring.protocol.CancelKey;
-import pgring.protocol.Parameters;
+import pgring.startup.CancelKey;
 import pgring.transport.Link;
 import pgring.transport.LinkOwner;
 import pgring.wire.Frames;
 import pgring.wire.MessageWriter;
+import pgring.wire.Parameters;
 import pgring.wire.PgError;
+import pgring.wire.ServerMessage;
 import pgring.wire.SqlState;
 
 /** What every client that has logged in has: a name, a cancel key, a place among the limits, and an end. */
@@ -33,23 +33,25 @@ public abstract sealed class Client implements LinkOwner, Described
     final Link link;
     final ConnectionName name;
     final long bornNs;
-    Sessions sessions;
+    ClientShard shard;
+    ShardContext context;
     long requestNs;
 
     private final Chain.Node<Client> node = new Chain.Node<>(this);
     private final SocketAddress localAddress;
     private @Nullable CancelKey key;
-    private volatile int shard;
+    private volatile int shardIndex;
     private boolean closed;
 
-    Client(Sessions sessions, AuthenticatedLogin login) {
-        this.sessions = sessions;
+    Client(ClientShard shard, AuthenticatedLogin login) {
+        this.shard = shard;
+        context = shard.context;
         link = login.link();
         name = login.name();
         localAddress = login.localAddress();
         bornNs = login.bornNs();
-        requestNs = sessions.context.nowNs();
-        shard = sessions.context.index;
+        requestNs = context.nowNs();
+        shardIndex = context.index;
     }
 
     public final long id() {
@@ -65,7 +67,7 @@ public abstract sealed class Client implements LinkOwner, Described
     /** Tells the client why, and closes. */
     public final void fail(PgError error) {
         if (!closed) {
-            name.logError(sessions.context, error);
+            name.logError(context, error);
             close(error.message(), canBeTold() ? error : null);
         }
     }
@@ -87,7 +89,7 @@ public abstract sealed class Client implements LinkOwner, Described
     abstract void cancel(Runnable then);
 
     /** Gives back what it holds. */
-    abstract void onEnded();
+    abstract void onEnded(String reason);
 
     /** Whether an error can be sent now without landing inside another message. */
     boolean canBeTold() {
@@ -95,9 +97,8 @@ public abstract sealed class Client implements LinkOwner, Described
     }
 
     final void start(AuthenticatedLogin login) {
-        ShardContext context = sessions.context;
-        sessions.clients.add(node);
-        key = sessions.registry.enrol(
+        shard.clients.add(node);
+        key = shard.registry.enrol(
                 this, context.config().get(Keys.PEER_ID), login.request().cancelSecretBytes(), context.random);
         link.handTo(this);
         if (key == null) {
@@ -110,7 +111,7 @@ public abstract sealed class Client implements LinkOwner, Described
     /** Ends the login. The caller has written the ParameterStatus messages. */
     final void sendKeyAndReady(MessageWriter out) {
         requireNonNull(key).writeKeyData(out);
-        out.readyForQuery('I').sendTo(link);
+        out.readyForQuery(ServerMessage.IDLE).sendTo(link);
     }
 
     final void close(String reason) {
@@ -128,23 +129,23 @@ public abstract sealed class Client implements LinkOwner, Described
             return;
         }
         closed = true;
-        shard = NO_SHARD;
-        name.logClose(sessions.context, reason, bornNs);
+        shardIndex = NO_SHARD;
+        name.logClose(context, reason, bornNs);
         node.unlink();
         if (lastWord != null) {
             link.send(Frames.error(lastWord.asFatal()));
         }
         link.close();
-        sessions.registry.remove(requireNonNull(name.database()), requireNonNull(name.user()), key);
-        onEnded();
+        shard.registry.remove(requireNonNull(name.database()), requireNonNull(name.user()), key);
+        onEnded(reason);
     }
 
     final boolean isClosed() {
         return closed;
     }
 
-    final int shard() {
-        return shard;
+    final int shardIndex() {
+        return shardIndex;
     }
 
     final boolean hasKey(CancelKey presented) {
@@ -152,16 +153,16 @@ public abstract sealed class Client implements LinkOwner, Described
     }
 
     final void leaveShard() {
-        shard = NO_SHARD;
+        shardIndex = NO_SHARD;
         node.unlink();
         link.detach();
     }
 
-    final void joinShard(Sessions newSessions, Socket socket) {
-        sessions = newSessions;
-        sessions.clients.add(node);
-        link.adopt(sessions.context.transport, socket);
-        shard = sessions.context.index;
+    final void joinShard(ClientShard newShard) {
+        shard = newShard;
+        context = newShard.context;
+        shard.clients.add(node);
+        shardIndex = context.index;
     }
 
     /** The parts of a description that differ between kinds of client. */
@@ -175,7 +176,6 @@ public abstract sealed class Client implements LinkOwner, Described
             Set<PinReason> pins) {}
 
     final ConnectionInfo describe(Details details) {
-        ShardContext context = sessions.context;
         return new ConnectionInfo(
                 name.id(),
                 context.index,

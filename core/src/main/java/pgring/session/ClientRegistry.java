@@ -13,7 +13,7 @@ import pgring.config.Keys;
 import pgring.control.Console;
 import pgring.pool.Limits;
 import pgring.pool.NamedCounts;
-import pgring.protocol.CancelKey;
+import pgring.startup.CancelKey;
 import pgring.wire.PgError;
 import pgring.wire.SqlState;
 

@@ -9,23 +9,26 @@ import pgring.control.Console;
 import pgring.control.Conversation;
 import pgring.io.Offload;
 import pgring.pool.Pool;
+import pgring.wire.ClientMessage;
 import pgring.wire.Frame;
-import pgring.wire.FrameHandler;
+import pgring.wire.FrameConsumer;
 import pgring.wire.FrameSplitter;
 import pgring.wire.MessageWriter;
+import pgring.wire.Offer;
 import pgring.wire.ProtocolViolation;
+import pgring.wire.ServerMessage;
 import pgring.wire.SqlState;
 
 /** Carries a client's messages to the console, one at a time, and the replies back. */
-final class ConsoleClient extends Client implements FrameHandler {
+final class ConsoleClient extends Client implements FrameConsumer {
     private final Console console;
     private final Conversation conversation;
     private final String application;
     private final FrameSplitter splitter = new FrameSplitter();
     private boolean busy = true;
 
-    ConsoleClient(Sessions sessions, AuthenticatedLogin login, Console console) {
-        super(sessions, login);
+    ConsoleClient(ClientShard shard, AuthenticatedLogin login, Console console) {
+        super(shard, login);
         this.console = console;
         conversation = console.open(login.request().user(), login.ownUnixAccount());
         application = applicationOf(login.request().settings());
@@ -42,23 +45,26 @@ final class ConsoleClient extends Client implements FrameHandler {
     }
 
     @Override
-    public boolean onFrameStart(Frame frame) {
+    public Offer onFrameStart(Frame frame) {
         if (frame.length() > Console.MAX_MESSAGE_BYTES) {
             throw new ProtocolViolation(SqlState.LIMIT_EXCEEDED, "console message too long");
         }
-        if (busy || isClosed() || link.isCongested() || !frame.isWhole()) {
-            return false;
+        if (busy || isClosed() || link.isCongested()) {
+            return Offer.MUST_WAIT;
+        }
+        if (!frame.isWhole()) {
+            return Offer.NEEDS_BYTES;
         }
         byte type = frame.type();
-        if (type == 'X') {
+        if (type == ClientMessage.TERMINATE) {
             close("client close request");
-            return false;
+            return Offer.MUST_WAIT;
         }
         byte[] body = frame.copyBody();
         busy = true;
-        requestNs = sessions.context.nowNs();
-        sessions.context.offload(Offload.Kind.CONSOLE, () -> conversation.onMessage(type, body), this::onReply);
-        return true;
+        requestNs = context.nowNs();
+        context.offload(Offload.Kind.CONSOLE, () -> conversation.onMessage(type, body), this::onReply);
+        return Offer.TAKEN;
     }
 
     @Override
@@ -83,10 +89,12 @@ final class ConsoleClient extends Client implements FrameHandler {
 
     @Override
     void begin(AuthenticatedLogin login) {
-        MessageWriter out = sessions.context.workspace.writer;
+        MessageWriter out = context.workspace.writer;
         console.parameters()
-                .forEach(
-                        (key, value) -> out.begin('S').string(key).string(value).end());
+                .forEach((key, value) -> out.begin(ServerMessage.PARAMETER_STATUS)
+                        .string(key)
+                        .string(value)
+                        .end());
         sendKeyAndReady(out);
         busy = false;
         link.resume();
@@ -99,7 +107,7 @@ final class ConsoleClient extends Client implements FrameHandler {
     }
 
     @Override
-    void onEnded() {
+    void onEnded(String reason) {
         conversation.close();
     }
 

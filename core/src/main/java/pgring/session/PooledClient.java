@@ -5,181 +5,776 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.agrona.DirectBuffer;
 import org.jspecify.annotations.Nullable;
 import pgring.collect.Chain;
+import pgring.config.Config;
 import pgring.config.Keys;
+import pgring.config.PoolMode;
 import pgring.config.PoolSettings;
 import pgring.context.Watched;
 import pgring.control.ConnectionInfo;
 import pgring.control.ConnectionState;
 import pgring.io.AddressText;
 import pgring.io.Socket;
+import pgring.listen.ClientChannels;
+import pgring.log.Log;
 import pgring.metrics.PinReason;
 import pgring.pool.Pool;
 import pgring.pool.PoolSpec;
+import pgring.pool.PooledServer;
 import pgring.pool.Route;
 import pgring.pool.ShardPool;
+import pgring.pool.Ticket;
+import pgring.pool.Waiter;
 import pgring.pool.Welcomes;
-import pgring.protocol.ClientState;
-import pgring.protocol.Parameters;
+import pgring.relay.Conversation;
+import pgring.relay.RefusedRequest;
+import pgring.relay.ServerlessAnswers;
+import pgring.replica.ReplicaReads;
+import pgring.server.Borrower;
+import pgring.server.Recovery;
 import pgring.server.ServerConnection;
+import pgring.state.ClientState;
+import pgring.wire.ClientMessage;
 import pgring.wire.Frame;
-import pgring.wire.FrameHandler;
+import pgring.wire.FrameConsumer;
 import pgring.wire.FrameSplitter;
+import pgring.wire.Frames;
 import pgring.wire.MessageWriter;
+import pgring.wire.Offer;
+import pgring.wire.Parameters;
 import pgring.wire.PgError;
 import pgring.wire.ProtocolViolation;
 import pgring.wire.SqlState;
 
-/** An application's connection. It borrows a server when it has something to ask, and owns no buffer while it is idle. */
-public final class PooledClient extends Client implements FrameHandler, Watched {
+/**
+ * An application's connection. It borrows a server when it has something to ask, and owns no buffer while it is idle.
+ *
+ * <p>Its {@link ClientPhase} changes only in {@link #enter}. Events record a fact, and {@link #advance} acts on the facts, so
+ * an event that arrives in the midst of a step waits for that step's end.
+ */
+public final class PooledClient extends Client
+        implements FrameConsumer, Watched, Waiter, Borrower, Conversation.Observer, ClientChannels.Listener {
     private static final PgError SHUTTING_DOWN = PgError.fatal(SqlState.ADMIN_SHUTDOWN, "server shutting down");
+    private static final byte[] QUEUED_NOTICE =
+            Frames.notice(PgError.notice("No server connection available in postgres backend, client being queued"));
 
-    final ClientState session;
-    final Wait wait = new Wait(this);
-
-    /** This shard's part of the client's pool. */
-    ShardPool home;
-
-    Route route;
-
-    @Nullable
-    Listening listening;
-
-    /** How many servers in a row have failed to take the client's settings. */
-    int failedPreparations;
+    /** How many servers in a row may fail before the client's request has reached one. */
+    private static final int MAX_FAILED_SERVERS = 3;
 
     private final Pool pool;
     private final int seat;
+    private final ClientState session;
+    private final ReplicaReads replicas;
+    private final Ticket ticket = new Ticket(this);
+    private final RequestClock clock = new RequestClock();
     private final FrameSplitter splitter = new FrameSplitter();
-    private Chain.@Nullable Node<Watched> watchNode;
-    private @Nullable Loan loan;
+
+    private ClientPhase phase = ClientPhase.LOGIN;
+
+    /** This shard's part of the client's pool. */
+    private ShardPool home;
+
+    private Route route;
     private String application;
-    private boolean welcomed;
+    private @Nullable ServerConnection server;
+    private @Nullable RefusedRequest refusal;
+    private @Nullable ClientChannels channels;
+    private Chain.@Nullable Node<Watched> watchNode;
 
-    /** Whether it has yet to move to the route of its application_name. */
-    private boolean renamed;
+    /** The parameters that {@link #application} was taken from, and the pins that have been counted. */
+    private Parameters toldBefore = Parameters.NONE;
 
-    /** Whether {@link #requestNs} is the start of a request that has yet to reach a server. */
-    private boolean requesting;
+    private int countedPins;
+    private long countedSentBytes;
+    private int failedServers;
 
-    PooledClient(Sessions sessions, AuthenticatedLogin login, Pool pool) {
-        super(sessions, login);
+    // Facts for advance().
+
+    /** The error that the connection ends with. If it is the server's, the client has been sent it. */
+    private @Nullable PgError fatalError;
+
+    private @Nullable PgError serverLoss;
+
+    /** A cancel request came before the query had reached its server. */
+    private boolean cancelled;
+
+    /** Input that had to wait may now be able to go on. */
+    private boolean mayTakeInput;
+
+    /** The pool is exhausted, so a Parse that comes by itself is accepted unchecked. */
+    private boolean parsesUnchecked;
+
+    /** Others want the server, so the client's next batch waits for the earlier ones, and the loan can end. */
+    private boolean mustYield;
+
+    private boolean advancing;
+
+    PooledClient(ClientShard shard, AuthenticatedLogin login, Pool pool) {
+        super(shard, login);
         this.pool = pool;
-        seat = sessions.registry.nextSeat();
-        home = sessions.context.pools.of(pool);
+        seat = shard.registry.nextSeat();
+        home = context.pools.of(pool);
         Parameters startup = login.request().settings();
         route = pool.joinRoute(Parameters.readable(applicationOf(startup)));
-        if (sessions.context.config().get(Keys.APPLICATION_NAME_ADD_HOST)) {
+        if (context.config().get(Keys.APPLICATION_NAME_ADD_HOST)) {
             String given = requireNonNullElse(startup.get("application_name"), "app");
             startup = startup.with("application_name", given + " - " + AddressText.of(name.address()));
         }
         application = applicationOf(startup);
         session = new ClientState(id(), startup, pool.spec().rules());
+        replicas = new ReplicaReads(pool, session, link);
     }
+
+    // Logging in
 
     @Override
-    public Pool pool() {
-        return pool;
+    void begin(AuthenticatedLogin login) {
+        Welcomes welcomes = pool.welcomes();
+        // Without a live server, what was learned may be from before an upgrade.
+        Parameters known = pool.liveServers() == 0 ? null : welcomes.find(session.settings(), context.nowNs());
+        if (known != null) {
+            welcome(known);
+        } else {
+            askForWelcome(welcomes.guess(session.settings()) != null);
+        }
+        advance();
     }
 
-    public Set<String> statementTexts() {
-        return session.statementTexts();
-    }
-
-    @Override
-    public void review() {
-        wait.review();
-        if (pool.spec().removed()) {
-            fail(PgError.fatal(SqlState.UNKNOWN_DATABASE, "database removed"));
-        } else if (waitsInVain() || (sessions.registry.isLastCall() && isBetweenTransactions() && !wait.isOn())) {
-            fail(SHUTTING_DOWN);
-        } else if (settings().clientIdleTimeoutNs() > 0) {
-            sessions.context.watch(this);
+    /** Asks for a server to say what a client with these startup parameters should be told. */
+    private void askForWelcome(boolean canDoWithout) {
+        clock.beginWait(context.nowNs());
+        home.request(ticket);
+        if (canDoWithout) {
+            ticket.giveUpWhenExhausted();
         }
     }
 
+    private void welcome(Parameters reported) {
+        MessageWriter out = context.workspace.writer;
+        session.tell(reported, out);
+        sendKeyAndReady(out);
+        toldBefore = reported;
+        application = applicationOf(reported);
+        endWait();
+        becomeIdle("logged in");
+        review();
+    }
+
+    // The client's input
+
     @Override
     public int onInput(DirectBuffer buffer, int offset, int length) {
-        int taken = welcomed ? splitter.split(buffer, offset, length, this) : 0;
+        int taken = phase.isLoggingIn() ? 0 : splitter.split(buffer, offset, length, this);
         home.counters().onReceived(taken);
         return taken;
     }
 
     @Override
-    public boolean onFrameStart(Frame frame) {
-        if (!link.isOpen()) {
-            return false;
+    public Offer onFrameStart(Frame frame) {
+        if (phase == ClientPhase.CLOSED || phase == ClientPhase.MOVING) {
+            return Offer.MUST_WAIT;
         }
-        if (frame.type() == 'X') {
-            if (loan == null || !loan.isAnswering()) {
+        if (frame.type() == ClientMessage.TERMINATE) {
+            if (server == null || !conversation().finishRequests()) {
                 onGoodbye();
             }
-            return false;
+            return Offer.MUST_WAIT;
         }
-        if (frame.type() == 'Q' && sessions.context.config().get(Keys.DISABLE_PQEXEC)) {
+        if (frame.type() == ClientMessage.QUERY && context.config().get(Keys.DISABLE_PQEXEC)) {
             throw new ProtocolViolation("PQexec disallowed");
         }
-        if (loan == null) {
-            // Answers must not pile up for a client that does not read them.
-            if (wait.isQueued() || link.isCongested()) {
-                return false;
-            }
-            // It moves only once it has something to ask, so that a storm of idle clients stays off the busy shards.
-            if (listening == null && pool.shardFor(seat) != sessions.context.index) {
-                unwatch();
-                sessions.context.counters.onClientHandOver();
-                leaveShard();
-                return false;
-            }
-            if (wait.onFrame(frame)) {
-                onRequestAnswered();
-                return true;
-            }
-            if (waitsInVain()) {
-                fail(SHUTTING_DOWN);
+        // Answers must not pile up for a client that does not read them.
+        if (server == null && link.isCongested()) {
+            return Offer.MUST_WAIT;
+        }
+        if (phase == ClientPhase.IDLE || phase == ClientPhase.AWAITING_REPLICA) {
+            Offer offer = offerWithoutServer(frame);
+            if (offer != Offer.MUST_WAIT) {
+                return offer;
             }
         }
-        return loan != null && loan.offer(frame);
+        return switch (phase) {
+            case SERVING, HOLDING -> offerToServer(frame);
+            case REFUSED -> offerToRefusal(frame);
+            default -> Offer.MUST_WAIT;
+        };
     }
 
     @Override
     public void onFrameRest(DirectBuffer buffer, int offset, int length, boolean last) {
-        if (loan != null) {
-            loan.offerRest(buffer, offset, length, last);
+        if (server != null) {
+            clock.onRequest(context.nowNs());
+            conversation().offerRest(buffer, offset, length, last);
+        } else if (refusal != null) {
+            refusal.onFrameRest(buffer, offset, length, last);
+            endRefusalIfOver();
         }
     }
 
     @Override
     public void afterInput() {
-        if (loan != null) {
-            loan.afterRequests();
-        }
+        shard.relayed |= server != null;
+        advance();
     }
 
     @Override
     public int bytesNeeded(DirectBuffer buffer, int offset, int length) {
-        return loan == null
+        return server == null
                 ? 0
                 : session.bytesNeededOf(buffer.getByte(offset), buffer.getInt(offset + 1, BIG_ENDIAN) + 1);
     }
 
+    /** Requests in front of a Terminate run to their end, even if nobody is left to read their answers. */
+    @Override
+    public boolean finishesInput(DirectBuffer buffer, int offset, int length) {
+        boolean saidGoodbye = splitter.leadsTo(ClientMessage.TERMINATE, buffer, offset, length);
+        if (saidGoodbye && phase == ClientPhase.MOVING) {
+            joinShard(shard);
+            enter(ClientPhase.IDLE, "its socket has closed");
+        }
+        return saidGoodbye;
+    }
+
     @Override
     public void onCongestion(boolean congested) {
-        if (!congested && listening != null && isBetweenTransactions()) {
-            listening.deliverHeld();
+        if (!congested && channels != null) {
+            channels.onDrained();
         }
-        if (loan != null) {
-            loan.onClientCongestion(congested);
+        if (server != null) {
+            throttleServer();
         } else if (!congested) {
             link.resume();
         }
     }
 
+    /** Answers the frame if that needs no server. Otherwise it asks for one, and the frame must wait for the next phase. */
+    private Offer offerWithoutServer(Frame frame) {
+        // It moves only once it has something to ask, so that a storm of idle clients stays off the busy shards.
+        if (phase == ClientPhase.IDLE && channels == null && link.isOpen() && pool.shardFor(seat) != context.index) {
+            enter(ClientPhase.MOVING, "its pool is on another shard");
+            unwatch();
+            context.counters.onClientHandOver();
+            leaveShard();
+            return Offer.MUST_WAIT;
+        }
+        parsesUnchecked &= ServerlessAnswers.isParseOrClose(frame.type());
+        return switch (shard.answers.answer(session, frame, parsesUnchecked, link)) {
+            case ANSWERED -> {
+                endWait();
+                yield Offer.DROPPED;
+            }
+            case FAILED -> {
+                endWait();
+                refusal = RefusedRequest.afterError(session, link, context.workspace);
+                enter(ClientPhase.REFUSED, "its Parse has failed");
+                yield Offer.DROPPED;
+            }
+            case NEEDS_BYTES -> Offer.NEEDS_BYTES;
+            case NEEDS_SERVER -> {
+                ask(frame);
+                advance();
+                yield parsesUnchecked && phase == ClientPhase.IDLE ? offerWithoutServer(frame) : Offer.MUST_WAIT;
+            }
+        };
+    }
+
+    private Offer offerToServer(Frame frame) {
+        Conversation conversation = conversation();
+        if (replicas.holdsBack() || (mustYield && conversation.owesClient() && conversation.canFinishAlone())) {
+            return Offer.MUST_WAIT;
+        }
+        boolean keptByPin = countedPins != 0 && isAtRest();
+        Offer offer = conversation.offer(frame);
+        if (offer.isConsumed()) {
+            replicas.onTaken(frame, keptByPin, home.counters());
+            endWait();
+        }
+        if (offer.isConsumed() || conversation.owesClient()) {
+            clock.onRequest(context.nowNs());
+            if (phase == ClientPhase.HOLDING) {
+                enter(ClientPhase.SERVING, "a request has come");
+            }
+        }
+        return offer;
+    }
+
+    private Offer offerToRefusal(Frame frame) {
+        Offer offer = requireNonNull(refusal).onFrameStart(frame);
+        requestNs = context.nowNs();
+        endRefusalIfOver();
+        return offer;
+    }
+
+    private void endRefusalIfOver() {
+        if (requireNonNull(refusal).isOver()) {
+            refusal = null;
+            enter(ClientPhase.IDLE, "the refused request is over");
+        }
+    }
+
+    // Getting a server
+
+    private void ask(Frame frame) {
+        session.follow(pool.spec().rules());
+        if (!clock.isWaiting()) {
+            requestNs = context.nowNs();
+            clock.beginWait(requestNs);
+        }
+        switch (replicas.choose(shard.replicas, home, frame, phase == ClientPhase.AWAITING_REPLICA)) {
+            case PRIMARY -> ask(home, frame);
+            case REPLICA -> ask(context.pools.of(requireNonNull(replicas.replica())), frame);
+            case REJECT -> refuse(RefusalCause.NO_REPLICA);
+            case WAIT -> {
+                context.watch(this);
+                if (phase == ClientPhase.IDLE) {
+                    enter(ClientPhase.AWAITING_REPLICA, "no replica qualifies yet");
+                }
+            }
+        }
+        if (waitsInVain()) {
+            fail(SHUTTING_DOWN);
+        }
+    }
+
+    private void ask(ShardPool asked, Frame frame) {
+        boolean bareParse = ServerlessAnswers.isBareParse(session, frame);
+        if (bareParse && asked.isExhausted()) {
+            parsesUnchecked = true;
+            if (phase != ClientPhase.IDLE) {
+                enter(ClientPhase.IDLE, "the pool is exhausted");
+            }
+            return;
+        }
+        switch (asked.request(ticket, route.on(context.index))) {
+            case GRANTED -> take((ServerConnection) ticket.takeServer());
+            case POOL_FULL -> refuse(RefusalCause.POOL_FULL);
+            case ROUTE_FULL -> refuse(RefusalCause.ROUTE_FULL);
+            case QUEUED -> {
+                enter(ClientPhase.QUEUED, pool.isPaused() ? "the pool is paused" : "no server is free for it");
+                if (bareParse) {
+                    ticket.giveUpWhenExhausted();
+                }
+            }
+        }
+    }
+
     @Override
-    public void onDetached(Socket socket) {
-        sessions.context.post(pool.shardFor(seat), new SessionMessage.Arrival(this, socket));
+    public boolean prefers(PooledServer candidate) {
+        return ((ServerConnection) candidate).session().settings().suit(session);
+    }
+
+    @Override
+    public void onAssigned(PooledServer assigned) {
+        take((ServerConnection) assigned);
+        advance();
+    }
+
+    @Override
+    public void onExhausted() {
+        if (phase == ClientPhase.LOGIN) {
+            welcome(requireNonNull(pool.welcomes().guess(session.settings())));
+        } else {
+            parsesUnchecked = true;
+            askAgain("the pool is exhausted");
+        }
+        advance();
+    }
+
+    @Override
+    public void onNoServer(PgError error) {
+        if (replicas.onNoServer()) {
+            askAgain("its replica has no server");
+        } else if (error.isFatal() || phase == ClientPhase.LOGIN) {
+            fail(error);
+        } else {
+            name.logError(context, error);
+            refuse(error);
+        }
+        advance();
+    }
+
+    @Override
+    public void onStillWaiting(long waitedNs) {
+        reviewWait();
+        if (phase == ClientPhase.QUEUED && replicas.regretsChoice()) {
+            askAgain("its replica no longer qualifies");
+            advance();
+        }
+    }
+
+    private void take(ServerConnection lent) {
+        if (phase != ClientPhase.LOGIN && lent.isDeposed()) {
+            // Its own tick may be 100 ms away, and the new primary has taken writes meanwhile.
+            lent.retire(requireNonNull(lent.outdated()));
+            askAgain("its server is no longer the primary");
+            return;
+        }
+        server = lent;
+        shard.lastBorrowedFrom = pool;
+        cancelled = false;
+        mustYield = false;
+        parsesUnchecked = false;
+        countedPins = 0;
+        countedSentBytes = link.sentBytes();
+        clock.beginLoan(context.nowNs());
+        if (phase == ClientPhase.LOGIN) {
+            enter(ClientPhase.LOGIN_PREPARING, "it has a server");
+        } else {
+            home.counters().onAssignment();
+            home.counters().onWait(clock.waitedNs(context.nowNs()));
+            enter(ClientPhase.PREPARING, "it has a server");
+        }
+        lent.borrow(this);
+        lent.conversation().begin(session);
+    }
+
+    /** The request is still at the head of the input, and is offered once more. */
+    private void askAgain(String reason) {
+        ticket.finish();
+        mayTakeInput = true;
+        if (phase != ClientPhase.IDLE) {
+            enter(ClientPhase.IDLE, reason);
+        }
+    }
+
+    /** Fails the request at the head of the input, which then never runs. */
+    private void refuse(PgError error) {
+        ticket.finish();
+        RefusalCause.count(error, home.counters(), route);
+        replicas.onRequestEnded();
+        endWait();
+        refusal = RefusedRequest.of(error, session, link, context.workspace);
+        mayTakeInput = true;
+        enter(ClientPhase.REFUSED, error.message());
+    }
+
+    private void endWait() {
+        clock.endWait();
+        requestNs = context.nowNs();
+    }
+
+    // The server's events
+
+    @Override
+    public void afterResponses() {
+        shard.relayed = true;
+        home.counters().onSent(link.sentBytes() - countedSentBytes);
+        countedSentBytes = link.sentBytes();
+        clock.onResponse(context.nowNs());
+        mayTakeInput |= phase.isRelaying();
+        advance();
+    }
+
+    @Override
+    public void onReady(boolean transactionEnded) {
+        Conversation conversation = conversation();
+        requestNs = context.nowNs();
+        clock.onReady(home.counters(), requestNs, transactionEnded, conversation.owesClient());
+        if (conversation.mayHaveWritten()) {
+            replicas.onMayHaveWritten(shard.replicas);
+        }
+        if (transactionEnded && !conversation.isQuiet() && !mustYield && mayLoseServer()) {
+            server().acceptEviction();
+            Pool lender = server().pool();
+            mustYield = lender.load() > lender.liveServers() || server().isDueToClose() || shard.registry.isLastCall();
+        }
+        // A transaction that is yet to be settled may have given up channels.
+        if (transactionEnded && channels != null && !conversation.willSettle()) {
+            channels.deliver();
+        } else if (!transactionEnded && pool.spec().settings().poolMode() == PoolMode.STATEMENT) {
+            conversation.abandon();
+            fatalError = PgError.fatal(
+                    SqlState.PROTOCOL_VIOLATION, "transaction blocks not allowed in statement pooling mode");
+        }
+    }
+
+    private boolean mayLoseServer() {
+        return clock.hasUsedTimeSlice(context.nowNs())
+                && countedPins == 0
+                && session.rules().sharesServers();
+    }
+
+    @Override
+    public void onError(PgError error) {
+        if (error.isFatal() && (conversation().isStarting() || replicas.canRepeat())) {
+            // The request will go to another server.
+            conversation().abandon();
+        } else {
+            home.counters().onError(error.sqlState());
+            fatalError = error.isFatal() ? error : fatalError;
+        }
+    }
+
+    @Override
+    public void onServerCongestion(boolean congested) {
+        link.block(congested);
+    }
+
+    @Override
+    public void onServerLost(PgError error) {
+        serverLoss = error;
+        advance();
+    }
+
+    @Override
+    public long clientId() {
+        return id();
+    }
+
+    // The state machine
+
+    private void advance() {
+        if (advancing) {
+            return;
+        }
+        advancing = true;
+        try {
+            boolean more = true;
+            while (more && phase.hasServer()) {
+                more = step() || serverLoss != null;
+            }
+        } finally {
+            advancing = false;
+        }
+        if (mayTakeInput) {
+            mayTakeInput = false;
+            link.resume();
+        }
+    }
+
+    /** Takes one step with the server, and returns whether another may follow at once. */
+    private boolean step() {
+        if (serverLoss != null) {
+            loseServer(serverLoss);
+            return false;
+        }
+        if (fatalError != null) {
+            fail(fatalError);
+            return false;
+        }
+        Conversation.Step step = conversation().advance(server().isBeingCancelled());
+        if (phase.isRelaying() && step != Conversation.Step.RELAYING) {
+            replicas.onServerQuiet();
+        }
+        switch (step) {
+            case RELAYING, QUIET -> {}
+            case PREPARED -> onPrepared();
+            case WAITING -> noteSettling();
+            case CHANNELS_CHANGED -> changeChannels();
+            case TRANSACTION_ENDED -> endTransaction();
+            case FAILED -> onOwnQueryFailed(conversation().failure());
+        }
+        return step == Conversation.Step.CHANNELS_CHANGED;
+    }
+
+    private void enter(ClientPhase next, String reason) {
+        assert phase.mayBecome(next) : phase + " cannot become " + next + ": " + reason;
+        assert next.hasServer() == (server != null) : next + (server == null ? " without" : " with") + " a server";
+        if (Log.enabled(Log.Level.DEBUG)) {
+            String pinned = next == ClientPhase.HOLDING && session.pins() != 0
+                    ? pins().stream().map(PinReason::label).collect(Collectors.joining(", ", " by ", ""))
+                    : "";
+            Log.debug(name + " " + phase.label() + " -> " + next.label() + ": " + reason + pinned);
+        }
+        phase = next;
+    }
+
+    private void onPrepared() {
+        ServerConnection lent = server();
+        if (phase == ClientPhase.LOGIN_PREPARING) {
+            Parameters reported = lent.session().reported();
+            pool.welcomes().learn(session.settings(), reported, context.nowNs());
+            lent.conversation().end();
+            endLoan();
+            enter(ClientPhase.LOGIN, "its parameters are known");
+            lent.giveBackUnused();
+            welcome(reported);
+        } else if (cancelled) {
+            lent.conversation().end();
+            endLoan();
+            enter(ClientPhase.IDLE, "its request was cancelled");
+            lent.giveBack();
+            refuse(RefusalCause.CANCELED);
+        } else {
+            lent.conversation().serve(replicas.onLoanBegun(shard.replicas), this, context.workspace, home.counters());
+            enter(ClientPhase.SERVING, "the server has its session");
+            link.block(lent.link().isCongested());
+            throttleServer();
+            mayTakeInput = true;
+        }
+    }
+
+    private void noteSettling() {
+        if (phase.isRelaying()) {
+            enter(ClientPhase.SETTLING, "its session may have changed");
+            throttleServer();
+        }
+    }
+
+    private void changeChannels() {
+        noteSettling();
+        if (channels == null) {
+            channels = new ClientChannels(context, shard.channels, pool, session, link, this);
+        }
+        channels.change(conversation().takeChannels(), heard -> {
+            if (phase == ClientPhase.SETTLING) {
+                conversation().onChannelsAnswered(heard);
+                advance();
+            }
+        });
+    }
+
+    private void onOwnQueryFailed(PgError error) {
+        if (phase == ClientPhase.LOGIN_PREPARING) {
+            fail(error);
+            return;
+        }
+        String what = phase == ClientPhase.PREPARING
+                ? "cannot restore the session's settings: "
+                : "cannot keep the session's state: ";
+        name.warn(what + error.message());
+        server().kill(PgError.fatal(error.sqlState(), what + error.message()));
+    }
+
+    private void endTransaction() {
+        ServerConnection lent = server();
+        if (channels != null) {
+            channels.deliver();
+        }
+        lent.conversation().endTransaction();
+        failedServers = 0;
+        mustYield = false;
+        replicas.onRequestEnded();
+        countPins();
+        if (session.rules().sharesServers() && session.pins() == 0) {
+            lent.conversation().end();
+            lent.link().block(false);
+            endLoan();
+            lent.resetAndGiveBack(resetQuery());
+            becomeIdle("its transaction has ended");
+            return;
+        }
+        if (phase != ClientPhase.HOLDING) {
+            mayTakeInput |= phase == ClientPhase.SETTLING;
+            enter(ClientPhase.HOLDING, session.rules().sharesServers() ? "pinned" : "session pooling");
+            throttleServer();
+        }
+        reviewAtRest();
+    }
+
+    private void countPins() {
+        int added = session.pins() & ~countedPins;
+        countedPins = session.pins();
+        if (added == 0) {
+            return;
+        }
+        for (PinReason reason : PinReason.of(added)) {
+            home.counters().onPin(reason);
+            if (pool.firstPinOfKind(reason)) {
+                name.info("pinned to its server because of: " + reason.label() + " (logged once for each pool)");
+            }
+        }
+    }
+
+    /** Sends the request elsewhere if the client cannot tell, and else closes. */
+    private void loseServer(PgError error) {
+        Conversation conversation = conversation();
+        boolean untouched = !conversation.hasServed() || (conversation.isStarting() && !conversation.owesClient());
+        boolean repeatable = phase.isRelaying() && !conversation.isStarting() && replicas.canRepeat();
+        boolean told = error.equals(fatalError) || !conversation.isBetweenResponses();
+        serverLoss = null;
+        fatalError = null;
+        if (repeatable) {
+            server().session().pipeline().undoUnanswered();
+            replicas.repeat(home.counters());
+        }
+        endLoan();
+        if (!repeatable && (!untouched || ++failedServers >= MAX_FAILED_SERVERS)) {
+            if (told) {
+                close(error.message());
+            } else {
+                fail(error);
+            }
+        } else if (phase == ClientPhase.LOGIN_PREPARING) {
+            enter(ClientPhase.LOGIN, error.message());
+            askForWelcome(false);
+        } else {
+            becomeIdle(error.message());
+        }
+    }
+
+    /** The server is no longer the client's. */
+    private void endLoan() {
+        server = null;
+        link.block(false);
+        ticket.finish();
+        replicas.onLoanEnded(shard.replicas);
+        // Not before, since a route that is left may be forgotten along with the servers that it counts.
+        if (!toldBefore.equals(session.told())) {
+            toldBefore = session.told();
+            if (!applicationOf(toldBefore).equals(application)) {
+                application = applicationOf(toldBefore);
+                route.leave();
+                route = pool.joinRoute(Parameters.readable(application));
+            }
+        }
+    }
+
+    private void becomeIdle(String reason) {
+        enter(ClientPhase.IDLE, reason);
+        if (channels != null && channels.isEmpty()) {
+            channels = null;
+        }
+        if (shard.registry.isLastCall() && !clock.isWaiting()) {
+            fail(SHUTTING_DOWN);
+        } else {
+            mayTakeInput = true;
+        }
+    }
+
+    /** A client that reads slowly holds its server's answers back, but never those to pgring's own SQL. */
+    private void throttleServer() {
+        server().link().block(link.isCongested() && phase.isRelaying());
+    }
+
+    /** The SQL that clears up after this client, or none. */
+    private String resetQuery() {
+        Config config = context.config();
+        boolean resets = !session.rules().sharesServers() || config.get(Keys.SERVER_RESET_QUERY_ALWAYS);
+        return resets ? config.get(Keys.SERVER_RESET_QUERY) : "";
+    }
+
+    // Cancels, deadlines and the end
+
+    @Override
+    void cancel(Runnable then) {
+        // A request that has not been passed on may be waiting for its statement, whose Parse can wait for a lock.
+        if (phase.isRelaying() && !conversation().isQuiet()) {
+            server().cancel(then);
+            return;
+        }
+        if (phase == ClientPhase.PREPARING) {
+            cancelled = true;
+        } else if (phase == ClientPhase.QUEUED || phase == ClientPhase.AWAITING_REPLICA) {
+            refuse(RefusalCause.CANCELED);
+            advance();
+        }
+        then.run();
+    }
+
+    @Override
+    public void review() {
+        replicas.onReconfigured(shard.replicas);
+        if (pool.spec().removed()) {
+            fail(PgError.fatal(SqlState.UNKNOWN_DATABASE, "database removed"));
+        } else if (waitsInVain() || (shard.registry.isLastCall() && isBetweenTransactions() && !phase.isWaiting())) {
+            fail(SHUTTING_DOWN);
+        } else if (phase != ClientPhase.CLOSED && settings().clientIdleTimeoutNs() > 0) {
+            context.watch(this);
+        }
     }
 
     @Override
@@ -190,191 +785,184 @@ public final class PooledClient extends Client implements FrameHandler, Watched 
         return watchNode;
     }
 
+    /** Called by the shard while the client is watched, and by its server while it has one. */
     @Override
     public void onTick() {
+        if (server != null) {
+            reviewLoan();
+        } else if (phase == ClientPhase.AWAITING_REPLICA) {
+            reviewWait();
+            link.resume();
+            return;
+        }
         long idleTimeoutNs = settings().clientIdleTimeoutNs();
-        if (wait.isForReplica()) {
-            wait.onTick();
-        } else if (idleTimeoutNs == 0) {
+        if (idleTimeoutNs == 0 && phase != ClientPhase.AWAITING_REPLICA) {
             unwatch();
-        } else if (isBetweenTransactions() && !wait.isOn() && sessions.context.hasPassed(requestNs, idleTimeoutNs)) {
+        } else if (isIdleForTimeout() && context.hasPassed(requestNs, idleTimeoutNs)) {
             fail(PgError.fatal(SqlState.IDLE_SESSION_TIMEOUT, "client_idle_timeout"));
         }
     }
 
-    @Override
-    public ConnectionState state() {
-        return loan != null
-                ? ConnectionState.CLIENT_ACTIVE
-                : wait.isOn() ? ConnectionState.CLIENT_WAITING : ConnectionState.CLIENT_IDLE;
+    /** As in PgBouncer, a client that has a server by session pooling does not time out. */
+    private boolean isIdleForTimeout() {
+        return isBetweenTransactions()
+                && !phase.isWaiting()
+                && (server == null || session.rules().sharesServers());
     }
 
-    @Override
-    public ConnectionInfo describe() {
-        long nowNs = sessions.context.nowNs();
-        return describe(new Details(
-                application,
-                "none",
-                waitNs(),
-                loan == null ? 0 : nowNs - loan.sinceNs(),
-                loan == null ? 0 : loan.serverId(),
-                session.statementCount(),
-                pins()));
+    /** Closes the client if it has waited too long, and tells it once that it is waiting. */
+    private void reviewWait() {
+        PgError overdue = phase == ClientPhase.LOGIN
+                        && context.hasPassed(bornNs, context.config().get(Keys.CLIENT_LOGIN_TIMEOUT))
+                ? PgError.fatal(SqlState.QUERY_CANCELED, "client_login_timeout (server down)")
+                : clock.waitOverdue(context, settings());
+        if (overdue != null) {
+            fail(overdue);
+        } else if (clock.takeWaitNotice(context)) {
+            link.send(QUEUED_NOTICE);
+        }
     }
 
-    /** How long it has been waiting for a server. */
-    public long waitNs() {
-        return wait.isOn() ? sessions.context.nowNs() - requestNs : 0;
-    }
-
-    public Set<PinReason> pins() {
-        return Pins.reasons(session.rules().sharesServers() ? session.pins() : 0);
-    }
-
-    @Override
-    void begin(AuthenticatedLogin login) {
-        Welcomes welcomes = pool.welcomes();
-        // Without a live server, what was learned may be from before an upgrade.
-        Parameters known = pool.liveServers() == 0 ? null : welcomes.find(session.settings(), sessions.context.nowNs());
-        if (known != null) {
-            welcome(known);
+    private void reviewLoan() {
+        if (server().isDeposed()) {
+            // A commit there would be acknowledged and lost.
+            server().kill(PgError.fatal(SqlState.ADMIN_SHUTDOWN, requireNonNull(server().outdated())));
+        } else if (isAtRest()) {
+            reviewAtRest();
         } else {
-            wait.askForWelcome(welcomes.guess(session.settings()) != null);
+            boolean serverBusy = !server().session().pipeline().isEmpty() || phase == ClientPhase.SETTLING;
+            PgError overdue = clock.loanOverdue(context, settings(), serverBusy);
+            if (overdue != null) {
+                fail(overdue);
+            }
         }
     }
 
-    @Override
-    void cancel(Runnable then) {
-        if (loan != null) {
-            loan.cancel(then);
-            return;
+    /** Ends a loan that goes on between transactions, if its server or the process must go. */
+    private void reviewAtRest() {
+        String outdated = context.config().get(Keys.SERVER_FAST_CLOSE) ? server().outdated() : null;
+        if (outdated != null) {
+            server().kill(PgError.fatal(SqlState.ADMIN_SHUTDOWN, outdated));
+        } else if (shard.registry.isLastCall()) {
+            review();
         }
-        if (welcomed && wait.isOn()) {
-            wait.refuse(Wait.CANCELED);
-        }
-        then.run();
+    }
+
+    /** Nothing resumes a pool during a shutdown, and the client can fail over the sooner it knows. */
+    private boolean waitsInVain() {
+        return phase.isWaiting() && shard.registry.isShuttingDown() && pool.isPaused();
     }
 
     @Override
     boolean canBeTold() {
-        return loan == null || loan.isBetweenResponses();
+        return server == null || conversation().isBetweenResponses();
     }
 
     @Override
-    void onEnded() {
+    void onEnded(String reason) {
+        ServerConnection last = server;
+        server = null;
+        enter(ClientPhase.CLOSED, reason);
         unwatch();
-        if (listening != null) {
-            listening.keepOnly(Set.of());
+        if (channels != null) {
+            channels.leaveAll();
         }
-        Loan last = loan;
-        loan = null;
-        wait.leave();
-        if (last != null) {
-            last.abandon();
+        if (last == null || last.isClosed()) {
+            ticket.finish();
+        } else {
+            ticket.finishOnceServerIsBack();
+            Recovery.begin(last, last.conversation().hasServed() ? resetQuery() : "");
         }
         route.leave();
         pool.release();
     }
 
-    /** Timeouts are those of the user that logged in, which the pool's is not if it is forced. */
-    PoolSettings settings() {
-        PoolSpec spec = pool.spec();
-        String user = requireNonNull(name.user());
-        return user.equals(pool.key().user()) ? spec.settings() : spec.settingsOfClient(user);
+    @Override
+    public void onDetached(Socket socket) {
+        context.post(pool.shardFor(seat), new SessionMessage.Arrival(this, socket));
     }
 
-    boolean isWelcomed() {
-        return welcomed;
-    }
-
-    boolean isBetweenTransactions() {
-        return welcomed && (loan == null || loan.isAtRest());
-    }
-
-    void welcome(Parameters reported) {
-        MessageWriter out = sessions.context.workspace.writer;
-        session.tell(reported, out);
-        sendKeyAndReady(out);
-        welcomed = true;
-        application = applicationOf(reported);
-        onRequestAnswered();
-        wait.endRequest();
-        review();
-        onIdle();
-    }
-
-    /** A request needs a server. Asking again for the same request does not restart its clock. */
-    void onRequest() {
-        if (!requesting) {
-            requesting = true;
-            requestNs = sessions.context.nowNs();
-        }
-    }
-
-    void onRequestAnswered() {
-        requesting = false;
-        requestNs = sessions.context.nowNs();
-    }
-
-    void onServer(ServerConnection server) {
-        loan = sessions.takeLoan(pool);
-        loan.begin(this, server);
-    }
-
-    /** The server is no longer the client's. The caller goes on with {@link #onIdle} or closes the client. */
-    void onLoanEnded() {
-        loan = null;
-        link.block(false);
-        wait.finish();
-        // Not before, since a route that is left may be forgotten along with the servers that it counts.
-        if (renamed && !isClosed()) {
-            renamed = false;
-            route.leave();
-            route = pool.joinRoute(Parameters.readable(application));
-        }
-    }
-
-    /** The client has been told that these are its parameters now. */
-    void onParametersChanged() {
-        String told = applicationOf(session.told());
-        if (!told.equals(application)) {
-            application = told;
-            renamed = true;
-        }
-    }
-
-    /** The client has no server. It goes on to its next request. */
-    void onIdle() {
-        if (isClosed()) {
-            return;
-        }
-        if (listening != null && listening.isEmpty()) {
-            listening = null;
-        }
-        if (!welcomed) {
-            wait.askForWelcome(false);
-        } else if (sessions.registry.isLastCall() && !requesting) {
-            fail(SHUTTING_DOWN);
-        } else {
-            link.resume();
-        }
-    }
-
-    void arrive(Sessions newSessions, Socket socket) {
-        joinShard(newSessions, socket);
-        home = sessions.context.pools.of(pool);
+    void arrive(ClientShard newShard, Socket socket) {
+        link.adopt(newShard.context.transport, socket);
+        joinShard(newShard);
+        home = context.pools.of(pool);
+        enter(ClientPhase.IDLE, "it has arrived");
         review();
         link.resume();
-    }
-
-    /** Nothing resumes a pool during a shutdown, and the client can fail over the sooner it knows. */
-    private boolean waitsInVain() {
-        return wait.isOn() && sessions.registry.isShuttingDown() && pool.isPaused();
     }
 
     private void unwatch() {
         if (watchNode != null) {
             watchNode.unlink();
         }
+    }
+
+    // What others may know
+
+    @Override
+    public Pool pool() {
+        return pool;
+    }
+
+    @Override
+    public boolean isBetweenTransactions() {
+        return !phase.isLoggingIn() && (server == null || isAtRest());
+    }
+
+    @Override
+    public void onNotified() {
+        replicas.onNotification(shard.replicas);
+    }
+
+    @Override
+    public ConnectionState state() {
+        return server != null
+                ? ConnectionState.CLIENT_ACTIVE
+                : phase.isWaiting() ? ConnectionState.CLIENT_WAITING : ConnectionState.CLIENT_IDLE;
+    }
+
+    @Override
+    public ConnectionInfo describe() {
+        return describe(new Details(
+                server == null || phase.isLoggingIn() ? application : applicationOf(session.told()),
+                "none",
+                waitNs(),
+                server == null ? 0 : clock.heldNs(context.nowNs()),
+                server == null ? 0 : server.id(),
+                session.statements().count(),
+                pins()));
+    }
+
+    /** How long it has been waiting for a server. */
+    public long waitNs() {
+        return phase.isWaiting() ? clock.waitedNs(context.nowNs()) : 0;
+    }
+
+    public Set<PinReason> pins() {
+        return PinReason.of(session.pins());
+    }
+
+    public Set<String> statementTexts() {
+        return session.statements().texts();
+    }
+
+    /** Whether it keeps its server although no transaction is open. */
+    private boolean isAtRest() {
+        return conversation().isAtRest() && !server().isBeingCancelled();
+    }
+
+    /** Timeouts are those of the user that logged in, which the pool's is not if it is forced. */
+    private PoolSettings settings() {
+        PoolSpec spec = pool.spec();
+        String user = requireNonNull(name.user());
+        return user.equals(pool.key().user()) ? spec.settings() : spec.settingsOfClient(user);
+    }
+
+    private ServerConnection server() {
+        return requireNonNull(server);
+    }
+
+    private Conversation conversation() {
+        return server().conversation();
     }
 }

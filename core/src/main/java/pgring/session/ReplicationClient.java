@@ -13,12 +13,12 @@ import pgring.context.Watched;
 import pgring.control.ConnectionInfo;
 import pgring.control.ConnectionState;
 import pgring.pool.Pool;
-import pgring.protocol.LoginRequest;
-import pgring.protocol.Parameters;
 import pgring.server.Borrower;
 import pgring.server.Dedicated;
 import pgring.server.ServerConnection;
+import pgring.startup.LoginRequest;
 import pgring.wire.MessageWriter;
+import pgring.wire.Parameters;
 import pgring.wire.PgError;
 import pgring.wire.SqlState;
 
@@ -30,8 +30,8 @@ final class ReplicationClient extends Client implements Dedicated.Outcome, Borro
     private final Dedicated application;
     private @Nullable ServerConnection server;
 
-    ReplicationClient(Sessions sessions, AuthenticatedLogin login, Pool pool) {
-        super(sessions, login);
+    ReplicationClient(ClientShard shard, AuthenticatedLogin login, Pool pool) {
+        super(shard, login);
         this.pool = pool;
         request = login.request();
         Map<String, String> parameters = new LinkedHashMap<>();
@@ -41,7 +41,7 @@ final class ReplicationClient extends Client implements Dedicated.Outcome, Borro
         // These would let the client choose whom and what the server connection is for.
         parameters.keySet().removeAll(List.of("user", "database", "options"));
         parameters.put("replication", requireNonNull(request.replication()));
-        application = new Dedicated(sessions.servers, pool, null, parameters, this);
+        application = new Dedicated(shard.servers, pool, null, parameters, this);
     }
 
     @Override
@@ -51,7 +51,7 @@ final class ReplicationClient extends Client implements Dedicated.Outcome, Borro
 
     @Override
     public void review() {
-        if (sessions.registry.isLastCall() || pool.spec().removed()) {
+        if (shard.registry.isLastCall() || pool.spec().removed()) {
             fail(PgError.fatal(
                     SqlState.ADMIN_SHUTDOWN, pool.spec().removed() ? "database removed" : "server shutting down"));
         }
@@ -63,8 +63,8 @@ final class ReplicationClient extends Client implements Dedicated.Outcome, Borro
         watchNode.unlink();
         opened.borrow(this);
         opened.relayTo(link, kind());
-        MessageWriter out = sessions.context.workspace.writer;
-        opened.exchange().reported().writeStatusChanges(Parameters.NONE, out);
+        MessageWriter out = context.workspace.writer;
+        opened.session().reported().writeStatusChanges(Parameters.NONE, out);
         sendKeyAndReady(out);
         link.resume();
     }
@@ -97,7 +97,7 @@ final class ReplicationClient extends Client implements Dedicated.Outcome, Borro
 
     @Override
     public void afterResponses() {
-        sessions.relayed = true;
+        shard.relayed = true;
     }
 
     @Override
@@ -118,7 +118,7 @@ final class ReplicationClient extends Client implements Dedicated.Outcome, Borro
     @Override
     public void onTick() {
         if (server == null
-                && sessions.context.hasPassed(requestNs, pool.spec().settings().queryWaitTimeoutNs())) {
+                && context.hasPassed(requestNs, pool.spec().settings().queryWaitTimeoutNs())) {
             fail(PgError.fatal(SqlState.QUERY_CANCELED, "query_wait_timeout"));
         }
     }
@@ -130,7 +130,7 @@ final class ReplicationClient extends Client implements Dedicated.Outcome, Borro
 
     @Override
     public ConnectionInfo describe() {
-        long ageNs = sessions.context.nowNs() - requestNs;
+        long ageNs = context.nowNs() - requestNs;
         return describe(new Details(
                 applicationOf(request.settings()),
                 kind(),
@@ -143,7 +143,7 @@ final class ReplicationClient extends Client implements Dedicated.Outcome, Borro
 
     @Override
     void begin(AuthenticatedLogin login) {
-        sessions.context.watch(this);
+        context.watch(this);
         application.apply(true);
     }
 
@@ -163,7 +163,7 @@ final class ReplicationClient extends Client implements Dedicated.Outcome, Borro
     }
 
     @Override
-    void onEnded() {
+    void onEnded(String reason) {
         watchNode.unlink();
         application.giveUp();
         if (server != null) {

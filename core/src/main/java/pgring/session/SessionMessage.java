@@ -2,7 +2,7 @@ package pgring.session;
 
 import pgring.io.Socket;
 import pgring.mail.ShardMessage;
-import pgring.protocol.CancelKey;
+import pgring.startup.CancelKey;
 
 /** What shards tell each other about clients. */
 public sealed interface SessionMessage extends ShardMessage {

@@ -1,10 +1,8 @@
 package pgring.session;
 
-import java.util.ArrayDeque;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import pgring.auth.Secret;
-import pgring.collect.Chain;
 import pgring.config.Config;
 import pgring.config.DatabaseConfig;
 import pgring.context.ShardContext;
@@ -13,41 +11,24 @@ import pgring.io.Socket;
 import pgring.listen.Channels;
 import pgring.pool.ConductorMessage;
 import pgring.pool.Pool;
-import pgring.protocol.BatchPreview;
-import pgring.protocol.CancelKey;
-import pgring.protocol.LoginRequest;
-import pgring.protocol.ServerlessAnswers;
 import pgring.server.Servers;
+import pgring.startup.CancelKey;
+import pgring.startup.LoginRequest;
 import pgring.wire.PgError;
 import pgring.wire.SqlState;
 
 /** One shard's clients. */
 public final class Sessions {
-    private static final int MAX_SPARE_LOANS = 1024;
-
-    final ShardContext context;
-    final Servers servers;
-    final Channels channels;
-    final ClientRegistry registry;
-    final ServerlessAnswers answers;
-    final BatchPreview preview;
-    final Chain<Client> clients = new Chain<>();
-
-    /** Set whenever a client's traffic passes, which in a long loan it does without any borrowing. */
-    boolean relayed;
-
+    private final ShardContext context;
+    private final ClientRegistry registry;
     private final Console console;
-    private final ArrayDeque<Loan> spareLoans = new ArrayDeque<>();
-    private @Nullable Pool lastBorrowedFrom;
+    private final ClientShard shard;
 
     public Sessions(Servers servers, Channels channels, ClientRegistry registry, Console console) {
-        this.servers = servers;
-        this.channels = channels;
         this.registry = registry;
         this.console = console;
         context = servers.context;
-        answers = new ServerlessAnswers(context.workspace);
-        preview = new BatchPreview(context.workspace);
+        shard = new ClientShard(servers, channels, registry);
     }
 
     /** Takes the login's link over, or says why not. */
@@ -68,12 +49,12 @@ public final class Sessions {
         }
         Client client;
         if (database == null) {
-            client = new ConsoleClient(this, login, console);
+            client = new ConsoleClient(shard, login, console);
         } else {
             Pool pool = poolFor(database, login);
             client = request.replication() == null
-                    ? new PooledClient(this, login, pool)
-                    : new ReplicationClient(this, login, pool);
+                    ? new PooledClient(shard, login, pool)
+                    : new ReplicationClient(shard, login, pool);
         }
         client.start(login);
         return null;
@@ -91,22 +72,22 @@ public final class Sessions {
 
     public void handle(SessionMessage message) {
         switch (message) {
-            case SessionMessage.Arrival(PooledClient client, Socket socket) -> client.arrive(this, socket);
+            case SessionMessage.Arrival(PooledClient client, Socket socket) -> client.arrive(shard, socket);
             case SessionMessage.Cancel(Client client, CancelKey key, Runnable then) -> {
-                int shard = client.shard();
-                if (shard == context.index && client.hasKey(key)) {
+                int owner = client.shardIndex();
+                if (owner == context.index && client.hasKey(key)) {
                     client.cancel(then);
-                } else if (shard == context.index || shard == Client.NO_SHARD) {
+                } else if (owner == context.index || owner == Client.NO_SHARD) {
                     then.run();
                 } else {
-                    context.post(shard, message);
+                    context.post(owner, message);
                 }
             }
         }
     }
 
     public List<Client> clients() {
-        return clients.toList();
+        return shard.clients.toList();
     }
 
     public int clientsOfAllShards() {
@@ -119,28 +100,16 @@ public final class Sessions {
 
     /** A pool that has borrowed a server since the last call: the busier it is, the likelier. */
     public @Nullable Pool takeBusyPool() {
-        Pool pool = lastBorrowedFrom;
-        lastBorrowedFrom = null;
+        Pool pool = shard.lastBorrowedFrom;
+        shard.lastBorrowedFrom = null;
         return pool;
     }
 
     /** Whether any client has had traffic with a server since the last call. */
     public boolean takeRelayed() {
-        boolean any = relayed;
-        relayed = false;
+        boolean any = shard.relayed;
+        shard.relayed = false;
         return any;
-    }
-
-    Loan takeLoan(Pool pool) {
-        lastBorrowedFrom = pool;
-        Loan spare = spareLoans.pollLast();
-        return spare == null ? new Loan(this) : spare;
-    }
-
-    void recycle(Loan loan) {
-        if (spareLoans.size() < MAX_SPARE_LOANS) {
-            spareLoans.addLast(loan);
-        }
     }
 
     private Pool poolFor(DatabaseConfig database, AuthenticatedLogin login) {

@@ -78,7 +78,8 @@ public final class StatementCensus {
             if (watched instanceof ServerConnection server && server.state() != null) {
                 holders.put(
                         server.describe().id(),
-                        () -> entries(server.pool(), server.exchange().statementTexts(), 0, 1));
+                        () -> entries(
+                                server.pool(), server.session().statements().texts(), 0, 1));
             }
         }
         return holders.tailMap(lastId + 1);

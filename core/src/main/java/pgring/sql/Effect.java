@@ -79,5 +79,14 @@ public final class Effect {
     /** Changes what a login finds: a role, a database, a privilege, a default or the server's configuration. */
     public static final int LOGINS = 1 << 25;
 
+    /** Leaves a transaction block open: it has a BEGIN or START TRANSACTION that no plain COMMIT or ROLLBACK follows. */
+    public static final int OPENS_TRANSACTION = 1 << 26;
+
+    /** Has a COMMIT, END, ROLLBACK or ABORT, other than ROLLBACK TO. */
+    public static final int ENDS_TRANSACTION = 1 << 27;
+
+    /** Is one such statement and nothing else, without AND CHAIN. */
+    public static final int ONLY_ENDS_TRANSACTION = 1 << 28;
+
     private Effect() {}
 }

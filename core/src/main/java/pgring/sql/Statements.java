@@ -122,11 +122,7 @@ final class Statements {
         switch (state) {
             case START -> start(token);
             case BEGIN -> transactionMode(token);
-            case COMMIT -> {
-                if (token != Token.SEMICOLON && token != Token.WORK && token != Token.TRANSACTION) {
-                    findings.add(Effect.NOT_PLAIN_READ);
-                }
-            }
+            case COMMIT -> transactionEnd(token);
             case SET -> state = set.accept(token, previous) ? State.SET : State.REST;
             case CREATE, CREATE_AS, DEFINITION, ATOMIC_BODY -> create(token);
             case EXPLAIN -> {
@@ -151,12 +147,15 @@ final class Statements {
     }
 
     private void start(Token token) {
+        if (token != Token.SEMICOLON) {
+            findings.remove(Effect.ONLY_ENDS_TRANSACTION);
+        }
         switch (token) {
             case SEMICOLON -> {}
             case QUERY, WITH, OPEN -> state = found(Effect.NOT_ONLY_LISTEN, State.REST);
             case BEGIN, START -> {
                 readOnly = false;
-                state = found(Effect.NOT_ONLY_LISTEN, State.BEGIN);
+                state = found(Effect.NOT_ONLY_LISTEN | (nested ? 0 : Effect.OPENS_TRANSACTION), State.BEGIN);
             }
             case COMMIT, END -> {
                 findings.remove(Effect.BEGIN_READ_ONLY);
@@ -205,6 +204,20 @@ final class Statements {
             findings.add(Effect.NOT_PLAIN_READ);
         } else if (token == Token.SEMICOLON && first) {
             findings.add(Effect.BEGIN_READ_ONLY);
+        }
+    }
+
+    private void transactionEnd(Token token) {
+        if (token == Token.WORK || token == Token.TRANSACTION) {
+            return;
+        }
+        if (token != Token.SEMICOLON) {
+            // TO a savepoint, AND CHAIN or PREPARED.
+            state = found(
+                    Effect.NOT_PLAIN_READ | (nested || token == Token.TO ? 0 : Effect.ENDS_TRANSACTION), State.REST);
+        } else if (!nested) {
+            findings.remove(Effect.OPENS_TRANSACTION);
+            findings.add(Effect.ENDS_TRANSACTION | (first ? Effect.ONLY_ENDS_TRANSACTION : 0));
         }
     }
 

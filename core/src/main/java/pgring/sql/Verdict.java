@@ -31,6 +31,9 @@ public record Verdict(
         this(effects, customSettings, boundSettings, statementUses, unlistened, List.of());
     }
 
+    /** Of a text that does nothing to a session. */
+    public static final Verdict NONE = new Verdict(0, List.of(), List.of(), List.of(), List.of());
+
     /**
      * A set_config call that only its Bind can judge. It adds no effect by itself.
      *

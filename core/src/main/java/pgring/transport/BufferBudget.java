@@ -26,7 +26,16 @@ public final class BufferBudget {
         return false;
     }
 
-    void give(int bytes) {
+    /** Takes only from the first half, so that what may wait for long cannot crowd out the input of others. */
+    public boolean takeSpare(int bytes) {
+        if (usedBytes.addAndGet(bytes) <= limitBytes / 2) {
+            return true;
+        }
+        give(bytes);
+        return false;
+    }
+
+    public void give(int bytes) {
         usedBytes.addAndGet(-bytes);
     }
 }

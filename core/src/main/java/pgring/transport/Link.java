@@ -32,6 +32,10 @@ public final class Link implements SocketHandler, ByteSink {
         FINISHING,
         /** The socket is gone, but the TLS handshake still holds the last bytes that came from it. */
         ENDED,
+
+        /** The socket is gone, but the owner is still working through the input that it left. */
+        DRAINING,
+
         CLOSED
     }
 
@@ -69,7 +73,7 @@ public final class Link implements SocketHandler, ByteSink {
     public void resume() {
         if (offering) {
             offerAgain = true;
-        } else if (inbox != null && state == State.OPEN) {
+        } else if (inbox != null && takesInput()) {
             offerWaiting();
         }
     }
@@ -90,13 +94,17 @@ public final class Link implements SocketHandler, ByteSink {
     @Override
     public void forward(DirectBuffer buffer, int offset, int length) {
         sentBytes += length;
-        transport.forward(this, buffer, offset, length);
+        if (state != State.DRAINING) {
+            transport.forward(this, buffer, offset, length);
+        }
     }
 
     @Override
     public void send(DirectBuffer buffer, int offset, int length) {
         sentBytes += length;
-        transport.send(this, buffer, offset, length);
+        if (state != State.DRAINING) {
+            transport.send(this, buffer, offset, length);
+        }
     }
 
     public void send(byte[] bytes) {
@@ -186,9 +194,12 @@ public final class Link implements SocketHandler, ByteSink {
 
     /** Sends what is queued and closes. */
     public void close() {
-        if (state != State.CLOSED) {
+        if (state == State.DRAINING) {
+            markClosed();
+        } else if (state != State.CLOSED) {
             endTls();
             closeSocket();
+            markClosed();
         }
     }
 
@@ -232,10 +243,10 @@ public final class Link implements SocketHandler, ByteSink {
         if (state == State.OPEN && tls != null && tls.mayHoldLastWords()) {
             state = State.ENDED;
             tls.afterSteps(() -> onClosed(failure));
-        } else if (state != State.CLOSED) {
-            markClosed();
+        } else if (state != State.CLOSED && state != State.DRAINING) {
+            state = State.ENDED;
             endTls();
-            owner.onClosed(failure);
+            onPeerGone(failure);
         }
     }
 
@@ -266,14 +277,34 @@ public final class Link implements SocketHandler, ByteSink {
         return transport;
     }
 
-    /** Returns false if the link was closed already. */
-    boolean closeSocket() {
-        State before = state;
-        markClosed();
-        if (before != State.CLOSED && before != State.ENDED) {
+    /** The peer has ended its TLS stream, or the stream has failed. */
+    void onTlsClosed(@Nullable String failure) {
+        if (state != State.CLOSED && state != State.DRAINING) {
+            closeSocket();
+            onPeerGone(failure);
+        }
+    }
+
+    private void closeSocket() {
+        if (state != State.ENDED) {
+            state = State.ENDED;
             transport.engine.close(slot);
         }
-        return before != State.CLOSED;
+    }
+
+    private void onPeerGone(@Nullable String failure) {
+        if (inbox != null && !offering && owner.finishesInput(inbox.block, inbox.start, inbox.size())) {
+            state = State.DRAINING;
+            setCongested(false);
+            resume();
+        } else {
+            markClosed();
+            owner.onClosed(failure);
+        }
+    }
+
+    private boolean takesInput() {
+        return state == State.OPEN || state == State.DRAINING;
     }
 
     void accept(DirectBuffer buffer, int offset, int length) {
@@ -295,7 +326,7 @@ public final class Link implements SocketHandler, ByteSink {
     }
 
     private void offerWaiting() {
-        for (Inbox waiting = inbox; waiting != null && state == State.OPEN; waiting = offerAgain ? inbox : null) {
+        for (Inbox waiting = inbox; waiting != null && takesInput(); waiting = offerAgain ? inbox : null) {
             waiting.start += offer(waiting.block, waiting.start, waiting.size());
             if (waiting.size() == 0 || state == State.CLOSED || state == State.FINISHING) {
                 dropInput();
@@ -320,7 +351,7 @@ public final class Link implements SocketHandler, ByteSink {
 
     /** The owner may resume from here, which must loop rather than recurse. */
     private void afterOffer() {
-        if (state == State.OPEN) {
+        if (takesInput()) {
             offering = true;
 
             try {
@@ -357,7 +388,7 @@ public final class Link implements SocketHandler, ByteSink {
 
     private void throttle() {
         if (state != State.OPEN) {
-            if (state != State.MOVING) {
+            if (state != State.MOVING && state != State.DRAINING) {
                 dropInput();
             }
             return;
@@ -377,7 +408,7 @@ public final class Link implements SocketHandler, ByteSink {
 
     private void setCongested(boolean isCongested) {
         congested = isCongested;
-        if (state == State.OPEN) {
+        if (takesInput()) {
             owner.onCongestion(isCongested);
         }
     }

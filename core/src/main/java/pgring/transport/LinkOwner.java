@@ -21,6 +21,14 @@ public interface LinkOwner {
     /** The input cannot be used. The owner must close the link. */
     void onBadInput(PgError error);
 
+    /**
+     * The peer has gone, and this input still waits. If the owner returns true it is offered the input as before, what it sends
+     * is dropped, and it closes the link itself.
+     */
+    default boolean finishesInput(DirectBuffer buffer, int offset, int length) {
+        return false;
+    }
+
     /** The peer has gone: in good order if the failure is null. */
     void onClosed(@Nullable String failure);
 

@@ -54,9 +54,7 @@ final class LinkTls implements TlsStream.Events {
 
     @Override
     public void onTlsClosed(@Nullable String failure) {
-        if (link.closeSocket()) {
-            link.owner().onClosed(failure);
-        }
+        link.onTlsClosed(failure);
     }
 
     @Override

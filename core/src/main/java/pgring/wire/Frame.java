@@ -5,7 +5,7 @@ import static java.nio.ByteOrder.BIG_ENDIAN;
 import org.agrona.DirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
 
-/** A flyweight over the start of a frame. It is valid only during {@link FrameHandler#onFrameStart}. */
+/** A flyweight over the start of a frame. It is valid only during {@link FrameConsumer#onFrameStart}. */
 public final class Frame {
     private static final DirectBuffer NOTHING = new UnsafeBuffer(new byte[0]);
 
@@ -95,5 +95,9 @@ public final class Frame {
 
     public void forwardTo(ByteSink sink) {
         sink.forward(buffer, offset, available());
+    }
+
+    public boolean bodyStartsWith(String text) {
+        return Frames.startsWith(buffer, bodyOffset(), end(), text);
     }
 }

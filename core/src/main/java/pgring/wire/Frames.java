@@ -1,5 +1,7 @@
 package pgring.wire;
 
+import org.agrona.DirectBuffer;
+
 /** Sizes of the frame format, and whole frames for paths that may allocate. */
 public final class Frames {
     /** The type byte and the length. */
@@ -24,5 +26,14 @@ public final class Frames {
 
     public static byte[] readyForQuery(char status) {
         return new MessageWriter().readyForQuery(status).toBytes();
+    }
+
+    /** Whether the bytes between the indexes start with this ASCII text. */
+    public static boolean startsWith(DirectBuffer buffer, int from, int end, String text) {
+        boolean same = end - from >= text.length();
+        for (int i = 0; same && i < text.length(); i++) {
+            same = buffer.getByte(from + i) == text.charAt(i);
+        }
+        return same;
     }
 }

@@ -92,15 +92,15 @@ public final class MessageWriter {
     }
 
     public MessageWriter error(PgError error) {
-        return response('E', error);
+        return response(ServerMessage.ERROR, error);
     }
 
     public MessageWriter notice(PgError notice) {
-        return response('N', notice);
+        return response(ServerMessage.NOTICE, notice);
     }
 
     public MessageWriter readyForQuery(int status) {
-        return begin('Z').int8(status).end();
+        return begin(ServerMessage.READY_FOR_QUERY).int8(status).end();
     }
 
     public int length() {

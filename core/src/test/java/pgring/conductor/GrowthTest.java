@@ -71,7 +71,7 @@ class GrowthTest {
             for (int number = 0; number < users; number++) {
                 shard.setTime(++nowNs);
                 ShardPool pool = shard.of(catalog.retain(config.database("app"), "u" + number));
-                pool.request(new User(number, pool).ticket, null);
+                pool.request(new User(number, pool).ticket);
             }
             settle();
         }
@@ -108,6 +108,7 @@ class GrowthTest {
                         next = post.shard(0).poll()) {
                     handle(next);
                 }
+                shard.reviewUrgent();
                 List<Runnable> ending = List.copyOf(running);
                 running.clear();
                 ending.forEach(Runnable::run);
@@ -165,6 +166,19 @@ class GrowthTest {
             @Override
             public long idleSinceNs() {
                 return 0;
+            }
+
+            @Override
+            public void reserve() {}
+
+            @Override
+            public void giveBackUnused() {
+                throw new IllegalStateException("every waiter takes its server");
+            }
+
+            @Override
+            public boolean isClosed() {
+                return !open.contains(this);
             }
 
             @Override

@@ -19,6 +19,7 @@ import pgring.config.Config;
 import pgring.io.Clock;
 import pgring.mail.Mailbox;
 import pgring.mail.ShardMessage;
+import pgring.pool.Admission;
 import pgring.pool.Catalog;
 import pgring.pool.ConductorMessage;
 import pgring.pool.Mailboxes;
@@ -103,7 +104,11 @@ class RealThreadsTest implements ShardLoads {
     private void round(SplittableRandom random, int atOnce) throws InterruptedException {
         for (int client = 0; client < CLIENTS; client++) {
             Borrower borrower = new Borrower(random.nextInt(SHARDS));
-            on(borrower.shard, () -> local(borrower.shard).request(borrower.ticket, route.on(borrower.shard)));
+            on(borrower.shard, () -> {
+                if (local(borrower.shard).request(borrower.ticket, route.on(borrower.shard)) == Admission.GRANTED) {
+                    borrower.onAssigned(borrower.ticket.takeServer());
+                }
+            });
         }
         for (int left = CLIENTS; left > 0; left--) {
             int due = Math.min(left, atOnce);
@@ -198,6 +203,19 @@ class RealThreadsTest implements ShardLoads {
         }
 
         @Override
+        public void reserve() {}
+
+        @Override
+        public void giveBackUnused() {
+            throw new IllegalStateException("every waiter takes its server");
+        }
+
+        @Override
+        public boolean isClosed() {
+            return false;
+        }
+
+        @Override
         public void lendTo(int shard) {
             on(shard, () -> local(shard).add(this));
         }
@@ -245,7 +263,7 @@ class RealThreadsTest implements ShardLoads {
 
         @Override
         public void onExhausted() {
-            throw new IllegalStateException("it never loses hope");
+            throw new IllegalStateException("it waits even in an exhausted pool");
         }
 
         @Override

@@ -8,8 +8,14 @@ import org.agrona.concurrent.UnsafeBuffer;
 
 /** Runs the scanner for tests. */
 final class Scans {
-    private static final int UNLISTED =
-            Effect.NOT_ONLY_LISTEN | Effect.NOT_PLAIN_READ | Effect.CREATE | Effect.BORROWED_COLUMNS | Effect.COPY;
+    private static final int UNLISTED = Effect.NOT_ONLY_LISTEN
+            | Effect.NOT_PLAIN_READ
+            | Effect.CREATE
+            | Effect.BORROWED_COLUMNS
+            | Effect.COPY
+            | Effect.OPENS_TRANSACTION
+            | Effect.ENDS_TRANSACTION
+            | Effect.ONLY_ENDS_TRANSACTION;
 
     private Scans() {}
 

@@ -56,7 +56,7 @@ class FrameSplitterTest {
     }
 
     /** Declines a frame until it is whole or has some size, as the relays do. */
-    private static final class Collector implements FrameHandler {
+    private static final class Collector implements FrameConsumer {
         final List<String> frames = new ArrayList<>();
         private final MessageWriter current = new MessageWriter();
         private final int awaitedBytes;
@@ -66,12 +66,12 @@ class FrameSplitterTest {
         }
 
         @Override
-        public boolean onFrameStart(Frame frame) {
+        public Offer onFrameStart(Frame frame) {
             if (!frame.isWhole() && frame.available() < awaitedBytes) {
-                return false;
+                return Offer.NEEDS_BYTES;
             }
             onFrameRest(frame.buffer(), frame.offset(), frame.available(), frame.isWhole());
-            return true;
+            return Offer.TAKEN;
         }
 
         @Override

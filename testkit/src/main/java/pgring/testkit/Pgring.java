@@ -49,6 +49,10 @@ public final class Pgring implements AutoCloseable {
 
         private Builder() {
             sections.put("databases", new LinkedHashMap<>());
+            // As in the JVM that starts it: on in every test, and off in the demo.
+            if (Pgring.class.desiredAssertionStatus()) {
+                jvmOptions("-ea:pgring...");
+            }
             set("listen_addr", Io.LOOPBACK).set("listen_port", "{port}").set("unix_socket_dir", "{dir}");
             set("auth_type", "trust").set("auth_file", "{dir}/userlist.txt").set("admin_users", Postgres.SUPERUSER);
             set("pool_mode", "transaction").user(Postgres.SUPERUSER, "secret");

@@ -5,12 +5,13 @@ import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Param;
 import org.openjdk.jmh.annotations.Setup;
 import pgring.wire.Frame;
-import pgring.wire.FrameHandler;
+import pgring.wire.FrameConsumer;
 import pgring.wire.FrameSplitter;
 import pgring.wire.MessageWriter;
+import pgring.wire.Offer;
 
 /** Cutting a server's reply into frames, as it arrives in reads of 16 KB. */
-public class FramingBenchmark extends Micro implements FrameHandler {
+public class FramingBenchmark extends Micro implements FrameConsumer {
     private static final int READ_BYTES = 16 * 1024;
 
     @Param({"1", "1000"})
@@ -42,9 +43,9 @@ public class FramingBenchmark extends Micro implements FrameHandler {
     }
 
     @Override
-    public boolean onFrameStart(Frame frame) {
+    public Offer onFrameStart(Frame frame) {
         types += frame.type();
-        return true;
+        return Offer.TAKEN;
     }
 
     @Override

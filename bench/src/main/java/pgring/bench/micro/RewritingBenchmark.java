@@ -4,23 +4,26 @@ import org.agrona.DirectBuffer;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Param;
 import org.openjdk.jmh.annotations.Setup;
-import pgring.protocol.ClientState;
-import pgring.protocol.Exchange;
-import pgring.protocol.Parameters;
-import pgring.protocol.SessionRules;
-import pgring.protocol.Workspace;
+import pgring.metrics.PoolCounters;
+import pgring.relay.Conversation;
+import pgring.relay.ServerSession;
+import pgring.state.ClientState;
+import pgring.state.SessionRules;
+import pgring.statements.Workspace;
 import pgring.wire.ByteSink;
 import pgring.wire.Frame;
-import pgring.wire.FrameHandler;
+import pgring.wire.FrameConsumer;
 import pgring.wire.FrameSplitter;
 import pgring.wire.MessageWriter;
+import pgring.wire.Offer;
+import pgring.wire.Parameters;
 import pgring.wire.PgError;
 
 /**
  * One loan of a server for one execution of a named statement: the Bind is renamed to the server's copy, and the replies
  * are matched. With {@code renamed} off the same frames pass as they are, so the difference is the cost of rewriting.
  */
-public class RewritingBenchmark extends Micro implements ByteSink, Exchange.Events {
+public class RewritingBenchmark extends Micro implements ByteSink, FrameConsumer, Conversation.Observer {
     private static final String NAME = "S_1";
     private static final int LIMIT = 1 << 20;
 
@@ -28,12 +31,14 @@ public class RewritingBenchmark extends Micro implements ByteSink, Exchange.Even
     public boolean renamed;
 
     private final FrameSplitter splitter = new FrameSplitter();
-    private final Exchange exchange = new Exchange(1, "bench", Parameters.NONE, this, this, new Workspace());
+    private final ServerSession server = new ServerSession(1, "bench", Parameters.NONE, this, _ -> {});
+    private final Conversation conversation = new Conversation(server);
+    private final Workspace workspace = new Workspace();
+    private final PoolCounters counters = new PoolCounters();
     private final DirectBuffer execution = execution();
     private final DirectBuffer result = result();
     private ClientState client = newClient();
     private long bytesOut;
-    private long cacheHits;
 
     @Setup
     public void prepare() {
@@ -52,7 +57,7 @@ public class RewritingBenchmark extends Micro implements ByteSink, Exchange.Even
         }
         converse(parse, offHeap(out.readyForQuery('I').toBytes()));
         execute();
-        if (cacheHits != (renamed ? 1 : 0)) {
+        if (server.statements().count() != (renamed ? 1 : 0)) {
             throw new IllegalStateException("the Bind took another path than the one to be measured");
         }
     }
@@ -64,15 +69,25 @@ public class RewritingBenchmark extends Micro implements ByteSink, Exchange.Even
     }
 
     private void converse(DirectBuffer requests, DirectBuffer responses) {
-        exchange.settings().handTo(client);
-        exchange.attach(client, this);
-        deliver(requests, exchange.requests());
-        deliver(responses, exchange.responses());
-        exchange.settings().endTransaction();
-        exchange.detach();
+        conversation.begin(client);
+        conversation.serve(this, this, workspace, counters);
+        deliver(requests, this);
+        deliver(responses, server.pipeline());
+        conversation.endTransaction();
+        conversation.end();
     }
 
-    private void deliver(DirectBuffer frames, FrameHandler handler) {
+    @Override
+    public Offer onFrameStart(Frame frame) {
+        return conversation.offer(frame);
+    }
+
+    @Override
+    public void onFrameRest(DirectBuffer buffer, int offset, int length, boolean last) {
+        conversation.offerRest(buffer, offset, length, last);
+    }
+
+    private void deliver(DirectBuffer frames, FrameConsumer handler) {
         if (splitter.split(frames, 0, frames.capacity(), handler) != frames.capacity()) {
             throw new IllegalStateException("a frame was made to wait");
         }
@@ -115,18 +130,7 @@ public class RewritingBenchmark extends Micro implements ByteSink, Exchange.Even
     }
 
     @Override
-    public void onStatementEvent(Exchange.StatementEvent event) {
-        cacheHits += event == Exchange.StatementEvent.CACHE_HIT ? 1 : 0;
-    }
-
-    @Override
     public void onError(PgError error) {
         throw new IllegalStateException(error.message());
     }
-
-    @Override
-    public void onReady(boolean transactionEnded) {}
-
-    @Override
-    public void onNotification(Frame frame) {}
 }

@@ -104,8 +104,9 @@ class CancelTest {
                 .containsOnly("57014");
         holder.value("commit");
 
-        assertThat(client.ready().sqlState()).isEqualTo("57014");
+        assertThat(client.ready().sqlState()).isEqualTo("25P02");
         assertThat(reader.ready().value()).isEqualTo("2");
+        client.value("rollback");
         assertThat(client.value("select count(*) from t")).isEqualTo("0");
     }
 

@@ -1,17 +1,23 @@
 package pgring.e2e.pooling;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static pgring.e2e.rig.Checks.eventually;
+import static pgring.testkit.wire.Frontend.concat;
 import static pgring.testkit.wire.Frontend.extended;
 import static pgring.testkit.wire.Frontend.flush;
 import static pgring.testkit.wire.Frontend.query;
+import static pgring.testkit.wire.Frontend.sync;
 import static pgring.testkit.wire.Frontend.terminate;
 
 import java.util.List;
 import java.util.function.Function;
 import pgring.e2e.rig.Database;
 import pgring.e2e.rig.OnEachEngine;
+import pgring.e2e.rig.Profile;
 import pgring.e2e.rig.Rig;
+import pgring.e2e.rig.Shared;
 import pgring.e2e.rig.Site;
+import pgring.testkit.wire.Login;
 import pgring.testkit.wire.WireClient;
 
 /** A client that vanishes costs neither a server nor anybody else's time. */
@@ -56,6 +62,30 @@ class ClientLeavesTest {
     }
 
     @OnEachEngine
+    void requestsInFrontOfATerminateRunThoughNobodyWaitsForThem(Rig rig) {
+        Site site = rig.site(Profile.SPREAD.withClientTls("allow"), "pool_size=1");
+        site.database().sql("create table kept(a int)");
+        WireClient holder = site.holder();
+        byte[] insert = concat(extended("insert into kept values (1)"), sync());
+        List<byte[]> requests = List.of(
+                query("insert into kept select 1 from pg_sleep(0.3)"),
+                concat(query("set work_mem = '5MB'"), insert),
+                concat(query("begin"), insert, extended("commit")),
+                concat(query("select repeat('x', 1000) from generate_series(1, 2000)"), insert));
+        for (Login login : List.of(site.login(), site.login().tls(Shared.AUTHORITY.context()))) {
+            requests.forEach(request -> login.connect().send(request).close());
+            // With no Sync, PostgreSQL would not commit this one either.
+            login.connect().send(extended("insert into kept values (100)")).close();
+        }
+        site.awaitWaiting(10);
+        holder.value("commit");
+
+        site.awaitWaiting(0);
+        eventually(() -> assertThat(site.pools("cl_active")).isOne());
+        assertThat(holder.value("select sum(a) from kept")).isEqualTo("8");
+    }
+
+    @OnEachEngine
     void whileQueued(Rig rig) {
         Site site = rig.site("pool_size=1");
         WireClient holder = site.holder();
@@ -64,7 +94,7 @@ class ClientLeavesTest {
         site.awaitWaiting(3);
         waiters.get(0).drop();
         waiters.get(1).reset();
-        waiters.get(2).close();
+        waiters.get(2).shutdownOutput();
         site.awaitWaiting(0);
         holder.value("commit");
         assertThat(site.connect().value("select count(*) from t")).isEqualTo("0");

@@ -14,6 +14,7 @@ import java.util.stream.Stream;
 import pgring.e2e.rig.OnEachEngine;
 import pgring.e2e.rig.Rig;
 import pgring.e2e.rig.Site;
+import pgring.testkit.wire.Frontend;
 import pgring.testkit.wire.Message;
 import pgring.testkit.wire.WireClient;
 
@@ -175,6 +176,33 @@ class ListenTest {
         }
         assertThat(deaf.untilClosed().ofType('A').size()).isLessThan(rounds * 10);
         site.pgring().awaitLog("max_listener_backlog_bytes");
+    }
+
+    @OnEachEngine
+    void whatWaitsForATransactionsEndIsNoBacklog(Rig rig) {
+        Site site = rig.site("pool_size=3");
+        WireClient busy = site.connect();
+        WireClient idle = site.connect();
+        busy.value("listen jobs");
+        idle.value("listen jobs");
+        busy.value("begin; insert into t values (1)");
+        int count = 600;
+        for (int from = 1; from < count; from += 10) {
+            site.database()
+                    .sql("select count(pg_notify('jobs', rpad(i::text, 7000))) from generate_series(%d, %d) i"
+                            .formatted(from, from + 9));
+            assertThat(Stream.generate(() -> payload(idle)).limit(10)).hasSize(10);
+        }
+
+        busy.send(Frontend.query("commit"));
+        for (int heard = 0; heard < count; ) {
+            Message message = busy.read();
+            assertThat(message.type()).as("%s", message).isIn('A', 'C', 'Z');
+            if (message.type() == 'A') {
+                assertThat(message.strings(4).get(1).strip()).isEqualTo(Integer.toString(++heard));
+            }
+        }
+        assertThat(idle.value("select count(*) from t")).isEqualTo("1");
     }
 
     private static String payload(WireClient listener) {

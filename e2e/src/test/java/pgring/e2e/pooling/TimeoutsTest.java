@@ -85,6 +85,15 @@ class TimeoutsTest {
     }
 
     @OnEachEngine
+    void clientIdleTimeoutSparesAClientThatHasItsServerBySessionPooling(Rig rig) {
+        Login login = rig.site("pool_mode=session").addUser(Shared.role(), "", "client_idle_timeout=1");
+        WireClient served = rig.connect(login);
+        served.value("select 1");
+        assertFatal(rig.connect(login), "57P05");
+        assertThat(served.value("select 2")).isEqualTo("2");
+    }
+
+    @OnEachEngine
     void clientIdleTimeoutStartsAfterTheLogin(Rig rig) {
         Login login =
                 rig.site("connect_query='select pg_sleep(1)'").addUser(Shared.role(), "", "client_idle_timeout=1");

@@ -23,6 +23,7 @@ class DifferentialTest {
 
     @AfterContainer
     static void stop() {
+        System.out.print(KnownDifferences.uses());
         stage.close();
     }
 

@@ -2,6 +2,7 @@ package pgring.fuzz.differential;
 
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import pgring.fuzz.differential.Conversation.Turn;
@@ -15,55 +16,97 @@ final class KnownDifferences {
     private static final Pattern ERROR_OF_BIND = Pattern.compile("E ERROR (08P01|42P03|22P02) .*");
     private static final Pattern ERROR_OF_PARSE = Pattern.compile("E ERROR (25P02|0A000|42P01|42703|42883) .*");
 
+    private static final Map<String, Integer> USES = new ConcurrentSkipListMap<>();
+
     private KnownDifferences() {}
+
+    /** How often each excuse has changed or forgiven a conversation, a line each. */
+    static String uses() {
+        return USES.entrySet().stream()
+                .map(use -> "excuse used %5d times: %s%n".formatted(use.getValue(), use.getKey()))
+                .collect(Collectors.joining());
+    }
+
+    private static boolean count(String excuse, boolean applies) {
+        USES.merge(excuse, applies ? 1 : 0, Integer::sum);
+        return applies;
+    }
+
+    private static String count(String excuse, String before, String after) {
+        return count(excuse, !after.equals(before)) ? after : before;
+    }
 
     /** RESET returns to a startup parameter only when its transaction ends. */
     static boolean affectsStartupParameters(Turn turn, boolean idle) {
         String text = String.join("; ", turn.messages());
         boolean alone = idle && text.startsWith("query") && !text.contains(";");
-        return MISTAKEN_FOR_A_RESET.matcher(text).find()
-                || (!alone && RESETS.matcher(text).find());
+        return count(
+                "RESET of a startup parameter",
+                MISTAKEN_FOR_A_RESET.matcher(text).find()
+                        || (!alone && RESETS.matcher(text).find()));
     }
 
     /** EXECUTE and DEALLOCATE may not find a protocol-level statement from a query over 64 KB. */
     static boolean namesAStatementInALongQuery(Turn turn) {
-        return turn.messages().stream()
-                .anyMatch(message -> message.contains("{70000}")
-                        && NAMES_A_STATEMENT.matcher(message).find());
+        return count(
+                "statement named in a long query",
+                turn.messages().stream()
+                        .anyMatch(message -> message.contains("{70000}")
+                                && NAMES_A_STATEMENT.matcher(message).find()));
     }
 
     /** Nor may they from a statement that EXECUTE runs. */
     static String withoutNestedStatementNames(String conversation) {
-        return NESTS_A_NAME.matcher(conversation).find()
-                ? conversation.replaceAll("(?<=query |; |parse . )execute b", "execute q")
-                : conversation;
+        return count(
+                "statement named by an executed one",
+                conversation,
+                NESTS_A_NAME.matcher(conversation).find()
+                        ? conversation.replaceAll("(?<=query |; |parse . )execute b", "execute q")
+                        : conversation);
     }
 
     /** ROLLBACK TO takes back every UNLISTEN of its transaction, also those before the savepoint. */
     static String withoutRollbacksAfterUnlisten(String conversation) {
-        return conversation.contains("unlisten") ? conversation.replace("rollback to p", "release p") : conversation;
+        return count(
+                "ROLLBACK TO after UNLISTEN",
+                conversation,
+                conversation.contains("unlisten") ? conversation.replace("rollback to p", "release p") : conversation);
     }
 
     /** Channels that pin and channels on the shared connection do not keep their order relative to each other. */
-    static Map<String, List<String>> byChannel(List<String> notifications) {
+    static boolean isOtherOrderOfChannels(List<String> direct, List<String> pooled) {
+        return count(
+                "order between channels",
+                !direct.equals(pooled) && byChannel(direct).equals(byChannel(pooled)));
+    }
+
+    private static Map<String, List<String>> byChannel(List<String> notifications) {
         return notifications.stream().collect(Collectors.groupingBy(shown -> shown.substring(0, shown.indexOf('\\'))));
     }
 
     /** A Bind that is wrong, of a statement that is no longer valid either, may get either error. */
     static boolean isOtherOfTwoErrors(String direct, String pooled) {
-        return ERROR_OF_BIND.matcher(direct).matches()
-                && ERROR_OF_PARSE.matcher(pooled).matches();
+        return count(
+                "the other of two errors",
+                ERROR_OF_BIND.matcher(direct).matches()
+                        && ERROR_OF_PARSE.matcher(pooled).matches());
     }
 
     /** A wait for a lock that ends while a statement is parsed again names the place in its text. */
     static boolean isLockErrorWithAPosition(String direct, String pooled) {
-        return direct.startsWith("E ERROR 55P03 ") && pooled.matches(Pattern.quote(direct) + " at \\d+");
+        return count(
+                "lock error with a position",
+                direct.startsWith("E ERROR 55P03 ") && pooled.matches(Pattern.quote(direct) + " at \\d+"));
     }
 
     /** An unnamed statement that its client never described takes the current shape where it is parsed again. */
     static boolean isUndescribedStaleUnnamed(String direct, List<String> messages) {
-        return direct.startsWith("E ERROR 0A000 cached plan")
-                && messages.stream().anyMatch(message -> message.matches("(bind . |bind-binary-results |describe )-.*"))
-                && messages.stream().noneMatch(message -> message.matches("(bind . |bind-binary-results )[a-z].*"));
+        return count(
+                "undescribed unnamed statement",
+                direct.startsWith("E ERROR 0A000 cached plan")
+                        && messages.stream()
+                                .anyMatch(message -> message.matches("(bind . |bind-binary-results |describe )-.*"))
+                        && messages.stream()
+                                .noneMatch(message -> message.matches("(bind . |bind-binary-results )[a-z].*")));
     }
 }

@@ -46,7 +46,7 @@ final class Replay {
                 where = step instanceof Exchange exchange ? "at " + exchange.turn() : "at " + step;
                 replay.play(step);
                 if (replay.diverged) {
-                    return stage.complaint(setup);
+                    break;
                 }
                 if (step instanceof Exchange && replay.clients.containsKey(WITNESS)) {
                     replay.awaitSharedConnection();
@@ -96,10 +96,9 @@ final class Replay {
                     Message message = client.read();
                     expect("message types", 'A', message.type());
                 }
-                expect(
-                        "notifications",
-                        KnownDifferences.byChannel(notifications),
-                        KnownDifferences.byChannel(client.notifications));
+                if (!KnownDifferences.isOtherOrderOfChannels(notifications, client.notifications)) {
+                    expect("notifications", notifications, client.notifications);
+                }
             }
         }
     }

@@ -2,59 +2,85 @@ package pgring.fuzz.parsers;
 
 import org.agrona.DirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
-import pgring.protocol.BatchPreview;
-import pgring.protocol.ClientState;
-import pgring.protocol.Exchange;
-import pgring.protocol.Parameters;
-import pgring.protocol.ServerlessAnswers;
-import pgring.protocol.SessionRules;
-import pgring.protocol.Workspace;
+import pgring.metrics.PoolCounters;
+import pgring.relay.Conversation;
+import pgring.relay.RefusedRequest;
+import pgring.relay.ServerSession;
+import pgring.relay.ServerlessAnswers;
+import pgring.replica.BatchPreview;
+import pgring.state.ClientState;
+import pgring.state.SessionRules;
+import pgring.statements.Workspace;
 import pgring.wire.ByteSink;
 import pgring.wire.Frame;
-import pgring.wire.FrameHandler;
+import pgring.wire.FrameConsumer;
 import pgring.wire.FrameSplitter;
+import pgring.wire.Offer;
+import pgring.wire.Parameters;
 import pgring.wire.PgError;
 import pgring.wire.ProtocolViolation;
+import pgring.wire.SqlState;
 
-/** Drives an {@link Exchange} as a loan does, with both peers' bytes arriving in pieces of one size. */
-final class Relay implements Exchange.Events {
+/** Drives a {@link Conversation} as a client does, with both peers' bytes arriving in pieces of one size. */
+final class Relay implements FrameConsumer {
     private static final SessionRules RULES = new SessionRules(true, 2, false, 4, 4096, 4, Integer.MAX_VALUE);
 
     private final Sent toServer = new Sent();
     private final Sent toClient = new Sent();
-    private final Exchange exchange = new Exchange(1, "u", Parameters.NONE, toServer, this, new Workspace());
+    private final ServerSession server = new ServerSession(1, "u", Parameters.NONE, toServer, _ -> {});
+    private final Conversation conversation = new Conversation(server);
     private final Incoming requests;
     private final Incoming responses;
-    private boolean settling;
 
     Relay(byte[] fromClient, byte[] fromServer, int pieceBytes) {
-        requests = new Incoming(fromClient, pieceBytes, exchange.requests(), () -> {});
-        responses = new Incoming(fromServer, pieceBytes, exchange.responses(), this::afterResponse);
+        requests = new Incoming(fromClient, pieceBytes, this, () -> {});
+        responses = new Incoming(fromServer, pieceBytes, server.pipeline(), this::afterResponse);
     }
 
     /** Returns all that both peers were sent. */
     String run() {
-        exchange.attach(new ClientState(1, Parameters.NONE, RULES), toClient);
+        conversation.begin(new ClientState(1, Parameters.NONE, RULES));
+        conversation.serve(toClient, Conversation.Observer.NOBODY, new Workspace(), new PoolCounters());
         requests.deliver();
         responses.deliver();
         return toServer.bytes.length() + ":" + toServer.bytes + toClient.bytes;
     }
 
-    /** Takes a client's bytes as if its pool were exhausted and had replicas. */
+    /** Takes a client's bytes as if its pool were exhausted and had replicas, and refused every request. */
     static void answerWithoutServer(byte[] fromClient) {
         Workspace workspace = new Workspace();
         ClientState client = new ClientState(1, Parameters.NONE, RULES);
-        FrameHandler handler = new FrameHandler() {
+        FrameConsumer handler = new FrameConsumer() {
+            private RefusedRequest refusal;
+
             @Override
-            public boolean onFrameStart(Frame frame) {
+            public Offer onFrameStart(Frame frame) {
+                if (refusal != null && !refusal.isOver()) {
+                    return refusal.onFrameStart(frame);
+                }
                 new BatchPreview(workspace).read(client, frame);
                 boolean bare = ServerlessAnswers.isBareParse(client, frame);
-                return new ServerlessAnswers(workspace).answer(client, frame, bare, ByteSink.DISCARD)
-                        != ServerlessAnswers.Outcome.NEEDS_MORE_BYTES;
+                return switch (new ServerlessAnswers(workspace).answer(client, frame, bare, ByteSink.DISCARD)) {
+                    case ANSWERED -> Offer.DROPPED;
+                    case NEEDS_BYTES -> Offer.NEEDS_BYTES;
+                    case FAILED -> {
+                        refusal = RefusedRequest.afterError(client, ByteSink.DISCARD, workspace);
+                        yield Offer.DROPPED;
+                    }
+                    case NEEDS_SERVER -> {
+                        refusal = RefusedRequest.of(
+                                PgError.error(SqlState.QUERY_CANCELED, "refused"), client, ByteSink.DISCARD, workspace);
+                        yield refusal.onFrameStart(frame);
+                    }
+                };
             }
 
             @Override
-            public void onFrameRest(DirectBuffer buffer, int offset, int length, boolean last) {}
+            public void onFrameRest(DirectBuffer buffer, int offset, int length, boolean last) {
+                if (refusal != null) {
+                    refusal.onFrameRest(buffer, offset, length, last);
+                }
+            }
         };
         try {
             new FrameSplitter().split(new UnsafeBuffer(fromClient), 0, fromClient.length, handler);
@@ -64,36 +90,25 @@ final class Relay implements Exchange.Events {
     }
 
     @Override
-    public void onReady(boolean transactionEnded) {}
-
-    @Override
-    public void onError(PgError error) {}
-
-    @Override
-    public void onStatementEvent(Exchange.StatementEvent event) {}
-
-    @Override
-    public void onNotification(Frame frame) {}
-
-    private void afterResponse() {
-        if (!exchange.owesClient() && exchange.canFinishAlone()) {
-            exchange.fenceIfInDoubt();
-        }
-        if (!settling && exchange.isQuiet() && !exchange.isInTransaction()) {
-            settling = true;
-            if (exchange.settings().needReadBack()) {
-                exchange.settings().readBack(_ -> endTransaction());
-            } else {
-                endTransaction();
-            }
-        }
-        requests.deliver();
+    public Offer onFrameStart(Frame frame) {
+        return conversation.offer(frame);
     }
 
-    private void endTransaction() {
-        settling = false;
-        exchange.settings().endTransaction();
-        exchange.releaseReady();
+    @Override
+    public void onFrameRest(DirectBuffer buffer, int offset, int length, boolean last) {
+        conversation.offerRest(buffer, offset, length, last);
+    }
+
+    private void afterResponse() {
+        switch (conversation.advance(false)) {
+            case TRANSACTION_ENDED -> conversation.endTransaction();
+            case CHANNELS_CHANGED -> {
+                var _ = conversation.takeChannels();
+                conversation.onChannelsAnswered(false);
+            }
+            default -> {}
+        }
+        requests.deliver();
     }
 
     private static final class Sent implements ByteSink {
@@ -112,16 +127,16 @@ final class Relay implements Exchange.Events {
         }
     }
 
-    private static final class Incoming implements FrameHandler {
+    private static final class Incoming implements FrameConsumer {
         private final FrameSplitter splitter = new FrameSplitter();
         private final UnsafeBuffer bytes;
         private final int pieceBytes;
-        private final FrameHandler handler;
+        private final FrameConsumer handler;
         private final Runnable afterFrame;
         private int arrived;
         private int consumed;
 
-        Incoming(byte[] bytes, int pieceBytes, FrameHandler handler, Runnable afterFrame) {
+        Incoming(byte[] bytes, int pieceBytes, FrameConsumer handler, Runnable afterFrame) {
             this.bytes = new UnsafeBuffer(bytes);
             this.pieceBytes = pieceBytes;
             this.handler = handler;
@@ -136,12 +151,12 @@ final class Relay implements Exchange.Events {
         }
 
         @Override
-        public boolean onFrameStart(Frame frame) {
-            boolean taken = handler.onFrameStart(frame);
-            if (taken && frame.isWhole()) {
+        public Offer onFrameStart(Frame frame) {
+            Offer offer = handler.onFrameStart(frame);
+            if (offer.isConsumed() && frame.isWhole()) {
                 afterFrame.run();
             }
-            return taken;
+            return offer;
         }
 
         @Override

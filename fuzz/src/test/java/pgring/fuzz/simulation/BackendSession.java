@@ -50,6 +50,9 @@ final class BackendSession {
         if (!asker.database.equals(backend.database) || !asker.user.equals(backend.user) || backend.isListener()) {
             throw new Violation(Check.WRONG_REQUEST, op + " reached a server of another pool", backend, asker);
         }
+        if (op.begin != null && !op.begin.ran) {
+            throw new Violation(Check.HALF_TRANSACTION, op + "  ran although its BEGIN did not", backend, asker);
+        }
         boolean unclean = !channels.isEmpty() || (!discarded && backend.world.scenario.isIn("session"));
         if (client != null && asker != client && (!uncommitted.isEmpty() || lockHolder != null || unclean)) {
             throw new Violation(

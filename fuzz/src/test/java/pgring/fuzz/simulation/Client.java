@@ -85,6 +85,16 @@ final class Client extends Peer {
         advance();
     }
 
+    /** Sends requests and a Terminate, and closes without waiting. They must run all the same. */
+    void terminateBehindRequests() {
+        for (Request request : workload.lastWords()) {
+            world.trace.note(this, "sends", request);
+            world.lastWords.addAll(request.ops);
+            send(request.bytes);
+        }
+        terminate();
+    }
+
     void terminate() {
         world.trace.note(this, "sends", "Terminate");
         send(Frontend.terminate());
@@ -181,7 +191,8 @@ final class Client extends Peer {
         switch (message.type()) {
             case 'D' -> view.onRow(op, expected.number(), message.values());
             case 'C' -> {
-                require(op.ran && op.kind != Op.Kind.FAIL, message);
+                boolean endsRefused = view.wasRefused && (op.kind == Op.Kind.COMMIT || op.kind == Op.Kind.ROLLBACK);
+                require(op.ran != endsRefused && op.kind != Op.Kind.FAIL, message);
                 view.onComplete(op);
             }
             case '3' -> view.statements.remove(expected.number());
@@ -213,7 +224,11 @@ final class Client extends Peer {
                 world.disturbed && (AFTER_FAULTS.contains(state) || error.text().contains("config error"));
         if (error.severity().equals("FATAL")) {
             boolean gaveWay = error.text().contains("connection for LISTEN was lost") && seat.mayLoseSharedListener();
-            if (!excused && !gaveWay) {
+            boolean settingRefused = error.text().contains("without its settings")
+                    && !pending.isEmpty()
+                    && isRefusal(state, pending.element(), excused)
+                    && pending.element().ops.stream().anyMatch(op -> op.kind == Op.Kind.SET);
+            if (!excused && !gaveWay && !settingRefused) {
                 throw new Violation(Check.NEEDLESS_ERROR, this + " got " + error, this);
             }
             onLost();
@@ -226,14 +241,21 @@ final class Client extends Peer {
         if (error.text().startsWith("#")) {
             require(op != null && error.text().equals(op.toString()), error);
             require(cancelled || (view.status == 'E' ? state.equals("25P02") : op.kind == Op.Kind.FAIL), error);
-        } else if (cancelled || (excused && state.equals("08006")) || (state.equals("53300") && seat.mayBeShed())) {
+        } else if (isRefusal(state, request, excused)) {
             request.ops.forEach(this::onRefused);
+            view.onRefused(request);
         } else if (view.status != 'E' || !state.equals("25P02")) {
             throw new Violation(Check.NEEDLESS_ERROR, this + " got " + error, this);
         }
         failed = true;
         view.onError(request);
         request.expected.removeIf(expected -> expected.type() != 'Z');
+    }
+
+    private boolean isRefusal(String state, Request request, boolean excused) {
+        return (state.equals("57014") && request.cancelled)
+                || (excused && state.equals("08006"))
+                || (state.equals("53300") && seat.mayBeShed());
     }
 
     private void onLost() {

@@ -24,6 +24,10 @@ final class ClientView {
     final TreeMap<String, Channel> channels = new TreeMap<>();
     char status = 'I';
     boolean locked;
+
+    /** The pooler refused the BEGIN of the transaction that is open, so no server knows of it. */
+    boolean wasRefused;
+
     private final Client client;
     private final Postgres postgres;
     private Map<String, String> committed;
@@ -68,10 +72,18 @@ final class ClientView {
                     settings = new HashMap<>(committed);
                 }
                 status = 'I';
+                wasRefused = false;
             }
             case SET -> settings.put(op.name, op.value);
             case LOCK, UNLOCK -> locked = op.kind == Op.Kind.LOCK;
             default -> {}
+        }
+    }
+
+    void onRefused(Request request) {
+        if (request.ops.stream().anyMatch(op -> op.kind == Op.Kind.BEGIN)) {
+            status = 'E';
+            wasRefused = true;
         }
     }
 

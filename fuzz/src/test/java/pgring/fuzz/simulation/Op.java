@@ -33,6 +33,9 @@ final class Op {
     int payloadBytes;
     boolean ran;
 
+    /** The BEGIN of the transaction that its client sent it in, if any. */
+    Op begin;
+
     /** The pooler has told the client that it did not run. */
     boolean refused;
 

@@ -121,7 +121,9 @@ final class Seat {
             client.beginRound();
         } else if (!client.tidyUp()) {
             done = true;
-            if (!staying) {
+            if (world.ending && !mayBeShed()) {
+                client.terminateBehindRequests();
+            } else if (!staying) {
                 client.terminate();
             }
         }

@@ -57,8 +57,10 @@ final class Simulation implements Log.Sink, AutoCloseable {
 
         world.disturbed = false;
         postgres.caps.forgetEarlierConfigs();
+        world.ending = true;
         seats.forEach(seat -> seat.start(CALM_ROUNDS, false));
         runUntil(this::isDone);
+        awaitLastWords();
         awaitNone(() -> Leaks.atEnd(pooler, postgres));
     }
 
@@ -116,6 +118,19 @@ final class Simulation implements Log.Sink, AutoCloseable {
                         .map(seat -> seat.client)
                         .toList();
                 throw new Violation(Check.NO_PROGRESS, "nobody is served any more; waiting: " + stuck);
+            }
+        }
+    }
+
+    private void awaitLastWords() {
+        long endNs = world.nowNs() + PATIENCE_NS;
+        for (Op op : world.lastWords) {
+            while (!op.ran) {
+                if (world.nowNs() > endNs) {
+                    throw new Violation(
+                            Check.LOST_WRITE, op + " was sent in front of a Terminate, and never ran", op.client);
+                }
+                runFor(10 * MS);
             }
         }
     }

@@ -13,6 +13,8 @@ final class Violation extends AssertionError {
         WRONG_REPLY,
         WRONG_REQUEST,
         WRONG_STATE,
+        HALF_TRANSACTION,
+        LOST_WRITE,
         STRAY_CANCEL,
         NOTIFICATION,
         NEEDLESS_ERROR,

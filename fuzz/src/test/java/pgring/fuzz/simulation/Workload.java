@@ -4,6 +4,7 @@ import static pgring.fuzz.simulation.Scheduler.MS;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import pgring.fuzz.simulation.Op.Kind;
 
 /** Makes up one client's next round: a transaction, or a few requests that belong together. */
@@ -50,6 +51,13 @@ final class Workload {
         return statements();
     }
 
+    /** Requests whose answers the client will not wait for. */
+    List<Request> lastWords() {
+        return Stream.generate(() -> Request.simple(op(Kind.WORK, "SELECT work()")))
+                .limit(dice.nextInt(1, 4))
+                .toList();
+    }
+
     /** The next request that gives up something that the client holds, or null if it holds nothing. */
     Request tidyUp() {
         if (view.status != 'I') {
@@ -70,6 +78,9 @@ final class Workload {
         }
         for (int left = block || pipelined ? dice.nextInt(1, 4) : 1; left > 0; left--) {
             round.add(statement());
+            round.getLast()
+                    .ops
+                    .forEach(op -> op.begin = block ? round.getFirst().ops.getFirst() : null);
         }
         if (block) {
             Kind end = dice.oneIn(4) ? Kind.ROLLBACK : Kind.COMMIT;

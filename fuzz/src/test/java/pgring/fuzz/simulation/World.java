@@ -13,7 +13,13 @@ final class World {
     /** Every statement that a client has made, by the number that travels with it. */
     final List<Op> ops = new ArrayList<>();
 
+    /** Statements that were sent in front of a Terminate, by clients that then closed without waiting. */
+    final List<Op> lastWords = new ArrayList<>();
+
     boolean storming = true;
+
+    /** Whether clients leave with such statements. */
+    boolean ending;
 
     /** Whether a fault, now or a moment ago, can explain an error or a closed connection. */
     boolean disturbed;

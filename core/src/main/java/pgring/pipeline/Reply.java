@@ -1,0 +1,161 @@
+package pgring.pipeline;
+
+import static java.util.Objects.requireNonNull;
+
+import org.jspecify.annotations.Nullable;
+import pgring.sql.Verdict;
+import pgring.wire.Frame;
+import pgring.wire.PgError;
+
+/** One answer that a server owes: whom to, and what depends on it. It is reused once the answer has come. */
+public final class Reply {
+    /** The request that is being answered. */
+    public enum Kind {
+        PARSE,
+        BIND,
+        CLOSE,
+        DESCRIBE,
+        EXECUTE,
+        SYNC,
+        QUERY,
+        FUNCTION_CALL,
+
+        /** No answer: marks where a client that did not wait ended its COPY data. */
+        COPY_END,
+
+        /** No answer: a Sync that a COPY swallowed. */
+        NOTHING;
+
+        /** Whether an error here makes the server ignore everything up to the next Sync. */
+        boolean isExtended() {
+            return this == PARSE || this == BIND || this == CLOSE || this == DESCRIBE || this == EXECUTE;
+        }
+    }
+
+    private static final Consequence<Object> NO_CONSEQUENCE = new Consequence<>() {};
+
+    Kind kind = Kind.NOTHING;
+
+    /** What it counts against the queue's limit on SQL. */
+    int textBytes;
+
+    private @Nullable ReplyOwner owner;
+    private long serial;
+    private boolean hidden;
+    private boolean silent;
+    private Consequence<Object> consequence = NO_CONSEQUENCE;
+    private Object subject = NO_CONSEQUENCE;
+    private Verdict verdict = Verdict.NONE;
+    private byte @Nullable [] substitute;
+    private byte @Nullable [] nameOnServer;
+    private byte @Nullable [] nameForOwner;
+
+    Reply() {}
+
+    /** The request stands for one of the owner's, who therefore sees the answer. */
+    public Reply show() {
+        hidden = false;
+        return this;
+    }
+
+    /** The owner of a hidden request still sees its error, unless it is silent. */
+    public Reply silent(boolean isSilent) {
+        silent = isSilent;
+        return this;
+    }
+
+    @SuppressWarnings("unchecked") // The two are only ever used together.
+    public <T> Reply then(Consequence<T> change, T about) {
+        consequence = (Consequence<Object>) change;
+        subject = about;
+        return this;
+    }
+
+    /** Whole messages to send in place of the answer to a Close, or of the error that a Describe was sent to provoke. */
+    public Reply substitute(byte[] messages) {
+        substitute = messages;
+        return this;
+    }
+
+    /** The request uses another name than its owner did, which an error must not reveal. */
+    public Reply renamed(byte[] onServer, byte[] forOwner) {
+        nameOnServer = onServer;
+        nameForOwner = forOwner;
+        return this;
+    }
+
+    /** Tells it from every other reply of its server. */
+    public long serial() {
+        return serial;
+    }
+
+    public boolean isSilent() {
+        return silent;
+    }
+
+    /** What the scanner found in the SQL that the request runs. */
+    public Verdict verdict() {
+        return verdict;
+    }
+
+    public byte @Nullable [] substitute() {
+        return substitute;
+    }
+
+    public byte @Nullable [] nameOnServer() {
+        return nameOnServer;
+    }
+
+    public byte @Nullable [] nameForOwner() {
+        return nameForOwner;
+    }
+
+    void open(Kind request, ReplyOwner forWhom, long number) {
+        kind = request;
+        owner = forWhom;
+        serial = number;
+    }
+
+    ReplyOwner owner() {
+        return requireNonNull(owner);
+    }
+
+    Reply hide() {
+        hidden = true;
+        return this;
+    }
+
+    boolean isHidden() {
+        return hidden;
+    }
+
+    void runs(Verdict sql) {
+        verdict = sql;
+    }
+
+    void describe(Frame description) {
+        consequence.onDescription(subject, description);
+    }
+
+    void commit() {
+        consequence.commit(subject);
+    }
+
+    void undo(@Nullable PgError error) {
+        consequence.undo(subject, error);
+    }
+
+    void clear() {
+        kind = Kind.NOTHING;
+        textBytes = 0;
+        owner = null;
+        hidden = false;
+        silent = false;
+        consequence = NO_CONSEQUENCE;
+        subject = NO_CONSEQUENCE;
+        verdict = Verdict.NONE;
+        substitute = null;
+        nameOnServer = null;
+        nameForOwner = null;
+    }
+}

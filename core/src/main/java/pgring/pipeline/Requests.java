@@ -1,0 +1,177 @@
+package pgring.pipeline;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import org.agrona.DirectBuffer;
+import pgring.sql.Effect;
+import pgring.sql.Verdict;
+import pgring.wire.ClientMessage;
+import pgring.wire.Frame;
+import pgring.wire.MessageWriter;
+import pgring.wire.Offer;
+
+/**
+ * One owner's way into a pipeline. Each call writes a request and expects its answer, so the two cannot part. The answer to
+ * a request that is forwarded goes to the owner; the answer to one that is written here is hidden from it.
+ */
+public final class Requests {
+    /** Every name that pgring gives a statement or a portal starts so. */
+    public static final String PREFIX = "pgring_";
+
+    public static final byte[] UNNAMED = new byte[0];
+
+    /** No statement ever has this name. */
+    public static final byte[] MISSING = reserved("missing");
+
+    private static final byte[] NUDGE = reserved("nudge");
+
+    /** The part of a Parse after its name: no text and no parameter types. */
+    private static final byte[] EMPTY_STATEMENT = new byte[3];
+
+    private final Pipeline pipeline;
+    private final ReplyOwner owner;
+    private final MessageWriter out;
+
+    public Requests(Pipeline pipeline, ReplyOwner owner) {
+        this.pipeline = pipeline;
+        this.owner = owner;
+        out = pipeline.writer;
+    }
+
+    /** A name that no statement of a client's has on a server. */
+    public static byte[] reserved(String suffix) {
+        return (PREFIX + suffix).getBytes(ISO_8859_1);
+    }
+
+    public Reply forward(Frame frame, Reply.Kind kind) {
+        frame.forwardTo(pipeline.toServer);
+        return pipeline.expect(kind, owner);
+    }
+
+    /** Forwards CopyData, CopyDone, CopyFail or Flush, none of which is answered. */
+    public Offer forwardUnanswered(Frame frame) {
+        if (frame.type() == ClientMessage.COPY_DONE || frame.type() == ClientMessage.COPY_FAIL) {
+            pipeline.onCopyEndSent(owner);
+        }
+        frame.forwardTo(pipeline.toServer);
+        return Offer.TAKEN;
+    }
+
+    /** More of the frame that was last forwarded. */
+    public void forwardRest(DirectBuffer buffer, int offset, int length) {
+        pipeline.toServer.forward(buffer, offset, length);
+    }
+
+    public Offer forwardSync(Frame frame) {
+        if (pipeline.isSyncAfterQuery()) {
+            if (!pipeline.isEmpty()) {
+                return pipeline.awaitReplies();
+            }
+            // After Execute and Query, PostgreSQL 18 answers Sync with "idle" but does not commit, and fails its next
+            // command, which would be another client's. A Parse in between makes it commit.
+            close(NUDGE);
+            parseEmpty(NUDGE);
+            close(NUDGE);
+        }
+        frame.forwardTo(pipeline.toServer);
+        if (!pipeline.swallowsSync()) {
+            pipeline.expect(Reply.Kind.SYNC, owner);
+        }
+        return Offer.TAKEN;
+    }
+
+    /** Forwards a Bind with another statement name in place of the one between these indexes. */
+    public Reply forwardBind(Frame frame, int nameStart, int nameEnd, byte[] name) {
+        out.begin(ClientMessage.BIND).bytes(frame.buffer(), frame.bodyOffset(), nameStart - frame.bodyOffset());
+        out.string(name)
+                .endBefore(frame.offset() + frame.length() - nameEnd - 1)
+                .sendTo(pipeline.toServer);
+        pipeline.toServer.forward(frame.buffer(), nameEnd + 1, frame.end() - nameEnd - 1);
+        return pipeline.expect(Reply.Kind.BIND, owner);
+    }
+
+    /** The last request runs this SQL. */
+    public void noteSql(Verdict verdict) {
+        Reply last = pipeline.replies.last();
+        // It may have failed while its text was still arriving.
+        if (last != null) {
+            last.runs(verdict);
+            if (verdict.has(Effect.COPY)) {
+                pipeline.expectCopy();
+            }
+        }
+    }
+
+    /** The last request keeps this much SQL in memory until it is answered. */
+    public void weighLast(int bytes) {
+        pipeline.replies.weighLast(bytes);
+    }
+
+    /**
+     * A Parse.
+     *
+     * @param body the text with its terminator, and the parameter types
+     * @param length how much of the body to take
+     * @param more what follows that, such as other parameter types
+     */
+    public Reply parse(byte[] name, byte[] body, int length, byte[] more) {
+        out.begin(ClientMessage.PARSE).string(name).bytes(body, 0, length).bytes(more);
+        return send(Reply.Kind.PARSE);
+    }
+
+    public Reply parse(byte[] name, String sql) {
+        out.begin(ClientMessage.PARSE).string(name).string(sql).int16(0);
+        return send(Reply.Kind.PARSE);
+    }
+
+    public Reply parseEmpty(byte[] name) {
+        return parse(name, EMPTY_STATEMENT, EMPTY_STATEMENT.length, UNNAMED);
+    }
+
+    public Reply describe(byte[] statement) {
+        out.begin(ClientMessage.DESCRIBE).int8(ClientMessage.OF_STATEMENT).string(statement);
+        return send(Reply.Kind.DESCRIBE);
+    }
+
+    public Reply close(byte[] statement) {
+        out.begin(ClientMessage.CLOSE).int8(ClientMessage.OF_STATEMENT).string(statement);
+        return send(Reply.Kind.CLOSE);
+    }
+
+    /** A Bind. The arguments are its formats and values, in their layout on the wire. */
+    public Reply bind(byte[] portal, byte[] statement, byte[] arguments) {
+        out.begin(ClientMessage.BIND).string(portal).string(statement).bytes(arguments);
+        return send(Reply.Kind.BIND);
+    }
+
+    public Reply execute(byte[] portal) {
+        out.begin(ClientMessage.EXECUTE).string(portal).int32(0);
+        return send(Reply.Kind.EXECUTE);
+    }
+
+    public Reply query(byte[] sql) {
+        out.begin(ClientMessage.QUERY).string(sql);
+        return send(Reply.Kind.QUERY);
+    }
+
+    /** Ends a batch of pgring's own. It must never end a client's, which it would commit. */
+    public Reply sync() {
+        assert !pipeline.isCopying() : "a Sync of pgring's during a COPY";
+        out.begin(ClientMessage.SYNC);
+        return send(Reply.Kind.SYNC);
+    }
+
+    /**
+     * Replaces the request at hand with one that fails, so that the server aborts its batch and transaction as it would have.
+     * The owner sees this ErrorResponse.
+     */
+    public Offer failWith(byte[] error) {
+        describe(MISSING).substitute(error);
+        return Offer.DROPPED;
+    }
+
+    private Reply send(Reply.Kind kind) {
+        out.end().sendTo(pipeline.toServer);
+        return pipeline.expect(kind, owner).hide();
+    }
+}

@@ -1,0 +1,69 @@
+package pgring.relay;
+
+import java.util.List;
+import pgring.pipeline.Reply;
+import pgring.sql.Effect;
+import pgring.sql.Verdict;
+import pgring.state.ClientState;
+import pgring.state.TransactionEffects;
+import pgring.state.Unlistens;
+import pgring.statements.SqlStatementNames;
+import pgring.wire.Frame;
+
+/** Follows the statements that only their CommandComplete shows to have run: DEALLOCATE, DISCARD ALL and UNLISTEN. */
+final class CommandTags {
+    private final TransactionEffects effects;
+    private final Unlistens unlistens;
+    private final SqlStatementNames sqlNames;
+
+    /** The tags carry no names, so they are counted off against the names in the text of the reply with this serial. */
+    private long serial;
+
+    private int statementUsesSeen;
+    private int unlistensSeen;
+
+    CommandTags(TransactionEffects effects, Unlistens unlistens, SqlStatementNames sqlNames) {
+        this.effects = effects;
+        this.unlistens = unlistens;
+        this.sqlNames = sqlNames;
+    }
+
+    void onTag(Reply reply, Frame tag, ClientState client) {
+        if (!effects.has(Effect.RELEASE | Effect.DEALLOCATE)) {
+            return;
+        }
+        if (serial != reply.serial()) {
+            serial = reply.serial();
+            statementUsesSeen = 0;
+            unlistensSeen = 0;
+        }
+        if (tag.bodyStartsWith("DEALLOCATE\0")) {
+            onDeallocated(reply.verdict().statementUses());
+        } else if (tag.bodyStartsWith("DEALLOCATE ALL")) {
+            sqlNames.onAllDeallocated();
+        } else if (tag.bodyStartsWith("DISCARD ALL")) {
+            sqlNames.onAllDeallocated();
+            effects.noteDiscarded();
+            // It commits at once, whatever becomes of the rest of its batch.
+            unlistens.onUnlistened("", client);
+            unlistens.commit();
+        } else if (tag.bodyStartsWith("UNLISTEN")
+                && unlistensSeen < reply.verdict().unlistened().size()) {
+            unlistens.onUnlistened(reply.verdict().unlistened().get(unlistensSeen++), client);
+        } else if (tag.bodyStartsWith("COMMIT")) {
+            unlistens.commit();
+        } else if (tag.bodyStartsWith("ROLLBACK")) {
+            unlistens.rollBack();
+        }
+    }
+
+    private void onDeallocated(List<Verdict.StatementUse> uses) {
+        while (statementUsesSeen < uses.size()) {
+            Verdict.StatementUse use = uses.get(statementUsesSeen++);
+            if (use.kind() == Verdict.StatementUse.Kind.DEALLOCATE) {
+                sqlNames.onDeallocated(use.name());
+                return;
+            }
+        }
+    }
+}

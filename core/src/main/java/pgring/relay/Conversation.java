@@ -1,0 +1,443 @@
+package pgring.relay;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.Set;
+import org.agrona.DirectBuffer;
+import org.jspecify.annotations.Nullable;
+import pgring.metrics.PinReason;
+import pgring.metrics.PoolCounters;
+import pgring.pipeline.Pipeline;
+import pgring.pipeline.Reply;
+import pgring.pipeline.ReplyOwner;
+import pgring.pipeline.Requests;
+import pgring.sql.Effect;
+import pgring.state.ClientState;
+import pgring.state.SessionRules;
+import pgring.state.TransactionEffects;
+import pgring.state.Unlistens;
+import pgring.statements.NamedStatements;
+import pgring.statements.RequestLayout;
+import pgring.statements.SqlStatementNames;
+import pgring.statements.StatementErrors;
+import pgring.statements.UnnamedStatement;
+import pgring.statements.Workspace;
+import pgring.wire.ByteSink;
+import pgring.wire.Frame;
+import pgring.wire.Frames;
+import pgring.wire.MessageReader;
+import pgring.wire.MessageWriter;
+import pgring.wire.Offer;
+import pgring.wire.PgError;
+import pgring.wire.ProtocolViolation;
+import pgring.wire.SqlState;
+
+/**
+ * One client on one server: give the server the client's session, relay, learn what changed. It does no I/O, and takes no
+ * step by itself: after any input its driver calls {@link #advance} and acts on the result. A server reuses one for all its
+ * loans.
+ */
+public final class Conversation implements ReplyOwner {
+    /** What {@link #advance} found. */
+    public enum Step {
+        /** pgring's own SQL runs, or the shared connection for LISTEN has yet to answer. */
+        WAITING,
+
+        /** The server has the client's session. Call {@link #serve} or {@link #end}. */
+        PREPARED,
+
+        /** The session could not be given to the server, or read back. See {@link #failure}. */
+        FAILED,
+
+        /** Requests or answers are under way. */
+        RELAYING,
+
+        /** Nothing is under way, but the transaction is open, or a cancel request could hit the read-back. */
+        QUIET,
+
+        /** Call {@link #takeChannels}, and {@link #onChannelsAnswered} once the shared connection has them. */
+        CHANNELS_CHANGED,
+
+        /** What it changed is known. Call {@link #endTransaction}. */
+        TRANSACTION_ENDED
+    }
+
+    /** Hears of the client's answers just before they are sent. It only takes note, and acts after {@link #advance}. */
+    public interface Observer {
+        Observer NOBODY = new Observer() {};
+
+        default void onReady(boolean transactionEnded) {}
+
+        default void onError(PgError error) {}
+    }
+
+    private enum Phase {
+        DONE,
+        RESTORING,
+        PREPARED,
+
+        /** The request that the server was taken for has not been passed on yet. */
+        STARTING,
+
+        SERVING,
+        SETTLING;
+
+        boolean mayBecome(Phase next) {
+            return switch (this) {
+                case DONE -> next == RESTORING || next == PREPARED;
+                case RESTORING -> next == PREPARED;
+                case PREPARED -> next == STARTING || next == DONE;
+                case STARTING -> next == SERVING || next == DONE;
+                case SERVING -> next == SETTLING || next == DONE;
+                case SETTLING -> next == SERVING || next == DONE;
+            };
+        }
+    }
+
+    private final ServerSession server;
+    private final Pipeline pipeline;
+    private final TransactionEffects effects;
+    private final Unlistens unlistens = new Unlistens();
+    private final NamedStatements named;
+    private final UnnamedStatement unnamed;
+    private final SqlStatementNames sqlNames;
+    private final Settlement settlement;
+    private final CommandTags tags;
+    private final RequestRelay relay;
+    private final MessageWriter writer = new MessageWriter();
+    private final MessageReader reader = new MessageReader();
+    private final ServerSession.Outcome onRestored = this::onRestored;
+
+    private Phase phase = Phase.DONE;
+    private @Nullable ClientState client;
+    private ByteSink toClient = ByteSink.DISCARD;
+    private Observer observer = Observer.NOBODY;
+    private @Nullable PgError failure;
+
+    /** The client is owed a ReadyForQuery, which waits until its session's changes are known. */
+    private boolean readyWithheld;
+
+    public Conversation(ServerSession server) {
+        this.server = server;
+        pipeline = server.pipeline;
+        Requests requests = new Requests(pipeline, this);
+        effects = new TransactionEffects(server.settings());
+        named = new NamedStatements(pipeline, requests, server.cache);
+        unnamed = new UnnamedStatement(pipeline, requests);
+        sqlNames = new SqlStatementNames(pipeline, requests, server.cache, named, effects::noteExecuted);
+        settlement = new Settlement(server, effects, unlistens, sqlNames);
+        tags = new CommandTags(effects, unlistens, sqlNames);
+        relay = new RequestRelay(server, requests, named, unnamed, sqlNames, effects, unlistens, settlement);
+    }
+
+    /** Begins to give the server this client's session. */
+    public void begin(ClientState borrower) {
+        assert isQuiet() && !pipeline.isInTransaction() : "a server is lent that is not quiet and idle";
+        client = borrower;
+        failure = null;
+        if (server.settings().suit(borrower)) {
+            enter(Phase.PREPARED);
+        } else {
+            enter(Phase.RESTORING);
+            server.restore(borrower, onRestored);
+        }
+    }
+
+    /** From now on the client's frames may be offered, and its answers go to the sink. */
+    public void serve(ByteSink sink, Observer listener, Workspace workspace, PoolCounters counters) {
+        ClientState borrower = client();
+        SessionRules rules = borrower.rules();
+        enter(Phase.STARTING);
+        toClient = sink;
+        observer = listener;
+        server.settings().handTo(borrower);
+        named.attach(borrower.statements(), rules.renamesStatements() ? rules.cachedStatements() : 0, counters);
+        unnamed.attach(borrower.statements(), workspace, server.loan());
+        sqlNames.attach(borrower.statements(), rules.maxStatements());
+        relay.serve(borrower, workspace);
+        settlement.markKnown(borrower);
+        server.beginLoan(this);
+    }
+
+    /** Takes any frame of the client's but Terminate. */
+    public Offer offer(Frame frame) {
+        RequestLayout.check(frame, client().rules().maxFrameBytes());
+        if ((phase != Phase.STARTING && phase != Phase.SERVING) || readyWithheld) {
+            return Offer.MUST_WAIT;
+        }
+        Offer offer = relay.onFrameStart(frame);
+        if (phase == Phase.STARTING && offer.isConsumed()) {
+            enter(Phase.SERVING);
+        }
+        return offer;
+    }
+
+    public void offerRest(DirectBuffer buffer, int offset, int length, boolean last) {
+        relay.onFrameRest(buffer, offset, length, last);
+    }
+
+    /** Takes the next step of its own, if there is one, and says where things stand. */
+    public Step advance(boolean cancelUnderWay) {
+        return switch (phase) {
+            case RESTORING -> Step.WAITING;
+            case PREPARED -> failure == null ? Step.PREPARED : Step.FAILED;
+            case STARTING -> Step.RELAYING;
+            case SERVING -> review(cancelUnderWay);
+            case SETTLING ->
+                switch (settlement.stage()) {
+                    case QUERYING, AWAITING_SHARED_CONNECTION -> Step.WAITING;
+                    case CHANGING_CHANNELS -> Step.CHANNELS_CHANGED;
+                    case FAILED -> Step.FAILED;
+                    case DONE -> Step.TRANSACTION_ENDED;
+                };
+            case DONE -> throw new IllegalStateException("the conversation is over");
+        };
+    }
+
+    public PgError failure() {
+        return failure != null ? failure : settlement.failure();
+    }
+
+    /** The channels that the client now wants from its pool's shared connection. */
+    public Set<String> takeChannels() {
+        return settlement.takeChannels();
+    }
+
+    public void onChannelsAnswered(boolean heard) {
+        settlement.onChannelsAnswered(client(), heard);
+    }
+
+    /** Updates the client's pins, and sends it the ReadyForQuery that was held back. */
+    public void endTransaction() {
+        if (phase == Phase.SETTLING) {
+            enter(Phase.SERVING);
+        }
+        forgetTransaction();
+        if (readyWithheld) {
+            readyWithheld = false;
+            client().tell(server.reported(), writer);
+            writer.readyForQuery(pipeline.status()).sendTo(toClient);
+        }
+    }
+
+    /** The client has finished with the server. */
+    public void end() {
+        assert isQuiet() && !pipeline.hasDoubtfulSyncs() : "a loan ends while something is owed, unsynced or half sent";
+        if (phase != Phase.PREPARED) {
+            named.detach();
+            unnamed.detach(server.loan());
+            sqlNames.detach();
+            relay.serve(null, null);
+            settlement.markKnown(null);
+            server.endLoan();
+        }
+        enter(Phase.DONE);
+        client = null;
+        readyWithheld = false;
+        abandon();
+    }
+
+    /** The client has gone, or must see no more. The rest of its answers are read and dropped. */
+    public void abandon() {
+        toClient = ByteSink.DISCARD;
+        observer = Observer.NOBODY;
+    }
+
+    /** Waits for what a client that has gone left running. Returns whether the server is quiet. */
+    public boolean drain() {
+        return !(pipeline.isEmpty() && canFinishAlone() && pipeline.fenceIfInDoubt()) && isQuiet();
+    }
+
+    /** Ends an abandoned conversation that has drained. Returns whether only DISCARD ALL removes what its client left. */
+    public boolean endAbandoned() {
+        boolean leftState = false;
+        if (hasServed()) {
+            leftState = client().pins() != 0 || settlement.needsServerState() || effects.has(Effect.SETTINGS);
+            server.settings().onAbandoned(effects, leftState);
+            sqlNames.clear();
+            forgetTransaction();
+        }
+        boolean mustDiscard = leftState && client().rules().sharesServers();
+        end();
+        return mustDiscard;
+    }
+
+    /** Whether no client has the server. */
+    public boolean isOver() {
+        return phase == Phase.DONE;
+    }
+
+    /** Whether it has got as far as {@link #serve}. */
+    public boolean hasServed() {
+        return phase == Phase.STARTING || phase == Phase.SERVING || phase == Phase.SETTLING;
+    }
+
+    /** Whether the request that the server was taken for has yet to be passed on. */
+    public boolean isStarting() {
+        return phase == Phase.STARTING;
+    }
+
+    /** Whether nothing is owed, unsynced, half sent or copying. */
+    public boolean isQuiet() {
+        return pipeline.isQuiet() && relay.isBetweenFrames();
+    }
+
+    /** Whether the client has the server although no transaction is open or about to be. */
+    public boolean isAtRest() {
+        return phase == Phase.SERVING && isQuiet() && !pipeline.isInTransaction();
+    }
+
+    /** Whether the server will answer all it was sent without hearing more from the client. */
+    public boolean canFinishAlone() {
+        return pipeline.canFinishAlone() && relay.isBetweenFrames();
+    }
+
+    /** Whether the server is working on a request of the client's. */
+    public boolean owesClient() {
+        return !pipeline.isEmpty() && !server.isRunningOwnQuery();
+    }
+
+    public boolean isBetweenRequests() {
+        return relay.isBetweenFrames();
+    }
+
+    /** Whether a frame can be sent to the client now without landing inside another. */
+    public boolean isBetweenResponses() {
+        return phase != Phase.SERVING || pipeline.isBetweenResponses();
+    }
+
+    /** The client will send nothing more. Returns whether requests of its are still running, and asks for their answers. */
+    public boolean finishRequests() {
+        if (owesClient() && !pipeline.isCopying()) {
+            pipeline.awaitReplies();
+            return true;
+        }
+        return phase == Phase.SETTLING || (!isQuiet() && canFinishAlone());
+    }
+
+    /** Whether the transaction may have written, or done anything else but read. */
+    public boolean mayHaveWritten() {
+        return effects.has(Effect.NOT_PLAIN_READ | Effect.HINT_PRIMARY);
+    }
+
+    /** Whether the transaction that is ending may have changed the session, its channels included. */
+    public boolean willSettle() {
+        return settlement.isNeeded();
+    }
+
+    @Override
+    public ByteSink sink() {
+        return toClient;
+    }
+
+    @Override
+    public void checkSize(Frame frame) {
+        if (frame.length() > client().rules().maxFrameBytes()) {
+            throw new ProtocolViolation(
+                    SqlState.LIMIT_EXCEEDED,
+                    "the server sent a message of " + frame.length() + " bytes (max_packet_size)");
+        }
+    }
+
+    @Override
+    public void onTag(Reply reply, Frame frame) {
+        tags.onTag(reply, frame, client());
+    }
+
+    @Override
+    public boolean onError(Reply reply, PgError error, Frame frame) {
+        unlistens.rollBack();
+        sqlNames.onError();
+        if (reply.isSilent()) {
+            return false;
+        }
+        byte[] substitute = reply.substitute();
+        if (substitute != null && error.sqlState().equals(SqlState.INVALID_STATEMENT_NAME)) {
+            writer.bytes(substitute).sendTo(toClient);
+            MessageReader fields = new MessageReader(substitute);
+            fields.skip(Frames.HEADER_BYTES);
+            observer.onError(PgError.read(fields));
+            return false;
+        }
+        observer.onError(error);
+        byte[] nameOnServer = reply.nameOnServer();
+        if (nameOnServer == null || !frame.isWhole()) {
+            return true;
+        }
+        StatementErrors.writeRenamed(frame.body(reader), nameOnServer, requireNonNull(reply.nameForOwner()), writer);
+        writer.sendTo(toClient);
+        return false;
+    }
+
+    @Override
+    public void onFatalError(PgError error) {
+        observer.onError(error);
+    }
+
+    @Override
+    public boolean onReady() {
+        boolean idle = !pipeline.isInTransaction();
+        if (idle) {
+            unlistens.commit();
+        }
+        named.onReady();
+        observer.onReady(idle);
+        if (idle && settlement.isNeeded() && pipeline.isEmpty() && !pipeline.hasDoubtfulSyncs() && canFinishAlone()) {
+            readyWithheld = true;
+            return false;
+        }
+        client().tell(server.reported(), writer);
+        writer.sendTo(toClient);
+        return true;
+    }
+
+    @Override
+    public boolean onNotification(Frame frame) {
+        MessageReader body = frame.body(reader);
+        body.int32();
+        return effects.hearsOnThisServer(body.rawString());
+    }
+
+    private void onRestored(@Nullable PgError error) {
+        failure = error;
+        enter(Phase.PREPARED);
+    }
+
+    private Step review(boolean cancelUnderWay) {
+        if (!drain()) {
+            return Step.RELAYING;
+        }
+        if (pipeline.isInTransaction()) {
+            return Step.QUIET;
+        }
+        if (!settlement.isNeeded()) {
+            return Step.TRANSACTION_ENDED;
+        }
+        if (cancelUnderWay) {
+            return Step.QUIET;
+        }
+        enter(Phase.SETTLING);
+        settlement.begin(client());
+        return advance(false);
+    }
+
+    private void forgetTransaction() {
+        ClientState borrower = client();
+        borrower.setPinned(PinReason.LARGE_STATEMENT, unnamed.holdsLargeStatement());
+        server.settings().onTransactionEnded(borrower, effects, server.loan());
+        if (effects.mayHaveDroppedCopies()) {
+            server.cache.evictAll();
+        }
+        relay.onTransactionEnded();
+        settlement.markKnown(borrower);
+    }
+
+    private void enter(Phase next) {
+        assert phase.mayBecome(next) : phase + " cannot become " + next;
+        phase = next;
+    }
+
+    private ClientState client() {
+        return requireNonNull(client);
+    }
+}

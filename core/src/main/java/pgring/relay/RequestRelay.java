@@ -1,0 +1,440 @@
+package pgring.relay;
+
+import static java.util.Objects.requireNonNull;
+
+import org.agrona.DirectBuffer;
+import org.jspecify.annotations.Nullable;
+import pgring.metrics.PinReason;
+import pgring.pipeline.Pipeline;
+import pgring.pipeline.Reply;
+import pgring.pipeline.Requests;
+import pgring.sql.Effect;
+import pgring.sql.Verdict;
+import pgring.state.ClientState;
+import pgring.state.TransactionEffects;
+import pgring.state.Unlistens;
+import pgring.statements.NamedStatements;
+import pgring.statements.Portals;
+import pgring.statements.Prepared;
+import pgring.statements.RequestLayout;
+import pgring.statements.SqlStatementNames;
+import pgring.statements.Unnamed;
+import pgring.statements.UnnamedStatement;
+import pgring.statements.Workspace;
+import pgring.wire.ClientMessage;
+import pgring.wire.Frame;
+import pgring.wire.FrameConsumer;
+import pgring.wire.Frames;
+import pgring.wire.MessageReader;
+import pgring.wire.Offer;
+import pgring.wire.PgError;
+
+/** Reads each of a client's requests, notes what it may do, and passes it on in the form that this server needs. */
+final class RequestRelay implements FrameConsumer {
+    /** What becomes of the rest of the frame that is arriving. */
+    private enum Rest {
+        NONE,
+        FORWARD,
+        DROP,
+        SCAN_QUERY,
+        SCAN_PARSE
+    }
+
+    private final ServerSession server;
+    private final Pipeline pipeline;
+    private final Requests requests;
+    private final NamedStatements named;
+    private final UnnamedStatement unnamed;
+    private final SqlStatementNames sqlNames;
+    private final TransactionEffects effects;
+    private final Unlistens unlistens;
+    private final Settlement settlement;
+    private final Sequences sequences;
+    private final Portals portals = new Portals();
+    private final MessageReader reader = new MessageReader();
+    private @Nullable ClientState client;
+    private @Nullable Workspace workspace;
+    private Rest rest = Rest.NONE;
+    private @Nullable StreamedText streamedText;
+
+    RequestRelay(
+            ServerSession server,
+            Requests requests,
+            NamedStatements named,
+            UnnamedStatement unnamed,
+            SqlStatementNames sqlNames,
+            TransactionEffects effects,
+            Unlistens unlistens,
+            Settlement settlement) {
+        this.server = server;
+        this.requests = requests;
+        this.named = named;
+        this.unnamed = unnamed;
+        this.sqlNames = sqlNames;
+        this.effects = effects;
+        this.unlistens = unlistens;
+        this.settlement = settlement;
+        pipeline = server.pipeline;
+        sequences = new Sequences(server, requests, effects);
+    }
+
+    /** Starts to serve a client, or with null stops. */
+    void serve(@Nullable ClientState borrower, @Nullable Workspace shardWorkspace) {
+        client = borrower;
+        workspace = shardWorkspace;
+    }
+
+    void onTransactionEnded() {
+        portals.clear();
+    }
+
+    boolean isBetweenFrames() {
+        return rest == Rest.NONE;
+    }
+
+    @Override
+    public Offer onFrameStart(Frame frame) {
+        rest = Rest.FORWARD;
+        Offer offer = relay(frame);
+        if (!offer.isConsumed() || frame.isWhole()) {
+            rest = Rest.NONE;
+        } else if (offer == Offer.DROPPED) {
+            rest = Rest.DROP;
+        }
+        return offer;
+    }
+
+    @Override
+    public void onFrameRest(DirectBuffer buffer, int offset, int length, boolean last) {
+        if (rest == Rest.SCAN_QUERY || rest == Rest.SCAN_PARSE) {
+            StreamedText text = requireNonNull(streamedText);
+            text.scan(buffer, offset, length);
+            if (last && rest == Rest.SCAN_QUERY) {
+                Verdict verdict = text.finish();
+                noteRun(verdict);
+                requests.noteSql(verdict);
+            } else if (last) {
+                unnamed.onLargeVerdict(text.finish());
+            }
+        }
+        if (rest != Rest.DROP) {
+            requests.forwardRest(buffer, offset, length);
+        }
+        if (last) {
+            rest = Rest.NONE;
+        }
+    }
+
+    private Offer relay(Frame frame) {
+        byte type = frame.type();
+        if (type == ClientMessage.COPY_DATA || type == ClientMessage.FLUSH) {
+            return requests.forwardUnanswered(frame);
+        }
+        if (pipeline.isFull()) {
+            return pipeline.awaitReplies();
+        }
+        if (type == ClientMessage.COPY_DONE || type == ClientMessage.COPY_FAIL) {
+            return requests.forwardUnanswered(frame);
+        }
+        if (pipeline.mustWaitForCopy(type) || mustWaitForEarlierBatch()) {
+            return Offer.MUST_WAIT;
+        }
+        if (type == ClientMessage.SYNC) {
+            return requests.forwardSync(frame);
+        }
+        if (pipeline.isSkipping()) {
+            return Offer.DROPPED;
+        }
+        return switch (type) {
+            case ClientMessage.QUERY -> weigh(frame, query(frame));
+            case ClientMessage.PARSE -> weigh(frame, parse(frame));
+            case ClientMessage.BIND -> bind(frame);
+            case ClientMessage.DESCRIBE -> describe(frame);
+            case ClientMessage.CLOSE -> close(frame);
+            case ClientMessage.EXECUTE -> execute(frame);
+            default -> functionCall(frame);
+        };
+    }
+
+    /** A new batch waits while an earlier one may be changing the session, since it must see the outcome. */
+    private boolean mustWaitForEarlierBatch() {
+        return !pipeline.isMidBatch()
+                && (pipeline.hasDoubtfulSyncs() || (!pipeline.isEmpty() && settlement.mayBeNeeded()));
+    }
+
+    /** A text, or the names in it, stay in memory until it is answered. */
+    private Offer weigh(Frame frame, Offer offer) {
+        if (offer.isConsumed()) {
+            requests.weighLast(frame.length());
+        }
+        return offer;
+    }
+
+    private Offer query(Frame frame) {
+        Verdict verdict = Verdict.NONE;
+        if (frame.isWhole()) {
+            verdict = workspace().scanQuery(server.dialect(), frame);
+            if (!sqlNames.provideToRun(verdict, true)) {
+                return Offer.MUST_WAIT;
+            }
+            sequences.before(verdict, client(), true);
+        } else if (frame.length() <= RequestLayout.MAX_WHOLE_QUERY_BYTES) {
+            return Offer.NEEDS_BYTES;
+        } else {
+            stream(frame, frame.bodyOffset(), Rest.SCAN_QUERY);
+        }
+        noteRun(verdict);
+        unnamed.dropWith(requests.forward(frame, Reply.Kind.QUERY));
+        requests.noteSql(verdict);
+        return Offer.TAKEN;
+    }
+
+    private Offer execute(Frame frame) {
+        if (portals.isEmpty()) {
+            return forward(frame, Reply.Kind.EXECUTE);
+        }
+        if (!frame.isWhole()) {
+            return Offer.NEEDS_BYTES;
+        }
+        Verdict verdict = portals.find(frame, reader);
+        if (!sqlNames.provideToRun(verdict, false)) {
+            return Offer.MUST_WAIT;
+        }
+        noteRun(verdict);
+        requests.forward(frame, Reply.Kind.EXECUTE);
+        requests.noteSql(verdict);
+        return Offer.TAKEN;
+    }
+
+    private void noteRun(Verdict verdict) {
+        effects.note(verdict);
+        named.onRun(verdict);
+        unlistens.onRun(verdict, client());
+    }
+
+    private Offer parse(Frame frame) {
+        int nameEnd = RequestLayout.nameEnd(frame, frame.bodyOffset());
+        if (nameEnd < 0) {
+            return Offer.NEEDS_BYTES;
+        }
+        if (nameEnd > frame.bodyOffset()) {
+            return parseNamed(frame, nameEnd);
+        }
+        if (frame.length() > Unnamed.MAX_KEPT_BYTES) {
+            unnamed.parseLarge(frame);
+            StreamedText text = stream(frame, nameEnd + 1, Rest.SCAN_PARSE);
+            if (frame.isWhole()) {
+                unnamed.onLargeVerdict(text.finish());
+            }
+            return Offer.TAKEN;
+        }
+        if (!frame.isWhole()) {
+            return Offer.NEEDS_BYTES;
+        }
+        Unnamed statement = workspace().readUnnamed(server.dialect(), frame);
+        if (!sqlNames.provideToPlan(statement.verdict())) {
+            workspace().recycle(statement);
+            return Offer.MUST_WAIT;
+        }
+        unnamed.parse(frame, statement);
+        return Offer.TAKEN;
+    }
+
+    private Offer parseNamed(Frame frame, int nameEnd) {
+        if (named.mustWait()) {
+            return Offer.MUST_WAIT;
+        }
+        PgError refusal = client().refusalOfStatement(frame.length());
+        if (refusal != null) {
+            return requests.failWith(Frames.error(refusal));
+        }
+        if (!frame.isWhole()) {
+            return Offer.NEEDS_BYTES;
+        }
+        Prepared prepared = workspace().readNamed(server.dialect(), frame, nameEnd);
+        if (!sqlNames.provideToPlan(prepared.verdict())) {
+            return Offer.MUST_WAIT;
+        }
+        if (named.renames()) {
+            named.declare(prepared, effects.parseContext(), effects.mayHoldSqlStatements());
+            return Offer.TAKEN;
+        }
+        // Where names pass through as they are, only statements that may change the session are worth remembering.
+        if (TransactionEffects.matter(prepared.verdict())) {
+            Prepared existing = findNamed(frame, frame.bodyOffset(), nameEnd);
+            if (existing != null) {
+                client().statements().remove(existing);
+            }
+            client().statements().add(prepared);
+        }
+        return forward(frame, Reply.Kind.PARSE);
+    }
+
+    private Offer bind(Frame frame) {
+        int portalEnd = RequestLayout.nameEnd(frame, frame.bodyOffset());
+        int nameEnd = portalEnd < 0 ? -1 : RequestLayout.nameEnd(frame, portalEnd + 1);
+        if (nameEnd < 0) {
+            return Offer.NEEDS_BYTES;
+        }
+        return nameEnd == portalEnd + 1 ? bindUnnamed(frame, nameEnd) : bindNamed(frame, portalEnd + 1, nameEnd);
+    }
+
+    private Offer bindUnnamed(Frame frame, int nameEnd) {
+        Offer provided = unnamed.provide();
+        if (provided != Offer.TAKEN) {
+            return provided;
+        }
+        Verdict verdict = unnamed.current().verdict();
+        if (!TransactionEffects.canJudge(verdict, frame)) {
+            return Offer.NEEDS_BYTES;
+        }
+        if (!sqlNames.provideToPlan(verdict)) {
+            return Offer.MUST_WAIT;
+        }
+        if (unnamed.current() != Unnamed.NONE) {
+            noteBind(verdict, frame, nameEnd);
+        }
+        unnamed.bind(frame);
+        return Offer.TAKEN;
+    }
+
+    private Offer bindNamed(Frame frame, int nameStart, int nameEnd) {
+        if (named.mustWait()) {
+            return Offer.MUST_WAIT;
+        }
+        Prepared prepared = findNamed(frame, nameStart, nameEnd);
+        if (prepared == null) {
+            effects.noteUnknownStatement();
+            portals.onBind(frame, Verdict.NONE, reader);
+            return named.useUnknown(frame, nameStart, nameEnd, Reply.Kind.BIND);
+        }
+        Verdict verdict = prepared.verdict();
+        if (!TransactionEffects.canJudge(verdict, frame)) {
+            return Offer.NEEDS_BYTES;
+        }
+        if (!sqlNames.provideToPlan(verdict)) {
+            return Offer.MUST_WAIT;
+        }
+        if (!named.renames()) {
+            noteBind(verdict, frame, nameEnd);
+            return forward(frame, Reply.Kind.BIND);
+        }
+        NamedStatements.Copy copy =
+                named.provide(prepared, effects.parseContext(), verdict.has(Effect.BORROWED_COLUMNS));
+        if (copy != NamedStatements.Copy.READY) {
+            return named.without(copy);
+        }
+        noteBind(verdict, frame, nameEnd);
+        named.bind(frame, nameStart, nameEnd, prepared);
+        return Offer.TAKEN;
+    }
+
+    private void noteBind(Verdict verdict, Frame frame, int nameEnd) {
+        sequences.before(verdict, client(), false);
+        portals.onBind(frame, verdict, reader);
+        effects.noteBind(verdict, frame, nameEnd + 1);
+    }
+
+    private Offer describe(Frame frame) {
+        if (!frame.isWhole()) {
+            return Offer.NEEDS_BYTES;
+        }
+        int nameBytes = RequestLayout.statementNameBytes(frame);
+        if (nameBytes < 0) {
+            return forward(frame, Reply.Kind.DESCRIBE);
+        }
+        if (nameBytes > 0) {
+            return describeNamed(frame, frame.bodyOffset() + 1, frame.end() - 1);
+        }
+        Offer provided = unnamed.provide();
+        if (provided == Offer.TAKEN) {
+            unnamed.describe(frame);
+        }
+        return provided;
+    }
+
+    private Offer describeNamed(Frame frame, int nameStart, int nameEnd) {
+        if (named.mustWait()) {
+            return Offer.MUST_WAIT;
+        }
+        Prepared prepared = findNamed(frame, nameStart, nameEnd);
+        if (prepared == null || !named.renames()) {
+            return named.useUnknown(frame, nameStart, nameEnd, Reply.Kind.DESCRIBE);
+        }
+        if (named.describeFromMemory(prepared)) {
+            return Offer.TAKEN;
+        }
+        if (!sqlNames.provideToPlan(prepared.verdict())) {
+            return Offer.MUST_WAIT;
+        }
+        NamedStatements.Copy copy = named.provide(prepared, effects.parseContext(), false);
+        if (copy != NamedStatements.Copy.READY) {
+            return named.without(copy);
+        }
+        named.describe(prepared);
+        return Offer.TAKEN;
+    }
+
+    private Offer close(Frame frame) {
+        if (!frame.isWhole()) {
+            return Offer.NEEDS_BYTES;
+        }
+        int nameBytes = RequestLayout.statementNameBytes(frame);
+        if (nameBytes < 0) {
+            portals.onClose(frame);
+            effects.noteClose(PinReason.HELD_CURSOR);
+            return forward(frame, Reply.Kind.CLOSE);
+        }
+        if (nameBytes == 0) {
+            unnamed.dropWith(requests.forward(frame, Reply.Kind.CLOSE));
+            return Offer.TAKEN;
+        }
+        if (named.mustWait()) {
+            return Offer.MUST_WAIT;
+        }
+        int nameStart = frame.bodyOffset() + 1;
+        Prepared prepared = findNamed(frame, nameStart, nameStart + nameBytes);
+        if (prepared == null) {
+            effects.noteClose(PinReason.SQL_PREPARE);
+        } else {
+            sqlNames.onClose(prepared);
+        }
+        named.close(frame, nameStart, nameStart + nameBytes, prepared);
+        return Offer.TAKEN;
+    }
+
+    private Offer functionCall(Frame frame) {
+        if (frame.available() < Frames.HEADER_BYTES + Integer.BYTES && !frame.isWhole()) {
+            return Offer.NEEDS_BYTES;
+        }
+        effects.noteFunctionCall(frame.body(reader).int32());
+        return forward(frame, Reply.Kind.FUNCTION_CALL);
+    }
+
+    private StreamedText stream(Frame frame, int textOffset, Rest mode) {
+        if (streamedText == null) {
+            streamedText = new StreamedText();
+        }
+        streamedText.begin(server.dialect());
+        streamedText.scan(frame.buffer(), textOffset, frame.end() - textOffset);
+        rest = mode;
+        return streamedText;
+    }
+
+    private Offer forward(Frame frame, Reply.Kind kind) {
+        requests.forward(frame, kind);
+        return Offer.TAKEN;
+    }
+
+    private @Nullable Prepared findNamed(Frame frame, int nameStart, int nameEnd) {
+        return client().statements().find(frame.buffer(), nameStart, nameEnd - nameStart);
+    }
+
+    private ClientState client() {
+        return requireNonNull(client);
+    }
+
+    private Workspace workspace() {
+        return requireNonNull(workspace);
+    }
+}

@@ -1,0 +1,198 @@
+package pgring.relay;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.util.function.Consumer;
+import org.agrona.concurrent.UnsafeBuffer;
+import org.jspecify.annotations.Nullable;
+import pgring.pipeline.OwnQuery;
+import pgring.pipeline.Pipeline;
+import pgring.pipeline.ReplyOwner;
+import pgring.sql.Verdict;
+import pgring.state.ClientState;
+import pgring.state.RestoreQuery;
+import pgring.state.ServerSettings;
+import pgring.state.StateQuery;
+import pgring.statements.ServerStatements;
+import pgring.statements.Workspace;
+import pgring.wire.ByteSink;
+import pgring.wire.Dialect;
+import pgring.wire.Frame;
+import pgring.wire.Parameters;
+import pgring.wire.PgError;
+import pgring.wire.SqlState;
+
+/** One server's session for as long as the server lives: what it owes, holds and has reported. It runs pgring's own SQL. */
+public final class ServerSession {
+    /** How a step ended: with null, or with the error of pgring's own SQL. */
+    public interface Outcome {
+        void accept(@Nullable PgError failure);
+    }
+
+    final Pipeline pipeline;
+    final ServerStatements cache = new ServerStatements();
+    final String loginUser;
+
+    private final ServerSettings settings = new ServerSettings();
+    private final ReplyOwner nobody;
+    private Parameters reported;
+    private Dialect dialect;
+    private boolean runningOwnQuery;
+
+    /** Numbers its loans, so that none has the number of another server's. */
+    private long loan;
+
+    /**
+     * Starts on a server that has just logged in.
+     *
+     * @param id a number that no other server has
+     * @param notifications takes those that come while no client has the server
+     */
+    public ServerSession(long id, String user, Parameters reported, ByteSink toServer, Consumer<Frame> notifications) {
+        this.reported = reported;
+        loginUser = Parameters.raw(user);
+        dialect = Dialect.of(reported);
+        loan = id << 32;
+        nobody = new ReplyOwner() {
+            @Override
+            public ByteSink sink() {
+                return ByteSink.DISCARD;
+            }
+
+            @Override
+            public boolean onNotification(Frame frame) {
+                notifications.accept(frame);
+                return false;
+            }
+        };
+        pipeline = new Pipeline(toServer, nobody, this::onParameter);
+    }
+
+    /** Takes the server's frames. */
+    public Pipeline pipeline() {
+        return pipeline;
+    }
+
+    public ServerSettings settings() {
+        return settings;
+    }
+
+    public ServerStatements statements() {
+        return cache;
+    }
+
+    public Parameters reported() {
+        return reported;
+    }
+
+    public boolean isRunningOwnQuery() {
+        return runningOwnQuery;
+    }
+
+    /** Runs a query of pgring's on a quiet server. */
+    public void run(OwnQuery query, Consumer<OwnQuery> then) {
+        assert pipeline.isQuiet() : "a query of pgring's on a server that is not quiet";
+        runningOwnQuery = true;
+        if (query.isSimple()) {
+            // A Query drops the unnamed statement, so no client is in step with it any more.
+            loan++;
+        }
+        query.sendTo(pipeline, () -> {
+            runningOwnQuery = false;
+            if (query.completed("DISCARD ALL") || query.completed("DEALLOCATE ALL")) {
+                cache.clear();
+            }
+            settings.afterOwnQuery(query);
+            then.accept(query);
+        });
+    }
+
+    /** Runs connect_query, and takes what it sets as the state that clients start from. */
+    public void initialise(String connectQuery, Outcome then) {
+        byte[] sql = connectQuery.getBytes(UTF_8);
+        Verdict verdict = new Workspace().scan(dialect, new UnsafeBuffer(sql), 0, sql.length);
+        run(OwnQuery.simple(sql), ran -> {
+            if (ran.error() != null) {
+                then.accept(ran.error());
+                return;
+            }
+            run(StateQuery.write(OwnQuery.readCommitted(), verdict.customSettings(), 0, false), read -> {
+                if (read.error() == null) {
+                    settings.adoptBaseline(new StateQuery(read, loginUser));
+                }
+                then.accept(read.error());
+            });
+        });
+    }
+
+    /** Makes the server suit the client. */
+    public void restore(ClientState client, Outcome then) {
+        if (!settings.mustDiscardFor(client)) {
+            apply(client.settings(), settings.mustResetFor(client), false, then);
+            return;
+        }
+        Outcome again = failure -> {
+            if (failure == null) {
+                restore(client, then);
+            } else {
+                then.accept(failure);
+            }
+        };
+        if (settings.mayDefer()) {
+            // DISCARD ALL must be alone in its transaction, where it could wait for a safe snapshot.
+            apply(Parameters.NONE, true, false, again);
+        } else {
+            run(OwnQuery.simple("DISCARD ALL"), done -> again.accept(done.error()));
+        }
+    }
+
+    void apply(Parameters clientSettings, boolean fromScratch, boolean roleFirst, Outcome then) {
+        RestoreQuery plan = settings.planRestore(clientSettings, fromScratch);
+        if (plan.isEmpty() || isPoolersConsole()) {
+            settings.onRestored(plan, clientSettings);
+            then.accept(null);
+            return;
+        }
+        run(plan.write(roleFirst), done -> {
+            PgError failure = done.error();
+            if (failure == null) {
+                settings.onRestored(plan, clientSettings);
+            } else if (failure.sqlState().equals(SqlState.INSUFFICIENT_PRIVILEGE)
+                    && plan.setsIdentity()
+                    && !roleFirst) {
+                apply(clientSettings, true, true, then);
+                return;
+            }
+            then.accept(failure);
+        });
+    }
+
+    Dialect dialect() {
+        return dialect;
+    }
+
+    /** The number of the loan that is on, or of the last one. */
+    long loan() {
+        return loan;
+    }
+
+    void beginLoan(ReplyOwner borrower) {
+        loan++;
+        pipeline.holdFor(borrower);
+    }
+
+    void endLoan() {
+        pipeline.holdFor(nobody);
+    }
+
+    private void onParameter(String name, String value) {
+        reported = reported.with(name, value);
+        dialect = Dialect.of(reported);
+    }
+
+    /** A console runs no SQL, and has no settings to apply. */
+    private boolean isPoolersConsole() {
+        String version = reported.get("server_version");
+        return version != null && version.endsWith("/bouncer");
+    }
+}

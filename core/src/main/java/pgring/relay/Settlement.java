@@ -1,0 +1,174 @@
+package pgring.relay;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.HashSet;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import pgring.metrics.PinReason;
+import pgring.pipeline.OwnQuery;
+import pgring.state.ClientState;
+import pgring.state.StateQuery;
+import pgring.state.TransactionEffects;
+import pgring.state.Unlistens;
+import pgring.statements.SqlStatementNames;
+import pgring.wire.Parameters;
+import pgring.wire.PgError;
+import pgring.wire.SqlState;
+
+/**
+ * After a transaction that may have changed the session: reads its state back, and lets the client's LISTEN move to the
+ * pool's shared connection.
+ */
+final class Settlement {
+    enum Stage {
+        /** pgring's own SQL runs. */
+        QUERYING,
+
+        /** The client's shared channels must become {@link #channels}. */
+        CHANGING_CHANNELS,
+
+        AWAITING_SHARED_CONNECTION,
+        FAILED,
+        DONE
+    }
+
+    private static final int MAX_ATTEMPTS = 4;
+
+    /** A client's further channels stay on its server, where they cost pgring no memory. */
+    private static final int MAX_SHARED_CHANNELS = 1024;
+
+    private final ServerSession server;
+    private final TransactionEffects effects;
+    private final Unlistens unlistens;
+    private final SqlStatementNames sqlNames;
+    private Parameters reportedWhenKnown = Parameters.NONE;
+    private Stage stage = Stage.DONE;
+    private @Nullable PgError failure;
+    private Set<String> channels = Set.of();
+
+    /** This server listens to some of the channels, and stops once the shared connection does. */
+    private boolean movesChannels;
+
+    Settlement(ServerSession server, TransactionEffects effects, Unlistens unlistens, SqlStatementNames sqlNames) {
+        this.server = server;
+        this.effects = effects;
+        this.unlistens = unlistens;
+        this.sqlNames = sqlNames;
+    }
+
+    /** The session of this client, if there is one, is known from here on. */
+    void markKnown(@Nullable ClientState client) {
+        effects.reset(client);
+        unlistens.reset();
+        reportedWhenKnown = server.reported();
+    }
+
+    /** Whether the transaction that has ended must be settled before the client goes on. */
+    boolean isNeeded() {
+        return needsServerState() || unlistens.haveCommitted() || effects.mayHaveNotifiedItself();
+    }
+
+    /** Whether the end of the transaction, which any batch may bring, has to be followed up. */
+    boolean mayBeNeeded() {
+        return isNeeded() || unlistens.areUnderWay();
+    }
+
+    boolean needsServerState() {
+        return effects.areTracked()
+                && (effects.needServerState()
+                        || sqlNames.hasStandIns()
+                        || !server.reported().equals(reportedWhenKnown));
+    }
+
+    /** The server must be quiet and idle. */
+    void begin(ClientState client) {
+        stage = Stage.QUERYING;
+        if (needsServerState()) {
+            readBack(client, 1);
+        } else {
+            onRead(client, null, Set.of());
+        }
+    }
+
+    Stage stage() {
+        return stage;
+    }
+
+    PgError failure() {
+        return requireNonNull(failure);
+    }
+
+    /** The channels that the client now wants from the shared connection, whose answer is then awaited. */
+    Set<String> takeChannels() {
+        assert stage == Stage.CHANGING_CHANNELS : stage;
+        stage = Stage.AWAITING_SHARED_CONNECTION;
+        return channels;
+    }
+
+    void onChannelsAnswered(ClientState client, boolean heard) {
+        assert stage == Stage.AWAITING_SHARED_CONNECTION : stage;
+        if (movesChannels && heard) {
+            stage = Stage.QUERYING;
+            server.run(new OwnQuery().prepare("UNLISTEN *").execute(), done -> finish(done.error()));
+            return;
+        }
+        if (movesChannels) {
+            client.setPinned(PinReason.LISTEN, true);
+        }
+        finish(null);
+    }
+
+    private void readBack(ClientState client, int attempt) {
+        OwnQuery query = OwnQuery.readCommitted();
+        sqlNames.closeStandIns(query);
+        Set<String> custom = server.settings().customNamesOf(client);
+        server.run(StateQuery.write(query, custom, effects.suspectedPins(), attempt > 1), done -> {
+            PgError error = done.error();
+            if (error == null) {
+                adopt(client, new StateQuery(done, server.loginUser));
+            } else if (error.sqlState().equals(SqlState.QUERY_CANCELED) && attempt < MAX_ATTEMPTS) {
+                readBack(client, attempt + 1);
+            } else {
+                finish(error);
+            }
+        });
+    }
+
+    private void adopt(ClientState client, StateQuery found) {
+        Set<String> listened = found.channels();
+        unlistens.keep(listened);
+        boolean moves = effects.onlyListened() && mayShare(client, listened);
+        server.settings().adopt(found, client, effects, !listened.isEmpty() && !moves);
+        // What the client has reset returns to its startup value.
+        server.apply(client.settings(), false, false, error -> onRead(client, error, moves ? listened : Set.of()));
+    }
+
+    private boolean mayShare(ClientState client, Set<String> more) {
+        Set<String> all = new HashSet<>(client.sharedChannels());
+        all.addAll(more);
+        Parameters reported = server.reported();
+        return all.size() <= MAX_SHARED_CHANNELS
+                && Objects.equals(reported.get("client_encoding"), reported.get("server_encoding"));
+    }
+
+    private void onRead(ClientState client, @Nullable PgError error, Set<String> moving) {
+        channels = unlistens.remainingOf(client);
+        channels.addAll(moving);
+        movesChannels = !moving.isEmpty();
+        // A client that has notified itself waits for the shared connection too, so that it hears before it goes on.
+        if (error == null
+                && (movesChannels || !channels.equals(client.sharedChannels()) || effects.mayHaveNotifiedItself())) {
+            stage = Stage.CHANGING_CHANNELS;
+        } else {
+            finish(error);
+        }
+    }
+
+    private void finish(@Nullable PgError error) {
+        failure = error;
+        channels = Set.of();
+        stage = error == null ? Stage.DONE : Stage.FAILED;
+    }
+}

@@ -1,0 +1,127 @@
+package pgring.replica;
+
+import static java.nio.ByteOrder.BIG_ENDIAN;
+
+import org.agrona.DirectBuffer;
+import pgring.sql.Effect;
+import pgring.sql.Verdict;
+import pgring.state.ClientState;
+import pgring.state.TransactionEffects;
+import pgring.statements.Prepared;
+import pgring.statements.RequestLayout;
+import pgring.statements.Unnamed;
+import pgring.statements.Workspace;
+import pgring.wire.ClientMessage;
+import pgring.wire.Dialect;
+import pgring.wire.Frame;
+import pgring.wire.Frames;
+import pgring.wire.MessageReader;
+
+/** Looks ahead over a client's next request, a Query or everything up to a Sync, to tell what it may do. Reusable. */
+public final class BatchPreview {
+    /** Longer requests arrive in pieces as a rule, so where they go would be a matter of luck. */
+    private static final int MAX_BYTES = RequestLayout.MAX_WHOLE_QUERY_BYTES;
+
+    /** What would stay behind on a replica, and tie the client to a server that takes no writes. */
+    private static final int NEEDS_PRIMARY = TransactionEffects.PINNING & ~Effect.OPAQUE;
+
+    private static final int HINTS_FOR_REPLICA = Effect.HINT_REPLICA | Effect.HINT_STALE_OK;
+
+    private final Workspace workspace;
+    private int effects;
+    private int hints;
+    private int bytes;
+    private boolean needsPrimary;
+
+    /** The name in the batch's latest Parse, terminator included. */
+    private int parsedNameOffset;
+
+    private int parsedNameBytes;
+
+    public BatchPreview(Workspace workspace) {
+        this.workspace = workspace;
+    }
+
+    /** Returns false if the batch is not wholly at hand, or is of a kind that only the primary should get. */
+    public boolean read(ClientState client, Frame first) {
+        effects = 0;
+        hints = HINTS_FOR_REPLICA;
+        parsedNameBytes = 0;
+        needsPrimary = false;
+        Dialect dialect = Dialect.of(client.told());
+        DirectBuffer input = first.buffer();
+        for (int at = first.offset(); first.inputEnd() - at >= Frames.HEADER_BYTES; ) {
+            byte type = input.getByte(at);
+            int bodyBytes = input.getInt(at + 1, BIG_ENDIAN) - 4;
+            int body = at + Frames.HEADER_BYTES;
+            if (bodyBytes < 0 || bodyBytes > Math.min(first.inputEnd(), first.offset() + MAX_BYTES) - body) {
+                return false;
+            }
+            at = body + bodyBytes;
+            bytes = at - first.offset();
+            switch (type) {
+                case ClientMessage.QUERY -> {
+                    add(workspace.scan(dialect, input, body, bodyBytes));
+                    return bytes == first.length() && mayLeavePrimary();
+                }
+                case ClientMessage.PARSE -> onParse(dialect, input, body, bodyBytes);
+                case ClientMessage.BIND -> onBind(client, input, body, bodyBytes);
+                case ClientMessage.DESCRIBE, ClientMessage.EXECUTE, ClientMessage.CLOSE, ClientMessage.FLUSH -> {}
+                default -> {
+                    return type == ClientMessage.SYNC && mayLeavePrimary();
+                }
+            }
+        }
+        return false;
+    }
+
+    /** Bits of {@link Effect}. A hint for a replica counts only if every statement has it. */
+    public int effects() {
+        return (effects & ~HINTS_FOR_REPLICA) | hints;
+    }
+
+    public int bytes() {
+        return bytes;
+    }
+
+    private void onParse(Dialect dialect, DirectBuffer input, int body, int bodyBytes) {
+        MessageReader reader = workspace.reader.wrap(input, body, bodyBytes);
+        parsedNameOffset = body;
+        parsedNameBytes = reader.skipString() + 1;
+        int text = reader.position();
+        add(workspace.scan(dialect, input, text, reader.skipString()));
+    }
+
+    private void onBind(ClientState client, DirectBuffer input, int body, int bodyBytes) {
+        MessageReader reader = workspace.reader.wrap(input, body, bodyBytes);
+        reader.skipString();
+        int name = reader.position();
+        int nameBytes = reader.skipString();
+        boolean justParsed = nameBytes + 1 == parsedNameBytes;
+        for (int i = 0; justParsed && i < nameBytes; i++) {
+            justParsed = input.getByte(name + i) == input.getByte(parsedNameOffset + i);
+        }
+        if (justParsed) {
+            return;
+        }
+        Prepared named = nameBytes == 0 ? null : client.statements().find(input, name, nameBytes);
+        if (named != null) {
+            add(named.verdict());
+        } else if (nameBytes == 0 && client.statements().unnamed() != Unnamed.NONE) {
+            add(client.statements().unnamed().verdict());
+        } else {
+            needsPrimary = true;
+        }
+    }
+
+    private void add(Verdict verdict) {
+        effects |= verdict.effects();
+        hints &= verdict.effects();
+        needsPrimary |= verdict.has(NEEDS_PRIMARY);
+    }
+
+    /** A request without a statement is a driver's ping, which should not depend on replicas. */
+    private boolean mayLeavePrimary() {
+        return !needsPrimary && (effects & Effect.NOT_ONLY_LISTEN) != 0;
+    }
+}

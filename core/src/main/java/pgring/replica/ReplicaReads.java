@@ -1,0 +1,191 @@
+package pgring.replica;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayDeque;
+import org.jspecify.annotations.Nullable;
+import pgring.context.ShardContext;
+import pgring.metrics.PoolCounters;
+import pgring.metrics.ReplicaDecision;
+import pgring.pool.Pool;
+import pgring.pool.PoolSpec;
+import pgring.pool.ShardPool;
+import pgring.pool.Topology;
+import pgring.server.Servers;
+import pgring.state.ClientState;
+import pgring.transport.Link;
+import pgring.wire.ByteSink;
+import pgring.wire.Frame;
+
+/**
+ * Decides whether one client's requests go to a replica, and follows them until they are answered. A client calls these hooks
+ * whether or not its database has replicas.
+ */
+public final class ReplicaReads {
+    /** What the clients of one shard share. */
+    public static final class Shared {
+        private static final int MAX_SPARE_REQUESTS = 1024;
+
+        private final Servers servers;
+        private final ShardContext context;
+        private final BatchPreview preview;
+        private final ArrayDeque<ReplicaRequest> spareRequests = new ArrayDeque<>();
+
+        public Shared(Servers servers) {
+            this.servers = servers;
+            context = servers.context;
+            preview = new BatchPreview(context.workspace);
+        }
+    }
+
+    private final Pool pool;
+    private final ClientState client;
+    private final Link link;
+
+    /** Null unless the database has replicas. */
+    private @Nullable ReplicaChooser chooser;
+
+    /** Null unless there is a chooser, and the client has a server. */
+    private @Nullable ReplicaRequest request;
+
+    private boolean askedBefore;
+
+    public ReplicaReads(Pool pool, ClientState client, Link link) {
+        this.pool = pool;
+        this.client = client;
+        this.link = link;
+    }
+
+    /**
+     * Decides about the request that starts with the frame.
+     *
+     * @param again whether this very request was told to wait
+     */
+    public ReplicaChooser.Choice choose(Shared shard, ShardPool home, Frame frame, boolean again) {
+        PoolSpec spec = pool.spec();
+        Topology topology = spec.topology();
+        if (topology != null) {
+            Monitor.ensure(shard.servers, pool, topology);
+        }
+        ReplicaChooser known = !usesReplicas(spec) ? null : chooser != null ? chooser : startChoosing(shard);
+        chooser = known;
+        askedBefore = true;
+        return known == null
+                ? ReplicaChooser.Choice.PRIMARY
+                : known.choose(shard.context, home, client, frame, shard.preview, again);
+    }
+
+    /** The pool of the last choice, if that was a replica. */
+    public @Nullable Pool replica() {
+        return chooser == null ? null : chooser.replica();
+    }
+
+    /** The chosen pool has no server. Returns whether that was a replica's, so that the client should choose again. */
+    public boolean onNoServer() {
+        if (chooser != null) {
+            chooser.suspectReplica();
+        }
+        return replica() != null;
+    }
+
+    /** Whether a client that waits for the replica of the last choice should choose again. */
+    public boolean regretsChoice() {
+        return chooser != null && chooser.regrets(pool.spec());
+    }
+
+    /** The client has a server. Returns where that server's answers should go. */
+    public ByteSink onLoanBegun(Shared shard) {
+        if (chooser == null) {
+            return link;
+        }
+        ReplicaRequest spare = shard.spareRequests.pollLast();
+        request = spare == null ? new ReplicaRequest() : spare;
+        request.begin(chooser, link);
+        return request.answersTo(link);
+    }
+
+    /** Whether the client's next frame must wait for the server to be quiet. */
+    public boolean holdsBack() {
+        return request != null && request.holdsBack();
+    }
+
+    /** A frame has gone to the server. With {@code keptByPin} it opens a transaction for which nothing was chosen. */
+    public void onTaken(Frame frame, boolean keptByPin, PoolCounters counters) {
+        if (keptByPin && chooser != null && !isOnReplica()) {
+            counters.onReplicaDecision(ReplicaDecision.PRIMARY_PINNED);
+        }
+        if (request != null) {
+            request.onTaken(frame);
+        }
+    }
+
+    public void onServerQuiet() {
+        if (request != null) {
+            request.onServerQuiet();
+        }
+    }
+
+    /** The server has acknowledged what may have been a write. */
+    public void onMayHaveWritten(Shared shard) {
+        if (chooser != null && !isOnReplica()) {
+            // The turn's time may be from before the commit.
+            chooser.onWrite(pool, shard.context.commons.clock.nowNs());
+        }
+    }
+
+    /** A listener that hears of a commit expects to see it. */
+    public void onNotification(Shared shard) {
+        if (chooser != null) {
+            chooser.mustSee(shard.context.commons.clock.nowNs());
+        }
+    }
+
+    /** Whether the request only reads, and the client has seen nothing of its answer. */
+    public boolean canRepeat() {
+        return request != null && request.canBeRepeated(link);
+    }
+
+    /** The server is lost. Puts the request back in front of the client's input. */
+    public void repeat(PoolCounters counters) {
+        requireNonNull(request).putBack(link);
+        requireNonNull(chooser).retryElsewhere();
+        counters.onReplicaDecision(ReplicaDecision.RETRY_SERVER_LOST);
+    }
+
+    public void onLoanEnded(Shared shard) {
+        if (request != null && shard.spareRequests.size() < Shared.MAX_SPARE_REQUESTS) {
+            shard.spareRequests.addLast(request);
+        }
+        request = null;
+    }
+
+    public void onRequestEnded() {
+        if (chooser != null) {
+            chooser.onRequestEnded();
+        }
+    }
+
+    /** A reload may have added replicas in the midst of a transaction, whose commit must be noted. */
+    public void onReconfigured(Shared shard) {
+        if (askedBefore && chooser == null && usesReplicas(pool.spec())) {
+            chooser = startChoosing(shard);
+        }
+    }
+
+    private boolean isOnReplica() {
+        return request != null && request.isOnReplica();
+    }
+
+    private boolean usesReplicas(PoolSpec spec) {
+        return spec.hasReplicas() && client.rules().sharesServers();
+    }
+
+    private ReplicaChooser startChoosing(Shared shard) {
+        ReplicaChooser started = new ReplicaChooser((int) client.id());
+        if (askedBefore) {
+            // A reload has added the replicas, and nobody noted what the client wrote before.
+            started.onWrite(pool, shard.context.commons.clock.nowNs());
+        }
+        return started;
+    }
+}

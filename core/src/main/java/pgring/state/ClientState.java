@@ -1,0 +1,147 @@
+package pgring.state;
+
+import java.util.HashSet;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import pgring.metrics.PinReason;
+import pgring.statements.ClientStatements;
+import pgring.statements.Unnamed;
+import pgring.wire.ClientMessage;
+import pgring.wire.MessageWriter;
+import pgring.wire.Parameters;
+import pgring.wire.PgError;
+import pgring.wire.ProtocolViolation;
+import pgring.wire.SqlState;
+
+/** All that a client would have on a connection of its own, and that follows it from server to server. */
+public final class ClientState {
+    private static final long NEVER = -1;
+
+    final long id;
+
+    /** What the client logged in with, and RESET returns to. */
+    final Parameters startup;
+
+    Parameters settings;
+
+    /** Its last loan that may have called nextval. */
+    long lastWritingLoan = NEVER;
+
+    /** Dotted setting names that it may have set, which the server cannot list. */
+    Set<String> customSettings = Set.of();
+
+    int pins;
+
+    private final ClientStatements statements = new ClientStatements();
+    private SessionRules rules;
+
+    /** The ParameterStatus values that the client has been sent. */
+    private Parameters told = Parameters.NONE;
+
+    /** Channels that it hears through the pool's shared connection. */
+    private Set<String> sharedChannels = Set.of();
+
+    private @Nullable Object privateContext;
+
+    public ClientState(long id, Parameters startup, SessionRules rules) {
+        this.id = id;
+        this.startup = startup;
+        this.rules = rules;
+        settings = startup;
+    }
+
+    public long id() {
+        return id;
+    }
+
+    public ClientStatements statements() {
+        return statements;
+    }
+
+    public Parameters settings() {
+        return settings;
+    }
+
+    public Parameters told() {
+        return told;
+    }
+
+    /** Writes the ParameterStatus messages that bring the client up to date. */
+    public void tell(Parameters reported, MessageWriter out) {
+        if (!reported.equals(told)) {
+            reported.writeStatusChanges(told, out);
+        }
+        told = reported;
+    }
+
+    public SessionRules rules() {
+        return rules;
+    }
+
+    /** Only between loans, and only with the same way of naming statements. */
+    public void follow(SessionRules newRules) {
+        if (newRules.renamesStatements() == rules.renamesStatements() || statements.count() == 0) {
+            rules = newRules;
+        }
+    }
+
+    /** A bit mask of {@link PinReason}. In session pooling nothing counts as one. */
+    public int pins() {
+        return rules.sharesServers() ? pins : 0;
+    }
+
+    public void setPinned(PinReason reason, boolean pinned) {
+        pins = pinned ? pins | reason.bit() : pins & ~reason.bit();
+    }
+
+    /** How much of a request that starts with this header must be at hand before it can be passed on. */
+    public int bytesNeededOf(byte type, int frameBytes) {
+        boolean parse = type == ClientMessage.PARSE;
+        long most = parse ? Math.max(rules.maxStatementBytes(), Unnamed.MAX_KEPT_BYTES) : Unnamed.MAX_KEPT_BYTES;
+        return (parse || type == ClientMessage.BIND) && frameBytes <= most ? frameBytes : 0;
+    }
+
+    public Set<String> sharedChannels() {
+        return sharedChannels;
+    }
+
+    public void hearShared(Set<String> channels) {
+        sharedChannels = Set.copyOf(channels);
+    }
+
+    /** Why another statement of this size may not be prepared, or null if it may. */
+    public @Nullable PgError refusalOfStatement(int bytes) {
+        if (statements.count() >= rules.maxStatements()) {
+            return PgError.error(SqlState.LIMIT_EXCEEDED, "too many prepared statements (max_client_statements)");
+        }
+        if (statements.bytes() + bytes > rules.maxStatementBytes()) {
+            return PgError.error(SqlState.LIMIT_EXCEEDED, "prepared statements too large (max_client_statement_bytes)");
+        }
+        return null;
+    }
+
+    /** Returns false if the name cannot be remembered, because its bytes depend on an encoding. */
+    boolean noteCustomSetting(String name) {
+        if (customSettings.contains(name)) {
+            return true;
+        }
+        if (!name.chars().allMatch(c -> c > 0 && c < 0x80)) {
+            return false;
+        }
+        if (customSettings.size() >= rules.maxSettings()) {
+            throw new ProtocolViolation(SqlState.LIMIT_EXCEEDED, "too many custom settings (max_client_settings)");
+        }
+        if (customSettings.isEmpty()) {
+            customSettings = new HashSet<>();
+        }
+        return customSettings.add(name);
+    }
+
+    /** Stands for settings that nobody else can be known to share. */
+    Object privateContext() {
+        if (privateContext == null) {
+            privateContext = new Object();
+        }
+        return privateContext;
+    }
+}

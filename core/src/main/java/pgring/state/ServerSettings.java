@@ -1,0 +1,156 @@
+package pgring.state;
+
+import java.util.HashSet;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import pgring.metrics.PinReason;
+import pgring.pipeline.OwnQuery;
+import pgring.sql.Effect;
+import pgring.startup.LoginRequest;
+import pgring.wire.Parameters;
+
+/** What one server's session holds, as far as pgring knows. It plans queries and takes note of them, but runs none. */
+public final class ServerSettings {
+    private static final long NOBODY = -1;
+    private static final String DEFERRABLE = "default_transaction_deferrable";
+
+    /** What connect_query set, which every client starts from. */
+    private Parameters baseline = Parameters.NONE;
+
+    /** What the session has set now. */
+    private Parameters actual = Parameters.NONE;
+
+    /** The client settings that {@link #actual} amounts to, if any. */
+    private @Nullable Parameters matching = Parameters.NONE;
+
+    private long lastClient = NOBODY;
+
+    /** The last loan that may have called nextval. */
+    private long lastWritingLoan;
+
+    /** Code that pgring cannot see into may have set more than {@link #actual} shows. */
+    private boolean tainted;
+
+    private boolean loadedLibrary;
+
+    /** Whether the server can serve this client as it is. */
+    public boolean suit(ClientState client) {
+        return client.settings.equals(matching) && (lastClient == client.id || (!tainted && !mustDiscardFor(client)));
+    }
+
+    /** Whether nothing short of DISCARD ALL will do before this client. */
+    public boolean mustDiscardFor(ClientState client) {
+        return client.rules().strict() && lastClient != NOBODY && lastClient != client.id;
+    }
+
+    /** Whether every setting must be reset before this client's are applied. */
+    public boolean mustResetFor(ClientState client) {
+        return tainted && lastClient != client.id;
+    }
+
+    /** Whether a transaction would wait for a safe snapshot because of what a client has set. */
+    public boolean mayDefer() {
+        return !Objects.equals(actual.get(DEFERRABLE), baseline.get(DEFERRABLE));
+    }
+
+    /** Whether a client loaded a library, which nothing short of closing the connection undoes. */
+    public boolean areBeyondRepair() {
+        return loadedLibrary;
+    }
+
+    /** Whether currval and lastval would give this client its own values. */
+    public boolean haveSequencesOf(ClientState client) {
+        return client.lastWritingLoan == lastWritingLoan;
+    }
+
+    /** The server goes to a client that it {@link #suit}s. */
+    public void handTo(ClientState client) {
+        assert suit(client) : "a server is lent with another client's session";
+        lastClient = client.id;
+    }
+
+    /** Takes what connect_query has set as the state that clients start from. */
+    public void adoptBaseline(StateQuery found) {
+        baseline = Parameters.of(found.settings);
+        actual = baseline;
+        matching = Parameters.NONE;
+        tainted = false;
+    }
+
+    /** The way from what the server has to a client's settings. */
+    public RestoreQuery planRestore(Parameters clientSettings, boolean fromScratch) {
+        return new RestoreQuery(actual, baseline.overlaidWith(clientSettings), fromScratch);
+    }
+
+    public void onRestored(RestoreQuery plan, Parameters clientSettings) {
+        actual = plan.wanted();
+        matching = clientSettings;
+        tainted &= !plan.fromScratch();
+    }
+
+    /** The custom settings to ask for by name when this client's session is read back. */
+    public Set<String> customNamesOf(ClientState client) {
+        Set<String> names = new HashSet<>(client.customSettings);
+        actual.toMap().keySet().stream().filter(name -> name.indexOf('.') >= 0).forEach(names::add);
+        return names;
+    }
+
+    /**
+     * Makes what a read-back found the client's session.
+     *
+     * @param keepsChannels whether the client goes on listening on this server
+     */
+    public void adopt(StateQuery found, ClientState client, TransactionEffects effects, boolean keepsChannels) {
+        actual = Parameters.of(found.settings);
+        // A custom setting that was reset reads as empty, where it should read as it did at login.
+        found.settings
+                .entrySet()
+                .removeIf(entry -> entry.getValue().isEmpty()
+                        && entry.getKey().indexOf('.') >= 0
+                        && (client.startup.get(entry.getKey()) != null || baseline.get(entry.getKey()) != null));
+        client.settings = client.startup.overlaidWith(Parameters.of(found.settings));
+        if (client.rules().sharesServers()) {
+            client.pins = effects.unverifiablePins() | found.pins | (keepsChannels ? PinReason.LISTEN.bit() : 0);
+            loadedLibrary |= PinReason.LOAD.isIn(client.pins);
+        }
+        tainted |= effects.has(Effect.OPAQUE);
+    }
+
+    public void onTransactionEnded(ClientState client, TransactionEffects effects, long loan) {
+        tainted |= effects.has(Effect.SETTINGS | Effect.OPAQUE);
+        loadedLibrary |= effects.has(Effect.LOAD) && client.rules().sharesServers();
+        if (effects.has(Effect.NOT_PLAIN_READ)) {
+            lastWritingLoan = loan;
+            client.lastWritingLoan = loan;
+        }
+    }
+
+    /** A client has gone before its session was read back. */
+    public void onAbandoned(TransactionEffects effects, boolean leftState) {
+        loadedLibrary |= effects.has(Effect.LOAD);
+        if (leftState) {
+            tainted = true;
+            matching = null;
+        }
+    }
+
+    /** Takes note of what a reset query, or any other of pgring's, has done. */
+    public void afterOwnQuery(OwnQuery query) {
+        if (query.completed("DISCARD ALL")) {
+            actual = Parameters.NONE;
+            matching = baseline.size() == 0 ? Parameters.NONE : null;
+            tainted = false;
+            lastClient = NOBODY;
+        } else if (query.isSimple() && (query.completed("RESET") || query.completed("SET"))) {
+            matching = null;
+            tainted = true;
+            lastClient = NOBODY;
+        }
+    }
+
+    boolean searchTempSchema() {
+        String path = actual.get("search_path");
+        return path != null && LoginRequest.lowerCase(path).contains("pg_temp");
+    }
+}

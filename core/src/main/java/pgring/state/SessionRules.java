@@ -1,0 +1,22 @@
+package pgring.state;
+
+/**
+ * How much of a client's session is tracked, and within which limits.
+ *
+ * @param sharesServers whether the client changes servers between transactions
+ * @param cachedStatements how many statements a server keeps; with 0, named ones pass through as they are
+ * @param strict whether a server is reset on every change of client
+ */
+public record SessionRules(
+        boolean sharesServers,
+        int cachedStatements,
+        boolean strict,
+        int maxStatements,
+        long maxStatementBytes,
+        int maxSettings,
+        int maxFrameBytes) {
+
+    public boolean renamesStatements() {
+        return sharesServers && cachedStatements > 0;
+    }
+}

@@ -1,0 +1,127 @@
+package pgring.state;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import pgring.metrics.PinReason;
+import pgring.pipeline.OwnQuery;
+import pgring.wire.ProtocolViolation;
+
+/** Asks a server what its session holds, and reads the answer. Every name is qualified, as search_path is the client's. */
+public final class StateQuery {
+    static final String ROLE = "role";
+    static final String AUTHORIZATION = "session_authorization";
+
+    private static final String EQUALS = " OPERATOR(pg_catalog.=) ";
+
+    /** Values travel in the server's encoding, so that the client's makes no difference. */
+    private static final String ENCODING = "pg_catalog.getdatabaseencoding()";
+
+    private static final String SETTINGS = "SELECT 's', coalesce(c.name, pg_catalog.lower(s.name)),"
+            + " coalesce(s.setting, pg_catalog.current_setting(c.name, true))"
+            + " FROM pg_catalog.pg_settings s FULL JOIN pg_catalog.unnest(pg_catalog.string_to_array("
+            + "pg_catalog.convert_from($1, " + ENCODING + "), ',')) c(name) ON c.name" + EQUALS
+            + "pg_catalog.lower(s.name)"
+            + " WHERE s.name IS NULL OR s.source" + EQUALS + "'session'";
+
+    private static final String TEMP_OBJECTS = pin(
+            PinReason.TEMP_OBJECT,
+            "pg_depend WHERE refclassid" + EQUALS + "'pg_catalog.pg_namespace'::pg_catalog.regclass AND refobjid"
+                    + EQUALS + "pg_catalog.pg_my_temp_schema()");
+    private static final String ADVISORY_LOCKS = pin(
+            PinReason.ADVISORY_LOCK,
+            "pg_locks WHERE locktype" + EQUALS + "'advisory' AND pid" + EQUALS + "pg_catalog.pg_backend_pid()");
+    private static final String HELD_CURSORS = pin(PinReason.HELD_CURSOR, "pg_cursors WHERE is_holdable");
+    private static final String SQL_PREPARED = pin(PinReason.SQL_PREPARE, "pg_prepared_statements WHERE from_sql");
+    private static final String CHANNELS =
+            " UNION ALL SELECT 'l', channel, '' FROM pg_catalog.pg_listening_channels() channel";
+
+    /** Setting the role to its default for this transaction is the one way to learn that default. */
+    private static final String DEFAULT_ROLE = " (VALUES ('d', 'role', pg_catalog.set_config('role', NULL, true)))";
+
+    private static final String LIFT_TIMEOUT =
+            " (VALUES ('s', 'statement_timeout', pg_catalog.current_setting('statement_timeout')),"
+                    + " ('x', '', pg_catalog.set_config('statement_timeout', '0', true)))";
+
+    private static final Set<String> PER_TRANSACTION =
+            Set.of("transaction_isolation", "transaction_read_only", "transaction_deferrable");
+
+    final Map<String, String> settings = new HashMap<>();
+    final Set<String> channels = new HashSet<>();
+    int pins;
+
+    /** Reads the rows of a query that {@link #write} filled. */
+    public StateQuery(OwnQuery answered, String loginUser) {
+        for (List<@Nullable String> row : answered.rows()) {
+            if (row.size() != 3 || row.get(0) == null || row.get(1) == null) {
+                throw new ProtocolViolation("the server's account of its session is malformed");
+            }
+            String name = requireNonNull(row.get(1));
+            String value = row.get(2);
+            switch (requireNonNull(row.get(0))) {
+                case "s" -> {
+                    if (value != null && !PER_TRANSACTION.contains(name)) {
+                        settings.putIfAbsent(name, value);
+                    }
+                }
+                case "d" -> settings.remove(name, value);
+                case "p" -> pins |= pinNamed(name).bit();
+                case "l" -> channels.add(name);
+                default -> {}
+            }
+        }
+        settings.remove(AUTHORIZATION, loginUser);
+    }
+
+    /**
+     * Adds the statements to a query.
+     *
+     * @param pins the kinds of {@link PinReason} to look for
+     * @param liftTimeout whether the client's statement_timeout is too short for the query itself
+     */
+    public static OwnQuery write(OwnQuery query, Collection<String> customSettings, int pins, boolean liftTimeout) {
+        if (liftTimeout) {
+            query.prepare(encoded(LIFT_TIMEOUT)).execute();
+        }
+        String found = SETTINGS
+                + (PinReason.TEMP_OBJECT.isIn(pins) ? TEMP_OBJECTS : "")
+                + (PinReason.ADVISORY_LOCK.isIn(pins) ? ADVISORY_LOCKS : "")
+                + (PinReason.HELD_CURSOR.isIn(pins) ? HELD_CURSORS : "")
+                + (PinReason.SQL_PREPARE.isIn(pins) ? SQL_PREPARED : "")
+                + (PinReason.LISTEN.isIn(pins) ? CHANNELS : "");
+        List<String> unlisted = new ArrayList<>(List.of(ROLE, AUTHORIZATION));
+        // No valid name has a comma in it.
+        customSettings.stream().filter(name -> name.indexOf(',') < 0).forEach(unlisted::add);
+        query.prepare(encoded(" (" + found + ")")).execute(String.join(",", unlisted));
+        return query.prepare(encoded(DEFAULT_ROLE)).execute();
+    }
+
+    private static PinReason pinNamed(String name) {
+        return Arrays.stream(PinReason.values())
+                .filter(pin -> pin.name().equals(name))
+                .findAny()
+                .orElseThrow(() -> new ProtocolViolation("the server's account of its session names no pin"));
+    }
+
+    private static String encoded(String rows) {
+        return "SELECT pg_catalog.convert_to(kind, " + ENCODING + "), pg_catalog.convert_to(name, " + ENCODING
+                + "), pg_catalog.convert_to(value, " + ENCODING + ") FROM" + rows + " state(kind, name, value)";
+    }
+
+    private static String pin(PinReason pin, String evidence) {
+        return " UNION ALL SELECT 'p', '" + pin.name() + "', '' WHERE EXISTS (SELECT FROM pg_catalog." + evidence + ")";
+    }
+
+    /** The channels that the server listens to. */
+    public Set<String> channels() {
+        return channels;
+    }
+}

@@ -1,0 +1,210 @@
+package pgring.state;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import pgring.metrics.PinReason;
+import pgring.sql.Effect;
+import pgring.sql.Verdict;
+import pgring.statements.Unnamed;
+import pgring.wire.Frame;
+import pgring.wire.MessageReader;
+
+/** What a client may have done to its session since that was last known, as bits of {@link Effect}. */
+public final class TransactionEffects {
+    public static final int PINNING = Effect.TEMP_OBJECT
+            | Effect.ADVISORY_LOCK
+            | Effect.HELD_CURSOR
+            | Effect.SQL_PREPARE
+            | Effect.LISTEN
+            | Effect.LOAD
+            | Effect.UNNAMED_SETTING
+            | Effect.OPAQUE;
+
+    /** After one of these, nothing tells what a text means until the session has been read back. */
+    private static final int UNSETTLING =
+            Effect.SETTINGS | Effect.LOCAL_PARSE_SETTINGS | Effect.UNNAMED_SETTING | Effect.OPAQUE;
+
+    private static final int RELEVANT = PINNING | UNSETTLING | Effect.RELEASE | Effect.DEALLOCATE | Effect.NOTIFY;
+
+    /** The pins that a server can be asked about. */
+    private static final int DETECTABLE = PinReason.TEMP_OBJECT.bit()
+            | PinReason.ADVISORY_LOCK.bit()
+            | PinReason.HELD_CURSOR.bit()
+            | PinReason.SQL_PREPARE.bit()
+            | PinReason.LISTEN.bit();
+
+    private static final int SET_CONFIG_OID = 2078;
+    private static final int FIRST_ADVISORY_OID = 2880;
+    private static final int LAST_ADVISORY_OID = 2892;
+
+    private final ServerSettings server;
+    private final MessageReader reader = new MessageReader();
+    private @Nullable ClientState client;
+    private int effects;
+    private boolean discarded;
+
+    public TransactionEffects(ServerSettings server) {
+        this.server = server;
+    }
+
+    /** Whether a text with this verdict may change a session. */
+    public static boolean matter(Verdict verdict) {
+        return verdict.has(RELEVANT) || !verdict.boundSettings().isEmpty();
+    }
+
+    /** Starts afresh, for this client or for none. */
+    public void reset(@Nullable ClientState forClient) {
+        client = forClient;
+        effects = 0;
+        discarded = false;
+    }
+
+    public boolean has(int anyOf) {
+        return (effects & anyOf) != 0;
+    }
+
+    /** Stands for the settings under which a text would be parsed now. */
+    public Object parseContext() {
+        return areSettingsKnown() ? client().settings.parseContext() : client().privateContext();
+    }
+
+    /** Whether the session is worth reading back at all. If it keeps its server, only RESET can need correcting. */
+    public boolean areTracked() {
+        return client().rules().sharesServers() || client().startup.size() > 0;
+    }
+
+    /** Whether the server must be asked what the session holds now. */
+    public boolean needServerState() {
+        int watched = Effect.SETTINGS | Effect.OPAQUE;
+        if (client().rules().sharesServers()) {
+            watched |= PINNING | (client().pins == 0 ? 0 : Effect.RELEASE);
+        }
+        return has(watched);
+    }
+
+    public boolean mayHaveNotifiedItself() {
+        return has(Effect.NOTIFY) && !client().sharedChannels().isEmpty();
+    }
+
+    /** Whether the loan has only listened, so that it can still take effect a moment later on another connection. */
+    public boolean onlyListened() {
+        return (effects & (Effect.LISTEN | Effect.NOT_ONLY_LISTEN)) == Effect.LISTEN && !isPinnedBy(PinReason.LISTEN);
+    }
+
+    public boolean hearsOnThisServer(String channel) {
+        if (!client().rules().sharesServers()) {
+            return true;
+        }
+        boolean listens = isPinnedBy(PinReason.LISTEN) || (has(Effect.LISTEN | Effect.OPAQUE) && !onlyListened());
+        return listens && !client().sharedChannels().contains(channel);
+    }
+
+    public boolean mayHoldSqlStatements() {
+        return has(Effect.SQL_PREPARE | Effect.OPAQUE) || isPinnedBy(PinReason.SQL_PREPARE);
+    }
+
+    /** Whether a DO block may have deallocated the server's copies, which no tag would show. */
+    public boolean mayHaveDroppedCopies() {
+        return has(Effect.OPAQUE) && has(Effect.RELEASE);
+    }
+
+    /** The kinds of pin that a read-back must look for. */
+    public int suspectedPins() {
+        if (!client().rules().sharesServers()) {
+            return 0;
+        }
+        if (has(Effect.OPAQUE) || client().pins != 0) {
+            return DETECTABLE;
+        }
+        return pinIf(Effect.TEMP_OBJECT, PinReason.TEMP_OBJECT)
+                | pinIf(Effect.ADVISORY_LOCK, PinReason.ADVISORY_LOCK)
+                | pinIf(Effect.HELD_CURSOR, PinReason.HELD_CURSOR)
+                | pinIf(Effect.SQL_PREPARE, PinReason.SQL_PREPARE)
+                | pinIf(Effect.LISTEN, PinReason.LISTEN);
+    }
+
+    /** A text is about to be bound or run. */
+    public void note(Verdict verdict) {
+        effects |= verdict.effects();
+        if (verdict.has(Effect.CREATE) && (!areSettingsKnown() || server.searchTempSchema())) {
+            effects |= Effect.TEMP_OBJECT;
+        }
+        List<String> customSettings = verdict.customSettings();
+        for (int i = 0; i < customSettings.size(); i++) {
+            if (!client().noteCustomSetting(customSettings.get(i))) {
+                effects |= Effect.UNNAMED_SETTING;
+            }
+        }
+    }
+
+    /** Whether enough of a Bind is at hand for {@link #noteBind}. */
+    public static boolean canJudge(Verdict verdict, Frame bind) {
+        return verdict.boundSettings().isEmpty() || bind.isWhole() || bind.length() > Unnamed.MAX_KEPT_BYTES;
+    }
+
+    public void noteBind(Verdict verdict, Frame bind, int formatsOffset) {
+        note(verdict);
+        List<Verdict.BoundSetting> calls = verdict.boundSettings();
+        for (int i = 0; i < calls.size(); i++) {
+            effects |= BoundSettings.judge(calls.get(i), bind, formatsOffset, client(), reader);
+        }
+    }
+
+    /** A stand-in for one of the client's statements is about to run through SQL's EXECUTE. */
+    public void noteExecuted(Verdict verdict) {
+        note(verdict);
+        if (!verdict.boundSettings().isEmpty()) {
+            effects |= Effect.SETTINGS | Effect.UNNAMED_SETTING;
+        }
+    }
+
+    /** A Close message may end what SQL made, if the client has anything of that kind. */
+    public void noteClose(PinReason kind) {
+        if (isPinnedBy(kind)) {
+            effects |= Effect.RELEASE;
+        }
+    }
+
+    /** A statement is bound whose text pgring has not kept, so it may write. */
+    public void noteUnknownStatement() {
+        effects |= Effect.NOT_PLAIN_READ;
+    }
+
+    public void noteFunctionCall(int oid) {
+        effects |= Effect.NOT_ONLY_LISTEN | Effect.NOT_PLAIN_READ;
+        if (oid == SET_CONFIG_OID) {
+            effects |= Effect.SETTINGS | Effect.UNNAMED_SETTING;
+        } else if (oid >= FIRST_ADVISORY_OID && oid <= LAST_ADVISORY_OID) {
+            effects |= Effect.ADVISORY_LOCK | Effect.RELEASE;
+        }
+    }
+
+    /** DISCARD ALL has run. */
+    public void noteDiscarded() {
+        discarded = true;
+    }
+
+    /** The pins that rest on the scanner's word alone. */
+    int unverifiablePins() {
+        int kept = client().pins & (PinReason.LOAD.bit() | (discarded ? 0 : PinReason.UNNAMED_SETTING.bit()));
+        return kept | pinIf(Effect.UNNAMED_SETTING, PinReason.UNNAMED_SETTING) | pinIf(Effect.LOAD, PinReason.LOAD);
+    }
+
+    private boolean areSettingsKnown() {
+        return !has(UNSETTLING) && !isPinnedBy(PinReason.UNNAMED_SETTING);
+    }
+
+    private boolean isPinnedBy(PinReason reason) {
+        return reason.isIn(client().pins);
+    }
+
+    private int pinIf(int effect, PinReason reason) {
+        return has(effect) ? reason.bit() : 0;
+    }
+
+    private ClientState client() {
+        return requireNonNull(client);
+    }
+}

@@ -1,0 +1,64 @@
+package pgring.statements;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.util.HashMap;
+import java.util.Map;
+import pgring.sql.Effect;
+import pgring.sql.Verdict;
+import pgring.wire.Frame;
+import pgring.wire.MessageReader;
+import pgring.wire.ProtocolViolation;
+import pgring.wire.SqlState;
+
+/** The portals whose SQL copies, or names a statement or a channel. It acts at Execute, which may come long after Bind, or never. */
+public final class Portals {
+    private static final int MAX_PORTALS = 1024;
+
+    private final Map<String, Verdict> verdicts = new HashMap<>();
+
+    public boolean isEmpty() {
+        return verdicts.isEmpty();
+    }
+
+    public void onBind(Frame bind, Verdict verdict, MessageReader reader) {
+        if (verdict.has(Effect.DEALLOCATE | Effect.COPY)
+                || !verdict.statementUses().isEmpty()
+                || !verdict.unlistened().isEmpty()) {
+            verdicts.put(name(bind, reader), verdict);
+            if (verdicts.size() > MAX_PORTALS) {
+                throw new ProtocolViolation(
+                        SqlState.LIMIT_EXCEEDED,
+                        "over " + MAX_PORTALS + " portals that copy, or name a prepared statement or a channel");
+            }
+        } else if (!verdicts.isEmpty()) {
+            verdicts.remove(name(bind, reader));
+        }
+    }
+
+    public void onClose(Frame close) {
+        if (!verdicts.isEmpty()) {
+            int start = close.bodyOffset() + 1;
+            verdicts.remove(name(close, start, close.end() - 1 - start));
+        }
+    }
+
+    public Verdict find(Frame execute, MessageReader reader) {
+        return verdicts.getOrDefault(name(execute, reader), Verdict.NONE);
+    }
+
+    /** The transaction has ended. */
+    public void clear() {
+        if (!verdicts.isEmpty()) {
+            verdicts.clear();
+        }
+    }
+
+    private static String name(Frame frame, MessageReader reader) {
+        return name(frame, frame.bodyOffset(), frame.body(reader).skipString());
+    }
+
+    private static String name(Frame frame, int start, int length) {
+        return new String(ClientStatements.name(frame.buffer(), start, length), ISO_8859_1);
+    }
+}

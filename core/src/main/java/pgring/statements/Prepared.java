@@ -1,0 +1,40 @@
+package pgring.statements;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import org.jspecify.annotations.Nullable;
+import pgring.sql.Verdict;
+
+/** One of a client's named statements. */
+public final class Prepared {
+    final byte[] name;
+    final Statement statement;
+    private final Verdict verdict;
+
+    /** What the statement looked like when a server first parsed it for this client. */
+    long shape = Shape.UNKNOWN;
+
+    /** The parameter types resolved then, in a Parse's layout. They stay fixed, as they would on one connection. */
+    byte @Nullable [] parameterTypes;
+
+    /** A server described it as returning no rows. */
+    boolean rowless;
+
+    @Nullable
+    Prepared nextInBucket;
+
+    Prepared(byte[] name, Statement statement, Verdict verdict) {
+        this.name = name;
+        this.statement = statement;
+        this.verdict = verdict;
+    }
+
+    public Verdict verdict() {
+        return verdict;
+    }
+
+    /** With one char for each byte. */
+    public String rawName() {
+        return new String(name, ISO_8859_1);
+    }
+}

@@ -1,0 +1,118 @@
+package pgring.statements;
+
+import java.util.ArrayDeque;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import pgring.pipeline.Requests;
+import pgring.wire.Parameters;
+
+/** The statements that one server holds for its clients: a cache in order of use. */
+public final class ServerStatements {
+
+    private static final long MAX_BYTES = 64L << 20;
+
+    private final LinkedHashMap<Key, ServerCopy> copies = new LinkedHashMap<>(16, 0.75f, true);
+    private final Key probe = new Key(Statement.EMPTY, Parameters.NONE);
+
+    /** Names that the server may still hold though the cache has let them go. */
+    private final ArrayDeque<byte[]> unclosed = new ArrayDeque<>();
+
+    private long bytes;
+    private long serial;
+
+    public int count() {
+        return copies.size();
+    }
+
+    @Nullable
+    ServerCopy find(Statement statement, Object context) {
+        probe.statement = statement;
+        probe.context = context;
+        return copies.get(probe);
+    }
+
+    /** Adds a copy under a new name. The one it replaces, and those it pushes out, then await their Close. */
+    ServerCopy add(Statement statement, Object context, int limit) {
+        ServerCopy replaced = find(statement, context);
+        if (replaced != null) {
+            evict(replaced);
+        }
+        while (!copies.isEmpty() && (copies.size() >= limit || bytes + statement.bytes.length > MAX_BYTES)) {
+            evict(copies.sequencedValues().getFirst());
+        }
+        ServerCopy copy = new ServerCopy(Requests.reserved(Long.toString(++serial)), statement, context);
+        copies.put(new Key(statement, context), copy);
+        bytes += statement.bytes.length;
+        return copy;
+    }
+
+    public Set<String> texts() {
+        return copies.values().stream().map(copy -> copy.statement.text()).collect(Collectors.toSet());
+    }
+
+    /** Drops a copy that the server does not hold. */
+    void forget(ServerCopy copy) {
+        if (copies.remove(new Key(copy.statement, copy.context), copy)) {
+            bytes -= copy.statement.bytes.length;
+        }
+    }
+
+    void closeLater(byte[] name) {
+        // Each duplicate Parse leaves the same name, and any number of them may come before the next Close.
+        if (!Arrays.equals(name, unclosed.peekLast())) {
+            unclosed.add(name);
+        }
+    }
+
+    byte @Nullable [] nextToClose() {
+        return unclosed.poll();
+    }
+
+    /** The server has dropped all its statements. */
+    public void clear() {
+        copies.clear();
+        unclosed.clear();
+        bytes = 0;
+    }
+
+    public void evictAll() {
+        List.copyOf(copies.values()).forEach(this::evict);
+    }
+
+    void evictNamed(byte[] name) {
+        copies.values().stream()
+                .filter(copy -> Arrays.equals(copy.name, name))
+                .findAny()
+                .ifPresent(this::evict);
+    }
+
+    private void evict(ServerCopy copy) {
+        forget(copy);
+        closeLater(copy.name);
+    }
+
+    /** Mutable only so that the probe can be reused. */
+    private static final class Key {
+        Statement statement;
+        Object context;
+
+        Key(Statement statement, Object context) {
+            this.statement = statement;
+            this.context = context;
+        }
+
+        @Override
+        public boolean equals(@Nullable Object other) {
+            return other instanceof Key that && statement.equals(that.statement) && context.equals(that.context);
+        }
+
+        @Override
+        public int hashCode() {
+            return 31 * statement.hashCode() + context.hashCode();
+        }
+    }
+}

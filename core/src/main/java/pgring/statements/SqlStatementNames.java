@@ -1,0 +1,177 @@
+package pgring.statements;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.Objects.requireNonNull;
+
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import pgring.pipeline.OwnQuery;
+import pgring.pipeline.Pipeline;
+import pgring.pipeline.Requests;
+import pgring.sql.Effect;
+import pgring.sql.Verdict;
+import pgring.wire.ProtocolViolation;
+import pgring.wire.SqlState;
+
+/**
+ * Lets SQL's DEALLOCATE, EXECUTE and PREPARE see a client's protocol-level statements, by putting each one that a text
+ * names on the server under its real name first. Those stand-ins are closed before the server serves anyone else.
+ */
+public final class SqlStatementNames {
+    private final Pipeline pipeline;
+    private final Requests requests;
+    private final ServerStatements cache;
+    private final NamedStatements named;
+    private final Consumer<Verdict> onExecuted;
+
+    /** Names that may be on the server. */
+    private final Set<String> standIns = new HashSet<>();
+
+    /** Those that are sure to be there in runnable form, and for which statement. */
+    private final Map<String, Prepared> runnable = new HashMap<>();
+
+    private @Nullable ClientStatements client;
+    private int maxStandIns;
+
+    /** {@code onExecuted} hears of each statement that SQL's EXECUTE is about to run. */
+    public SqlStatementNames(
+            Pipeline pipeline,
+            Requests requests,
+            ServerStatements cache,
+            NamedStatements named,
+            Consumer<Verdict> onExecuted) {
+        this.pipeline = pipeline;
+        this.requests = requests;
+        this.cache = cache;
+        this.named = named;
+        this.onExecuted = onExecuted;
+    }
+
+    public void attach(ClientStatements statements, int maxStatements) {
+        client = statements;
+        maxStandIns = maxStatements;
+    }
+
+    public void detach() {
+        client = null;
+    }
+
+    /** Prepares the server to parse or bind a text, which looks only at what it executes. Returns whether it is ready. */
+    public boolean provideToPlan(Verdict verdict) {
+        return verdict.statementUses().isEmpty() || provide(verdict, false, false);
+    }
+
+    /** Prepares the server to run a text. Returns whether it is ready. */
+    public boolean provideToRun(Verdict verdict, boolean simpleQuery) {
+        return (verdict.statementUses().isEmpty() && !verdict.has(Effect.DEALLOCATE))
+                || provide(verdict, true, simpleQuery && !pipeline.isInBatch());
+    }
+
+    public void onDeallocated(String name) {
+        Prepared prepared = client().find(name);
+        if (prepared != null) {
+            client().remove(prepared);
+        }
+        standIns.remove(name);
+        runnable.remove(name);
+    }
+
+    /** Its name stays among the stand-ins, since the Close may yet be skipped. */
+    public void onClose(Prepared prepared) {
+        if (!runnable.isEmpty()) {
+            runnable.remove(prepared.rawName());
+        }
+    }
+
+    public void onAllDeallocated() {
+        client().clear();
+        cache.clear();
+        clear();
+    }
+
+    /** Any stand-in's Parse may have failed or been skipped. */
+    public void onError() {
+        runnable.clear();
+    }
+
+    public boolean hasStandIns() {
+        return !standIns.isEmpty();
+    }
+
+    public void closeStandIns(OwnQuery query) {
+        for (String name : standIns) {
+            // A name that the client has closed since may now belong to a SQL PREPARE. The Close of
+            // a reserved name never reached the server.
+            if (client().find(name) != null || name.startsWith(Requests.PREFIX)) {
+                query.close(name.getBytes(ISO_8859_1));
+            }
+        }
+        clear();
+    }
+
+    public void clear() {
+        standIns.clear();
+        runnable.clear();
+    }
+
+    /** In a batch of their own, the hidden requests cannot make the server skip the Query that follows. */
+    private boolean provide(Verdict verdict, boolean runs, boolean ownBatch) {
+        if (!named.renames()) {
+            return true;
+        }
+        if (named.mustWait()) {
+            return false;
+        }
+        for (Verdict.StatementUse use : verdict.statementUses()) {
+            Prepared prepared = client().find(use.name());
+            boolean executes = use.kind() == Verdict.StatementUse.Kind.EXECUTE;
+            if (use.name().startsWith(Requests.PREFIX)) {
+                hideCopy(use.name(), ownBatch);
+            }
+            if (prepared != null && (runs || executes) && runnable.get(use.name()) != prepared) {
+                standIn(prepared, executes, ownBatch);
+            }
+            if (prepared != null && executes) {
+                onExecuted.accept(prepared.verdict());
+            }
+        }
+        if (ownBatch && pipeline.isUnsynced()) {
+            requests.sync();
+        }
+        return true;
+    }
+
+    /** A client's SQL must neither run nor drop a copy that serves everybody. */
+    private void hideCopy(String rawName, boolean silent) {
+        byte[] name = rawName.getBytes(ISO_8859_1);
+        cache.evictNamed(name);
+        runnable.remove(rawName);
+        requests.close(name).silent(silent);
+    }
+
+    private void standIn(Prepared prepared, boolean mustRun, boolean silent) {
+        requests.close(prepared.name).silent(silent);
+        if (mustRun) {
+            prepared.statement
+                    .parseAs(prepared.name, prepared.parameterTypes, requests)
+                    .silent(silent);
+            runnable.put(prepared.rawName(), prepared);
+        } else {
+            requests.parseEmpty(prepared.name).silent(silent);
+        }
+        standIns.add(prepared.rawName());
+        if (standIns.size() > maxStandIns) {
+            throw new ProtocolViolation(
+                    SqlState.LIMIT_EXCEEDED,
+                    "one transaction's SQL names too many prepared statements (max_client_statements)");
+        }
+    }
+
+    private ClientStatements client() {
+        return requireNonNull(client);
+    }
+}

@@ -1,0 +1,62 @@
+package pgring.statements;
+
+import org.agrona.BitUtil;
+import pgring.pipeline.Reply;
+import pgring.pipeline.Requests;
+import pgring.sql.Verdict;
+import pgring.wire.Frame;
+
+/** A client's unnamed statement, kept so that another server can parse it again. Instances are recycled. */
+public final class Unnamed {
+    /** A larger Parse streams through and is not kept. */
+    public static final int MAX_KEPT_BYTES = 1 << 20;
+
+    /** Stands for no statement. It never changes. */
+    public static final Unnamed NONE = new Unnamed();
+
+    /** Known only if the client described the statement. */
+    long shape;
+
+    /** The Parse from its text on. */
+    private byte[] body = new byte[0];
+
+    private int length;
+    private Verdict verdict = Verdict.NONE;
+
+    Unnamed() {}
+
+    public Verdict verdict() {
+        return verdict;
+    }
+
+    void keep(Frame parse) {
+        int text = parse.bodyOffset() + 1;
+        length = parse.end() - text;
+        if (body.length < length) {
+            body = new byte[BitUtil.findNextPositivePowerOfTwo(length)];
+        }
+        parse.buffer().getBytes(text, body, 0, length);
+    }
+
+    void judge(Verdict found) {
+        verdict = found;
+    }
+
+    void reset() {
+        length = 0;
+        shape = Shape.UNKNOWN;
+        verdict = Verdict.NONE;
+    }
+
+    boolean isKept() {
+        return length > 0;
+    }
+
+    int capacity() {
+        return body.length;
+    }
+
+    Reply parseAgain(Requests requests) {
+        return requests.parse(Requests.UNNAMED, body, length, Requests.UNNAMED);
+    }
+}

@@ -1,0 +1,71 @@
+package pgring.statements;
+
+import java.util.ArrayDeque;
+import org.agrona.DirectBuffer;
+import pgring.sql.SqlScanner;
+import pgring.sql.Verdict;
+import pgring.wire.Dialect;
+import pgring.wire.Frame;
+import pgring.wire.Frames;
+import pgring.wire.MessageReader;
+import pgring.wire.MessageWriter;
+
+/** The scratch objects that all conversations of one shard share, and the reading of SQL that needs them. */
+public final class Workspace {
+    private static final int MAX_SPARE_UNNAMED = 1024;
+    private static final int MAX_SPARE_UNNAMED_BYTES = 8 * 1024;
+
+    /** Whoever writes to it sends what they wrote before they call anything else. */
+    public final MessageWriter writer = new MessageWriter();
+
+    public final MessageReader reader = new MessageReader();
+
+    private final SqlScanner scanner = new SqlScanner();
+    private final ArrayDeque<Unnamed> spareUnnamed = new ArrayDeque<>();
+
+    /** Scans a text that is wholly at hand. */
+    public Verdict scan(Dialect dialect, DirectBuffer text, int offset, int length) {
+        dialect.begin(scanner);
+        scanner.scan(text, offset, length);
+        return scanner.finish();
+    }
+
+    /** Scans a whole Query. */
+    public Verdict scanQuery(Dialect dialect, Frame query) {
+        return scan(dialect, query.buffer(), query.bodyOffset(), query.length() - Frames.HEADER_BYTES);
+    }
+
+    /** Reads a whole Parse of a named statement. */
+    public Prepared readNamed(Dialect dialect, Frame parse, int nameEnd) {
+        DirectBuffer buffer = parse.buffer();
+        int textBytes = RequestLayout.textBytes(parse, nameEnd + 1, reader);
+        return new Prepared(
+                ClientStatements.name(buffer, parse.bodyOffset(), nameEnd - parse.bodyOffset()),
+                Statement.of(buffer, nameEnd + 1, textBytes, parse.end() - nameEnd - 1),
+                scan(dialect, buffer, nameEnd + 1, textBytes));
+    }
+
+    /** Reads a whole Parse of the unnamed statement. Whoever drops the result recycles it. */
+    public Unnamed readUnnamed(Dialect dialect, Frame parse) {
+        int text = parse.bodyOffset() + 1;
+        int textBytes = RequestLayout.textBytes(parse, text, reader);
+        Unnamed statement = takeUnnamed();
+        statement.keep(parse);
+        statement.judge(scan(dialect, parse.buffer(), text, textBytes));
+        return statement;
+    }
+
+    public void recycle(Unnamed unnamed) {
+        if (unnamed != Unnamed.NONE
+                && unnamed.capacity() <= MAX_SPARE_UNNAMED_BYTES
+                && spareUnnamed.size() < MAX_SPARE_UNNAMED) {
+            unnamed.reset();
+            spareUnnamed.addLast(unnamed);
+        }
+    }
+
+    Unnamed takeUnnamed() {
+        Unnamed spare = spareUnnamed.pollLast();
+        return spare == null ? new Unnamed() : spare;
+    }
+}
