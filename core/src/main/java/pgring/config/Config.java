@@ -115,6 +115,11 @@ public final class Config {
         return fallback;
     }
 
+    /** The entries, {@code *} among them, that set a {@code server_tls_} key themselves. */
+    public List<DatabaseConfig> databasesWithOwnTls() {
+        return Stream.concat(databases.values().stream(), Stream.ofNullable(fallback)).filter(DatabaseConfig::hasOwnTls).toList();
+    }
+
     /** The entries of {@code [users]} by name. */
     public List<UserConfig> users() {
         return List.copyOf(users.values());
@@ -282,6 +287,7 @@ public final class Config {
 
     /** {@link #files()} and the certificates and keys that the configuration names: all that a reload would read. */
     public List<Path> watchedFiles() {
+        List<DatabaseConfig> withOwnTls = databasesWithOwnTls();
         Stream<Path> tls = Stream.of(
                         Keys.CLIENT_TLS_CERT_FILE,
                         Keys.CLIENT_TLS_KEY_FILE,
@@ -289,7 +295,7 @@ public final class Config {
                         Keys.SERVER_TLS_CERT_FILE,
                         Keys.SERVER_TLS_KEY_FILE,
                         Keys.SERVER_TLS_CA_FILE)
-                .map(this::get)
+                .flatMap(key -> Stream.concat(Stream.of(get(key)), withOwnTls.stream().map(entry -> get(key, entry))))
                 .filter(name -> !name.isEmpty())
                 .map(name -> Path.of(name).toAbsolutePath());
         return Stream.concat(files().stream(), tls).distinct().toList();

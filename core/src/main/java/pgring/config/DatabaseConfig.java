@@ -13,6 +13,8 @@ import org.jspecify.annotations.Nullable;
 public final class DatabaseConfig {
     static final String FALLBACK_NAME = "*";
     private static final List<Integer> DEFAULT_PORT = List.of(5432);
+    private static final List<Key<?>> TLS_KEYS = List.of(
+            Keys.SERVER_TLS_SSLMODE, Keys.SERVER_TLS_CA_FILE, Keys.SERVER_TLS_CERT_FILE, Keys.SERVER_TLS_KEY_FILE, Keys.SERVER_TLS_NAME);
 
     private final String name;
     private final boolean auto;
@@ -145,6 +147,16 @@ public final class DatabaseConfig {
         return options.override(key);
     }
 
+    /** Whether the entry sets any {@code server_tls_} key itself. */
+    public boolean hasOwnTls() {
+        return TLS_KEYS.stream().anyMatch(key -> override(key) != null);
+    }
+
+    /** The name of its line in {@code [databases]}. */
+    public String entryName() {
+        return auto ? FALLBACK_NAME : name;
+    }
+
     /** Whether server connections opened under one entry may go on under the other. A new password lets them. */
     public boolean sameServer(DatabaseConfig other) {
         return dbname().equals(other.dbname())
@@ -153,6 +165,7 @@ public final class DatabaseConfig {
                 && Objects.equals(forcedUser(), other.forcedUser())
                 && Objects.equals(connectQuery(), other.connectQuery())
                 && startupParameters().equals(other.startupParameters())
+                && TLS_KEYS.stream().allMatch(key -> Objects.equals(override(key), other.override(key)))
                 && loadBalanceHosts() == other.loadBalanceHosts()
                 && targetSessionAttrs() == other.targetSessionAttrs();
     }

@@ -47,7 +47,7 @@ final class Options {
         }
         if (name.startsWith("ssl")) {
             throw new ConfigException(
-                    Text.quote(name) + " cannot be set here; use the server_tls_ keys in [pgbouncer]");
+                    Text.quote(name) + " cannot be set here; use the server_tls_ keys, such as server_tls_sslmode");
         }
         if (Keys.find(name) != null && !name.equals(Keys.DEFAULT_POOL_SIZE.name())) {
             throw new ConfigException(name + " cannot be set here; it belongs in [pgbouncer]");

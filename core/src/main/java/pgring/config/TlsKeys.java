@@ -1,5 +1,7 @@
 package pgring.config;
 
+import static pgring.config.Key.Trait.OWN;
+import static pgring.config.Key.Trait.PER_DATABASE;
 import static pgring.config.ValueTypes.NAME;
 import static pgring.config.ValueTypes.PATH;
 import static pgring.config.ValueTypes.SSL_MODE;
@@ -36,13 +38,14 @@ interface TlsKeys {
             "server_tls_sslmode",
             SSL_MODE,
             "prefer",
-            "`allow` and `prefer` use TLS if the server offers it and `require` insists on it. `verify-ca` also checks the certificate, and `verify-full` its host name too.");
+            "`allow` and `prefer` use TLS if the server offers it and `require` insists on it. `verify-ca` also checks the certificate, and `verify-full` its host name too.", PER_DATABASE);
     Key<String> SERVER_TLS_CA_FILE =
-            TLS.add("server_tls_ca_file", PATH, "", "The authorities that sign server certificates.");
+            TLS.add("server_tls_ca_file", PATH, "", "The authorities that sign server certificates.", PER_DATABASE);
     Key<String> SERVER_TLS_CERT_FILE =
-            TLS.add("server_tls_cert_file", PATH, "", "The certificate chain shown to servers, in PEM.");
+            TLS.add("server_tls_cert_file", PATH, "", "The certificate chain shown to servers, in PEM.", PER_DATABASE);
     Key<String> SERVER_TLS_KEY_FILE =
-            TLS.add("server_tls_key_file", PATH, "", "The private key of that certificate, in PEM.");
+            TLS.add("server_tls_key_file", PATH, "", "The private key of that certificate, in PEM.", PER_DATABASE);
+    Key<String> SERVER_TLS_NAME = TLS.add("server_tls_name", NAME, "", "The name that is sent to servers and that `verify-full` looks for in their certificates. Empty is each host's own.", OWN, PER_DATABASE);
     Key<String> SERVER_TLS_PROTOCOLS = TLS.add("server_tls_protocols", NAME, "secure", "TLS versions for servers.");
     Key<String> SERVER_TLS_CIPHERS =
             TLS.add("server_tls_ciphers", NAME, "default", "TLS 1.2 cipher suites for servers.");

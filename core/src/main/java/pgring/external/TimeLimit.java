@@ -13,7 +13,7 @@ public final class TimeLimit {
     private TimeLimit() {}
 
     /** Runs the work on a virtual thread. At the limit that is interrupted, which closes a socket that it waits on. */
-    static <T> T call(String what, Duration limit, Callable<T> work) throws Unavailable {
+    public static <T> T call(String what, Duration limit, Callable<T> work) throws Unavailable {
         FutureTask<T> task = new FutureTask<>(work);
         Thread.ofVirtual().name("pgring-external").start(task);
         return await(what, limit, task);

@@ -1,5 +1,6 @@
 package pgring.server;
 
+import pgring.config.DatabaseConfig;
 import java.net.SocketAddress;
 import org.jspecify.annotations.Nullable;
 import pgring.config.Endpoint;
@@ -15,6 +16,7 @@ import pgring.wire.Parameters;
 record Backend(
         long id,
         Link link,
+        DatabaseConfig database,
         Endpoint endpoint,
         SocketAddress address,
         @Nullable CancelKey key,

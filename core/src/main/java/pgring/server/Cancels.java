@@ -28,7 +28,7 @@ final class Cancels {
         }
         underWay++;
         TlsContext tls =
-                backend.link().tls() == null ? null : context.commons.tls().forServers();
+                backend.link().tls() == null ? null : context.commons.tls().forServers(backend.database());
         Canceller canceller = new Canceller(context, key, result -> {
             underWay--;
             then.accept(result);

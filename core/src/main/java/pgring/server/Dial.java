@@ -68,8 +68,8 @@ final class Dial implements LinkOwner {
         } else if (length > 1) {
             throw new ProtocolViolation("received unencrypted data after SSL response");
         } else if (answer == 'S') {
-            link.connectTls(tls, host);
-        } else if (context.config().get(Keys.SERVER_TLS_SSLMODE).requiresTls()) {
+            link.connectTls(tls, tls.nameOf(host));
+        } else if (tls.isRequired()) {
             throw new ProtocolViolation("server refused SSL");
         } else {
             outcome.onLinked(link);

@@ -1,5 +1,6 @@
 package pgring.server;
 
+import pgring.tls.TlsContexts;
 import static java.util.Objects.requireNonNull;
 
 import java.net.SocketAddress;
@@ -166,7 +167,7 @@ final class Opening implements Dial.Outcome, Handshake.Outcome, Watched, ServerS
         Parameters told = pool.replica() != null && reported.get("in_hot_standby") != null
                 ? reported.with("in_hot_standby", "off")
                 : reported;
-        Backend backend = new Backend(id, requireNonNull(link), host, requireNonNull(address), key, told);
+        Backend backend = new Backend(id, requireNonNull(link), spec.database(), host, requireNonNull(address), key, told);
         ServerConnection server = new ServerConnection(servers, permit, spec.target(), backend);
         String connectQuery = spec.database().connectQuery();
         if (connectQuery == null || permit.isDedicated()) {
@@ -270,9 +271,11 @@ final class Opening implements Dial.Outcome, Handshake.Outcome, Watched, ServerS
         attemptNs = context.nowNs();
         link = null;
         address = addresses.poll();
-        if (address != null) {
-            link = Dial.start(
-                    context, address, host.host(), context.commons.tls().forServers(), this);
+        TlsContexts tls = context.commons.tls();
+        if (address != null && !tls.covers(spec.database())) {
+            giveUp(PgError.error(SqlState.CONNECTION_FAILURE, "a reload has removed the database's TLS settings"));
+        } else if (address != null) {
+            link = Dial.start(context, address, host.host(), tls.forServers(spec.database()), this);
         } else if (hosts.isEmpty()) {
             giveUp(failure);
         } else {

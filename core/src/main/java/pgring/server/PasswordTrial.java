@@ -13,21 +13,18 @@ import pgring.pool.Pool;
 import pgring.wire.PgError;
 
 /** Checks a client's password by logging in to PostgreSQL with it, on a connection that is closed at once. */
-public final class PasswordTrial implements Credentials, Dedicated.Outcome {
+public final class PasswordTrial implements Dedicated.Outcome {
     private final CompletableFuture<Verdict> verdict = new CompletableFuture<>();
-    private final Secret password;
 
-    private PasswordTrial(Secret password) {
-        this.password = password;
-    }
+    private PasswordTrial() {}
 
     /** Any thread may call it, and may cancel the result. The login counts against the database's and user's caps. */
     public static Future<Verdict> start(Servers servers, DatabaseConfig database, String user, Secret password) {
-        PasswordTrial trial = new PasswordTrial(password);
+        PasswordTrial trial = new PasswordTrial();
         servers.context.complete(() -> {
             Pool pool = servers.context.commons.catalog.retain(database, user);
             Dedicated login = new Dedicated(servers, pool, null, Map.of(), trial)
-                    .using(trial)
+                    .using(new GivenCredentials(password, true))
                     .apply(true);
             var _ = trial.verdict.whenComplete((_, _) -> servers.context.complete(() -> {
                 login.giveUp();
@@ -46,25 +43,5 @@ public final class PasswordTrial implements Credentials, Dedicated.Outcome {
     @Override
     public void onNoServer(PgError error) {
         verdict.complete(error.isFatal() ? new Verdict.Refused(error.message()) : new Verdict.Unknown(error.message()));
-    }
-
-    @Override
-    public void prepare(Endpoint host, Consumer<@Nullable String> then) {
-        then.accept(null);
-    }
-
-    @Override
-    public Secret secret() {
-        return password;
-    }
-
-    @Override
-    public void replace(Consumer<Boolean> then) {
-        then.accept(false);
-    }
-
-    @Override
-    public boolean mustBeAskedFor() {
-        return true;
     }
 }

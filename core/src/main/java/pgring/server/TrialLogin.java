@@ -28,6 +28,7 @@ public final class TrialLogin implements Opening.Outcome, Watched {
      * @param host null for whichever the pool would take
      * @param secret null for what the configuration gives the user
      * @param parameter the text of the query's {@code $1}, if it has one
+     * @param mustBeAsked whether the login fails unless the server checks the given secret
      */
     public record Plan(
             DatabaseConfig database,
@@ -35,7 +36,12 @@ public final class TrialLogin implements Opening.Outcome, Watched {
             String user,
             @Nullable Secret secret,
             String sql,
-            @Nullable String parameter) {}
+            @Nullable String parameter,
+            boolean mustBeAsked) {
+        public Plan(DatabaseConfig database, @Nullable Endpoint host, String user, @Nullable Secret secret, String sql, @Nullable String parameter) {
+            this(database, host, user, secret, sql, parameter, false);
+        }
+    }
 
     /**
      * How it went.
@@ -74,7 +80,7 @@ public final class TrialLogin implements Opening.Outcome, Watched {
                         new Permit(pool, true),
                         plan.host(),
                         Map.of("application_name", "pgring check", "database", Parameters.raw(dbname)),
-                        given == null ? servers.secrets.credentialsFor(servers.context, pool) : new Given(given),
+                        given == null ? servers.secrets.credentialsFor(servers.context, pool) : new GivenCredentials(given, plan.mustBeAsked()),
                         new TrialLogin(servers, plan, then))
                 .start();
     }
@@ -115,18 +121,6 @@ public final class TrialLogin implements Opening.Outcome, Watched {
         if (servers.context.hasPassed(openedNs, servers.context.config().get(Keys.SERVER_CONNECT_TIMEOUT))) {
             requireNonNull(server)
                     .kill(PgError.error(SqlState.QUERY_CANCELED, "no answer within server_connect_timeout"));
-        }
-    }
-
-    private record Given(Secret secret) implements Credentials {
-        @Override
-        public void prepare(Endpoint host, Consumer<@Nullable String> then) {
-            then.accept(null);
-        }
-
-        @Override
-        public void replace(Consumer<Boolean> then) {
-            then.accept(false);
         }
     }
 }

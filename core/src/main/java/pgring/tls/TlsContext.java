@@ -113,6 +113,16 @@ public final class TlsContext {
                 settings.name("_sslmode") + " verifies certificates, and so requires " + settings.name("_ca_file"));
     }
 
+    /** Whether a server that declines TLS must be given up. */
+    public boolean isRequired() {
+        return settings().mode().requiresTls();
+    }
+
+    /** The name to send to a server at this host, and to look for in its certificate. */
+    public String nameOf(String host) {
+        return settings().serverName().isEmpty() ? host : settings().serverName();
+    }
+
     /** Empty if there is none. */
     static String systemCaFile() {
         return SYSTEM_CA_FILES.stream()

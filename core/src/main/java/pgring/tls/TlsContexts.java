@@ -1,5 +1,9 @@
 package pgring.tls;
 
+import java.util.Map;
+import java.util.LinkedHashMap;
+import java.util.function.Function;
+import pgring.config.DatabaseConfig;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
@@ -10,16 +14,24 @@ import pgring.config.Config;
 import pgring.config.ConfigException;
 import pgring.config.SslMode;
 
-/** The TLS contexts of one configuration: one towards clients and one towards servers. Immutable. */
+/** The TLS contexts of one configuration: towards clients, and towards the servers of each database. Immutable. */
 public final class TlsContexts {
     /** Set to {@code jdk} to leave BoringSSL unused. */
     private static final String PROVIDER_PROPERTY = "pgring.tls.provider";
 
     private final @Nullable TlsContext forClients;
-    private final @Nullable TlsContext forServers;
+    private final TlsSettings serverDefaults;
 
-    private TlsContexts(@Nullable TlsContext forClients, @Nullable TlsContext forServers) {
+    /** By the name of the entry. */
+    private final Map<String, TlsSettings> ofDatabases;
+
+    /** Databases with equal settings share a context. Settings that disable TLS have none. */
+    private final Map<TlsSettings, TlsContext> forServers;
+
+    private TlsContexts(@Nullable TlsContext forClients, TlsSettings serverDefaults, Map<String, TlsSettings> ofDatabases, Map<TlsSettings, TlsContext> forServers) {
         this.forClients = forClients;
+        this.serverDefaults = serverDefaults;
+        this.ofDatabases = ofDatabases;
         this.forServers = forServers;
     }
 
@@ -48,13 +60,28 @@ public final class TlsContexts {
             Config config, @Nullable TlsContexts previous, boolean jdkOnly, Consumer<ConfigException> onBroken) {
         TlsContext forClients = loadSide(
                 TlsSettings.forClients(config), jdkOnly, previous == null ? null : previous.forClients, onBroken);
-        TlsContext forServers = loadSide(
-                TlsSettings.forServers(config), jdkOnly, previous == null ? null : previous.forServers, onBroken);
+        TlsSettings defaults = TlsSettings.forServers(config, null);
+        Map<String, TlsSettings> ofDatabases = new LinkedHashMap<>();
+        Map<TlsSettings, TlsContext> forServers = new LinkedHashMap<>();
+        Function<TlsSettings, @Nullable TlsContext> loader =
+                settings -> loadSide(settings, jdkOnly, previous == null ? null : previous.forServers.get(settings), onBroken);
+        forServers.computeIfAbsent(defaults, loader);
+        for (DatabaseConfig database : config.databasesWithOwnTls()) {
+            TlsSettings own = TlsSettings.forServers(config, database);
+            ofDatabases.put(database.entryName(), own);
+            try {
+                forServers.computeIfAbsent(own, loader);
+            } catch (ConfigException e) {
+                throw new ConfigException("database " + database.name() + ": " + e.getMessage());
+            }
+        }
         return previous != null
                         && Objects.equals(forClients, previous.forClients)
-                        && Objects.equals(forServers, previous.forServers)
+                        && defaults.equals(previous.serverDefaults)
+                        && ofDatabases.equals(previous.ofDatabases)
+                        && forServers.equals(previous.forServers)
                 ? previous
-                : new TlsContexts(forClients, forServers);
+                : new TlsContexts(forClients, defaults, ofDatabases, forServers);
     }
 
     private static @Nullable TlsContext loadSide(
@@ -69,17 +96,25 @@ public final class TlsContexts {
 
     /** For {@link TlsStream#connect}; null if {@code server_tls_sslmode} is {@code disable}. */
     public @Nullable TlsContext forServers() {
-        return forServers;
+        return forServers.get(serverDefaults);
+    }
+
+    /** The same under a database's own keys. */
+    public @Nullable TlsContext forServers(DatabaseConfig database) {
+        return forServers.get(ofDatabases.getOrDefault(database.entryName(), serverDefaults));
+    }
+
+    /** False for a database whose own settings a reload has taken away, and which must not fall back to weaker ones. */
+    public boolean covers(DatabaseConfig database) {
+        return !database.hasOwnTls() || ofDatabases.containsKey(database.entryName());
     }
 
     /**
      * Whether server connections made under the other contexts should retire. As in PgBouncer that is so when a
-     * {@code server_tls_} setting has changed, but not when a file was merely renewed.
+     * global {@code server_tls_} setting has changed, but not when a file was merely renewed.
      */
     public boolean serverSettingsDifferFrom(TlsContexts other) {
-        return !Objects.equals(
-                forServers == null ? null : forServers.settings(),
-                other.forServers == null ? null : other.forServers.settings());
+        return !serverDefaults.equals(other.serverDefaults) && !(forServers.isEmpty() && other.forServers.isEmpty());
     }
 
     /** The files that were read. */
@@ -89,7 +124,7 @@ public final class TlsContexts {
 
     /** Every certificate in the configured files. One that has expired loads all the same. */
     public List<CertificateInfo> certificates() {
-        return sides().flatMap(side -> side.certificates().stream()).toList();
+        return sides().flatMap(side -> side.certificates().stream()).distinct().toList();
     }
 
     /** The library in use: {@code BoringSSL}, {@code JDK}, both with the clients' first, or {@code none} so far. */
@@ -101,6 +136,6 @@ public final class TlsContexts {
     }
 
     private Stream<TlsContext> sides() {
-        return Stream.concat(Stream.ofNullable(forClients), Stream.ofNullable(forServers));
+        return Stream.concat(Stream.ofNullable(forClients), forServers.values().stream());
     }
 }

@@ -1,5 +1,7 @@
 package pgring.tls;
 
+import pgring.config.DatabaseConfig;
+import pgring.config.Key;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -18,6 +20,7 @@ import pgring.config.SslMode;
  * One side's TLS settings as written.
  *
  * @param accepts true for the side that clients connect to
+ * @param serverName what a server is called in place of its host, or empty
  */
 record TlsSettings(
         boolean accepts,
@@ -28,7 +31,8 @@ record TlsSettings(
         String protocols,
         String ciphers,
         String tls13Ciphers,
-        String curve) {
+        String curve,
+        String serverName) {
     static final String ALPN = "postgresql";
     static final List<String> ALL_PROTOCOLS = List.of("TLSv1", "TLSv1.1", "TLSv1.2", "TLSv1.3");
 
@@ -59,20 +63,26 @@ record TlsSettings(
                 config.get(Keys.CLIENT_TLS_PROTOCOLS),
                 config.get(Keys.CLIENT_TLS_CIPHERS),
                 config.get(Keys.CLIENT_TLS13_CIPHERS),
-                config.get(Keys.CLIENT_TLS_ECDHCURVE));
+                config.get(Keys.CLIENT_TLS_ECDHCURVE), "");
     }
 
-    static TlsSettings forServers(Config config) {
+    /** With a database, its own keys win. */
+    static TlsSettings forServers(Config config, @Nullable DatabaseConfig database) {
         return new TlsSettings(
                 false,
-                config.get(Keys.SERVER_TLS_SSLMODE),
-                config.get(Keys.SERVER_TLS_CERT_FILE),
-                config.get(Keys.SERVER_TLS_KEY_FILE),
-                config.get(Keys.SERVER_TLS_CA_FILE),
+                get(config, Keys.SERVER_TLS_SSLMODE, database),
+                get(config, Keys.SERVER_TLS_CERT_FILE, database),
+                get(config, Keys.SERVER_TLS_KEY_FILE, database),
+                get(config, Keys.SERVER_TLS_CA_FILE, database),
                 config.get(Keys.SERVER_TLS_PROTOCOLS),
                 config.get(Keys.SERVER_TLS_CIPHERS),
                 config.get(Keys.SERVER_TLS13_CIPHERS),
-                "auto");
+                "auto",
+                get(config, Keys.SERVER_TLS_NAME, database));
+    }
+
+    private static <T> T get(Config config, Key<T> key, @Nullable DatabaseConfig database) {
+        return database == null ? config.get(key) : config.get(key, database);
     }
 
     /** The full name of one of this side's settings, such as {@code client_tls_ciphers} for "_ciphers". */

@@ -40,14 +40,16 @@ public final class Preflight {
         SecretChecks.run(config, report);
         TlsContexts tls = certificates(config, report);
         HostChecks.run(config, Engines.installed(), report);
+        MethodChecks methods = new MethodChecks(config, user, password, report);
+        methods.run(offline);
         if (tls != null && !offline) {
-            logIn(config, tls, user, password, report);
+            logIn(config, tls, user, password, methods, report);
         }
         return report;
     }
 
     private static void logIn(
-            Config config, TlsContexts tls, @Nullable String user, @Nullable String password, Report report) {
+            Config config, TlsContexts tls, @Nullable String user, @Nullable String password, MethodChecks methods, Report report) {
         Engines engines = Engines.installed();
         EngineChoice wanted = config.get(Keys.ENGINE);
         // An engine that cannot start has been reported, and need not stop the logins.
@@ -55,6 +57,7 @@ public final class Preflight {
         try (TrialLoop loop = new TrialLoop(config, tls, engines.choose(usable))) {
             new DatabaseChecks(config, loop, user, password).run(report);
             AuthQueryChecks.add(config, loop, report);
+            methods.addPassthrough(loop);
             loop.runAll();
         } catch (IOException e) {
             report.error("engine", "it cannot start: " + Causes.of(e), "raise the limits, or set engine = nio");

@@ -1,5 +1,6 @@
 package pgring.boot.check;
 
+import pgring.config.LdapOptions;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
@@ -37,7 +38,8 @@ final class SecretChecks {
         List<DatabaseConfig> entries = Capacity.entries(config);
         boolean looksUp = entries.stream()
                 .anyMatch(entry -> !config.get(Keys.AUTH_USER, entry).isEmpty());
-        if (config.userNames().isEmpty() && !looksUp && type != AuthType.ANY) {
+        boolean asksOutside = config.authRules().stream().anyMatch(rule -> rule.method().isExternal());
+        if (config.userNames().isEmpty() && !looksUp && !asksOutside && type != AuthType.ANY) {
             report.warning(
                     CHECK, "no user is listed, so nobody can log in", "add users to auth_file, or set auth_user");
         }
@@ -60,8 +62,14 @@ final class SecretChecks {
                     "a damaged SCRAM verifier counts as a plain password: " + damaged,
                     "copy it again from pg_authid.rolpassword, and keep shells from expanding its $ signs");
         }
-        for (Key<String> key : List.of(Keys.AUTH_FILE, Keys.CLIENT_TLS_KEY_FILE, Keys.SERVER_TLS_KEY_FILE)) {
+        for (Key<String> key : List.of(Keys.AUTH_FILE, Keys.CLIENT_TLS_KEY_FILE, Keys.SERVER_TLS_KEY_FILE, Keys.KRB_SERVER_KEYFILE)) {
             privacy(config.get(key), report);
+        }
+        entries.forEach(entry -> privacy(Objects.requireNonNullElse(entry.override(Keys.SERVER_TLS_KEY_FILE), ""), report));
+        boolean bindsWithPassword = config.authRules().stream()
+                .anyMatch(rule -> rule.options() instanceof LdapOptions ldap && ldap.search() != null && !ldap.search().bindPassword().isEmpty());
+        if (bindsWithPassword) {
+            privacy(config.get(type == AuthType.HBA ? Keys.AUTH_HBA_FILE : Keys.CONFFILE), report);
         }
         if (entries.stream().anyMatch(entry -> entry.password() != null)) {
             privacy(config.get(Keys.CONFFILE), report);
