@@ -225,7 +225,11 @@ public final class Conductor {
             ledger.unusedNode.unlink();
         } else if (!ledger.unusedNode.isLinked()) {
             ledger.unusedSinceNs = nowNs;
-            unused.add(ledger.unusedNode);
+            if (catalog.isProvisional(pool)) {
+                unused.addAfter(null, ledger.unusedNode);
+            } else {
+                unused.add(ledger.unusedNode);
+            }
         }
     }
 
@@ -309,7 +313,10 @@ public final class Conductor {
         PoolSpec spec = ledger.pool.spec();
         boolean kept = ledger.pool.isInUse()
                 || (spec.database().forcedUser() != null && !spec.database().auto());
-        return kept && !spec.removed() && ledger.permits < spec.settings().minPoolSize();
+        return kept
+                && !catalog.isProvisional(ledger.pool)
+                && !spec.removed()
+                && ledger.permits < spec.settings().minPoolSize();
     }
 
     private void publish(Ledger ledger) {
@@ -328,7 +335,7 @@ public final class Conductor {
     private void forgetUnused() {
         long timeoutNs = catalog.config().get(Keys.AUTODB_IDLE_TIMEOUT);
         for (Ledger ledger = unused.first(); ledger != null; ledger = unused.first()) {
-            if (timeoutNs == 0 || nowNs - ledger.unusedSinceNs < timeoutNs) {
+            if (!catalog.isProvisional(ledger.pool) && (timeoutNs == 0 || nowNs - ledger.unusedSinceNs < timeoutNs)) {
                 return;
             }
             ledger.unusedNode.unlink();

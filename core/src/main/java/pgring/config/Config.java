@@ -117,7 +117,9 @@ public final class Config {
 
     /** The entries, {@code *} among them, that set a {@code server_tls_} key themselves. */
     public List<DatabaseConfig> databasesWithOwnTls() {
-        return Stream.concat(databases.values().stream(), Stream.ofNullable(fallback)).filter(DatabaseConfig::hasOwnTls).toList();
+        return Stream.concat(databases.values().stream(), Stream.ofNullable(fallback))
+                .filter(DatabaseConfig::hasOwnTls)
+                .toList();
     }
 
     /** The entries of {@code [users]} by name. */
@@ -295,7 +297,8 @@ public final class Config {
                         Keys.SERVER_TLS_CERT_FILE,
                         Keys.SERVER_TLS_KEY_FILE,
                         Keys.SERVER_TLS_CA_FILE)
-                .flatMap(key -> Stream.concat(Stream.of(get(key)), withOwnTls.stream().map(entry -> get(key, entry))))
+                .flatMap(key ->
+                        Stream.concat(Stream.of(get(key)), withOwnTls.stream().map(entry -> get(key, entry))))
                 .filter(name -> !name.isEmpty())
                 .map(name -> Path.of(name).toAbsolutePath());
         return Stream.concat(files().stream(), tls).distinct().toList();

@@ -14,7 +14,11 @@ public final class DatabaseConfig {
     static final String FALLBACK_NAME = "*";
     private static final List<Integer> DEFAULT_PORT = List.of(5432);
     private static final List<Key<?>> TLS_KEYS = List.of(
-            Keys.SERVER_TLS_SSLMODE, Keys.SERVER_TLS_CA_FILE, Keys.SERVER_TLS_CERT_FILE, Keys.SERVER_TLS_KEY_FILE, Keys.SERVER_TLS_NAME);
+            Keys.SERVER_TLS_SSLMODE,
+            Keys.SERVER_TLS_CA_FILE,
+            Keys.SERVER_TLS_CERT_FILE,
+            Keys.SERVER_TLS_KEY_FILE,
+            Keys.SERVER_TLS_NAME);
 
     private final String name;
     private final boolean auto;

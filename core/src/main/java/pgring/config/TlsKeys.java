@@ -38,14 +38,21 @@ interface TlsKeys {
             "server_tls_sslmode",
             SSL_MODE,
             "prefer",
-            "`allow` and `prefer` use TLS if the server offers it and `require` insists on it. `verify-ca` also checks the certificate, and `verify-full` its host name too.", PER_DATABASE);
+            "`allow` and `prefer` use TLS if the server offers it and `require` insists on it. `verify-ca` also checks the certificate, and `verify-full` its host name too.",
+            PER_DATABASE);
     Key<String> SERVER_TLS_CA_FILE =
             TLS.add("server_tls_ca_file", PATH, "", "The authorities that sign server certificates.", PER_DATABASE);
     Key<String> SERVER_TLS_CERT_FILE =
             TLS.add("server_tls_cert_file", PATH, "", "The certificate chain shown to servers, in PEM.", PER_DATABASE);
     Key<String> SERVER_TLS_KEY_FILE =
             TLS.add("server_tls_key_file", PATH, "", "The private key of that certificate, in PEM.", PER_DATABASE);
-    Key<String> SERVER_TLS_NAME = TLS.add("server_tls_name", NAME, "", "The name that is sent to servers and that `verify-full` looks for in their certificates. Empty is each host's own.", OWN, PER_DATABASE);
+    Key<String> SERVER_TLS_NAME = TLS.add(
+            "server_tls_name",
+            NAME,
+            "",
+            "The name that is sent to servers and that `verify-full` looks for in their certificates. Empty is each host's own.",
+            OWN,
+            PER_DATABASE);
     Key<String> SERVER_TLS_PROTOCOLS = TLS.add("server_tls_protocols", NAME, "secure", "TLS versions for servers.");
     Key<String> SERVER_TLS_CIPHERS =
             TLS.add("server_tls_ciphers", NAME, "default", "TLS 1.2 cipher suites for servers.");

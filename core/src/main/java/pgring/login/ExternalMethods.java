@@ -140,7 +140,8 @@ final class ExternalMethods {
                 SqlState.INVALID_AUTHORIZATION,
                 Offload.Kind.KERBEROS,
                 null,
-                _ -> Kerberos.check(config.get(Keys.KRB_SERVER_KEYFILE), token),
+                limit -> TimeLimit.call(
+                        "Kerberos", limit, () -> Kerberos.check(config.get(Keys.KRB_SERVER_KEYFILE), token)),
                 proven -> attempt.permits(options.nameOf(proven.name()))
                         ? new AuthStep.Accepted(ClientLogin.gssReply(proven.reply()), null)
                         : refusal("GSSAPI", SqlState.INVALID_AUTHORIZATION, unmapped(proven)));

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.util.Arrays;
+import java.util.Locale;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.jspecify.annotations.Nullable;
 import pgring.auth.Fingerprint;
@@ -35,7 +36,9 @@ final class FailedLogins {
         if (maxDelayNs == 0 || (!failed && nowNs >= quietFromNs)) {
             return 0;
         }
-        String who = Fingerprint.of(origin(address), user.getBytes(UTF_8));
+        // A directory takes "Ada " for "ada", so spelling must not buy further guesses.
+        String who = Fingerprint.of(
+                origin(address), user.strip().toLowerCase(Locale.ROOT).getBytes(UTF_8));
         int slot = Math.floorMod(who.hashCode(), SLOTS);
         Streak before;
         if (failed) {

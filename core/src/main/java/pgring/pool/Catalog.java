@@ -45,7 +45,24 @@ public final class Catalog {
 
     /** Finds or makes the pool, and keeps it alive until {@link Pool#release}. */
     public Pool retain(DatabaseConfig database, String serverUser) {
-        return retain(new PoolKey(database.name(), serverUser, ""), database, null, 0);
+        Pool pool = retain(new PoolKey(database.name(), serverUser, ""), database, null, 0);
+        if (pool.references.provisional) {
+            pool.references.provisional = false;
+            pool.askConductor();
+        }
+        return pool;
+    }
+
+    /**
+     * The same for a stranger, who may make up any number of names. Until somebody retains it properly, a pool that this
+     * makes opens no server ahead of need, and is forgotten as soon as it is unused.
+     */
+    public Pool retainProvisionally(DatabaseConfig database, String serverUser) {
+        return retain(new PoolKey(database.name(), serverUser, ""), database, null, 0, true);
+    }
+
+    public boolean isProvisional(Pool pool) {
+        return pool.references.provisional;
     }
 
     public Collection<Pool> pools() {
@@ -103,11 +120,18 @@ public final class Catalog {
     }
 
     Pool retain(PoolKey key, DatabaseConfig database, @Nullable Endpoint replica, int primaryHome) {
+        return retain(key, database, replica, primaryHome, false);
+    }
+
+    private Pool retain(
+            PoolKey key, DatabaseConfig database, @Nullable Endpoint replica, int primaryHome, boolean provisional) {
         while (true) {
             Pool pool = pools.get(key);
             if (pool == null) {
                 int home = replica == null ? Math.floorMod(nextHome.getAndIncrement(), post.shardCount()) : primaryHome;
-                pool = register(new Pool(this, key, database, replica, home));
+                Pool made = new Pool(this, key, database, replica, home);
+                made.references.provisional = provisional;
+                pool = register(made);
             }
             int users = pool.references.retain();
             if (users == 1) {

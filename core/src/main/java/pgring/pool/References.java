@@ -8,6 +8,9 @@ final class References {
 
     private final AtomicInteger count = new AtomicInteger();
 
+    /** Whether only clients that have proved nothing yet have used the pool. See {@link Catalog#retainProvisionally}. */
+    volatile boolean provisional;
+
     /** Returns how many users there are with this one, or 0 if the object is retired; the caller then makes a new one. */
     int retain() {
         for (int seen = count.get(); seen != RETIRED; seen = count.get()) {

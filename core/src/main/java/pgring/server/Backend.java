@@ -1,8 +1,8 @@
 package pgring.server;
 
-import pgring.config.DatabaseConfig;
 import java.net.SocketAddress;
 import org.jspecify.annotations.Nullable;
+import pgring.config.DatabaseConfig;
 import pgring.config.Endpoint;
 import pgring.startup.CancelKey;
 import pgring.transport.Link;

@@ -6,7 +6,6 @@ import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import org.agrona.DirectBuffer;
 import org.jspecify.annotations.Nullable;
-import pgring.config.Keys;
 import pgring.context.ShardContext;
 import pgring.context.Tcp;
 import pgring.metrics.TlsOutcome;

@@ -1,6 +1,5 @@
 package pgring.server;
 
-import pgring.tls.TlsContexts;
 import static java.util.Objects.requireNonNull;
 
 import java.net.SocketAddress;
@@ -30,6 +29,7 @@ import pgring.pool.Pool;
 import pgring.pool.PoolSpec;
 import pgring.startup.CancelKey;
 import pgring.startup.StartupPacket;
+import pgring.tls.TlsContexts;
 import pgring.transport.Link;
 import pgring.wire.Frames;
 import pgring.wire.Parameters;
@@ -167,7 +167,8 @@ final class Opening implements Dial.Outcome, Handshake.Outcome, Watched, ServerS
         Parameters told = pool.replica() != null && reported.get("in_hot_standby") != null
                 ? reported.with("in_hot_standby", "off")
                 : reported;
-        Backend backend = new Backend(id, requireNonNull(link), spec.database(), host, requireNonNull(address), key, told);
+        Backend backend =
+                new Backend(id, requireNonNull(link), spec.database(), host, requireNonNull(address), key, told);
         ServerConnection server = new ServerConnection(servers, permit, spec.target(), backend);
         String connectQuery = spec.database().connectQuery();
         if (connectQuery == null || permit.isDedicated()) {

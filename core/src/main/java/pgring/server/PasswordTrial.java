@@ -3,11 +3,8 @@ package pgring.server;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
-import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 import pgring.auth.Secret;
 import pgring.config.DatabaseConfig;
-import pgring.config.Endpoint;
 import pgring.external.Verdict;
 import pgring.pool.Pool;
 import pgring.wire.PgError;
@@ -22,7 +19,7 @@ public final class PasswordTrial implements Dedicated.Outcome {
     public static Future<Verdict> start(Servers servers, DatabaseConfig database, String user, Secret password) {
         PasswordTrial trial = new PasswordTrial();
         servers.context.complete(() -> {
-            Pool pool = servers.context.commons.catalog.retain(database, user);
+            Pool pool = servers.context.commons.catalog.retainProvisionally(database, user);
             Dedicated login = new Dedicated(servers, pool, null, Map.of(), trial)
                     .using(new GivenCredentials(password, true))
                     .apply(true);

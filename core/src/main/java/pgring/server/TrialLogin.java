@@ -38,7 +38,13 @@ public final class TrialLogin implements Opening.Outcome, Watched {
             String sql,
             @Nullable String parameter,
             boolean mustBeAsked) {
-        public Plan(DatabaseConfig database, @Nullable Endpoint host, String user, @Nullable Secret secret, String sql, @Nullable String parameter) {
+        public Plan(
+                DatabaseConfig database,
+                @Nullable Endpoint host,
+                String user,
+                @Nullable Secret secret,
+                String sql,
+                @Nullable String parameter) {
             this(database, host, user, secret, sql, parameter, false);
         }
     }
@@ -80,7 +86,9 @@ public final class TrialLogin implements Opening.Outcome, Watched {
                         new Permit(pool, true),
                         plan.host(),
                         Map.of("application_name", "pgring check", "database", Parameters.raw(dbname)),
-                        given == null ? servers.secrets.credentialsFor(servers.context, pool) : new GivenCredentials(given, plan.mustBeAsked()),
+                        given == null
+                                ? servers.secrets.credentialsFor(servers.context, pool)
+                                : new GivenCredentials(given, plan.mustBeAsked()),
                         new TrialLogin(servers, plan, then))
                 .start();
     }

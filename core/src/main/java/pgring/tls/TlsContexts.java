@@ -1,17 +1,17 @@
 package pgring.tls;
 
-import java.util.Map;
-import java.util.LinkedHashMap;
-import java.util.function.Function;
-import pgring.config.DatabaseConfig;
 import java.nio.file.Path;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import pgring.config.Config;
 import pgring.config.ConfigException;
+import pgring.config.DatabaseConfig;
 import pgring.config.SslMode;
 
 /** The TLS contexts of one configuration: towards clients, and towards the servers of each database. Immutable. */
@@ -28,7 +28,11 @@ public final class TlsContexts {
     /** Databases with equal settings share a context. Settings that disable TLS have none. */
     private final Map<TlsSettings, TlsContext> forServers;
 
-    private TlsContexts(@Nullable TlsContext forClients, TlsSettings serverDefaults, Map<String, TlsSettings> ofDatabases, Map<TlsSettings, TlsContext> forServers) {
+    private TlsContexts(
+            @Nullable TlsContext forClients,
+            TlsSettings serverDefaults,
+            Map<String, TlsSettings> ofDatabases,
+            Map<TlsSettings, TlsContext> forServers) {
         this.forClients = forClients;
         this.serverDefaults = serverDefaults;
         this.ofDatabases = ofDatabases;
@@ -63,8 +67,8 @@ public final class TlsContexts {
         TlsSettings defaults = TlsSettings.forServers(config, null);
         Map<String, TlsSettings> ofDatabases = new LinkedHashMap<>();
         Map<TlsSettings, TlsContext> forServers = new LinkedHashMap<>();
-        Function<TlsSettings, @Nullable TlsContext> loader =
-                settings -> loadSide(settings, jdkOnly, previous == null ? null : previous.forServers.get(settings), onBroken);
+        Function<TlsSettings, @Nullable TlsContext> loader = settings ->
+                loadSide(settings, jdkOnly, previous == null ? null : previous.forServers.get(settings), onBroken);
         forServers.computeIfAbsent(defaults, loader);
         for (DatabaseConfig database : config.databasesWithOwnTls()) {
             TlsSettings own = TlsSettings.forServers(config, database);

@@ -1,7 +1,5 @@
 package pgring.tls;
 
-import pgring.config.DatabaseConfig;
-import pgring.config.Key;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -13,6 +11,8 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import pgring.config.Config;
 import pgring.config.ConfigException;
+import pgring.config.DatabaseConfig;
+import pgring.config.Key;
 import pgring.config.Keys;
 import pgring.config.SslMode;
 
@@ -63,7 +63,8 @@ record TlsSettings(
                 config.get(Keys.CLIENT_TLS_PROTOCOLS),
                 config.get(Keys.CLIENT_TLS_CIPHERS),
                 config.get(Keys.CLIENT_TLS13_CIPHERS),
-                config.get(Keys.CLIENT_TLS_ECDHCURVE), "");
+                config.get(Keys.CLIENT_TLS_ECDHCURVE),
+                "");
     }
 
     /** With a database, its own keys win. */

@@ -30,7 +30,7 @@ class FailedLoginsTest {
         failOften("2001:db8::1");
         assertThat(delayMs("2001:db8::1", "bob", false)).isZero();
         assertThat(delayMs("2001:db8:1::1", "ada", false)).isZero();
-        assertThat(delayMs("2001:db8::2", "ada", true)).isEqualTo(2000);
+        assertThat(delayMs("2001:db8::2", "Ada ", true)).isEqualTo(2000);
     }
 
     @Test

@@ -83,7 +83,10 @@ final class MethodChecks {
             return;
         }
         if (user == null || password == null) {
-            report.warning(CHECK, "passthrough cannot be tried without a password", "run: PGPASSWORD=... pgring check --login USER");
+            report.warning(
+                    CHECK,
+                    "passthrough cannot be tried without a password",
+                    "run: PGPASSWORD=... pgring check --login USER");
             return;
         }
         for (DatabaseConfig database : Capacity.entries(config)) {
@@ -94,7 +97,10 @@ final class MethodChecks {
                 if (error == null) {
                     report.ok(CHECK, place + "the server checked the password of " + user);
                 } else {
-                    report.error(CHECK, place + error.message(), "check the password, and that pg_hba.conf asks this host for it");
+                    report.error(
+                            CHECK,
+                            place + error.message(),
+                            "check the password, and that pg_hba.conf asks this host for it");
                 }
             });
         }
@@ -124,11 +130,18 @@ final class MethodChecks {
             var _ = Pam.library();
             return "the library loads";
         });
-        if (Stream.of("/etc/pam.d", "/usr/lib/pam.d").noneMatch(directory -> Files.exists(Path.of(directory, options.service())))) {
-            report.warning(CHECK, place + "the service has no file, so that of \"other\" applies", "write /etc/pam.d/" + options.service());
+        if (Stream.of("/etc/pam.d", "/usr/lib/pam.d")
+                .noneMatch(directory -> Files.exists(Path.of(directory, options.service())))) {
+            report.warning(
+                    CHECK,
+                    place + "the service has no file, so that of \"other\" applies",
+                    "write /etc/pam.d/" + options.service());
         }
         if (!offline) {
-            tryPassword(place, (who, bytes) -> TimeLimit.call("PAM", limit, () -> Pam.library().check(options.service(), who, bytes, "")));
+            tryPassword(
+                    place,
+                    (who, bytes) ->
+                            TimeLimit.call("PAM", limit, () -> Pam.library().check(options.service(), who, bytes, "")));
         }
     }
 
@@ -151,7 +164,8 @@ final class MethodChecks {
             return keytab + " is a key table";
         });
         if (!options.includeRealm() && options.realm().isEmpty()) {
-            report.warning(CHECK, place + "include_realm=0 admits the namesakes of every trusted realm", "add krb_realm");
+            report.warning(
+                    CHECK, place + "include_realm=0 admits the namesakes of every trusted realm", "add krb_realm");
         }
     }
 
@@ -167,7 +181,10 @@ final class MethodChecks {
         }
         try {
             if (check.run(user, password.getBytes(UTF_8)) instanceof Verdict.Refused(String reason)) {
-                report.warning(CHECK, place + user + " is refused: " + reason, "check PGPASSWORD, if this rule is meant for that user");
+                report.warning(
+                        CHECK,
+                        place + user + " is refused: " + reason,
+                        "check PGPASSWORD, if this rule is meant for that user");
             } else {
                 report.ok(CHECK, place + user + " is accepted");
             }

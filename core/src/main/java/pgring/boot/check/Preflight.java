@@ -49,7 +49,12 @@ public final class Preflight {
     }
 
     private static void logIn(
-            Config config, TlsContexts tls, @Nullable String user, @Nullable String password, MethodChecks methods, Report report) {
+            Config config,
+            TlsContexts tls,
+            @Nullable String user,
+            @Nullable String password,
+            MethodChecks methods,
+            Report report) {
         Engines engines = Engines.installed();
         EngineChoice wanted = config.get(Keys.ENGINE);
         // An engine that cannot start has been reported, and need not stop the logins.

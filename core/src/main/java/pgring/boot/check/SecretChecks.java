@@ -1,6 +1,5 @@
 package pgring.boot.check;
 
-import pgring.config.LdapOptions;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
@@ -19,6 +18,7 @@ import pgring.config.Config;
 import pgring.config.DatabaseConfig;
 import pgring.config.Key;
 import pgring.config.Keys;
+import pgring.config.LdapOptions;
 
 /** Whether users can log in, and whether others can read their secrets or do without them. */
 final class SecretChecks {
@@ -38,7 +38,8 @@ final class SecretChecks {
         List<DatabaseConfig> entries = Capacity.entries(config);
         boolean looksUp = entries.stream()
                 .anyMatch(entry -> !config.get(Keys.AUTH_USER, entry).isEmpty());
-        boolean asksOutside = config.authRules().stream().anyMatch(rule -> rule.method().isExternal());
+        boolean asksOutside =
+                config.authRules().stream().anyMatch(rule -> rule.method().isExternal());
         if (config.userNames().isEmpty() && !looksUp && !asksOutside && type != AuthType.ANY) {
             report.warning(
                     CHECK, "no user is listed, so nobody can log in", "add users to auth_file, or set auth_user");
@@ -62,12 +63,16 @@ final class SecretChecks {
                     "a damaged SCRAM verifier counts as a plain password: " + damaged,
                     "copy it again from pg_authid.rolpassword, and keep shells from expanding its $ signs");
         }
-        for (Key<String> key : List.of(Keys.AUTH_FILE, Keys.CLIENT_TLS_KEY_FILE, Keys.SERVER_TLS_KEY_FILE, Keys.KRB_SERVER_KEYFILE)) {
+        for (Key<String> key :
+                List.of(Keys.AUTH_FILE, Keys.CLIENT_TLS_KEY_FILE, Keys.SERVER_TLS_KEY_FILE, Keys.KRB_SERVER_KEYFILE)) {
             privacy(config.get(key), report);
         }
-        entries.forEach(entry -> privacy(Objects.requireNonNullElse(entry.override(Keys.SERVER_TLS_KEY_FILE), ""), report));
+        entries.forEach(
+                entry -> privacy(Objects.requireNonNullElse(entry.override(Keys.SERVER_TLS_KEY_FILE), ""), report));
         boolean bindsWithPassword = config.authRules().stream()
-                .anyMatch(rule -> rule.options() instanceof LdapOptions ldap && ldap.search() != null && !ldap.search().bindPassword().isEmpty());
+                .anyMatch(rule -> rule.options() instanceof LdapOptions ldap
+                        && ldap.search() != null
+                        && !ldap.search().bindPassword().isEmpty());
         if (bindsWithPassword) {
             privacy(config.get(type == AuthType.HBA ? Keys.AUTH_HBA_FILE : Keys.CONFFILE), report);
         }

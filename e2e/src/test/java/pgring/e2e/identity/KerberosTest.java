@@ -8,8 +8,17 @@ import static pgring.e2e.rig.Checks.assertFatal;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import javax.security.auth.Subject;
+import javax.security.auth.callback.Callback;
+import javax.security.auth.callback.NameCallback;
+import javax.security.auth.callback.PasswordCallback;
 import javax.security.auth.login.AppConfigurationEntry;
 import javax.security.auth.login.Configuration;
+import javax.security.auth.login.LoginContext;
+import javax.security.auth.login.LoginException;
+import org.ietf.jgss.GSSContext;
+import org.ietf.jgss.GSSManager;
+import org.ietf.jgss.GSSName;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import pgring.e2e.rig.OnEachEngine;
@@ -20,7 +29,6 @@ import pgring.testkit.Io;
 import pgring.testkit.Kdc;
 import pgring.testkit.wire.Frontend;
 import pgring.testkit.wire.Login;
-import pgring.testkit.wire.WireClient;
 
 /** Logins with tickets of a real KDC. */
 class KerberosTest {
@@ -68,9 +76,33 @@ class KerberosTest {
             assertThat(psql(site, environment, USER)).contains("GSSAPI authentication failed");
         }
 
+        replaceRules(site, "host all all all gss map=staff");
         Login login = site.login().user(USER);
-        WireClient forger = rig.open(login).send(login.startupMessage(), Frontend.saslResponse("no ticket"));
-        assertFatal(forger, "28000");
+        byte[] ticket = Frontend.frame('p', Io.get(KerberosTest::token));
+        assertThat(rig.open(login).send(login.startupMessage(), ticket).ready().error())
+                .isEmpty();
+        for (byte[] replayedOrForged : List.of(ticket, Frontend.saslResponse("no ticket"))) {
+            assertFatal(rig.open(login).send(login.startupMessage(), replayedOrForged), "28000");
+        }
+    }
+
+    private static byte[] token() throws LoginException {
+        LoginContext user = new LoginContext("test", callbacks -> {
+            for (Callback callback : callbacks) {
+                if (callback instanceof NameCallback name) {
+                    name.setName(USER);
+                } else if (callback instanceof PasswordCallback password) {
+                    password.setPassword(Kdc.PASSWORD.toCharArray());
+                }
+            }
+        });
+        user.login();
+        return Subject.callAs(user.getSubject(), () -> {
+            GSSManager manager = GSSManager.getInstance();
+            GSSName service = manager.createName("postgres/localhost@" + Kdc.REALM, null);
+            return manager.createContext(service, null, null, GSSContext.DEFAULT_LIFETIME)
+                    .initSecContext(new byte[0], 0, 0);
+        });
     }
 
     private static String psql(Site site, Map<String, String> environment, String user) {

@@ -20,7 +20,8 @@ class MethodCheckTest {
         Path dir = Scratch.directory("check");
         try (Slapd directory = new Slapd(Shared.POOLER_IDENTITY, Map.of(user, "hunter2"));
                 TokenIssuer issuer = new TokenIssuer()) {
-            Path hba = Io.write(dir.resolve("hba.conf"), """
+            Path hba = Io.write(
+                    dir.resolve("hba.conf"), """
                     host all all all ldap ldapserver=127.0.0.1:%1$d ldaptls=1 ldapprefix=uid= ldapsuffix=",%2$s"
                     host all all all ldap ldapserver=127.0.0.1:%1$d ldapbasedn="%2$s" ldapbinddn="%3$s" ldapbindpasswd=hunter3
                     host all all all oauth issuer=%4$s audience=a
@@ -38,8 +39,10 @@ class MethodCheckTest {
                     auth_hba_file = %3$s
                     auth_ca_file = %4$s
                     krb_server_keyfile = %3$s
-                    """.formatted(Shared.POSTGRES.target("postgres"), user, hba, Shared.AUTHORITY.ca()));
-            var check = new ProcessBuilder(System.getProperty("pgring.root") + "/bin/pgring", "check", "--login", user, ini.toString());
+                    """.formatted(
+                            Shared.POSTGRES.target("postgres"), user, hba, Shared.AUTHORITY.ca()));
+            var check = new ProcessBuilder(
+                    System.getProperty("pgring.root") + "/bin/pgring", "check", "--login", user, ini.toString());
             check.environment().put("PGPASSWORD", "hunter2");
 
             try (Command command = Command.start(check)) {

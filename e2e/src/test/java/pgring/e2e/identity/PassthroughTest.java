@@ -2,6 +2,7 @@ package pgring.e2e.identity;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static pgring.e2e.identity.Identities.withRules;
+import static pgring.e2e.rig.Checks.eventually;
 
 import pgring.e2e.rig.OnEachEngine;
 import pgring.e2e.rig.Profile;
@@ -37,6 +38,13 @@ class PassthroughTest {
         Site site = rig.site(PROFILE, "");
         assertThat(site.login().user(Shared.role()).refusal().sqlState()).isEqualTo("28P01");
         site.pgring().awaitLog("the server asked for no password");
+    }
+
+    @OnEachEngine
+    void madeUpNamesLeaveNoPoolBehind(Rig rig) {
+        Site site = rig.site(PROFILE, "min_pool_size=1");
+        assertThat(site.login().user("madeup").refusal().sqlState()).isEqualTo("28P01");
+        eventually(() -> assertThat(site.show("POOLS")).isEmpty());
     }
 
     @OnEachEngine

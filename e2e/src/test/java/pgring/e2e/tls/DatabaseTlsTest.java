@@ -39,9 +39,14 @@ class DatabaseTlsTest {
 
     @OnEachEngine
     void theAuthorityAndTheNameAreTheEntrys(Rig rig) {
-        assertThat(rig.site(PROFILE, VERIFIED + " server_tls_name=localhost").connect().value(IS_ENCRYPTED)).isEqualTo("t");
-        for (String wrong : List.of(" server_tls_name=db.example.net", " server_tls_ca_file=" + new Certificates().ca())) {
-            assertThat(rig.site(PROFILE, VERIFIED + wrong).login().refusal().text()).contains("certificate verify failed");
+        assertThat(rig.site(PROFILE, VERIFIED + " server_tls_name=localhost")
+                        .connect()
+                        .value(IS_ENCRYPTED))
+                .isEqualTo("t");
+        for (String wrong :
+                List.of(" server_tls_name=db.example.net", " server_tls_ca_file=" + new Certificates().ca())) {
+            assertThat(rig.site(PROFILE, VERIFIED + wrong).login().refusal().text())
+                    .contains("certificate verify failed");
         }
     }
 
@@ -49,7 +54,10 @@ class DatabaseTlsTest {
     void soIsTheCertificateThatPgringShows(Rig rig) {
         String role = Shared.role("cert", _ -> "unused");
         Certificates.Identity own = Shared.AUTHORITY.issue(role);
-        Site site = rig.site(PROFILE, "%s user=%s server_tls_cert_file=%s server_tls_key_file=%s".formatted(VERIFIED, role, own.certificate(), own.key()));
+        Site site = rig.site(
+                PROFILE,
+                "%s user=%s server_tls_cert_file=%s server_tls_key_file=%s"
+                        .formatted(VERIFIED, role, own.certificate(), own.key()));
         assertThat(site.connect().value("select current_user")).isEqualTo(role);
     }
 }
