@@ -11,6 +11,7 @@ import pgring.e2e.rig.Shared;
 import pgring.e2e.rig.Site;
 import pgring.testkit.IdentityTools;
 import pgring.testkit.Io;
+import pgring.testkit.Pgring;
 import pgring.testkit.Scratch;
 import pgring.testkit.wire.Login;
 import pgring.testkit.wire.Secrets;
@@ -29,17 +30,7 @@ class PamTest {
                 services.resolve("pgbouncer"),
                 "auth required " + module + " verbose\naccount required " + module + "\n");
         Io.write(services.resolve("broken"), "auth required /nonexistent/module.so\n");
-        Site site = rig.ownSite(
-                Profile.SPREAD
-                        .with("auth_type", "pam")
-                        .and(files -> files.environment(
-                                        "LD_PRELOAD",
-                                        IdentityTools.libraries()
-                                                .resolve("libpam_wrapper.so")
-                                                .toString())
-                                .environment("PAM_WRAPPER", "1")
-                                .environment("PAM_WRAPPER_SERVICE_DIR", services.toString())),
-                "");
+        Site site = rig.ownSite(Profile.SPREAD.with("auth_type", "pam").and(files -> preload(files, services)), "");
         Login login = site.login().user(user).password("sécret");
 
         assertThat(rig.connect(login).value("select current_user")).isEqualTo(user);
@@ -52,5 +43,18 @@ class PamTest {
         site.pgring().rewrite(files -> files.set("auth_pam_options", "pamservice=broken"));
         site.pgring().signal("HUP");
         eventuallyEquals("08006", () -> login.user("barred").refusal().sqlState());
+    }
+
+    /** Skips the launcher, since pam_wrapper leaves a directory in /tmp for each program that it is loaded into. */
+    private static void preload(Pgring.Builder files, Path services) {
+        files.environment("PAM_WRAPPER", "1")
+                .environment("PAM_WRAPPER_SERVICE_DIR", services.toString())
+                .environment(
+                        "WRAPPER",
+                        IdentityTools.libraries().resolve("libpam_wrapper.so").toString())
+                .wrapper("sh", "-c", """
+                        LD_PRELOAD=$WRAPPER exec "$JAVA_HOME/bin/java" -XX:TieredStopAtLevel=1 -XX:+UseSerialGC \\
+                          -jar "${0%/bin/pgring}/dist/target/pgring.jar" "$@"
+                        """);
     }
 }
