@@ -278,7 +278,7 @@ final class Authentication implements LinkOwner, FrameConsumer {
                 .end()
                 .sendTo(caller.link);
         AuthenticatedLogin login = new AuthenticatedLogin(
-                caller.link, caller.name, caller.localAddress, request, caller.bornNs, isOwnUnixAccount(), null);
+                caller.link, caller.name, caller.localAddress, request, caller.bornNs, isOwnUnixAccount());
         PgError refusal = caller.logins.sessions.admit(login);
         if (refusal == null) {
             caller.leave();

@@ -1,8 +1,6 @@
 package pgring.session;
 
 import java.net.SocketAddress;
-import org.jspecify.annotations.Nullable;
-import pgring.auth.Secret;
 import pgring.context.ConnectionName;
 import pgring.startup.LoginRequest;
 import pgring.transport.Link;
@@ -12,7 +10,6 @@ import pgring.transport.Link;
  *
  * @param name its id, database, user and address
  * @param ownUnixAccount whether it is the console's user on the Unix socket, under this process's account
- * @param learned what its login revealed with which to log in to a server, if the userlist has nothing
  */
 public record AuthenticatedLogin(
         Link link,
@@ -20,5 +17,4 @@ public record AuthenticatedLogin(
         SocketAddress localAddress,
         LoginRequest request,
         long bornNs,
-        boolean ownUnixAccount,
-        @Nullable Secret learned) {}
+        boolean ownUnixAccount) {}

@@ -2,7 +2,6 @@ package pgring.session;
 
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import pgring.auth.Secret;
 import pgring.config.Config;
 import pgring.config.DatabaseConfig;
 import pgring.context.ShardContext;
@@ -115,10 +114,6 @@ public final class Sessions {
     private Pool poolFor(DatabaseConfig database, AuthenticatedLogin login) {
         String user = login.request().user();
         Pool pool = context.commons.catalog.retain(database, database.serverUser(user));
-        Secret learned = login.learned();
-        if (learned != null && pool.key().user().equals(user)) {
-            pool.learn(learned);
-        }
         PgError failure = pool.standing().failure();
         if (failure != null && failure.isFatal()) {
             // What was wrong may have been put right, and this client's login may have supplied a key.
