@@ -138,7 +138,7 @@ final class Evictions {
         int bestScore = 0;
         for (int step = 1; step <= shards; step++) {
             int shard = (victim.askedShard + step) % shards;
-            Share share = pool.share(shard);
+            Share share = pool.peekShare(shard);
             int score = share.servers() > 0 ? 1 + share.idle() : 0;
             if (score > bestScore) {
                 best = shard;

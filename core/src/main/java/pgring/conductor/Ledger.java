@@ -79,10 +79,11 @@ final class Ledger {
     int neediestShard() {
         int neediest = -1;
         for (int shard = 0; shard < pool.post().shardCount(); shard++) {
-            Share share = pool.share(shard);
+            Share share = pool.peekShare(shard);
             if (share.uncovered() > 0
                     && (neediest < 0
-                            || share.oldestWaitSinceNs() < pool.share(neediest).oldestWaitSinceNs())) {
+                            || share.oldestWaitSinceNs()
+                                    < pool.peekShare(neediest).oldestWaitSinceNs())) {
                 neediest = shard;
             }
         }
@@ -92,7 +93,7 @@ final class Ledger {
     /** When the oldest waiter with no server on its way began to wait, or {@link Long#MAX_VALUE}. */
     long oldestWaitSinceNs() {
         int shard = neediestShard();
-        return shard < 0 ? Long.MAX_VALUE : pool.share(shard).oldestWaitSinceNs();
+        return shard < 0 ? Long.MAX_VALUE : pool.peekShare(shard).oldestWaitSinceNs();
     }
 
     /** Like {@link #oldestWaitSinceNs}, but a request for a dedicated connection counts as older than any waiter. */
@@ -109,7 +110,7 @@ final class Ledger {
     int shortfall() {
         int uncovered = 0;
         for (int shard = 0; shard < pool.post().shardCount(); shard++) {
-            uncovered += pool.share(shard).uncovered();
+            uncovered += pool.peekShare(shard).uncovered();
         }
         return uncovered - pool.idleServers();
     }

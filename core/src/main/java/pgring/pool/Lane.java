@@ -3,10 +3,10 @@ package pgring.pool;
 import org.jspecify.annotations.Nullable;
 import pgring.collect.Chain;
 
-/** A route's waiters in one pool on one shard. The pool serves its lanes in turn. */
+/** A route's waiters in one pool on one shard. The pool serves its lanes in rotation. */
 final class Lane {
     final Chain<Ticket> tickets = new Chain<>();
-    final Chain.Node<Lane> turn = new Chain.Node<>(this);
+    final Chain.Node<Lane> rotationNode = new Chain.Node<>(this);
 
     /** Null for logins and pgring's own queries. */
     final @Nullable Route route;
@@ -21,12 +21,12 @@ final class Lane {
         this.route = route;
     }
 
-    long awaitsTurnSinceNs() {
-        return awaitsTurnSinceNs(route, queuedNs);
+    long unservedSinceNs() {
+        return unservedSinceNs(route, queuedNs);
     }
 
-    /** A server that the route got on any shard counts as its turn. */
-    static long awaitsTurnSinceNs(@Nullable Route route, long queuedNs) {
+    /** Since when the route has had no server: its lane was queued then, or it was last served on any shard. */
+    static long unservedSinceNs(@Nullable Route route, long queuedNs) {
         return route == null ? queuedNs : Math.max(queuedNs, route.servedNs);
     }
 }

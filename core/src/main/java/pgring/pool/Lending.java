@@ -82,7 +82,7 @@ final class Lending {
             return -1;
         }
         long ownUnservedNs =
-                spare ? nowNs : requireNonNull(queue.mostNeglected(null)).awaitsTurnSinceNs();
+                spare ? nowNs : requireNonNull(queue.mostNeglected(null)).unservedSinceNs();
         refreshOutdated(others, ownUnservedNs, nowNs);
         while (others != 0) {
             int best = neediest(others, nowNs);
@@ -107,7 +107,7 @@ final class Lending {
         for (long left = shards; left != 0; left &= left - 1) {
             int other = Long.numberOfTrailingZeros(left);
             Share theirs = pool.share(other);
-            if (isWellBefore(theirs.runnerUpSinceNs, Math.min(theirs.awaitsTurnSinceNs(), ownUnservedNs), nowNs)) {
+            if (isWellBefore(theirs.runnerUpSinceNs, Math.min(theirs.unservedSinceNs(), ownUnservedNs), nowNs)) {
                 pool.askShard(other);
             }
         }
@@ -119,7 +119,7 @@ final class Lending {
         long bestOldestNs = 0;
         for (long left = shards; left != 0; left &= left - 1) {
             int candidate = Long.numberOfTrailingZeros(left);
-            long unservedNs = pool.share(candidate).awaitsTurnSinceNs();
+            long unservedNs = pool.share(candidate).unservedSinceNs();
             long oldestNs = pool.share(candidate).oldestWaitSinceNs;
             if (best < 0
                     || isWellBefore(unservedNs, bestUnservedNs, nowNs)
@@ -133,7 +133,7 @@ final class Lending {
     }
 
     private boolean isAheadOfOwn(Share other, long ownUnservedNs, long nowNs) {
-        long unservedNs = other.awaitsTurnSinceNs();
+        long unservedNs = other.unservedSinceNs();
         return isWellBefore(unservedNs, ownUnservedNs, nowNs)
                 || (!isWellBefore(ownUnservedNs, unservedNs, nowNs)
                         && isWellBefore(other.oldestWaitSinceNs, queue.oldestSinceNs(), nowNs));
@@ -151,7 +151,7 @@ final class Lending {
             share.neglectedQueuedNs = most.queuedNs;
         }
         Lane runnerUp = queue.mostNeglected(most);
-        long runnerUpSinceNs = runnerUp == null ? Long.MAX_VALUE : runnerUp.awaitsTurnSinceNs();
+        long runnerUpSinceNs = runnerUp == null ? Long.MAX_VALUE : runnerUp.unservedSinceNs();
         if (share.runnerUpSinceNs != runnerUpSinceNs) {
             share.runnerUpSinceNs = runnerUpSinceNs;
         }
@@ -159,7 +159,7 @@ final class Lending {
 
     private void askIdleShards(int borrower, int servers) {
         for (int other = 0, wanted = servers; wanted > 0 && other < pool.post().shardCount(); other++) {
-            int idle = other == borrower ? 0 : pool.share(other).idle;
+            int idle = other == borrower ? 0 : pool.peekShare(other).idle;
             if (idle > 0) {
                 wanted -= idle;
                 pool.askShard(other);

@@ -1,25 +1,29 @@
 package pgring.pool;
 
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.jspecify.annotations.Nullable;
 import pgring.auth.Secret;
+import pgring.collect.Interner;
 import pgring.config.Config;
 import pgring.config.DatabaseConfig;
 import pgring.config.Endpoint;
 import pgring.config.Keys;
 import pgring.config.PoolSettings;
 import pgring.config.ShardPlacement;
+import pgring.control.PoolId;
 import pgring.control.Scope;
 import pgring.io.Clock;
 import pgring.metrics.PinReason;
+import pgring.state.SessionRules;
 import pgring.wire.PgError;
 
 /** The servers of one database and user, as the whole process sees them. Any thread may use it. */
@@ -40,6 +44,11 @@ public final class Pool {
 
     private record Replicas(@Nullable Topology topology, List<Pool> pools) {}
 
+    /** Most pools have equal settings, and share one copy. */
+    private static final Interner<PoolSettings> SETTINGS = new Interner<>();
+
+    private static final Interner<SessionRules> RULES = new Interner<>();
+
     final References references = new References();
     final Routes routes;
 
@@ -53,7 +62,7 @@ public final class Pool {
     private final PoolKey key;
     private final @Nullable Endpoint replica;
     private final int home;
-    private final Share[] shares;
+    private final AtomicReferenceArray<@Nullable Share> shares;
     private final Welcomes welcomes = new Welcomes();
     private final AtomicReference<PoolSpec> spec;
     private final AtomicReference<Replicas> replicas = new AtomicReference<>(new Replicas(null, List.of()));
@@ -72,8 +81,7 @@ public final class Pool {
         this.key = key;
         this.replica = replica;
         this.home = home;
-        shares = new Share[catalog.post().shardCount()];
-        Arrays.setAll(shares, _ -> new Share());
+        shares = new AtomicReferenceArray<>(catalog.post().shardCount());
         routes = new Routes(catalog.post(), () -> spec().settings().maxRouteInFlight());
         spec = new AtomicReference<>(specUnder(catalog, key, database, new Object()));
     }
@@ -107,7 +115,8 @@ public final class Pool {
 
     public boolean isPaused() {
         Set<Scope> pauses = catalog.pauses();
-        return !pauses.isEmpty() && pauses.stream().anyMatch(scope -> scope.covers(key.database(), key.user()));
+        return !pauses.isEmpty()
+                && !Collections.disjoint(pauses, Scope.covering(new PoolId(key.database(), key.user())));
     }
 
     /** For a caller that already keeps the pool alive. */
@@ -124,8 +133,8 @@ public final class Pool {
     }
 
     /**
-     * Its first user came or its last one left, as at every login of a lone client that reconnects. A pool with servers and
-     * no minimum spares the conductor that wake-up, since the return of their permits has it look anyway.
+     * The pool's first client has come, or its last has left. A lone client that reconnects causes both every time, so the
+     * conductor is not woken if the pool has servers and no minimum: it will look anyway when their permits come back.
      */
     void onUseChanged() {
         if (liveServers.get() == 0 || spec().settings().minPoolSize() > 0) {
@@ -166,8 +175,18 @@ public final class Pool {
         return routes.all();
     }
 
+    /** That shard's share, which is made at its first use: most pools only ever use one or two shards. */
     public Share share(int shard) {
-        return shares[shard];
+        if (shares.get(shard) == null) {
+            shares.compareAndSet(shard, null, new Share());
+        }
+        return peekShare(shard);
+    }
+
+    /** The same for reading only, without making one. */
+    public Share peekShare(int shard) {
+        Share share = shares.get(shard);
+        return share == null ? Share.NONE : share;
     }
 
     /** The waiters that count against max_pool_waiters now. */
@@ -177,7 +196,8 @@ public final class Pool {
 
     public int idleServers() {
         int idle = 0;
-        for (Share share : shares) {
+        for (int shard = 0; shard < shares.length(); shard++) {
+            Share share = peekShare(shard);
             idle += share.idle;
         }
         return idle;
@@ -186,7 +206,8 @@ public final class Pool {
     /** Servers that are busy, and clients that wait for one. */
     public int load() {
         int load = 0;
-        for (Share share : shares) {
+        for (int shard = 0; shard < shares.length(); shard++) {
+            Share share = peekShare(shard);
             load += share.servers - share.idle + share.waiters;
         }
         return load;
@@ -200,8 +221,8 @@ public final class Pool {
     /** A shard that had all the pool's servers has not asked for any, so it must hear that there is another. */
     public void onServerLive() {
         liveServers.incrementAndGet();
-        for (int shard = 0; shard < shares.length; shard++) {
-            if (shares[shard].waiters > 0) {
+        for (int shard = 0; shard < shares.length(); shard++) {
+            if (peekShare(shard).waiters > 0) {
                 askShard(shard);
             }
         }
@@ -241,15 +262,14 @@ public final class Pool {
     }
 
     public void askShard(int shard) {
-        AtomicBoolean posted = shares[shard].reviewPosted;
-        if (!posted.get() && posted.compareAndSet(false, true)) {
+        if (share(shard).tryAskForReview()) {
             post().shard(shard).post(new PoolMessage.Review(this));
         }
     }
 
     /** A server that was promised to that shard is not coming. */
     public void onDeliveryFailed(int shard) {
-        shares[shard].onDeliveryEnded();
+        share(shard).onDeliveryEnded();
         askShard(shard);
     }
 
@@ -259,7 +279,7 @@ public final class Pool {
 
     /** How many shards, from its home on, its clients gather on. */
     public int width() {
-        return spec().config().get(Keys.SHARD_PLACEMENT) == ShardPlacement.SPREAD ? shares.length : width;
+        return spec().config().get(Keys.SHARD_PLACEMENT) == ShardPlacement.SPREAD ? shares.length() : width;
     }
 
     public void setWidth(int shards) {
@@ -269,7 +289,7 @@ public final class Pool {
     /** Where a client belongs, given a number that it keeps for life. */
     public int shardFor(int seat) {
         int shards = width();
-        return shards == 1 ? home : (home + seat % shards) % shares.length;
+        return shards == 1 ? home : (home + seat % shards) % shares.length();
     }
 
     public Welcomes welcomes() {
@@ -317,7 +337,7 @@ public final class Pool {
         Config config = catalog.config();
         DatabaseConfig listed = config.database(key.database());
         DatabaseConfig database = listed == null ? previous : listed;
-        PoolSettings settings = config.poolSettings(database, key.user());
+        PoolSettings settings = SETTINGS.intern(config.poolSettings(database, key.user()));
         Object target = listed != null && listed.sameServer(previous) ? previousTarget : new Object();
         boolean removed = listed == null
                 || (!key.replica().isEmpty()
@@ -327,7 +347,7 @@ public final class Pool {
                 config,
                 database,
                 settings,
-                PoolSpec.rulesFor(config, settings),
+                RULES.intern(PoolSpec.rulesFor(config, settings)),
                 target,
                 removed,
                 catalog.topologyOf(database, config));

@@ -31,8 +31,8 @@ public final class ShardPool {
     private final WaitQueue queue = new WaitQueue();
     private final Chain<PooledServer> idle = new Chain<>();
 
-    /** The servers that a route's slot is still held for, although their clients have gone. */
-    private final Map<PooledServer, Runnable> deserted = new HashMap<>();
+    /** Servers that still run the query of a client that has left, each with what frees that client's route slot. */
+    private @Nullable Map<PooledServer, Runnable> deserted;
 
     private int servers;
     private int impatientWaiters;
@@ -174,7 +174,7 @@ public final class ShardPool {
         boolean exhausted = impatientWaiters > 0 && isExhausted();
         if (exhausted || (impatientWaiters > 0 && queue.hasGated())) {
             for (Ticket ticket : queue.toList()) {
-                // One that its route holds back also depends on somebody else's transaction.
+                // A ticket without a lane is held back by its route's limit, so it too waits for another's transaction.
                 if (ticket.pool == this && ticket.impatient && (exhausted || ticket.lane == null)) {
                     ticket.finish();
                     owner.runList.add(ticket.runNode);
@@ -224,12 +224,19 @@ public final class ShardPool {
     }
 
     void awaitReturn(PooledServer server, Runnable freeSlot) {
+        if (deserted == null) {
+            deserted = new HashMap<>();
+        }
         deserted.put(server, freeSlot);
     }
 
     void withdraw(Ticket ticket) {
         leaveQueue(ticket);
         publish();
+    }
+
+    int waiters() {
+        return queue.size();
     }
 
     void onTick() {
@@ -250,7 +257,7 @@ public final class ShardPool {
             }
         }
         review();
-        // The reserve, a backoff that has passed and another pool's spare server all depend on time alone.
+        // No event says that the reserve is due, a backoff has passed or another pool's server may be taken, so ask.
         if (share.uncovered() > 0
                 && pool.standing().permits()
                         < spec.settings().poolSize() + spec.settings().reservePoolSize()) {
@@ -279,7 +286,7 @@ public final class ShardPool {
     }
 
     private @Nullable Runnable takeDeserted(PooledServer server) {
-        return deserted.isEmpty() ? null : deserted.remove(server);
+        return deserted == null || deserted.isEmpty() ? null : deserted.remove(server);
     }
 
     private static void fail(Ticket ticket, PgError error) {

@@ -2,12 +2,17 @@ package pgring.pool;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.Collections;
+import java.util.Iterator;
 import java.util.List;
 import java.util.function.Consumer;
 import pgring.collect.Chain;
 
 /** The pools that one shard has a part in. Routine work visits only those with waiters. */
 public final class ShardPools {
+    /** A tick visits about this many waiters in one turn. A pool's waiters are visited together. */
+    private static final int WAITERS_PER_SLICE = 512;
+
     final Chain<ShardPool> waiting = new Chain<>();
 
     /** Pools to look at again within a fraction of a millisecond. */
@@ -18,6 +23,10 @@ public final class ShardPools {
 
     private final Chain<ShardPool> all = new Chain<>();
     private final int shard;
+
+    /** The pools that the last tick has yet to visit. */
+    private Iterator<ShardPool> ticking = Collections.emptyIterator();
+
     private long nowNs;
     private long nextUrgentReviewNs;
 
@@ -44,9 +53,10 @@ public final class ShardPools {
 
     /** Ends a turn. Returns how long the shard may sleep as far as its pools are concerned. */
     public long reviewUrgent() {
+        continueTick();
         runWaiters();
         if (urgent.isEmpty()) {
-            return Long.MAX_VALUE;
+            return ticking.hasNext() ? 0 : Long.MAX_VALUE;
         }
         if (nowNs >= nextUrgentReviewNs) {
             nextUrgentReviewNs = nowNs + Lending.GRACE_NS;
@@ -57,15 +67,18 @@ public final class ShardPools {
             }
             runWaiters();
         }
-        return nextUrgentReviewNs - nowNs;
+        return ticking.hasNext() ? 0 : nextUrgentReviewNs - nowNs;
     }
 
+    /** Begins a visit to every pool with waiters, unless one is under way. {@link #reviewUrgent} carries it out. */
     public void onTick() {
-        waiting.toList().forEach(ShardPool::onTick);
+        if (!ticking.hasNext() && !waiting.isEmpty()) {
+            ticking = waiting.toList().iterator();
+        }
     }
 
     public void onReview(Pool pool) {
-        pool.share(shard).reviewPosted.set(false);
+        pool.share(shard).onReviewBegun();
         ifPresent(pool, ShardPool::review);
     }
 
@@ -89,6 +102,14 @@ public final class ShardPools {
         return nowNs;
     }
 
+    private void continueTick() {
+        for (int left = WAITERS_PER_SLICE; left > 0 && ticking.hasNext(); ) {
+            ShardPool pool = ticking.next();
+            left -= Math.max(1, pool.waiters());
+            pool.onTick();
+        }
+    }
+
     private void runWaiters() {
         for (Ticket ticket = runList.first(); ticket != null; ticket = runList.first()) {
             ticket.runNode.unlink();
@@ -104,7 +125,7 @@ public final class ShardPools {
     }
 
     private void ifPresent(Pool pool, Consumer<ShardPool> action) {
-        ShardPool local = pool.share(shard).local;
+        ShardPool local = pool.peekShare(shard).local;
         if (local != null) {
             action.accept(local);
         }

@@ -5,7 +5,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 import pgring.collect.Chain;
 
-/** A pool's waiters on one shard: first come, first served within a route, and the routes in turn. */
+/** A pool's waiters on one shard: first come, first served within a route, and the routes in rotation. */
 final class WaitQueue {
     /** All who could use a server, oldest first. */
     private final Chain<Ticket> ready = new Chain<>();
@@ -13,36 +13,36 @@ final class WaitQueue {
     /** Those whom their route's limit holds back. */
     private final Chain<Ticket> gated = new Chain<>();
 
-    private final Chain<Lane> turns = new Chain<>();
+    private final Chain<Lane> rotation = new Chain<>();
 
-    /** For logins and pgring's own queries, which belong to no route. */
-    private final Lane commonLane = new Lane(null);
+    /** For logins and pgring's own queries, which belong to no route. Null while none waits. */
+    private @Nullable Lane commonLane;
 
     void addGated(Ticket ticket) {
         gated.add(ticket.queueNode);
     }
 
     void addReady(Ticket ticket, ShardPool pool, long nowNs) {
-        Lane lane = ticket.route == null ? commonLane : ticket.route.laneIn(pool);
+        Lane lane = ticket.route == null ? commonLane() : ticket.route.laneIn(pool);
         ticket.lane = lane;
         ready.add(ticket.queueNode);
         lane.tickets.add(ticket.laneNode);
-        if (!lane.turn.isLinked()) {
+        if (!lane.rotationNode.isLinked()) {
             lane.queuedNs = nowNs;
-            turns.add(lane.turn);
+            rotation.add(lane.rotationNode);
         }
     }
 
-    /** Whose turn it is. The caller then removes that ticket. */
+    /** The first ticket of the next lane, which goes to the back. The caller then removes that ticket. */
     @Nullable
     Ticket next(long nowNs) {
-        Lane lane = turns.first();
+        Lane lane = rotation.first();
         if (lane == null) {
             return null;
         }
         lane.queuedNs = nowNs;
-        if (turns.size() > 1) {
-            turns.add(lane.turn);
+        if (rotation.size() > 1) {
+            rotation.add(lane.rotationNode);
         }
         return lane.tickets.first();
     }
@@ -53,8 +53,10 @@ final class WaitQueue {
         Lane most = null;
         long mostSinceNs = Long.MAX_VALUE;
         // Lanes stand in the order in which they were queued, so the search can end early.
-        for (Lane lane = turns.first(); lane != null && lane.queuedNs < mostSinceNs; lane = lane.turn.next()) {
-            long sinceNs = lane.awaitsTurnSinceNs();
+        for (Lane lane = rotation.first();
+                lane != null && lane.queuedNs < mostSinceNs;
+                lane = lane.rotationNode.next()) {
+            long sinceNs = lane.unservedSinceNs();
             if (lane != except && sinceNs < mostSinceNs) {
                 most = lane;
                 mostSinceNs = sinceNs;
@@ -67,13 +69,18 @@ final class WaitQueue {
         ticket.queueNode.unlink();
         ticket.laneNode.unlink();
         if (ticket.lane != null && ticket.lane.tickets.isEmpty()) {
-            ticket.lane.turn.unlink();
+            ticket.lane.rotationNode.unlink();
+            commonLane = ticket.lane == commonLane ? null : commonLane;
         }
         ticket.lane = null;
     }
 
     int readyCount() {
         return ready.size();
+    }
+
+    int size() {
+        return ready.size() + gated.size();
     }
 
     boolean hasGated() {
@@ -94,5 +101,12 @@ final class WaitQueue {
         List<Ticket> all = new ArrayList<>(ready.toList());
         all.addAll(gated.toList());
         return all;
+    }
+
+    private Lane commonLane() {
+        if (commonLane == null) {
+            commonLane = new Lane(null);
+        }
+        return commonLane;
     }
 }

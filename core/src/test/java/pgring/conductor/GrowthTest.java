@@ -87,6 +87,9 @@ class GrowthTest {
             nowNs += TICK_NS;
             shard.setTime(nowNs);
             shard.onTick();
+            while (shard.reviewUrgent() == 0) {
+                settle();
+            }
             settle();
             return conductor.poolsVisited() - before;
         }
