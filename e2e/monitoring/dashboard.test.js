@@ -96,9 +96,11 @@ describe("the dashboard", () => {
     assert.doesNotMatch(load.output(), /error/);
   });
 
-  test("disconnects a holder", async () => {
+  test("cancels a holder's query, and disconnects it", async () => {
     const psql = rig.spawn("psql", ["-X", rig.url("small", "export")]);
-    psql.process.stdin.write("begin; select 1;\n");
+    psql.process.stdin.write("begin; select pg_sleep(300);\n");
+    await confirm(/^Cancel the query of client \d+, export/);
+    await psql.says(/canceling statement due to user request/);
     await confirm(/^Disconnect client \d+, export/);
     await lacks("#held", /export/);
     psql.process.stdin.write("select 1;\n");
@@ -154,7 +156,7 @@ describe("the dashboard", () => {
     await rig.admin("SET max_client_conn = 2000");
 
     rig.relay.stop();
-    await rig.visit("flaky");
+    await refusedUntil("flaky", /for server down/);
     await shows("#pools", /flaky \/ app\s+transaction\s+server down/);
     await rig.relay.open();
     await shows("#pools", /flaky \/ app\s+transaction\s+idle/);
@@ -165,7 +167,7 @@ describe("the dashboard", () => {
   test("shows a name as the client gave it, and fits long ones on any screen", async () => {
     const database = `customer_${"x".repeat(50)}`;
     const holder = await rig.session(database, `résumé-数据-${"w".repeat(40)}`, "begin; select 1");
-    await shows("#held", /-w/);
+    await shows("#held", /résumé-数据-w/);
     await shows("#routes", /résumé-数据-w/);
     const overflowing = () => [...document.querySelectorAll("html, .table")].filter((box) => box.scrollWidth > box.clientWidth).map((box) => box.id);
     for (const width of [390, 800, 1200, DESKTOP.width]) {

@@ -46,6 +46,9 @@ public interface Control {
     /** Closes clients and servers at once. The console's own clients stay. */
     void kill(Scope scope);
 
+    /** Cancels what one client is running or waiting for, as its own cancel request would. False if there is none. */
+    boolean cancelClient(long id);
+
     /** Closes one client. False if there is none with that id. */
     boolean killClient(long id);
 }

@@ -25,6 +25,7 @@ import pgring.control.Snapshot;
 import pgring.control.StatementInfo;
 import pgring.pool.Pool;
 import pgring.pool.Topology;
+import pgring.session.Client;
 import pgring.shard.Census;
 import pgring.shard.SharedState;
 import pgring.shard.StatementCensus;
@@ -153,7 +154,13 @@ public final class PoolerControl implements Control {
 
     @Override
     public boolean killClient(long id) {
-        return pooler.askAll(shard -> shard.killClient(id, KILLED)).contains(true);
+        return pooler.askAll(shard -> shard.withClient(id, client -> client.fail(KILLED)))
+                .contains(true);
+    }
+
+    @Override
+    public boolean cancelClient(long id) {
+        return pooler.askAll(shard -> shard.withClient(id, Client::cancel)).contains(true);
     }
 
     private boolean setPaused(Scope scope, boolean paused) {

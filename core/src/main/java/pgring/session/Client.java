@@ -41,6 +41,7 @@ public abstract sealed class Client implements LinkOwner, Described
     private final SocketAddress localAddress;
     private @Nullable CancelKey key;
     private volatile int shardIndex;
+    private boolean loggedIn;
     private boolean closed;
 
     Client(ClientShard shard, AuthenticatedLogin login) {
@@ -64,9 +65,17 @@ public abstract sealed class Client implements LinkOwner, Described
     /** The configuration or the state of the process has changed. */
     public void review() {}
 
+    /** An operator's cancel, which acts as the client's own would. */
+    public final void cancel() {
+        cancel(() -> {});
+    }
+
     /** Tells the client why, and closes. */
     public final void fail(PgError error) {
         if (!closed) {
+            if (!loggedIn) {
+                context.counters.onLoginFailure(error);
+            }
             name.logError(context, error);
             close(error.message(), canBeTold() ? error : null);
         }
@@ -110,6 +119,7 @@ public abstract sealed class Client implements LinkOwner, Described
 
     /** Ends the login. The caller has written the ParameterStatus messages. */
     final void sendKeyAndReady(MessageWriter out) {
+        loggedIn = true;
         requireNonNull(key).writeKeyData(out);
         out.readyForQuery(ServerMessage.IDLE).sendTo(link);
     }

@@ -27,6 +27,9 @@ final class ConsoleClient extends Client implements FrameConsumer {
     private final FrameSplitter splitter = new FrameSplitter();
     private boolean busy = true;
 
+    /** The console has more of an answer, which waits until the client has read what it was sent. */
+    private boolean owedMore;
+
     ConsoleClient(ClientShard shard, AuthenticatedLogin login, Console console) {
         super(shard, login);
         this.console = console;
@@ -74,6 +77,7 @@ final class ConsoleClient extends Client implements FrameConsumer {
 
     @Override
     public void onCongestion(boolean congested) {
+        fetchMore();
         link.resume();
     }
 
@@ -112,11 +116,20 @@ final class ConsoleClient extends Client implements FrameConsumer {
     }
 
     private void onReply(Conversation.Reply reply) {
-        busy = false;
+        owedMore = reply.next() == Conversation.Next.MORE;
+        busy = owedMore;
         link.send(reply.frames());
-        if (reply.close()) {
+        if (reply.next() == Conversation.Next.CLOSE) {
             close("the console ended the session");
         }
+        fetchMore();
         link.resume();
+    }
+
+    private void fetchMore() {
+        if (owedMore && !isClosed() && !link.isCongested()) {
+            owedMore = false;
+            context.offload(Offload.Kind.CONSOLE, conversation::more, this::onReply);
+        }
     }
 }

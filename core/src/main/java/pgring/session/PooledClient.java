@@ -79,6 +79,7 @@ public final class PooledClient extends Client
 
     private Route route;
     private String application;
+    private @Nullable GivenName givenName;
     private @Nullable ServerConnection server;
     private @Nullable RefusedRequest refusal;
     private @Nullable ClientChannels channels;
@@ -157,6 +158,7 @@ public final class PooledClient extends Client
         session.tell(reported, out);
         sendKeyAndReady(out);
         toldBefore = reported;
+        givenName = GivenName.of(application, applicationOf(reported));
         application = applicationOf(reported);
         endWait();
         becomeIdle("logged in");
@@ -923,8 +925,9 @@ public final class PooledClient extends Client
 
     @Override
     public ConnectionInfo describe() {
+        String current = server == null || phase.isLoggingIn() ? application : applicationOf(session.told());
         return describe(new Details(
-                server == null || phase.isLoggingIn() ? application : applicationOf(session.told()),
+                givenName == null ? current : givenName.shownFor(current),
                 "none",
                 waitNs(),
                 server == null ? 0 : clock.heldNs(context.nowNs()),

@@ -3,6 +3,7 @@ package pgring.shard;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 import pgring.context.Completion;
@@ -151,10 +152,10 @@ public final class Shard {
     }
 
     /** Returns whether the client was here. */
-    public boolean killClient(long id, PgError error) {
+    public boolean withClient(long id, Consumer<Client> action) {
         Optional<Client> found =
                 sessions.clients().stream().filter(client -> client.id() == id).findFirst();
-        found.ifPresent(client -> client.fail(error));
+        found.ifPresent(action);
         return found.isPresent();
     }
 

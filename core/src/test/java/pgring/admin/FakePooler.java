@@ -229,6 +229,11 @@ public final class FakePooler implements Control, Lifecycle {
     }
 
     @Override
+    public boolean cancelClient(long id) {
+        return id == 1 && commands.add("cancel client 1");
+    }
+
+    @Override
     public boolean killClient(long id) {
         return id == 1 && commands.add("kill client 1");
     }

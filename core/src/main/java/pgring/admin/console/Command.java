@@ -29,6 +29,7 @@ sealed interface Command {
 
     /** Each name is also the command's tag. */
     enum Verb {
+        CANCEL_CLIENT,
         DISABLE,
         ENABLE,
         KILL,

@@ -3,6 +3,7 @@ package pgring.admin.console;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 import pgring.control.Conversation;
 import pgring.wire.MessageReader;
 import pgring.wire.MessageWriter;
@@ -19,6 +20,8 @@ final class ConsoleConversation implements Conversation {
     private final Map<String, Command> statements = new HashMap<>();
     private final Map<String, Portal> portals = new HashMap<>();
     private final MessageWriter out = new MessageWriter();
+    private @Nullable Portal executing;
+    private boolean owesReady;
     private boolean skippingToSync;
 
     ConsoleConversation(Interpreter interpreter) {
@@ -28,10 +31,10 @@ final class ConsoleConversation implements Conversation {
     @Override
     public Reply onMessage(byte type, byte[] body) {
         if (type == 'X') {
-            return new Reply(new byte[0], true);
+            return new Reply(new byte[0], Next.CLOSE);
         }
         if (skippingToSync && type != 'S') {
-            return new Reply(new byte[0], false);
+            return new Reply(new byte[0], Next.MESSAGE);
         }
         try {
             dispatch(type, new MessageReader(body));
@@ -45,12 +48,22 @@ final class ConsoleConversation implements Conversation {
             out.clear().error(e.error());
             skippingToSync = true;
         }
-        if (type == 'Q' || type == 'S') {
+        owesReady = type == 'Q' || type == 'S';
+        return more();
+    }
+
+    @Override
+    public Reply more() {
+        if (executing != null && !executing.writeSome(out)) {
+            return new Reply(out.toBytes(), Next.MORE);
+        }
+        executing = null;
+        if (owesReady) {
             skippingToSync = false;
             portals.clear();
             out.readyForQuery('I');
         }
-        return new Reply(out.toBytes(), false);
+        return new Reply(out.toBytes(), Next.MESSAGE);
     }
 
     @Override
@@ -64,7 +77,7 @@ final class ConsoleConversation implements Conversation {
     }
 
     private Reply fail(PgError error) {
-        return new Reply(out.clear().error(error).toBytes(), true);
+        return new Reply(out.clear().error(error).toBytes(), Next.CLOSE);
     }
 
     private void dispatch(byte type, MessageReader in) {
@@ -73,7 +86,7 @@ final class ConsoleConversation implements Conversation {
             case 'P' -> parse(in);
             case 'B' -> bind(in);
             case 'D' -> describe(in);
-            case 'E' -> portal(in.string()).execute(interpreter, in.int32(), out);
+            case 'E' -> execute(portal(in.string()), in.int32());
             case 'C' -> release(in);
             // Every reply leaves at once, so there is nothing to flush.
             case 'H', 'S' -> {}
@@ -87,7 +100,12 @@ final class ConsoleConversation implements Conversation {
         if (portal.hasRows()) {
             portal.describe(out);
         }
-        portal.execute(interpreter, 0, out);
+        execute(portal, 0);
+    }
+
+    private void execute(Portal portal, int maxRows) {
+        portal.execute(interpreter, maxRows, out);
+        executing = portal;
     }
 
     private void parse(MessageReader in) {

@@ -38,6 +38,7 @@ final class Interpreter {
             \tRECONNECT [<db>]
             \tKILL [<db>]
             \tKILL_CLIENT <client_id>
+            \tCANCEL_CLIENT <client_id>
             \tSHUTDOWN [WAIT_FOR_SERVERS|WAIT_FOR_CLIENTS]
             \tWAIT_CLOSE [<db>]\
             """;
@@ -125,6 +126,7 @@ final class Interpreter {
     private String act(Command.Verb verb, String argument, Scope scope, MessageWriter out) {
         requireAdmin();
         switch (verb) {
+            case CANCEL_CLIENT -> operations.cancelClient(clientId(argument));
             case DISABLE -> operations.setDisabled(database(argument), true);
             case ENABLE -> operations.setDisabled(database(argument), false);
             case KILL -> operations.kill(scope);

@@ -11,10 +11,13 @@ import pgring.wire.SqlState;
 
 /** A command with the formats of its columns and, once it has run, the rows that are yet to be sent. */
 final class Portal {
+    private static final int PIECE_BYTES = 32 * 1024;
+
     private final Command command;
     private final int[] formats;
     private @Nullable Iterator<Map<String, @Nullable Object>> rows;
     private @Nullable String tag;
+    private long rowsWanted;
 
     /** As in Bind, there is no format for all text, one for every column, or one for each. */
     Portal(Command command, int... formats) {
@@ -53,25 +56,35 @@ final class Portal {
         out.end();
     }
 
-    /** Runs the command, once only, and writes up to so many rows, or all for 0. */
+    /** Runs the command, once only. {@link #writeSome} then gives up to so many rows, or all for 0. */
     void execute(Interpreter interpreter, int maxRows, MessageWriter out) {
-        if (command instanceof Command.Empty) {
-            out.begin('I').end();
-            return;
-        }
-        if (tag == null) {
+        rowsWanted = maxRows > 0 ? maxRows : Long.MAX_VALUE;
+        if (tag == null && !(command instanceof Command.Empty)) {
             Interpreter.Outcome outcome = interpreter.run(command, out);
             tag = outcome.tag();
             rows = outcome.rows();
         }
-        for (int sent = 0; rows != null && rows.hasNext(); sent++) {
-            if (sent == maxRows && maxRows > 0) {
+    }
+
+    /** Writes the next piece of the answer, and returns whether it was the last. */
+    boolean writeSome(MessageWriter out) {
+        for (; rows != null && rows.hasNext(); rowsWanted--) {
+            if (rowsWanted == 0) {
                 out.begin('s').end();
-                return;
+                return true;
+            }
+            if (out.length() >= PIECE_BYTES) {
+                return false;
             }
             writeRow(rows.next(), out);
         }
-        out.begin('C').string(tag).end();
+        rows = null;
+        if (tag == null) {
+            out.begin('I').end();
+        } else {
+            out.begin('C').string(tag).end();
+        }
+        return true;
     }
 
     private void writeRow(Map<String, @Nullable Object> row, MessageWriter out) {

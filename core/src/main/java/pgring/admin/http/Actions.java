@@ -32,6 +32,10 @@ final class Actions {
         run(call, 200, "resumed", () -> operations.resume(call.scope()));
     }
 
+    void cancel(Call call) throws IOException {
+        run(call, 200, "canceled", () -> operations.cancelClient(call.id()));
+    }
+
     void disconnect(Call call) throws IOException {
         run(call, 200, "disconnected", () -> operations.killClient(call.id()));
     }

@@ -66,6 +66,7 @@ public final class HttpApi implements AutoCloseable {
         route("GET", "/debug/profile", Access.ACT, new Profiler(closing)::serve, "seconds");
         route("POST", "/pause", Access.ACT, actions::pause, "db", "user", "timeout");
         route("POST", "/resume", Access.ACT, actions::resume, "db", "user");
+        route("POST", "/cancel", Access.ACT, actions::cancel, "id");
         route("POST", "/disconnect", Access.ACT, actions::disconnect, "id");
         route("POST", "/reload", Access.ACT, actions::reload);
         route("POST", "/drain", Access.ACT, actions::drain);

@@ -93,6 +93,13 @@ public final class Operations {
         databases.forEach(control()::kill);
     }
 
+    public void cancelClient(long id) {
+        Log.info("CANCEL_CLIENT " + id + " command issued");
+        if (!control().cancelClient(id)) {
+            throw new ControlException(Kind.NOT_FOUND, "client not found");
+        }
+    }
+
     public void killClient(long id) {
         Log.info("KILL_CLIENT " + id + " command issued");
         if (!control().killClient(id)) {

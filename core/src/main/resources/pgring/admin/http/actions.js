@@ -67,6 +67,11 @@ export function togglePool({ database, user }, pauses) {
 
 const clientName = (client) => `client ${client.id}, ${applicationName(client)}`;
 
+export function cancel(client) {
+  const act = () => run("cancel", { id: client.id }, done(`Sent a cancel request for ${clientName(client)}.`));
+  return action("Cancel", `the query of ${clientName(client)}`, act, "A running query fails. An idle transaction or a pin stays as it is.");
+}
+
 export function disconnect(client) {
   const act = () => run("disconnect", { id: client.id }, done(`Disconnected ${clientName(client)}.`));
   return action("Disconnect", clientName(client), act, "Its open transaction is rolled back, and its locks and temporary tables are lost.");

@@ -1,6 +1,6 @@
 // The tiles and tables, and which figure goes where.
 
-import { disconnect, resume, togglePool } from "./actions.js";
+import { cancel, disconnect, resume, togglePool } from "./actions.js";
 import { applicationName, bytes, count, duration, percent, plural, poolName, rate, scopeName, words } from "./format.js";
 import { $, button, chip, element, from, meter, name, number, setText, sorted, table, text } from "./table.js";
 import { CAUSES } from "./verdict.js";
@@ -104,6 +104,7 @@ export function panels(onSort) {
       from("desktop", text("Client id", (c) => String(c.id))),
       from("tablet", chip("Why", holding)),
       number("Held for", (c) => duration(c.held_us)),
+      button("Query", cancel),
       button("Client", disconnect),
     ]),
     routes: table("routes", "No application is running, waiting or being shed.", (r) => [r.database, r.user, r.application_name], [

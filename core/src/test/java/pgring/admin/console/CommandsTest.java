@@ -6,12 +6,14 @@ import static org.awaitility.Awaitility.await;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import pgring.admin.FakePooler;
 import pgring.admin.console.ConsoleClient.Answer;
+import pgring.control.ConnectionState;
 import pgring.control.Console;
 import pgring.control.Scope;
 import pgring.wire.PgError;
@@ -29,6 +31,7 @@ class CommandsTest {
         "RECONNECT \"app\" ; -- after failover, reconnect app",
         "/* why */ Kill app;, kill app",
         "KILL_CLIENT 1, kill client 1",
+        "CANCEL_CLIENT 1, cancel client 1",
         "SHUTDOWN, shutdown IMMEDIATE",
         "shutdown wait_for_servers, shutdown WAIT_FOR_SERVERS"
     })
@@ -93,6 +96,7 @@ class CommandsTest {
                 "RECONNECT",
                 "KILL",
                 "KILL_CLIENT 1",
+                "CANCEL_CLIENT 1",
                 "RELOAD",
                 "WAIT_CLOSE",
                 "SHUTDOWN",
@@ -109,7 +113,6 @@ class CommandsTest {
         pooler.pauses.addAll(List.of(new Scope("app", "alice"), new Scope(null, "bob")));
 
         assertThat(admin.query("SHOW PAUSES").lines())
-                .map(Object::toString)
                 .satisfiesExactly(
                         row -> assertThat(row).contains("bob", "paused"),
                         row -> assertThat(row).contains("alice", "pausing"));
@@ -117,6 +120,17 @@ class CommandsTest {
         assertThat(admin.query("RESUME app alice").types).hasToString("CZ");
         assertThat(admin.query("RESUME * bob").types).hasToString("CZ");
         assertThat(pooler.pauses).isEmpty();
+    }
+
+    @Test
+    void aLongViewLeavesInPieces() {
+        pooler.connections = IntStream.rangeClosed(1, 3000)
+                .mapToObj(id -> FakePooler.connection(id, ConnectionState.CLIENT_IDLE, "web"))
+                .toList();
+
+        Answer answer = admin.query("SHOW CLIENTS");
+        assertThat(answer.types).hasToString("T" + "D".repeat(3000) + "CZ");
+        assertThat(answer.largestPiece).isLessThan(40_000);
     }
 
     @Test

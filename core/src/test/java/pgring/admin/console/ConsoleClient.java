@@ -26,6 +26,7 @@ final class ConsoleClient {
         String tag;
         PgError error;
         boolean closed;
+        int largestPiece;
 
         /** Each row's values joined by bars. */
         List<String> lines() {
@@ -78,11 +79,19 @@ final class ConsoleClient {
         Answer answer = new Answer();
         for (MessageReader in = new MessageReader(messages.toBytes()); in.remaining() > 0; ) {
             Conversation.Reply reply = conversation.onMessage(in.int8(), in.bytes(in.int32() - 4));
-            answer.closed |= reply.close();
-            for (MessageReader out = new MessageReader(reply.frames()); out.remaining() > 0; ) {
-                answer.read((char) out.int8(), new MessageReader(out.bytes(out.int32() - 4)));
+            for (; reply.next() == Conversation.Next.MORE; reply = conversation.more()) {
+                take(reply, answer);
             }
+            take(reply, answer);
         }
         return answer;
+    }
+
+    private static void take(Conversation.Reply reply, Answer answer) {
+        answer.closed |= reply.next() == Conversation.Next.CLOSE;
+        answer.largestPiece = Math.max(answer.largestPiece, reply.frames().length);
+        for (MessageReader out = new MessageReader(reply.frames()); out.remaining() > 0; ) {
+            answer.read((char) out.int8(), new MessageReader(out.bytes(out.int32() - 4)));
+        }
     }
 }

@@ -36,6 +36,7 @@ class GuardTest {
         "GET, /debug/profile",
         "POST, /pause",
         "POST, /resume",
+        "POST, /cancel?id=1",
         "POST, /disconnect?id=1",
         "POST, /reload",
         "POST, /drain"
@@ -57,6 +58,7 @@ class GuardTest {
         "GET, /debug/profile",
         "POST, /pause",
         "POST, /resume",
+        "POST, /cancel?id=1",
         "POST, /disconnect?id=1",
         "POST, /reload",
         "POST, /drain"

@@ -109,7 +109,7 @@ class HttpApiTest {
     @CsvSource({
         "GET, /stats?sort=size, 400, must be one of",
         "POST, /disconnect, 400, is required",
-        "POST, /disconnect?id=2, 404, client not found",
+        "POST, /cancel?id=2, 404, client not found",
         "GET, /nope, 404, no such path: /nope",
         "GET, /assets/../../Admin.class, 404, no such path",
         "GET, /pause, 405, /pause takes POST",

@@ -60,7 +60,8 @@ class SmallHeapTest {
                                 .count())
                         .isGreaterThan(8000);
             }
-            assertThat(PGRING.admin("SHOW VERSION")).hasSize(1);
+            assertThat(new Api(PGRING).get("/metrics").body())
+                    .contains("pgring_logins_refused_total{reason=\"no_such_database\"} 100.0");
         } finally {
             for (Socket scraper : scrapers) {
                 scraper.close();
