@@ -11,7 +11,6 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.jspecify.annotations.Nullable;
-import pgring.auth.Secret;
 import pgring.collect.Interner;
 import pgring.config.Config;
 import pgring.config.DatabaseConfig;
@@ -74,7 +73,6 @@ public final class Pool {
     private volatile Standing standing = new Standing(0, true, false, null);
     private volatile int width = 1;
     private volatile boolean hasUnnotedWrites;
-    private volatile @Nullable Secret learnedSecret;
 
     Pool(Catalog catalog, PoolKey key, DatabaseConfig database, @Nullable Endpoint replica, int home) {
         this.catalog = catalog;
@@ -158,7 +156,6 @@ public final class Pool {
                     new PoolKey(key.database(), key.user(), host.toString()), current.database(), host, home));
         }
         replicas.getAndSet(new Replicas(current.topology(), pools)).pools().forEach(Pool::release);
-        pools.forEach(pool -> pool.learnedSecret = learnedSecret);
         return pools;
     }
 
@@ -304,16 +301,6 @@ public final class Pool {
     /** Returns true the first time for each kind. */
     public boolean firstPinOfKind(PinReason pin) {
         return !pin.isIn(pinsLogged.getAndUpdate(logged -> logged | pin.bit()));
-    }
-
-    /** What a client's login revealed of a secret that the userlist lacks. */
-    public @Nullable Secret learnedSecret() {
-        return learnedSecret;
-    }
-
-    public void learn(Secret secret) {
-        learnedSecret = secret;
-        replicas.get().pools().forEach(pool -> pool.learnedSecret = secret);
     }
 
     /** When a client last wrote. Writes from before a reload made them matter count from the first time of asking. */
