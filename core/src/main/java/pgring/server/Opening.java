@@ -29,6 +29,7 @@ import pgring.pool.Pool;
 import pgring.pool.PoolSpec;
 import pgring.startup.CancelKey;
 import pgring.startup.StartupPacket;
+import pgring.tls.TlsContext;
 import pgring.tls.TlsContexts;
 import pgring.transport.Link;
 import pgring.wire.Frames;
@@ -65,6 +66,7 @@ final class Opening implements Dial.Outcome, Handshake.Outcome, Watched, ServerS
 
     private Endpoint host;
     private @Nullable SocketAddress address;
+    private @Nullable SocketAddress retriedForTls;
     private @Nullable Link link;
     private int attempts;
     private long attemptNs;
@@ -119,7 +121,15 @@ final class Opening implements Dial.Outcome, Handshake.Outcome, Watched, ServerS
 
     @Override
     public void onDialFailed(String cause) {
-        failAttempt("connect failed", cause);
+        TlsContext tls = context.commons.tls().forServers(spec.database());
+        if (tls != null
+                && tls.fallsBackFor(host.host())
+                && !requireNonNull(address).equals(retriedForTls)) {
+            retriedForTls = address;
+            tryAgain();
+        } else {
+            failAttempt("connect failed", cause);
+        }
     }
 
     @Override

@@ -165,7 +165,7 @@ public final class TlsContext {
 
     /** Whether the next handshake with this server uses the other library, so that one that failed is worth repeating. */
     public boolean fallsBackFor(String host) {
-        return fallback.covers(host);
+        return fallback.covers(nameOf(host));
     }
 
     /** Null until the library has been needed. */
