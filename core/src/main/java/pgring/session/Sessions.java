@@ -89,6 +89,11 @@ public final class Sessions {
         return shard.clients.toList();
     }
 
+    /** Whether a client from an earlier turn is still here. If not, it has closed, or another shard's thread owns it. */
+    public boolean has(Client client) {
+        return client.shardIndex() == context.index;
+    }
+
     public int clientsOfAllShards() {
         return registry.size();
     }

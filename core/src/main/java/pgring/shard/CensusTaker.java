@@ -57,7 +57,7 @@ final class CensusTaker {
         CensusTaker taker = new CensusTaker(shard);
         return new Job()
                 .then(() -> taker.context.watched().forEach(taker::countServerOrLogin))
-                .then(() -> shard.sessions.clients().forEach(taker::countClient))
+                .each(shard.sessions::clients, shard.ifStillHere(taker::countClient))
                 .each(taker.context.pools::all, taker::addPool)
                 .then(() -> then.accept(taker.result()));
     }

@@ -121,7 +121,7 @@ public final class Shard {
     /** Acts on a change of configuration, pauses or the state of the process at once rather than at the next tick. */
     public void review() {
         start(new Job()
-                .then(() -> sessions.clients().forEach(Client::review))
+                .each(sessions::clients, ifStillHere(Client::review))
                 .then(context.deadlines::beginPass)
                 .each(context.pools::all, ShardPool::onReconfigured));
     }
@@ -131,6 +131,15 @@ public final class Shard {
         if (!jobs.isEmpty() || !job.advance()) {
             jobs.add(job);
         }
+    }
+
+    /** For jobs, since a client may leave between two slices. */
+    Consumer<Client> ifStillHere(Consumer<Client> action) {
+        return client -> {
+            if (sessions.has(client)) {
+                action.accept(client);
+            }
+        };
     }
 
     /** Closes the clients and servers of the pools in the scope. */
