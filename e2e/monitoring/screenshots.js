@@ -9,8 +9,8 @@ try {
   await rig.start({ shop: "pool_size=20 replicas={replica}", orders: "pool_size=5", reports: "pool_size=4" }, "shard_placement = spread");
   const script = (name, sql) => `--file=${rig.write(name, sql)}`;
   const order = script("order.sql", "begin;\nselect pg_sleep(0.004 + random() * 0.008);\ncommit;");
-  rig.pgbench("shop", "storefront", "--select-only", "--protocol=prepared", "--client=500", "--rate=2500");
-  rig.pgbench("orders", "checkout", order, "--client=40", "--rate=150");
+  rig.pgbench("shop", "storefront", "--select-only", "--protocol=prepared", "--client=500", "--rate=700");
+  rig.pgbench("orders", "checkout", order, "--client=40", "--rate=100");
   await rig.session("reports", "nightly-export", "begin; select count(*) from pgbench_accounts");
   await rig.session("reports", "migrations", "select pg_advisory_lock(1)");
   await sleep(10_000);
@@ -18,7 +18,7 @@ try {
   const page = await browser.newPage({ viewport: { width: 1440, height: 800 } });
   await page.goto(rig.link);
   await sleep(15_000);
-  rig.pgbench("shop", "mobile-api", "--select-only", "--protocol=prepared", "--client=200", "--rate=1500");
+  rig.pgbench("shop", "mobile-api", "--select-only", "--protocol=prepared", "--client=200", "--rate=400");
   await sleep(15_000);
   rig.pgbench("orders", "bulk-import", order, "--client=24");
   await sleep(15_000);

@@ -57,7 +57,7 @@ function create(chart) {
   const options = {
     width: container.clientWidth,
     height: HEIGHT,
-    padding: [8, 8, 0, 0],
+    padding: [8, 24, 0, 0],
     cursor: { y: false, drag: { x: false }, sync: { key: "time" } },
     legend: { markers: { width: 0, fill: (plot, index) => plot.series[index].stroke() } },
     scales: {
