@@ -43,6 +43,7 @@ class ArchitectureTest {
             "external",
             "startup",
             "pipeline",
+            "routines",
             "statements",
             "state",
             "relay",
@@ -70,6 +71,7 @@ class ArchitectureTest {
             "proxy",
             "startup",
             "pipeline",
+            "routines",
             "statements",
             "state",
             "relay",
@@ -84,7 +86,7 @@ class ArchitectureTest {
             "shard"));
 
     private static final String[] DATA_PATH =
-            packages(List.of("startup", "pipeline", "statements", "state", "relay", "session"));
+            packages(List.of("startup", "pipeline", "routines", "statements", "state", "relay", "session"));
 
     private static final Set<String> BLOCKING_CALLS = Set.of(
             "java.lang.Thread.sleep",

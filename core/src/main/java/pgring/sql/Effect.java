@@ -31,7 +31,7 @@ public final class Effect {
     /** Gives up something that pins: DROP, DISCARD, CLOSE, DEALLOCATE, UNLISTEN, an advisory unlock. */
     public static final int RELEASE = 1 << 9;
 
-    /** Runs code that the scanner cannot fully see: DO and CALL. */
+    /** Runs code that the scanner cannot fully see: DO, CALL, dynamic SQL, or a routine in another language. */
     public static final int OPAQUE = 1 << 10;
 
     /** Runs NOTIFY or pg_notify. */
@@ -87,6 +87,9 @@ public final class Effect {
 
     /** Is one such statement and nothing else, without AND CHAIN. */
     public static final int ONLY_ENDS_TRANSACTION = 1 << 28;
+
+    /** May make or change a routine, trigger, view or the like: ALTER, or a CREATE of anything but a temporary relation. */
+    public static final int DEFINES = 1 << 29;
 
     private Effect() {}
 }

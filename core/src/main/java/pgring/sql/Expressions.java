@@ -79,6 +79,7 @@ final class Expressions {
             case ADVISORY_UNLOCK -> findings.add(Effect.NOT_PLAIN_READ | Effect.RELEASE);
             case SEQUENCE_STATE -> findings.add(Effect.NOT_PLAIN_READ | Effect.SEQUENCE_STATE);
             case PG_NOTIFY -> findings.add(Effect.NOT_PLAIN_READ | Effect.NOTIFY);
+            case RUNS_QUERY -> findings.add(Effect.NOT_PLAIN_READ | Effect.OPAQUE);
             case UESCAPE -> findings.add(Findings.ANYTHING);
             default -> {}
         }

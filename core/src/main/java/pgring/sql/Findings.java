@@ -1,6 +1,8 @@
 package pgring.sql;
 
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.IdentityHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -52,6 +54,20 @@ final class Findings {
     /** Whether a DO block has a statement that runs a string. */
     boolean runsStrings;
 
+    /** Whether one of those strings holds an UPDATE, whose SET may follow in another. */
+    boolean buildsUpdate;
+
+    /** Whether strings inside code are scanned as code too. */
+    boolean readsNestedStrings = true;
+
+    Reach reach = Reach.NONE;
+
+    /** What the text's names lead to, if it turns out to be a plain read and if not. */
+    private int reachedOnRead;
+
+    private int reachedOnWrite;
+    private final Set<Reach.Entry> reachedSettings = Collections.newSetFromMap(new IdentityHashMap<>(4));
+
     private int effects;
     private int effectsIfStringsRun;
     private @Nullable Names names;
@@ -60,7 +76,43 @@ final class Findings {
         effects = 0;
         effectsIfStringsRun = 0;
         runsStrings = false;
+        buildsUpdate = false;
+        reachedOnRead = 0;
+        reachedOnWrite = 0;
+        if (!reachedSettings.isEmpty()) {
+            reachedSettings.clear();
+        }
         names = null;
+    }
+
+    void onWord(Text word) {
+        if (reach != Reach.NONE) {
+            onReached(reach.find(word));
+        }
+    }
+
+    private void onReached(Reach.@Nullable Entry entry) {
+        if (entry != null) {
+            reachedOnRead |= entry.onRead().effects();
+            reachedOnWrite |= entry.onWrite().effects();
+            if (!entry.onWrite().settings().isEmpty()) {
+                reachedSettings.add(entry);
+            }
+        }
+    }
+
+    private void addReached() {
+        onReached(reach.everywhere());
+        boolean writes = (effects & Effect.NOT_PLAIN_READ) != 0;
+        int reached = writes ? reachedOnWrite : reachedOnRead;
+        if (reached != 0) {
+            add(reached | Effect.NOT_PLAIN_READ);
+            if (!reachedSettings.isEmpty()) {
+                for (Reach.Entry entry : reachedSettings) {
+                    names().custom.addAll((writes ? entry.onWrite() : entry.onRead()).settings());
+                }
+            }
+        }
     }
 
     void add(int effect) {
@@ -136,7 +188,7 @@ final class Findings {
     }
 
     private boolean hasRoom() {
-        if (names != null && names.count() == MAX_NAMES) {
+        if (names != null && names.count() >= MAX_NAMES) {
             add(ANYTHING);
             return false;
         }
@@ -154,6 +206,7 @@ final class Findings {
         if (runsStrings) {
             add(effectsIfStringsRun);
         }
+        addReached();
         if ((effects & Effect.NOT_PLAIN_READ) != 0) {
             remove(Effect.BEGIN_READ_ONLY);
         }

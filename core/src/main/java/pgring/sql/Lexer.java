@@ -42,6 +42,7 @@ final class Lexer {
     private final Text text = new Text();
     private final Statements statements;
     private final Strings strings;
+    private final boolean inNestedString;
     private State state = State.CODE;
     private int previous;
     private int number;
@@ -51,6 +52,7 @@ final class Lexer {
     /** Level 0 reads the client's text, level 1 the body of a DO, level 2 a string in that body, and so on. */
     Lexer(Findings findings, int level) {
         this.findings = findings;
+        inNestedString = level > 1;
         statements = new Statements(findings, text, level > 0);
         strings = new Strings(findings, statements, text, level);
     }
@@ -205,7 +207,10 @@ final class Lexer {
     private void endWord() {
         state = State.CODE;
         text.cutToIdentifier(findings.encoding == ClientEncoding.UTF8);
-        statements.accept(Words.find(text));
+        findings.onWord(text);
+        Token token = Words.find(text);
+        findings.buildsUpdate |= inNestedString && token == Token.UPDATE;
+        statements.accept(token);
     }
 
     private void ampersand(int b) {
@@ -228,6 +233,7 @@ final class Lexer {
     private void quoted(int b) {
         if (state == State.QUOTED_QUOTE && b != '"') {
             text.cutToIdentifier(findings.encoding == ClientEncoding.UTF8);
+            findings.onWord(text);
             Token token = Words.find(text);
             emitBefore(token.mayBeQuoted ? token : Token.NAME, b);
         } else if (state == State.QUOTED && b == '"') {

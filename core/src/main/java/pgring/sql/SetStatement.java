@@ -63,9 +63,9 @@ final class SetStatement {
         }
     }
 
-    /** At the top level this is a syntax error. In dynamic SQL the rest of the name is computed. */
+    /** At the top level this is a syntax error. In dynamic SQL the rest of the name is computed, unless this SET is an UPDATE's. */
     private void incomplete() {
-        if (nested && !reset) {
+        if (nested && !reset && !findings.buildsUpdate) {
             findings.unnamedSetting(local);
         } else {
             findings.add(Effect.SETTINGS);

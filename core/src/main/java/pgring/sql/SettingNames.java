@@ -1,5 +1,6 @@
 package pgring.sql;
 
+import java.util.regex.Pattern;
 import org.agrona.DirectBuffer;
 
 /** What is known about a setting from its name. */
@@ -20,9 +21,22 @@ public final class SettingNames {
         "transform_null_equals",
         "xmloption",
         "lc_monetary",
+        "bytea_output",
+        "extra_float_digits",
+        "xmlbinary",
     };
 
+    /** A plan folds nothing that depends on these into a constant. Any other setting is taken to matter. */
+    private static final Pattern LEAVES_PLANS_ALONE =
+            Pattern.compile("application_name|client_min_messages|\\w+_timeout|work_mem"
+                    + "|maintenance_work_mem|synchronous_commit|default_transaction_\\w+|(log|track|tcp)_\\w+");
+
     private SettingNames() {}
+
+    /** Whether sessions that differ in this setting must not share a statement and its plan. */
+    public static boolean partsPlans(String lowerCaseName) {
+        return !LEAVES_PLANS_ALONE.matcher(lowerCaseName).matches();
+    }
 
     /** Whether the same text can prepare to a different statement under another value of this setting. */
     public static boolean affectsParsing(String lowerCaseName) {

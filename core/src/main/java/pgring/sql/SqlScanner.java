@@ -15,9 +15,11 @@ public final class SqlScanner {
     private final Lexer lexer = new Lexer(findings, 0);
     private boolean trailByteNext;
 
-    /** Starts a text, forgetting any unfinished one. */
-    public void begin(boolean standardConformingStrings, ClientEncoding encoding) {
+    /** Starts a text, forgetting any unfinished one. The verdict includes what its names reach. */
+    public void begin(boolean standardConformingStrings, ClientEncoding encoding, Reach reach) {
         findings.reset();
+        findings.reach = reach;
+        findings.readsNestedStrings = true;
         findings.standardStrings = standardConformingStrings;
         findings.encoding = encoding;
         trailByteNext = false;
@@ -37,6 +39,25 @@ public final class SqlScanner {
     public Verdict finish() {
         lexer.finish();
         return findings.verdict();
+    }
+
+    /** Judges the whole body of a routine, or an expression. Its strings count only if it may run one. */
+    public Verdict scanRoutine(DirectBuffer body, Reach reach) {
+        Lexer nested = new Lexer(findings, 1);
+        scanNested(nested, body, reach, false);
+        if (findings.runsStrings) {
+            scanNested(nested, body, reach, true);
+            findings.add(Effect.OPAQUE);
+        }
+        return findings.verdict();
+    }
+
+    private void scanNested(Lexer nested, DirectBuffer body, Reach reach, boolean withStrings) {
+        begin(true, ClientEncoding.UTF8, reach);
+        findings.readsNestedStrings = withStrings;
+        nested.begin();
+        nested.accept(body, 0, body.capacity());
+        nested.finish();
     }
 
     private void scanDoubleBytes(DirectBuffer buffer, int from, int to) {

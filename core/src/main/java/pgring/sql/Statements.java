@@ -70,7 +70,9 @@ final class Statements {
     }
 
     boolean takesStringAsCode() {
-        return nested ? state != State.RAISE : state == State.DO && previous != Token.LANGUAGE;
+        return nested
+                ? state != State.RAISE && findings.readsNestedStrings
+                : state == State.DO && previous != Token.LANGUAGE;
     }
 
     boolean needsStringValue() {
@@ -179,7 +181,7 @@ final class Statements {
             case EXECUTE -> found(nested ? 0 : Effect.BORROWED_COLUMNS, State.EXECUTE);
             case FETCH -> found(nested ? 0 : Effect.BORROWED_COLUMNS, State.REST);
             case PREPARE -> State.PREPARE;
-            case DEALLOCATE -> found(Effect.RELEASE | (nested ? 0 : Effect.DEALLOCATE), State.DEALLOCATE);
+            case DEALLOCATE -> found(Effect.RELEASE | (nested ? Effect.OPAQUE : Effect.DEALLOCATE), State.DEALLOCATE);
             case DISCARD -> found(Effect.RELEASE, State.DISCARD);
             case DROP, CLOSE -> found(Effect.RELEASE, State.REST);
             case NOTIFY -> found(Effect.NOTIFY, State.REST);
@@ -188,7 +190,7 @@ final class Statements {
             case DO -> found(Effect.OPAQUE, State.DO);
             case CALL -> found(Effect.OPAQUE, State.REST);
             case RAISE -> State.RAISE;
-            default -> State.REST;
+            default -> found(token.isWord && text.is("alter") ? Effect.DEFINES : 0, State.REST);
         };
     }
 
@@ -222,6 +224,9 @@ final class Statements {
     }
 
     private void create(Token token) {
+        if (previous == Token.CREATE && token != Token.TEMP && token != Token.LOCAL && token != Token.GLOBAL) {
+            findings.add(Effect.DEFINES);
+        }
         if (state == State.CREATE_AS) {
             state = token == Token.EXECUTE ? State.EXECUTE : State.REST;
         } else if (state == State.ATOMIC_BODY) {

@@ -28,6 +28,8 @@ enum Token {
     PG_TEMP(Kind.NAME),
     PG_SETTINGS(Kind.NAME),
     PG_NOTIFY(Kind.NAME),
+    /** These run a query that they are given as text. */
+    RUNS_QUERY(Kind.NAME, "query_to_xml query_to_xml_and_xmlschema ts_stat ts_rewrite"),
     SET_CONFIG(Kind.NAME),
     SETTING_NAME(Kind.NAME),
     NEW_VALUE(Kind.NAME),

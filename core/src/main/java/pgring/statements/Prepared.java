@@ -3,13 +3,17 @@ package pgring.statements;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import org.jspecify.annotations.Nullable;
+import pgring.sql.Reach;
 import pgring.sql.Verdict;
 
 /** One of a client's named statements. */
 public final class Prepared {
     final byte[] name;
     final Statement statement;
-    private final Verdict verdict;
+    Verdict verdict;
+
+    /** What was known of the database when its text was scanned. */
+    Reach judgedUnder;
 
     /** What the statement looked like when a server first parsed it for this client. */
     long shape = Shape.UNKNOWN;
@@ -23,10 +27,11 @@ public final class Prepared {
     @Nullable
     Prepared nextInBucket;
 
-    Prepared(byte[] name, Statement statement, Verdict verdict) {
+    Prepared(byte[] name, Statement statement, Verdict verdict, Reach judgedUnder) {
         this.name = name;
         this.statement = statement;
         this.verdict = verdict;
+        this.judgedUnder = judgedUnder;
     }
 
     public Verdict verdict() {

@@ -1,8 +1,11 @@
 package pgring.statements;
 
 import org.agrona.BitUtil;
+import org.agrona.DirectBuffer;
+import org.agrona.concurrent.UnsafeBuffer;
 import pgring.pipeline.Reply;
 import pgring.pipeline.Requests;
+import pgring.sql.Reach;
 import pgring.sql.Verdict;
 import pgring.wire.Frame;
 
@@ -22,6 +25,9 @@ public final class Unnamed {
 
     private int length;
     private Verdict verdict = Verdict.NONE;
+
+    /** What was known of the database when its text was scanned. */
+    Reach judgedUnder = Reach.NONE;
 
     Unnamed() {}
 
@@ -46,6 +52,14 @@ public final class Unnamed {
         length = 0;
         shape = Shape.UNKNOWN;
         verdict = Verdict.NONE;
+    }
+
+    DirectBuffer text() {
+        int textBytes = 0;
+        while (body[textBytes] != 0) {
+            textBytes++;
+        }
+        return new UnsafeBuffer(body, 0, textBytes);
     }
 
     boolean isKept() {

@@ -2,6 +2,7 @@ package pgring.statements;
 
 import java.util.ArrayDeque;
 import org.agrona.DirectBuffer;
+import org.agrona.concurrent.UnsafeBuffer;
 import pgring.sql.SqlScanner;
 import pgring.sql.Verdict;
 import pgring.wire.Dialect;
@@ -42,7 +43,8 @@ public final class Workspace {
         return new Prepared(
                 ClientStatements.name(buffer, parse.bodyOffset(), nameEnd - parse.bodyOffset()),
                 Statement.of(buffer, nameEnd + 1, textBytes, parse.end() - nameEnd - 1),
-                scan(dialect, buffer, nameEnd + 1, textBytes));
+                scan(dialect, buffer, nameEnd + 1, textBytes),
+                dialect.reach());
     }
 
     /** Reads a whole Parse of the unnamed statement. Whoever drops the result recycles it. */
@@ -52,7 +54,27 @@ public final class Workspace {
         Unnamed statement = takeUnnamed();
         statement.keep(parse);
         statement.judge(scan(dialect, parse.buffer(), text, textBytes));
+        statement.judgedUnder = dialect.reach();
         return statement;
+    }
+
+    /** The statement's verdict under what is known of the database now. */
+    public Verdict judge(Dialect dialect, Prepared prepared) {
+        if (prepared.judgedUnder != dialect.reach()) {
+            prepared.verdict =
+                    scan(dialect, new UnsafeBuffer(prepared.statement.bytes), 0, prepared.statement.textBytes);
+            prepared.judgedUnder = dialect.reach();
+        }
+        return prepared.verdict;
+    }
+
+    public Verdict judge(Dialect dialect, Unnamed unnamed) {
+        if (unnamed.judgedUnder != dialect.reach() && unnamed.isKept()) {
+            DirectBuffer text = unnamed.text();
+            unnamed.judge(scan(dialect, text, 0, text.capacity()));
+            unnamed.judgedUnder = dialect.reach();
+        }
+        return unnamed.verdict();
     }
 
     public void recycle(Unnamed unnamed) {

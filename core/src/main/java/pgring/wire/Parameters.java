@@ -122,14 +122,14 @@ public final class Parameters {
     }
 
     /**
-     * The settings that decide what a SQL text means. Custom ones count, since a plan holds the result of a function that
+     * The settings that may decide what a SQL text or its plan means. Custom ones count, since a plan holds the result of a function that
      * reads one if that is marked IMMUTABLE, as tenant look-ups often are.
      */
     public Parameters parseContext() {
         Parameters context = parseContext;
         if (context == null) {
             Map<String, String> entries = toMap();
-            entries.keySet().removeIf(name -> name.indexOf('.') < 0 && !SettingNames.affectsParsing(name));
+            entries.keySet().removeIf(name -> !SettingNames.partsPlans(name));
             context = of(entries);
             // Shards may race here, to the same result.
             parseContext = context;

@@ -13,6 +13,7 @@ final class Scans {
             | Effect.CREATE
             | Effect.BORROWED_COLUMNS
             | Effect.COPY
+            | Effect.DEFINES
             | Effect.OPENS_TRANSACTION
             | Effect.ENDS_TRANSACTION
             | Effect.ONLY_ENDS_TRANSACTION;
@@ -26,7 +27,7 @@ final class Scans {
 
     static Verdict scan(SqlScanner scanner, byte[] sql, boolean standardStrings, ClientEncoding encoding, int chunk) {
         UnsafeBuffer buffer = new UnsafeBuffer(sql);
-        scanner.begin(standardStrings, encoding);
+        scanner.begin(standardStrings, encoding, Reach.NONE);
         for (int i = 0; i < sql.length; i += chunk) {
             scanner.scan(buffer, i, Math.min(chunk, sql.length - i));
         }

@@ -179,7 +179,7 @@ class SqlScannerTest {
                 before = threads.getCurrentThreadAllocatedBytes();
             }
             for (UnsafeBuffer text : texts) {
-                scanner.begin(true, ClientEncoding.UTF8);
+                scanner.begin(true, ClientEncoding.UTF8, Reach.NONE);
                 scanner.scan(text, 0, text.capacity());
                 scanner.finish();
             }

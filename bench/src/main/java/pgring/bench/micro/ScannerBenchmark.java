@@ -8,6 +8,7 @@ import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Param;
 import org.openjdk.jmh.annotations.Setup;
 import pgring.sql.ClientEncoding;
+import pgring.sql.Reach;
 import pgring.sql.SqlScanner;
 import pgring.sql.Verdict;
 
@@ -39,7 +40,7 @@ public class ScannerBenchmark extends Micro {
 
     @Benchmark
     public Verdict scan() {
-        scanner.begin(true, ClientEncoding.ASCII_SAFE);
+        scanner.begin(true, ClientEncoding.ASCII_SAFE, Reach.NONE);
         scanner.scan(text, 0, text.capacity());
         return scanner.finish();
     }

@@ -3,6 +3,7 @@ package pgring.fuzz.parsers;
 import java.util.List;
 import org.agrona.concurrent.UnsafeBuffer;
 import pgring.sql.ClientEncoding;
+import pgring.sql.Reach;
 import pgring.sql.SqlScanner;
 import pgring.sql.Verdict;
 
@@ -26,7 +27,7 @@ final class SqlParser {
 
     private static Verdict scan(byte[] input, int piece) {
         SqlScanner scanner = new SqlScanner();
-        scanner.begin(input.length % 2 == 0, List.of(ClientEncoding.values()).get(input.length / 2 % 4));
+        scanner.begin(input.length % 2 == 0, List.of(ClientEncoding.values()).get(input.length / 2 % 4), Reach.NONE);
         for (int at = 0; at < input.length; at += piece) {
             scanner.scan(new UnsafeBuffer(input), at, Math.min(piece, input.length - at));
         }

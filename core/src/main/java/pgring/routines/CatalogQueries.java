@@ -1,0 +1,163 @@
+package pgring.routines;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.util.HexFormat;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import pgring.pipeline.OwnQuery;
+
+/**
+ * The SQL that reads a catalog. Every row has three columns in the server's encoding, and names travel as hexadecimal
+ * digits, so that no client's encoding matters. Objects below oid 16384 are PostgreSQL's own.
+ */
+final class CatalogQueries {
+    /** How the second name of a use inherits from the first: in reads and writes alike, in writes only, or wholly in reads too. */
+    static final String ALIKE = "alike";
+
+    static final String IN_WRITES = "writes";
+    static final String ALWAYS = "always";
+
+    /** A routine whose body is SQL or PL/pgSQL, as opposed to a volatile one in another language. */
+    static final String READABLE = "readable";
+
+    /** It takes the rest of the transaction out of reach of the last client's settings. */
+    private static final String NEUTRAL_SETTINGS = "SELECT pg_catalog.set_config('statement_timeout', '0', true),"
+            + " pg_catalog.set_config('lock_timeout', '1s', true), pg_catalog.set_config('jit', 'off', true),"
+            + " pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true)";
+
+    private static final String WANTED = """
+            WITH wanted(name) AS (
+              SELECT convert_from(decode(digits, 'hex'), getdatabaseencoding())::name
+              FROM unnest(string_to_array($1, ',')) digits)
+            """;
+
+    /** A row's xmin changes whenever it does. */
+    private static final String VERSIONS =
+            encoded(Stream.of("pg_proc", "pg_rewrite", "pg_policy", "pg_attrdef", "pg_constraint")
+                    .map(catalog -> "SELECT '%1$s', count(*), sum(xmin::text::int8) FROM %1$s WHERE oid >= 16384"
+                            .formatted(catalog))
+                    .collect(Collectors.joining(" UNION ALL ")));
+
+    /** The objects that run the wanted routines, or act on the wanted relations and domains. */
+    private static final String USES = WANTED + """
+            , target(class, id, name) AS (
+              SELECT o.tableoid, o.oid, proname FROM pg_proc o JOIN wanted ON proname = name
+              UNION ALL SELECT o.tableoid, o.oid, relname FROM pg_class o JOIN wanted ON relname = name
+              UNION ALL SELECT o.tableoid, o.oid, typname FROM pg_type o JOIN wanted ON typname = name AND typrelid = 0),
+            dependent AS (
+              SELECT name, class = 'pg_proc'::regclass AS calls, class = 'pg_class'::regclass AS of_relation, classid, objid
+              FROM target JOIN pg_depend ON refclassid = class AND refobjid = id),
+            by_relation(name, relation, how) AS (
+              SELECT name, ev_class, CASE ev_type WHEN '1' THEN 'alike' ELSE 'writes' END
+                FROM dependent JOIN pg_rewrite o ON classid = o.tableoid AND objid = o.oid
+              UNION ALL SELECT name, polrelid, 'alike' FROM dependent JOIN pg_policy o ON classid = o.tableoid AND objid = o.oid
+              UNION ALL SELECT name, tgrelid, 'writes'
+                FROM dependent JOIN pg_trigger o ON classid = o.tableoid AND objid = o.oid AND calls
+              UNION ALL SELECT name, adrelid, 'writes'
+                FROM dependent JOIN pg_attrdef o ON classid = o.tableoid AND objid = o.oid AND NOT of_relation
+              UNION ALL SELECT name, conrelid, 'writes'
+                FROM dependent JOIN pg_constraint o ON classid = o.tableoid AND objid = o.oid AND NOT of_relation
+              UNION ALL SELECT name, coalesce((SELECT indrelid FROM pg_index WHERE indexrelid = objid), objid), 'writes'
+                FROM dependent WHERE classid = 'pg_class'::regclass AND NOT of_relation
+              UNION ALL SELECT name, confrelid, 'writes' FROM target JOIN pg_constraint ON conrelid = id
+                WHERE class = 'pg_class'::regclass AND (confdeltype IN ('c', 'n', 'd') OR confupdtype IN ('c', 'n', 'd'))
+              UNION ALL SELECT name, inhparent, 'alike' FROM target JOIN pg_inherits ON inhrelid = id
+                WHERE class = 'pg_class'::regclass)
+            """ + encoded("""
+            SELECT name, relname, how FROM by_relation JOIN pg_class ON oid = relation
+            UNION SELECT name, proname, 'always' FROM dependent JOIN pg_proc o ON classid = o.tableoid AND objid = o.oid AND calls
+            UNION SELECT name, typname, 'always'
+              FROM dependent JOIN pg_type o ON classid = o.tableoid AND objid = o.oid AND NOT of_relation
+            UNION SELECT name, typname, 'always' FROM dependent JOIN pg_constraint o ON classid = o.tableoid AND objid = o.oid
+              JOIN pg_type ON pg_type.oid = contypid WHERE calls
+            UNION SELECT name, '', 'always' FROM dependent WHERE calls AND classid IN ('pg_operator'::regclass, 'pg_cast'::regclass)
+            UNION SELECT name, word::name, 'always' FROM dependent JOIN pg_event_trigger o ON classid = o.tableoid AND objid = o.oid,
+              unnest(CASE evtevent WHEN 'login' THEN ARRAY['%s']
+                ELSE '{create,alter,drop,grant,revoke,comment,security,refresh,reindex,import}' END) word
+            """.formatted(CatalogReader.LOGIN_TRIGGER));
+
+    /**
+     * About a megabyte of the routines past oid $2 that mention a wanted name, or of all. The libraries listed keep nothing in a
+     * session, and a routine with an internal argument cannot be called from SQL.
+     */
+    private static final String ROUTINES = WANTED + """
+            , routine AS (
+              SELECT p.oid, proname, lanname IN ('sql', 'plpgsql') AS readable, CASE
+                  WHEN lanname = 'c' OR lanname = 'internal' THEN ''
+                  WHEN prosrc <> '' THEN prosrc
+                  ELSE substring(pg_get_functiondef(p.oid) FROM chr(10) || '(?:BEGIN ATOMIC|RETURN ).*') END AS body
+              FROM pg_proc p JOIN pg_language l ON l.oid = prolang
+              WHERE p.oid > $2::text::oid AND (lanname IN ('sql', 'plpgsql') OR (provolatile = 'v' AND lanname <> 'internal'
+                AND NOT proargtypes::oid[] && ARRAY['internal'::regtype, 'cstring'::regtype]::oid[]
+                AND coalesce(probin, '') !~ ('/(uuid-ossp|pgcrypto|hstore|citext|ltree|btree_gin|btree_gist|cube|vector'
+                  || '|moddatetime|insert_username|pg_stat_statements|pg_buffercache|pgstattuple|postgis-[0-9.]+)$')))),
+            page AS (
+              SELECT * FROM routine WHERE $1 = ''
+                OR EXISTS (SELECT FROM wanted WHERE strpos(lower(body COLLATE "C"), lower(name::text COLLATE "C")) > 0)
+              ORDER BY oid LIMIT 1000)
+            """ + encoded("""
+            SELECT CASE WHEN readable THEN 'readable ' ELSE 'opaque ' END || oid, proname, body
+            FROM (SELECT *, sum(octet_length(body)) OVER (ORDER BY oid) - octet_length(body) AS before FROM page) counted
+            WHERE coalesce(before, 0) < 1000000
+            """);
+
+    /** Views, rules, policies, defaults and checks that call a built-in function with session state, which leaves no dependency. */
+    private static final String EXPRESSIONS = """
+            WITH stateful(pattern) AS (
+              SELECT ':funcid (' || string_agg(oid::text, '|') || ') ' FROM pg_proc
+              WHERE oid < 16384 AND proname ~ '^(set_config|currval|lastval|pg_(try_)?advisory_(un)?lock.*|query_to_xml.*|ts_stat)$')
+            """ + encoded("""
+            SELECT CASE ev_type WHEN '1' THEN 'alike' ELSE 'writes' END, relname, pg_get_ruledef(o.oid)
+              FROM stateful, pg_rewrite o JOIN pg_class c ON c.oid = ev_class
+              WHERE o.oid >= 16384 AND concat(ev_qual, ev_action) ~ pattern
+            UNION ALL SELECT 'alike', relname, concat(pg_get_expr(polqual, c.oid), ';', pg_get_expr(polwithcheck, c.oid))
+              FROM stateful, pg_policy JOIN pg_class c ON c.oid = polrelid WHERE concat(polqual, polwithcheck) ~ pattern
+            UNION ALL SELECT 'writes', relname, pg_get_expr(adbin, c.oid)
+              FROM stateful, pg_attrdef JOIN pg_class c ON c.oid = adrelid WHERE adbin::text ~ pattern
+            UNION ALL SELECT CASE conrelid WHEN 0 THEN 'alike' ELSE 'writes' END, coalesce(relname, typname), pg_get_expr(conbin, conrelid)
+              FROM stateful, pg_constraint LEFT JOIN pg_class c ON c.oid = conrelid LEFT JOIN pg_type t ON t.oid = contypid
+              WHERE conbin::text ~ pattern
+            """);
+
+    private CatalogQueries() {}
+
+    /** Rows that change whenever a reading would: the catalogs' versions, and the uses of the names found last time. */
+    static OwnQuery evidence(Set<String> known) {
+        OwnQuery query = begin().prepare(VERSIONS).execute();
+        return known.isEmpty() ? query : query.prepare(USES).execute(hexadecimal(known));
+    }
+
+    /** Rows of the used name, its user, and how. */
+    static OwnQuery uses(Set<String> names) {
+        return begin().prepare(USES).execute(hexadecimal(names));
+    }
+
+    /** Rows of a kind and an oid, a name, and a body. With no names, of every routine. */
+    static OwnQuery routines(Set<String> mentioning, long afterOid) {
+        return begin().prepare(ROUTINES).execute(hexadecimal(mentioning), Long.toString(afterOid));
+    }
+
+    /** Rows of how, a name, and SQL. */
+    static OwnQuery expressions() {
+        return begin().prepare(EXPRESSIONS).execute();
+    }
+
+    private static OwnQuery begin() {
+        return OwnQuery.readCommitted().prepare(NEUTRAL_SETTINGS).execute();
+    }
+
+    private static String hexadecimal(Set<String> names) {
+        return names.stream()
+                .filter(name -> !name.isEmpty())
+                .map(name -> HexFormat.of().formatHex(name.getBytes(ISO_8859_1)))
+                .collect(Collectors.joining(","));
+    }
+
+    private static String encoded(String rows) {
+        return Stream.of("a", "b", "c")
+                .map("convert_to(coalesce(%s::text, ''), getdatabaseencoding())"::formatted)
+                .collect(Collectors.joining(", ", "SELECT ", " FROM (" + rows + ") found(a, b, c)"));
+    }
+}

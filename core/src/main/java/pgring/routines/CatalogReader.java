@@ -1,0 +1,193 @@
+package pgring.routines;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.Objects.requireNonNull;
+
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import org.agrona.concurrent.UnsafeBuffer;
+import org.jspecify.annotations.Nullable;
+import pgring.pipeline.OwnQuery;
+import pgring.sql.Effect;
+import pgring.sql.Reach;
+import pgring.sql.SqlScanner;
+import pgring.sql.Verdict;
+import pgring.wire.PgError;
+
+/**
+ * Brings a pool's knowledge up to date, on a server that a client is about to use. As a rule one query shows that nothing has
+ * changed. Otherwise it scans every routine, and then follows those that touch the session outwards, through their callers,
+ * triggers, views and so on, until it finds no more.
+ */
+public final class CatalogReader {
+    /** The name under which a {@link Reach} holds what a login trigger does. */
+    public static final String LOGIN_TRIGGER = "login trigger";
+
+    public static final int LAST_BUILT_IN_OID = 16_383;
+
+    /** What outlasts a routine's call, or changes how its session's later statements are handled. */
+    private static final int TOUCHING = Effect.SETTINGS
+            | Effect.LOCAL_PARSE_SETTINGS
+            | Effect.UNNAMED_SETTING
+            | Effect.TEMP_OBJECT
+            | Effect.ADVISORY_LOCK
+            | Effect.HELD_CURSOR
+            | Effect.SQL_PREPARE
+            | Effect.LISTEN
+            | Effect.LOAD
+            | Effect.RELEASE
+            | Effect.OPAQUE
+            | Effect.SEQUENCE_STATE
+            | Effect.LOGINS
+            | Effect.DEFINES;
+
+    private final Knowledge knowledge;
+    private final BiConsumer<OwnQuery, Consumer<OwnQuery>> server;
+    private final Runnable then;
+    private final long startNs;
+    private final long definitions;
+    private final Set<List<@Nullable String>> evidence = new HashSet<>();
+    private final Map<String, Reach.Entry> found = new HashMap<>();
+
+    /** The names whose entries have grown since their users were last looked for. */
+    private final Set<String> grown = new HashSet<>();
+
+    private @Nullable SqlScanner scanner;
+
+    private CatalogReader(
+            Knowledge knowledge, long nowNs, BiConsumer<OwnQuery, Consumer<OwnQuery>> server, Runnable then) {
+        this.knowledge = knowledge;
+        this.server = server;
+        this.then = then;
+        startNs = nowNs;
+        definitions = knowledge.definitions();
+    }
+
+    /**
+     * Reads the catalog. If that fails, the pool trusts no statement until its next reading.
+     *
+     * @param server runs a query, and passes it on once it is answered
+     */
+    public static void read(
+            Knowledge knowledge, long nowNs, BiConsumer<OwnQuery, Consumer<OwnQuery>> server, Runnable then) {
+        new CatalogReader(knowledge, nowNs, server, then).check();
+    }
+
+    private void check() {
+        Knowledge.Reading last = knowledge.reading();
+        ask(CatalogQueries.evidence(last.reach().byName().keySet()), rows -> {
+            evidence.addAll(rows);
+            if (evidence.equals(last.evidence())) {
+                finish(last.reach(), null);
+                return;
+            }
+            // The uses are gathered anew, for the names that are found now.
+            evidence.removeIf(row -> isUse(requireNonNull(row.get(2))));
+            ask(CatalogQueries.expressions(), expressions -> {
+                expressions.forEach(this::onExpression);
+                readRoutines(Set.of(), Reach.NONE, LAST_BUILT_IN_OID);
+            });
+        });
+    }
+
+    private static boolean isUse(String how) {
+        return Set.of(CatalogQueries.ALIKE, CatalogQueries.IN_WRITES, CatalogQueries.ALWAYS)
+                .contains(how);
+    }
+
+    private void readRoutines(Set<String> mentioning, Reach known, long afterOid) {
+        ask(CatalogQueries.routines(mentioning, afterOid), rows -> {
+            long lastOid = afterOid;
+            for (List<@Nullable String> row : rows) {
+                String kind = requireNonNull(row.get(0));
+                lastOid = Math.max(lastOid, Long.parseLong(kind, kind.indexOf(' ') + 1, kind.length(), 10));
+                Reach.Touch touch = scan(requireNonNull(row.get(2)), known, TOUCHING);
+                touch = kind.startsWith(CatalogQueries.READABLE) ? touch : touch.with(Reach.Touch.ANYTHING);
+                add(requireNonNull(row.get(1)), new Reach.Entry(touch, touch));
+            }
+            if (rows.isEmpty()) {
+                followGrown();
+            } else {
+                readRoutines(mentioning, known, lastOid);
+            }
+        });
+    }
+
+    private void followGrown() {
+        grown.remove(Reach.EVERYWHERE);
+        if (grown.isEmpty()) {
+            finish(found.isEmpty() ? Reach.NONE : new Reach(found), null);
+            return;
+        }
+        Set<String> names = Set.copyOf(grown);
+        grown.clear();
+        ask(CatalogQueries.uses(names), rows -> {
+            evidence.addAll(rows);
+            rows.forEach(row -> inherit(
+                    requireNonNull(row.get(1)),
+                    found.getOrDefault(row.get(0), Reach.Entry.NOTHING),
+                    requireNonNull(row.get(2))));
+            // What holds everywhere is added to every client's statement, so no routine need carry it.
+            Map<String, Reach.Entry> named = new HashMap<>(found);
+            named.remove(Reach.EVERYWHERE);
+            readRoutines(names, new Reach(named), LAST_BUILT_IN_OID);
+        });
+    }
+
+    private void onExpression(List<@Nullable String> row) {
+        // A rule is spelled as its CREATE RULE.
+        Reach.Touch touch = scan(requireNonNull(row.get(2)), Reach.NONE, TOUCHING & ~Effect.DEFINES);
+        inherit(requireNonNull(row.get(1)), new Reach.Entry(touch, touch), requireNonNull(row.get(0)));
+    }
+
+    private void inherit(String user, Reach.Entry used, String how) {
+        Reach.Touch onRead = switch (how) {
+            case CatalogQueries.ALIKE -> used.onRead();
+            case CatalogQueries.IN_WRITES -> Reach.Touch.NOTHING;
+            default -> used.onWrite();
+        };
+        add(user, new Reach.Entry(onRead, used.onWrite()));
+    }
+
+    private void add(String name, Reach.Entry more) {
+        Reach.Entry before = found.getOrDefault(name, Reach.Entry.NOTHING);
+        Reach.Entry after = before.with(more);
+        if (!after.equals(before)) {
+            found.put(name, after);
+            grown.add(name);
+        }
+    }
+
+    private Reach.Touch scan(String code, Reach known, int wanted) {
+        if (scanner == null) {
+            scanner = new SqlScanner();
+        }
+        Verdict verdict = scanner.scanRoutine(new UnsafeBuffer(code.getBytes(ISO_8859_1)), known);
+        return new Reach.Touch(verdict.effects() & wanted, Set.copyOf(verdict.customSettings()));
+    }
+
+    private void ask(OwnQuery query, Consumer<List<List<@Nullable String>>> onRows) {
+        server.accept(query, done -> {
+            if (done.error() != null) {
+                finish(Reach.UNKNOWN, done.error());
+            } else {
+                onRows.accept(
+                        done.rows().stream().filter(row -> row.size() == 3).toList());
+            }
+        });
+    }
+
+    private void finish(Reach reach, @Nullable PgError error) {
+        if (error != null) {
+            knowledge.warnOf(error);
+        }
+        knowledge.publish(
+                new Knowledge.Reading(reach, error == null ? Set.copyOf(evidence) : null, startNs, definitions));
+        then.run();
+    }
+}

@@ -1,0 +1,130 @@
+package pgring.sql;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+import org.agrona.BitUtil;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The names in one database whose mention may touch a session, because they are or lead to a routine that does. Names are
+ * bare, so any schema's object of that name counts. Immutable.
+ */
+public final class Reach {
+    /** Stands for every statement, as for a cast or an operator, which no name shows. */
+    public static final String EVERYWHERE = "";
+
+    public static final Reach NONE = new Reach(Map.of());
+
+    /** For a database whose catalog cannot be read. */
+    public static final Reach UNKNOWN = new Reach(Map.of(EVERYWHERE, new Entry(Touch.ANYTHING, Touch.ANYTHING)));
+
+    /**
+     * What may happen to a session.
+     *
+     * @param effects bits of {@link Effect}
+     * @param settings the custom settings that may be set
+     */
+    public record Touch(int effects, Set<String> settings) {
+        public static final Touch NOTHING = new Touch(0, Set.of());
+        public static final Touch ANYTHING = new Touch(Effect.OPAQUE, Set.of());
+
+        public Touch with(Touch other) {
+            Set<String> both = new HashSet<>(settings);
+            both.addAll(other.settings);
+            return new Touch(effects | other.effects, Set.copyOf(both));
+        }
+    }
+
+    /** What one name leads to: in a plain read, such as a view's routines, and in any other statement, such as triggers too. */
+    public record Entry(Touch onRead, Touch onWrite) {
+        public static final Entry NOTHING = new Entry(Touch.NOTHING, Touch.NOTHING);
+
+        public Entry with(Entry other) {
+            return new Entry(onRead.with(other.onRead), onWrite.with(other.onWrite));
+        }
+    }
+
+    private final Map<String, Entry> byName;
+    private final byte[] @Nullable [] spellings;
+    private final @Nullable Entry[] entries;
+    private final @Nullable Entry everywhere;
+    private final Set<String> settings = new HashSet<>();
+
+    /** The bytes of such names depend on an encoding, so any of them stands for all. */
+    private final @Nullable Entry beyondAscii;
+
+    /** Names have one char for each byte. */
+    public Reach(Map<String, Entry> byName) {
+        this.byName = Map.copyOf(byName);
+        int slots = BitUtil.findNextPositivePowerOfTwo(byName.size() * 4 + 1);
+        spellings = new byte[slots][];
+        entries = new Entry[slots];
+        Entry foreign = null;
+        for (Map.Entry<String, Entry> named : byName.entrySet()) {
+            byte[] spelling = named.getKey().getBytes(ISO_8859_1);
+            int slot = hash(spelling, spelling.length);
+            if (slot < 0) {
+                foreign = named.getValue().with(requireNonNullElse(foreign, Entry.NOTHING));
+            }
+            while (entries[slot & (slots - 1)] != null) {
+                slot++;
+            }
+            spellings[slot & (slots - 1)] = spelling;
+            entries[slot & (slots - 1)] = named.getValue();
+            settings.addAll(named.getValue().onWrite().settings());
+        }
+        beyondAscii = foreign;
+        everywhere = byName.get(EVERYWHERE);
+    }
+
+    public boolean isEmpty() {
+        return byName.isEmpty();
+    }
+
+    public Map<String, Entry> byName() {
+        return byName;
+    }
+
+    /** Every custom setting that any of its routines may set. */
+    public Set<String> settings() {
+        return Collections.unmodifiableSet(settings);
+    }
+
+    @Nullable
+    Entry everywhere() {
+        return everywhere;
+    }
+
+    /** Allocates nothing. */
+    @Nullable
+    Entry find(Text word) {
+        int hash = hash(word.bytes, word.length);
+        if (hash < 0) {
+            return beyondAscii;
+        }
+        for (int slot = hash & (entries.length - 1); entries[slot] != null; slot = (slot + 1) & (entries.length - 1)) {
+            byte[] spelling = requireNonNull(spellings[slot]);
+            if (spelling.length == word.length && word.startsWith(spelling)) {
+                return entries[slot];
+            }
+        }
+        return null;
+    }
+
+    /** Negative for a name that is not ASCII. */
+    private static int hash(byte[] name, int length) {
+        int hash = 0;
+        int signs = 0;
+        for (int i = 0; i < length; i++) {
+            hash = 31 * hash + name[i];
+            signs |= name[i];
+        }
+        return (hash * 0x9E3779B1) >>> 8 | (signs & Integer.MIN_VALUE);
+    }
+}
