@@ -337,6 +337,7 @@ public final class Pipeline implements FrameConsumer {
     }
 
     private boolean onColumns(Frame frame) {
+        owed(frame).owner().onColumns(frame);
         if (owed(frame).kind == Reply.Kind.QUERY) {
             return true;
         }

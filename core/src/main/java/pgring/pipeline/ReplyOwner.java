@@ -22,6 +22,9 @@ public interface ReplyOwner {
     /** A CommandComplete, also that of a hidden request. */
     default void onTag(Reply reply, Frame frame) {}
 
+    /** A RowDescription or NoData, also that of a hidden request. */
+    default void onColumns(Frame frame) {}
+
     default void onCopyIn() {}
 
     /** An error that ends the request. Returns whether the frame goes to the sink as it is. */

@@ -170,6 +170,15 @@ public final class Requests {
         return Offer.DROPPED;
     }
 
+    /** The same for a Query or a FunctionCall, which ends with a ReadyForQuery of its own. */
+    public Reply failQueryWith(byte[] error) {
+        out.begin(ClientMessage.QUERY)
+                .string("EXECUTE " + PREFIX + "missing")
+                .end()
+                .sendTo(pipeline.toServer);
+        return pipeline.expect(Reply.Kind.QUERY, owner).substitute(error);
+    }
+
     private Reply send(Reply.Kind kind) {
         out.end().sendTo(pipeline.toServer);
         return pipeline.expect(kind, owner).hide();

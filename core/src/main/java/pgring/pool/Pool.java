@@ -72,7 +72,9 @@ public final class Pool {
     private final AtomicLong lastWriteNs = new AtomicLong();
     private volatile Standing standing = new Standing(0, true, false, null);
     private volatile int width = 1;
-    private volatile boolean hasUnnotedWrites;
+
+    /** At first too, since its clients may have written through a process or a pool that this one replaces. */
+    private volatile boolean hasUnnotedWrites = true;
 
     Pool(Catalog catalog, PoolKey key, DatabaseConfig database, @Nullable Endpoint replica, int home) {
         this.catalog = catalog;

@@ -104,6 +104,7 @@ public final class Conversation implements ReplyOwner {
     private final Settlement settlement;
     private final CommandTags tags;
     private final RequestRelay relay;
+    private final StandbyRules standby = new StandbyRules();
     private final MessageWriter writer = new MessageWriter();
     private final MessageReader reader = new MessageReader();
     private final ServerSession.Outcome onRestored = this::onRestored;
@@ -127,7 +128,7 @@ public final class Conversation implements ReplyOwner {
         sqlNames = new SqlStatementNames(pipeline, requests, server.cache, named, effects::noteExecuted);
         settlement = new Settlement(server, effects, unlistens, sqlNames);
         tags = new CommandTags(effects, unlistens, sqlNames);
-        relay = new RequestRelay(server, requests, named, unnamed, sqlNames, effects, unlistens, settlement);
+        relay = new RequestRelay(server, requests, named, unnamed, sqlNames, effects, unlistens, settlement, standby);
     }
 
     /** Begins to give the server this client's session. */
@@ -241,6 +242,7 @@ public final class Conversation implements ReplyOwner {
     public void abandon() {
         toClient = ByteSink.DISCARD;
         observer = Observer.NOBODY;
+        standby.begin(false);
     }
 
     /** Waits for what a client that has gone left running. Returns whether the server is quiet. */
@@ -342,6 +344,21 @@ public final class Conversation implements ReplyOwner {
     @Override
     public void onTag(Reply reply, Frame frame) {
         tags.onTag(reply, frame, client());
+        standby.onTag(frame);
+    }
+
+    @Override
+    public void onColumns(Frame frame) {
+        standby.onColumns(frame);
+    }
+
+    @Override
+    public Offer onData(Frame frame) {
+        return standby.withholdsRow() ? Offer.MUST_WAIT : Offer.TAKEN;
+    }
+
+    public StandbyRules standby() {
+        return standby;
     }
 
     @Override
@@ -381,6 +398,7 @@ public final class Conversation implements ReplyOwner {
             unlistens.commit();
         }
         named.onReady();
+        standby.onReady();
         observer.onReady(idle);
         if (idle && settlement.isNeeded() && pipeline.isEmpty() && !pipeline.hasDoubtfulSyncs() && canFinishAlone()) {
             readyWithheld = true;

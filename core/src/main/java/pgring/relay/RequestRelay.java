@@ -17,6 +17,7 @@ import pgring.statements.NamedStatements;
 import pgring.statements.Portals;
 import pgring.statements.Prepared;
 import pgring.statements.RequestLayout;
+import pgring.statements.Shape;
 import pgring.statements.SqlStatementNames;
 import pgring.statements.Unnamed;
 import pgring.statements.UnnamedStatement;
@@ -28,6 +29,7 @@ import pgring.wire.Frames;
 import pgring.wire.MessageReader;
 import pgring.wire.Offer;
 import pgring.wire.PgError;
+import pgring.wire.ProtocolViolation;
 
 /** Reads each of a client's requests, notes what it may do, and passes it on in the form that this server needs. */
 final class RequestRelay implements FrameConsumer {
@@ -50,11 +52,16 @@ final class RequestRelay implements FrameConsumer {
     private final Unlistens unlistens;
     private final Settlement settlement;
     private final Sequences sequences;
+    private final StandbyRules standby;
     private final Portals portals = new Portals();
     private final MessageReader reader = new MessageReader();
     private @Nullable ClientState client;
     private @Nullable Workspace workspace;
     private Rest rest = Rest.NONE;
+
+    /** Whether the last frame bound the unnamed statement on a replica, so that nothing has described it since. */
+    private boolean boundUndescribed;
+
     private @Nullable StreamedText streamedText;
 
     RequestRelay(
@@ -65,7 +72,9 @@ final class RequestRelay implements FrameConsumer {
             SqlStatementNames sqlNames,
             TransactionEffects effects,
             Unlistens unlistens,
-            Settlement settlement) {
+            Settlement settlement,
+            StandbyRules standby) {
+        this.standby = standby;
         this.server = server;
         this.requests = requests;
         this.named = named;
@@ -95,6 +104,7 @@ final class RequestRelay implements FrameConsumer {
     @Override
     public Offer onFrameStart(Frame frame) {
         rest = Rest.FORWARD;
+        boundUndescribed &= frame.type() == ClientMessage.EXECUTE;
         Offer offer = relay(frame);
         if (!offer.isConsumed() || frame.isWhole()) {
             rest = Rest.NONE;
@@ -111,6 +121,11 @@ final class RequestRelay implements FrameConsumer {
             text.scan(buffer, offset, length);
             if (last && rest == Rest.SCAN_QUERY) {
                 Verdict verdict = text.finish();
+                PgError refusal = standby.refusalOf(verdict.effects());
+                if (refusal != null) {
+                    // The server has the rest of the text already, so nothing can be sent in its place.
+                    throw new ProtocolViolation(refusal.sqlState(), refusal.message());
+                }
                 noteRun(verdict);
                 requests.noteSql(verdict);
             } else if (last) {
@@ -145,6 +160,10 @@ final class RequestRelay implements FrameConsumer {
         if (pipeline.isSkipping()) {
             return Offer.DROPPED;
         }
+        PgError refusal = standby.takeRefusal();
+        if (refusal != null) {
+            return refuse(frame, refusal);
+        }
         return switch (type) {
             case ClientMessage.QUERY -> weigh(frame, query(frame));
             case ClientMessage.PARSE -> weigh(frame, parse(frame));
@@ -154,6 +173,15 @@ final class RequestRelay implements FrameConsumer {
             case ClientMessage.EXECUTE -> execute(frame);
             default -> functionCall(frame);
         };
+    }
+
+    /** Has the server fail in the request's place, so that its batch and transaction fail too. */
+    private Offer refuse(Frame frame, PgError error) {
+        if (frame.type() != ClientMessage.QUERY && frame.type() != ClientMessage.FUNCTION_CALL) {
+            return requests.failWith(Frames.error(error));
+        }
+        unnamed.dropWith(requests.failQueryWith(Frames.error(error)));
+        return Offer.DROPPED;
     }
 
     /** A new batch waits while an earlier one may be changing the session, since it must see the outcome. */
@@ -174,6 +202,10 @@ final class RequestRelay implements FrameConsumer {
         Verdict verdict = Verdict.NONE;
         if (frame.isWhole()) {
             verdict = workspace().scanQuery(server.dialect(), frame);
+            PgError refusal = standby.refusalOf(verdict.effects());
+            if (refusal != null) {
+                return refuse(frame, refusal);
+            }
             if (!sqlNames.provideToRun(verdict, true)) {
                 return Offer.MUST_WAIT;
             }
@@ -190,6 +222,11 @@ final class RequestRelay implements FrameConsumer {
     }
 
     private Offer execute(Frame frame) {
+        if (boundUndescribed) {
+            // StandbyRules must see its columns.
+            boundUndescribed = false;
+            requests.describe(Requests.UNNAMED);
+        }
         if (portals.isEmpty()) {
             return forward(frame, Reply.Kind.EXECUTE);
         }
@@ -259,8 +296,10 @@ final class RequestRelay implements FrameConsumer {
             named.declare(prepared, effects.parseContext(), effects.mayHoldSqlStatements());
             return Offer.TAKEN;
         }
-        // Where names pass through as they are, only statements that may change the session are worth remembering.
-        if (TransactionEffects.matter(prepared.verdict())) {
+        // Where names pass through as they are, only statements that change the session or need the primary are
+        // remembered.
+        if (TransactionEffects.matter(prepared.verdict())
+                || prepared.verdict().has(Effect.TRANSACTION_LOCK | Effect.SEQUENCE_POSITION)) {
             Prepared existing = findNamed(frame, frame.bodyOffset(), nameEnd);
             if (existing != null) {
                 client().statements().remove(existing);
@@ -285,6 +324,10 @@ final class RequestRelay implements FrameConsumer {
             return provided;
         }
         Verdict verdict = unnamed.current().verdict();
+        PgError refusal = standby.refusalOf(verdict.effects());
+        if (refusal != null) {
+            return refuse(frame, refusal);
+        }
         if (!TransactionEffects.canJudge(verdict, frame)) {
             return Offer.NEEDS_BYTES;
         }
@@ -295,6 +338,7 @@ final class RequestRelay implements FrameConsumer {
             noteBind(verdict, frame, nameEnd);
         }
         unnamed.bind(frame);
+        boundUndescribed = standby.apply();
         return Offer.TAKEN;
     }
 
@@ -307,6 +351,10 @@ final class RequestRelay implements FrameConsumer {
             effects.noteUnknownStatement();
             portals.onBind(frame, Verdict.NONE, reader);
             return named.useUnknown(frame, nameStart, nameEnd, Reply.Kind.BIND);
+        }
+        PgError refusal = standby.refusalOf(Shape.effectsOf(prepared));
+        if (refusal != null) {
+            return refuse(frame, refusal);
         }
         Verdict verdict = prepared.verdict();
         if (!TransactionEffects.canJudge(verdict, frame)) {
@@ -407,7 +455,12 @@ final class RequestRelay implements FrameConsumer {
         if (frame.available() < Frames.HEADER_BYTES + Integer.BYTES && !frame.isWhole()) {
             return Offer.NEEDS_BYTES;
         }
-        effects.noteFunctionCall(frame.body(reader).int32());
+        int oid = frame.body(reader).int32();
+        PgError refusal = standby.refusalOfFunction(oid);
+        if (refusal != null) {
+            return refuse(frame, refusal);
+        }
+        effects.noteFunctionCall(oid);
         return forward(frame, Reply.Kind.FUNCTION_CALL);
     }
 

@@ -3,12 +3,14 @@ package pgring.replica;
 import static java.nio.ByteOrder.BIG_ENDIAN;
 
 import org.agrona.DirectBuffer;
+import pgring.relay.StandbyRules;
 import pgring.sql.Effect;
 import pgring.sql.Verdict;
 import pgring.state.ClientState;
 import pgring.state.TransactionEffects;
 import pgring.statements.Prepared;
 import pgring.statements.RequestLayout;
+import pgring.statements.Shape;
 import pgring.statements.Unnamed;
 import pgring.statements.Workspace;
 import pgring.wire.ClientMessage;
@@ -22,8 +24,8 @@ public final class BatchPreview {
     /** Longer requests arrive in pieces as a rule, so where they go would be a matter of luck. */
     private static final int MAX_BYTES = RequestLayout.MAX_WHOLE_QUERY_BYTES;
 
-    /** What would stay behind on a replica, and tie the client to a server that takes no writes. */
-    private static final int NEEDS_PRIMARY = TransactionEffects.PINNING & ~Effect.OPAQUE;
+    /** What would stay behind on a replica, and tie the client to a server that takes no writes; and locks. */
+    private static final int NEEDS_PRIMARY = (TransactionEffects.PINNING & ~Effect.OPAQUE) | StandbyRules.LOCKS;
 
     private static final int HINTS_FOR_REPLICA = Effect.HINT_REPLICA | Effect.HINT_STALE_OK;
 
@@ -32,6 +34,9 @@ public final class BatchPreview {
     private int hints;
     private int bytes;
     private boolean needsPrimary;
+    private boolean whole;
+    private boolean takesSnapshot;
+    private boolean repeatableRead;
 
     /** The name in the batch's latest Parse, terminator included. */
     private int parsedNameOffset;
@@ -48,6 +53,9 @@ public final class BatchPreview {
         hints = HINTS_FOR_REPLICA;
         parsedNameBytes = 0;
         needsPrimary = false;
+        whole = false;
+        takesSnapshot = false;
+        repeatableRead = false;
         Dialect dialect = Dialect.of(client.told());
         DirectBuffer input = first.buffer();
         for (int at = first.offset(); first.inputEnd() - at >= Frames.HEADER_BYTES; ) {
@@ -61,13 +69,15 @@ public final class BatchPreview {
             bytes = at - first.offset();
             switch (type) {
                 case ClientMessage.QUERY -> {
-                    add(workspace.scan(dialect, input, body, bodyBytes));
+                    onText(dialect, input, body, bodyBytes);
+                    whole = true;
                     return bytes == first.length() && mayLeavePrimary();
                 }
                 case ClientMessage.PARSE -> onParse(dialect, input, body, bodyBytes);
                 case ClientMessage.BIND -> onBind(client, input, body, bodyBytes);
                 case ClientMessage.DESCRIBE, ClientMessage.EXECUTE, ClientMessage.CLOSE, ClientMessage.FLUSH -> {}
                 default -> {
+                    whole = type == ClientMessage.SYNC;
                     return type == ClientMessage.SYNC && mayLeavePrimary();
                 }
             }
@@ -84,12 +94,33 @@ public final class BatchPreview {
         return bytes;
     }
 
+    /** Whether it may read tables afresh, unlike COMMIT, FETCH, CLOSE or the Execute of a portal that is open. */
+    boolean takesSnapshot() {
+        return takesSnapshot || !whole;
+    }
+
+    /** Whether it is known to begin a REPEATABLE READ transaction. */
+    boolean beginsRepeatableRead() {
+        return repeatableRead;
+    }
+
+    private void onText(Dialect dialect, DirectBuffer input, int offset, int length) {
+        Verdict verdict = workspace.scan(dialect, input, offset, length);
+        add(verdict);
+        if (verdict.has(Effect.BEGIN_READ_ONLY)) {
+            for (int at = offset; at < offset + length && input.getByte(at) != ';'; at++) {
+                repeatableRead |= Frames.startsWith(input, at, offset + length, "repeatable read")
+                        || Frames.startsWith(input, at, offset + length, "REPEATABLE READ");
+            }
+        }
+    }
+
     private void onParse(Dialect dialect, DirectBuffer input, int body, int bodyBytes) {
         MessageReader reader = workspace.reader.wrap(input, body, bodyBytes);
         parsedNameOffset = body;
         parsedNameBytes = reader.skipString() + 1;
         int text = reader.position();
-        add(workspace.scan(dialect, input, text, reader.skipString()));
+        onText(dialect, input, text, reader.skipString());
     }
 
     private void onBind(ClientState client, DirectBuffer input, int body, int bodyBytes) {
@@ -107,16 +138,23 @@ public final class BatchPreview {
         Prepared named = nameBytes == 0 ? null : client.statements().find(input, name, nameBytes);
         if (named != null) {
             add(named.verdict());
+            effects |= (Shape.effectsOf(named) & Effect.SEQUENCE_POSITION) == 0 ? 0 : Effect.NOT_PLAIN_READ;
         } else if (nameBytes == 0 && client.statements().unnamed() != Unnamed.NONE) {
             add(client.statements().unnamed().verdict());
         } else {
             needsPrimary = true;
+            takesSnapshot = true;
         }
     }
 
     private void add(Verdict verdict) {
         effects |= verdict.effects();
         hints &= verdict.effects();
+        boolean fetches =
+                verdict.has(Effect.BORROWED_COLUMNS) && verdict.statementUses().isEmpty();
+        takesSnapshot |= verdict.has(Effect.NOT_ONLY_LISTEN)
+                && !fetches
+                && !verdict.has(Effect.ONLY_ENDS_TRANSACTION | Effect.RELEASE);
         needsPrimary |= verdict.has(NEEDS_PRIMARY);
     }
 

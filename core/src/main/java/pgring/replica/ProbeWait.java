@@ -10,7 +10,7 @@ import pgring.pool.Topology;
  * Wakes one client as soon as probes have found what its request is waiting for, or it is time to stop waiting. It belongs
  * to the client's shard, and must be ended before the client moves or closes.
  */
-public final class ProbeWait {
+final class ProbeWait {
     static final long NO_DEADLINE = Long.MAX_VALUE;
 
     private final Chain.Node<Runnable> listener = new Chain.Node<>(this::onNews);
@@ -20,12 +20,12 @@ public final class ProbeWait {
     private long asOfNs;
     private boolean needsPromptReplica;
 
-    public ProbeWait(Runnable askAgain) {
+    ProbeWait(Runnable askAgain) {
         this.askAgain = askAgain;
     }
 
     /** Returns whether the request must wait, since a promotion may have gone unseen. */
-    public boolean awaitsPrimary(ShardContext context, Topology watched) {
+    boolean awaitsPrimary(ShardContext context, Topology watched) {
         long edition = watched.news().edition();
         if (!watched.isPrimaryInDoubt()) {
             return false;
@@ -52,7 +52,7 @@ public final class ProbeWait {
         }
     }
 
-    public void end() {
+    void end() {
         topology = null;
         listener.unlink();
         alarm.cancel();

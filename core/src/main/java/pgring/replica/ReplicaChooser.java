@@ -43,7 +43,7 @@ public final class ReplicaChooser {
 
     private final int turn;
     private final BitSet avoided = new BitSet(0);
-    private @Nullable ProbeWait probeWait;
+    private final ProbeWait probeWait;
     private long avoidedSinceNs;
     private long lastWriteNs;
 
@@ -59,11 +59,15 @@ public final class ReplicaChooser {
     private boolean replicaNearlyCurrent;
 
     private boolean retrying;
+    private boolean needsPrimary;
+    private int effects;
+    private boolean repeatableRead;
     private int repeatableBytes;
     private Claim claim = Claim.NONE;
 
     /** Starts for one client. Its turn decides between replicas with the same load. */
-    public ReplicaChooser(int turn) {
+    ReplicaChooser(int turn, ProbeWait probeWait) {
+        this.probeWait = probeWait;
         this.turn = turn;
     }
 
@@ -93,8 +97,9 @@ public final class ReplicaChooser {
         replica = null;
         repeatableBytes = 0;
         claim = Claim.NONE;
-        int effects =
-                preview.read(client, frame) && !isSerializable(client) ? preview.effects() : Effect.NOT_PLAIN_READ;
+        boolean mayLeavePrimary = preview.read(client, frame) && !isSerializable(client) && !needsPrimary;
+        effects = mayLeavePrimary ? preview.effects() : Effect.NOT_PLAIN_READ;
+        repeatableRead = preview.beginsRepeatableRead();
         boolean plainRead = (effects & Effect.NOT_PLAIN_READ) == 0;
         if ((effects & Effect.HINT_PRIMARY) != 0) {
             return count(home, ReplicaDecision.PRIMARY_HINT, Choice.PRIMARY);
@@ -109,7 +114,7 @@ public final class ReplicaChooser {
         // Whatever a request says, it cannot have written on a replica.
         repeatableBytes = !retrying && (plainRead || replica != null) ? preview.bytes() : 0;
         if (replica != null) {
-            return count(home, reasonForReplica(effects), Choice.REPLICA);
+            return count(home, reasonForReplica(), Choice.REPLICA);
         }
         long maxWaitNs = spec.settings().maxReplicaWaitNs();
         if (anyHealthy && maxWaitNs > 0) {
@@ -118,7 +123,7 @@ public final class ReplicaChooser {
         boolean worthWaiting = replicaNearlyCurrent && maxWaitNs > 0;
         return switch (spec.settings().replicaFallback()) {
             case PRIMARY -> {
-                if (worthWaiting && probeWait != null && !context.hasPassed(lookingSinceNs, maxWaitNs)) {
+                if (worthWaiting && !context.hasPassed(lookingSinceNs, maxWaitNs)) {
                     yield await(context, topology, edition, asOfNs, lookingSinceNs + maxWaitNs);
                 }
                 claim = !plainRead
@@ -137,9 +142,19 @@ public final class ReplicaChooser {
         };
     }
 
-    /** Without this a request that is told to wait is looked at again only at the next tick. */
-    public void wakeBy(ProbeWait wait) {
-        probeWait = wait;
+    /** Those of the request of the last choice. */
+    int effects() {
+        return effects;
+    }
+
+    boolean beginsRepeatableRead() {
+        return repeatableRead;
+    }
+
+    /** The request has turned out to be one that only the primary answers rightly. Its replica is not to blame. */
+    void insistOnPrimary() {
+        needsPrimary = true;
+        replicaFailed = false;
     }
 
     /** The pool of the last choice, if that was a replica. */
@@ -188,6 +203,7 @@ public final class ReplicaChooser {
 
     public void onRequestEnded() {
         retrying = false;
+        needsPrimary = false;
         replica = null;
         replicaFailed = false;
         repeatableBytes = 0;
@@ -197,21 +213,20 @@ public final class ReplicaChooser {
     /** The primary has acknowledged what may have been a write. */
     public void onWrite(Pool pool, long nowNs) {
         // If reads that fell back counted, a busy client would never get away from the primary again.
-        if (claim != Claim.NONE) {
-            return;
+        if (claim == Claim.NONE) {
+            mustSee(pool, nowNs);
         }
-        mustSee(nowNs);
+    }
+
+    /** Later reads, the client's or its whole pool's, must show what has committed by now. */
+    public void mustSee(Pool pool, long nowNs) {
+        lastWriteNs = nowNs;
         if (pool.spec().settings().readYourWrites() == ReadYourWrites.POOL) {
             pool.onWrite(nowNs);
         }
     }
 
-    /** The client's later reads must show what has committed by now. */
-    public void mustSee(long nowNs) {
-        lastWriteNs = nowNs;
-    }
-
-    private long lastWriteNs(ShardContext context, Pool pool, PoolSpec spec) {
+    long lastWriteNs(ShardContext context, Pool pool, PoolSpec spec) {
         return switch (spec.settings().readYourWrites()) {
             case CLIENT -> lastWriteNs;
             case POOL -> Math.max(lastWriteNs, pool.lastWriteNs(context.commons.clock));
@@ -220,9 +235,7 @@ public final class ReplicaChooser {
     }
 
     private Choice await(ShardContext context, Topology topology, long edition, long asOfNs, long deadlineNs) {
-        if (probeWait != null) {
-            probeWait.begin(context, topology, edition, asOfNs, deadlineNs);
-        }
+        probeWait.begin(context, topology, edition, asOfNs, deadlineNs);
         return Choice.WAIT;
     }
 
@@ -292,7 +305,7 @@ public final class ReplicaChooser {
         return choice;
     }
 
-    private static ReplicaDecision reasonForReplica(int effects) {
+    private ReplicaDecision reasonForReplica() {
         if ((effects & Effect.HINT_STALE_OK) != 0) {
             return ReplicaDecision.REPLICA_STALE_OK;
         }

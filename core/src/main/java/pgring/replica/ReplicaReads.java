@@ -11,11 +11,13 @@ import pgring.pool.Pool;
 import pgring.pool.PoolSpec;
 import pgring.pool.ShardPool;
 import pgring.pool.Topology;
+import pgring.relay.StandbyRules;
 import pgring.server.Servers;
 import pgring.state.ClientState;
 import pgring.transport.Link;
 import pgring.wire.ByteSink;
 import pgring.wire.Frame;
+import pgring.wire.PgError;
 
 /**
  * Decides whether one client's requests go to a replica, and follows them until they are answered. A client calls these hooks
@@ -48,7 +50,16 @@ public final class ReplicaReads {
     /** Null unless there is a chooser, and the client has a server. */
     private @Nullable ReplicaRequest request;
 
+    /** Null until the database is probed. */
+    private @Nullable ProbeWait probeWait;
+
     private boolean askedBefore;
+
+    /** Whether it was the chooser that last told the request to wait. */
+    private boolean awaitingReplica;
+
+    /** Whether the next frame starts a later request on a replica, which nothing has looked at yet. */
+    private boolean betweenRequests;
 
     public ReplicaReads(Pool pool, ClientState client, Link link) {
         this.pool = pool;
@@ -66,13 +77,33 @@ public final class ReplicaReads {
         Topology topology = spec.topology();
         if (topology != null) {
             Monitor.ensure(shard.servers, pool, topology);
+            // No probe runs during a pause, so the request queues and comes back here once it is offered a server.
+            if (!pool.isPaused() && probeWait().awaitsPrimary(shard.context, topology)) {
+                awaitingReplica &= again;
+                return ReplicaChooser.Choice.WAIT;
+            }
         }
         ReplicaChooser known = !usesReplicas(spec) ? null : chooser != null ? chooser : startChoosing(shard);
         chooser = known;
         askedBefore = true;
-        return known == null
+        ReplicaChooser.Choice choice = known == null
                 ? ReplicaChooser.Choice.PRIMARY
-                : known.choose(shard.context, home, client, frame, shard.preview, again);
+                : known.choose(shard.context, home, client, frame, shard.preview, again && awaitingReplica);
+        awaitingReplica = choice == ReplicaChooser.Choice.WAIT;
+        return choice;
+    }
+
+    /** Whether a server of that pool must not be used yet, since its host may have been deposed unseen. */
+    public boolean doubtsPrimary(Pool lender) {
+        Topology topology = pool.spec().topology();
+        return topology != null && lender.replica() == null && topology.isPrimaryInDoubt();
+    }
+
+    /** The client no longer waits for probes, if it did. */
+    public void stopWaiting() {
+        if (probeWait != null) {
+            probeWait.end();
+        }
     }
 
     /** The pool of the last choice, if that was a replica. */
@@ -94,19 +125,60 @@ public final class ReplicaReads {
     }
 
     /** The client has a server. Returns where that server's answers should go. */
-    public ByteSink onLoanBegun(Shared shard) {
+    public ByteSink onLoanBegun(Shared shard, StandbyRules standby) {
+        standby.begin(replica() != null);
+        betweenRequests = false;
         if (chooser == null) {
             return link;
         }
         ReplicaRequest spare = shard.spareRequests.pollLast();
         request = spare == null ? new ReplicaRequest() : spare;
         request.begin(chooser, link);
+        request.stay.begin(chooser);
         return request.answersTo(link);
     }
 
-    /** Whether the client's next frame must wait for the server to be quiet. */
-    public boolean holdsBack() {
-        return request != null && request.holdsBack();
+    /** Whether the client's next frame must wait for its replica to be quiet, or to catch up. */
+    public boolean holdsBack(Shared shard, Frame frame, StandbyRules standby) {
+        if (request == null || !betweenRequests) {
+            return request != null && request.holdsBack();
+        }
+        shard.preview.read(client, frame);
+        long lastWriteNs = chooser == null ? 0 : chooser.lastWriteNs(shard.context, pool, pool.spec());
+        if (request.stay.holdsBack(
+                shard.context, pool, shard.preview, standby.hasSelected(), lastWriteNs, probeWait())) {
+            return true;
+        }
+        betweenRequests = false;
+        PgError refusal = request.stay.takeRefusal();
+        if (refusal != null) {
+            standby.refuseNext(refusal);
+        }
+        return false;
+    }
+
+    /** Fails the request that waits for the client's replica to catch up, if there is one. */
+    public void cancelCatchUp(PgError error) {
+        if (request != null && request.stay.isWaiting()) {
+            request.stay.refuse(error);
+            link.resume();
+        }
+    }
+
+    /** A client that keeps its server makes no choice, but needs the probes all the same. */
+    public void onLoanTick(Shared shard) {
+        Topology topology = pool.spec().topology();
+        if (topology != null) {
+            Monitor.ensure(shard.servers, pool, topology);
+        }
+        if (request != null && request.stay.isWaiting()) {
+            link.resume();
+        }
+    }
+
+    /** The replica's answer shows that the request belongs on the primary. */
+    public void insistOnPrimary() {
+        requireNonNull(chooser).insistOnPrimary();
     }
 
     /** A frame has gone to the server. With {@code keptByPin} it opens a transaction for which nothing was chosen. */
@@ -121,6 +193,7 @@ public final class ReplicaReads {
 
     public void onServerQuiet() {
         if (request != null) {
+            betweenRequests |= request.holdsBack();
             request.onServerQuiet();
         }
     }
@@ -136,7 +209,7 @@ public final class ReplicaReads {
     /** A listener that hears of a commit expects to see it. */
     public void onNotification(Shared shard) {
         if (chooser != null) {
-            chooser.mustSee(shard.context.commons.clock.nowNs());
+            chooser.mustSee(pool, shard.context.commons.clock.nowNs());
         }
     }
 
@@ -172,6 +245,13 @@ public final class ReplicaReads {
         }
     }
 
+    private ProbeWait probeWait() {
+        if (probeWait == null) {
+            probeWait = new ProbeWait(link::resume);
+        }
+        return probeWait;
+    }
+
     private boolean isOnReplica() {
         return request != null && request.isOnReplica();
     }
@@ -181,7 +261,7 @@ public final class ReplicaReads {
     }
 
     private ReplicaChooser startChoosing(Shared shard) {
-        ReplicaChooser started = new ReplicaChooser((int) client.id());
+        ReplicaChooser started = new ReplicaChooser((int) client.id(), probeWait());
         if (askedBefore) {
             // A reload has added the replicas, and nobody noted what the client wrote before.
             started.onWrite(pool, shard.context.commons.clock.nowNs());

@@ -36,6 +36,8 @@ final class ReplicaRequest implements ByteSink {
     /** The request, and behind it the held answer. */
     private final ExpandableArrayBuffer copy = new ExpandableArrayBuffer(0);
 
+    final ReplicaStay stay = new ReplicaStay();
+
     private @Nullable ReplicaChooser chooser;
     private @Nullable Link client;
     private Transaction transaction = Transaction.NOT_BEGUN;

@@ -32,11 +32,13 @@ import pgring.pool.Welcomes;
 import pgring.relay.Conversation;
 import pgring.relay.RefusedRequest;
 import pgring.relay.ServerlessAnswers;
+import pgring.relay.StandbyRules;
 import pgring.replica.ReplicaReads;
 import pgring.server.Borrower;
 import pgring.server.Recovery;
 import pgring.server.ServerConnection;
 import pgring.state.ClientState;
+import pgring.wire.ByteSink;
 import pgring.wire.ClientMessage;
 import pgring.wire.Frame;
 import pgring.wire.FrameConsumer;
@@ -285,7 +287,8 @@ public final class PooledClient extends Client
 
     private Offer offerToServer(Frame frame) {
         Conversation conversation = conversation();
-        if (replicas.holdsBack() || (mustYield && conversation.owesClient() && conversation.canFinishAlone())) {
+        if (replicas.holdsBack(shard.replicas, frame, conversation.standby())
+                || (mustYield && conversation.owesClient() && conversation.canFinishAlone())) {
             return Offer.MUST_WAIT;
         }
         boolean keptByPin = countedPins != 0 && isAtRest();
@@ -332,7 +335,7 @@ public final class PooledClient extends Client
             case WAIT -> {
                 context.watch(this);
                 if (phase == ClientPhase.IDLE) {
-                    enter(ClientPhase.AWAITING_REPLICA, "no replica qualifies yet");
+                    enter(ClientPhase.AWAITING_REPLICA, "it needs news from the probes");
                 }
             }
         }
@@ -412,6 +415,11 @@ public final class PooledClient extends Client
             // Its own tick may be 100 ms away, and the new primary has taken writes meanwhile.
             lent.retire(requireNonNull(lent.outdated()));
             askAgain("its server is no longer the primary");
+            return;
+        }
+        if (phase != ClientPhase.LOGIN && replicas.doubtsPrimary(lent.pool())) {
+            lent.giveBackUnused();
+            askAgain("probes have yet to find the primary");
             return;
         }
         server = lent;
@@ -557,6 +565,11 @@ public final class PooledClient extends Client
             fail(fatalError);
             return false;
         }
+        if (conversation().standby().hasWithheldRow()) {
+            replicas.insistOnPrimary();
+            server().kill(StandbyRules.READS_SEQUENCE);
+            return false;
+        }
         Conversation.Step step = conversation().advance(server().isBeingCancelled());
         if (phase.isRelaying() && step != Conversation.Step.RELAYING) {
             replicas.onServerQuiet();
@@ -581,6 +594,9 @@ public final class PooledClient extends Client
                     : "";
             Log.debug(name + " " + phase.label() + " -> " + next.label() + ": " + reason + pinned);
         }
+        if (next != ClientPhase.AWAITING_REPLICA) {
+            replicas.stopWaiting();
+        }
         phase = next;
     }
 
@@ -601,7 +617,9 @@ public final class PooledClient extends Client
             lent.giveBack();
             refuse(RefusalCause.CANCELED);
         } else {
-            lent.conversation().serve(replicas.onLoanBegun(shard.replicas), this, context.workspace, home.counters());
+            ByteSink answers =
+                    replicas.onLoanBegun(shard.replicas, lent.conversation().standby());
+            lent.conversation().serve(answers, this, context.workspace, home.counters());
             enter(ClientPhase.SERVING, "the server has its session");
             link.block(lent.link().isCongested());
             throttleServer();
@@ -763,6 +781,8 @@ public final class PooledClient extends Client
         } else if (phase == ClientPhase.QUEUED || phase == ClientPhase.AWAITING_REPLICA) {
             refuse(RefusalCause.CANCELED);
             advance();
+        } else {
+            replicas.cancelCatchUp(RefusalCause.CANCELED);
         }
         then.run();
     }
@@ -792,6 +812,9 @@ public final class PooledClient extends Client
     public void onTick() {
         if (server != null) {
             reviewLoan();
+            if (phase.isRelaying()) {
+                replicas.onLoanTick(shard.replicas);
+            }
         } else if (phase == ClientPhase.AWAITING_REPLICA) {
             reviewWait();
             link.resume();

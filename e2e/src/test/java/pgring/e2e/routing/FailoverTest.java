@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static pgring.e2e.rig.Checks.assertFatal;
 import static pgring.e2e.rig.Checks.eventuallyEquals;
 import static pgring.e2e.routing.Cluster.WHERE;
+import static pgring.testkit.wire.Frontend.query;
 
 import java.io.IOException;
 import java.net.InetAddress;
@@ -112,6 +113,38 @@ class FailoverTest {
         eventuallyEquals(2.0, () -> Reports.metric(site, "pgring_primaries"));
         site.pgring().admin("RECONNECT " + site.name());
         assertThat(site.connect().value("select port()")).isEqualTo(Cluster.portOf(heir));
+    }
+
+    @OnEachEngine
+    void noWriteReachesTheOldPrimaryWhileProbesAreNotRunning(Rig rig) {
+        Postgres old = rig.own(Cluster.primary(Postgres.builder()));
+        Postgres heir = rig.own(old.replica());
+        String write = Cluster.insert(1) + " returning port()";
+        Site site = site(rig, old, heir, "load_balance_hosts=disable");
+        List<WireClient> clients = site.connect(4);
+        clients.getFirst().value("select port()");
+
+        site.pgring().admin("PAUSE " + site.name());
+        heir.promote();
+        clients.forEach(client -> client.send(query(write)));
+        site.awaitWaiting(clients.size());
+        site.pgring().admin("RESUME " + site.name());
+        clients.forEach(client -> assertThat(client.ready().value()).isEqualTo(Cluster.portOf(heir)));
+
+        Site unprobed = rig.site(
+                Cluster.PROFILE,
+                "host=%s,localhost:%d dbname=postgres target_session_attrs=read-write"
+                        .formatted(Cluster.hosts(old), heir.port()));
+        assertThat(unprobed.connect().value(write)).as("a first query").isEqualTo(Cluster.portOf(heir));
+
+        site.pgring().admin("PAUSE " + site.name());
+        heir.stop();
+        site.pgring().admin("RESUME " + site.name());
+        WireClient patient = clients.getFirst().send(query(write));
+        site.pgring().awaitLog("cannot connect to server " + Cluster.hosts(heir));
+        heir.start();
+        assertThat(patient.ready().value()).isNotEqualTo(Cluster.portOf(old));
+        assertThat(old.sql("select count(*) from notes")).isEqualTo("0");
     }
 
     @OnEachEngine

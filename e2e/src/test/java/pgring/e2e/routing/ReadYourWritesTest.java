@@ -1,6 +1,7 @@
 package pgring.e2e.routing;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assertions.assertTimeout;
 import static pgring.e2e.rig.Checks.eventuallyEquals;
 import static pgring.e2e.rig.Checks.inParallel;
 import static pgring.e2e.routing.Cluster.DELAYED;
@@ -18,6 +19,7 @@ import static pgring.testkit.wire.Frontend.query;
 import static pgring.testkit.wire.Frontend.run;
 import static pgring.testkit.wire.Frontend.sync;
 
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -132,6 +134,98 @@ class ReadYourWritesTest {
     }
 
     @OnEachEngine
+    void writeFromBeforeThePoolExistedCounts(Rig rig) {
+        long id = Cluster.newId();
+        PRIMARY.sql(Cluster.insert(id));
+        Site site = Cluster.site(rig, "max_replica_lag=0", STUCK);
+        WireClient client = site.connect();
+        eventuallyEquals(STALE, () -> lookUp(client, "/* pgring: stale-ok */", id));
+        assertReadsFresh(client, id, "an insert through an earlier process");
+    }
+
+    @OnEachEngine
+    void busyPoolStillReadsFromItsReplicaThoughProbesAreRare(Rig rig) {
+        Site site = Cluster.site(rig, "max_replica_wait=60 max_replica_lag=0 replica_probe_interval=1h", FAST);
+        // Without the regular probes, WAL that others leave unflushed would be waited for.
+        Traffic writers = rig.own(new Traffic(
+                site.login(), client -> client.query(Cluster.insert(0)).types()));
+        writers.awaitMore("CZ");
+        WireClient reader = Cluster.readerOn(site, rig, FAST);
+        WireClient writer = site.connect();
+        for (int round = 0; round < 20; round++) {
+            long id = Cluster.newId();
+            writer.value(Cluster.insert(id));
+            assertThat(lookUp(reader, "", id)).containsExactly("1", Cluster.portOf(FAST));
+        }
+    }
+
+    @OnEachEngine
+    void replicaThatIsKnownToBeFarBehindIsNotWaitedFor(Rig rig) {
+        WireClient client = stuckSite(rig, "max_replica_wait=0.2").connect();
+        long id = Cluster.newId();
+        client.value(Cluster.insert(id));
+        assertReadsFresh(client, id, "an insert");
+
+        // A thousand waits would outlast the test's patience.
+        assertTimeout(
+                Duration.ofSeconds(100),
+                () -> assertThat(Stream.generate(() -> lookUp(client, "", id)).limit(1000))
+                        .containsOnly(FRESH));
+    }
+
+    @OnEachEngine
+    void clientThatCannotLeaveItsReplicaWaitsForItToHaveThePoolsWrites(Rig rig) {
+        Site site = Cluster.site(rig, "replica_fallback=wait", DELAYED);
+        WireClient writer = site.connect();
+        for (String start : List.of(
+                "begin read only | select 1",
+                "begin isolation level repeatable read read only | savepoint s",
+                "begin read only | declare c cursor with hold for select 1 | commit")) {
+            WireClient reader = site.connect();
+            Stream.of(start.split("\\|")).forEach(reader::value);
+            long id = Cluster.newId();
+            writer.value(Cluster.insert(id));
+            assertThat(lookUp(reader, "", id)).as(start).containsExactly("1", Cluster.portOf(DELAYED));
+        }
+    }
+
+    @OnEachEngine
+    void transactionOnAReplicaThatStaysBehindFailsUnlessItNeedsNoNewSnapshot(Rig rig) {
+        Site site = stuckSite(rig, "");
+        List<WireClient> clients = Stream.generate(() -> Cluster.readerOn(site, rig, STUCK))
+                .limit(3)
+                .toList();
+        WireClient committed = clients.get(0);
+        committed.value("begin read only");
+        committed.value("declare c cursor for " + WHERE);
+        clients.get(1).value("begin read only, isolation level repeatable read; select 1");
+        clients.get(2).value("/* pgring: stale-ok */ begin read only");
+        site.redefine(Cluster.entry("max_replica_lag=0 query_wait_timeout=0.5", STUCK));
+
+        assertThat(clients.get(1).value(WHERE)).isEqualTo(Cluster.portOf(STUCK));
+        assertThat(clients.get(2).value(WHERE)).isEqualTo(Cluster.portOf(STUCK));
+        assertThat(committed.value("fetch c")).isEqualTo(Cluster.portOf(STUCK));
+        assertThat(committed.batch(extended(WHERE)).sqlState()).isEqualTo("40001");
+        committed.value("rollback");
+        assertThat(committed.value(WHERE)).isEqualTo(Cluster.portOf(PRIMARY));
+    }
+
+    @OnEachEngine
+    void statementThatWaitsForItsTransactionsReplicaCanBeCancelled(Rig rig) {
+        Site site = stuckSite(rig, "");
+        WireClient client = Cluster.readerOn(site, rig, STUCK);
+        client.value("begin read only");
+        site.redefine(Cluster.entry("max_replica_lag=0", STUCK));
+        client.send(query(WHERE));
+        eventuallyEquals(true, () -> {
+            client.cancel();
+            return client.hasInput();
+        });
+        assertThat(client.ready().sqlState()).isEqualTo("57014");
+        assertThat(client.query("rollback").types()).isEqualTo("CZ");
+    }
+
+    @OnEachEngine
     void waitingReadIsNotHeldUpByLaterWritesOfItsPool(Rig rig) {
         Site site = Cluster.site(rig, "replica_fallback=wait", DELAYED);
         Traffic writers = rig.own(new Traffic(
@@ -201,6 +295,7 @@ class ReadYourWritesTest {
         PRIMARY.sql(Cluster.insert(id) + "; notify " + site.name());
         listener.until('A');
 
+        assertThat(lookUp(site.connect(), "", id)).containsExactly("1", Cluster.portOf(DELAYED));
         assertThat(lookUp(listener, "", id)).containsExactly("1", Cluster.portOf(DELAYED));
     }
 

@@ -60,7 +60,8 @@ class ReplicaTroubleTest {
             rejected.send(query(begin), query("select note(0)"));
             assertThat(List.of(rejected.ready().sqlState(), rejected.ready().sqlState()))
                     .as(begin)
-                    .containsOnly("57P03");
+                    .containsExactly("57P03", "25P02");
+            rejected.value("rollback");
         }
         assertThat(rejected.query("").types()).as("a driver's ping").isEqualTo("IZ");
         assertThat(rejected.value("select port()")).isEqualTo(ON_PRIMARY);
