@@ -190,7 +190,7 @@ interface PoolKeys {
             "max_buffered_bytes",
             SIZE,
             "268435456",
-            "Memory for buffered client input in the whole process (256 MB).",
+            "Memory for buffered client input in the whole process, and as much again for prepared statements (256 MB).",
             OWN);
 
     KeyGroup REPLICAS = new KeyGroup("Read replicas");

@@ -8,6 +8,7 @@ import pgring.io.Offload;
 import pgring.pool.Catalog;
 import pgring.pool.Mailboxes;
 import pgring.pool.Pool;
+import pgring.statements.StatementStore;
 import pgring.tls.TlsContexts;
 import pgring.transport.BufferBudget;
 
@@ -17,6 +18,7 @@ public final class Commons {
     public final Clock clock;
     public final Offload offload;
     public final BufferBudget budget = new BufferBudget();
+    public final StatementStore statements = new StatementStore();
 
     /** The shards that have lately relayed between a client and a server, as a bit mask. */
     public final AtomicLong servingShards = new AtomicLong();
@@ -29,13 +31,13 @@ public final class Commons {
         this.clock = clock;
         this.offload = offload;
         catalog = new Catalog(config, new Mailboxes(shards));
-        budget.setLimit(config.get(Keys.MAX_BUFFERED_BYTES));
+        limitMemory(config);
     }
 
     public void configure(Config config, TlsContexts newTls) {
         boolean reconnect = newTls.serverSettingsDifferFrom(tls);
         tls = newTls;
-        budget.setLimit(config.get(Keys.MAX_BUFFERED_BYTES));
+        limitMemory(config);
         catalog.configure(config);
         if (reconnect) {
             catalog.pools().forEach(Pool::retarget);
@@ -49,5 +51,11 @@ public final class Commons {
     /** A number that no other connection has. */
     public long nextId() {
         return lastId.incrementAndGet();
+    }
+
+    /** Statements are counted apart from input, so that neither can crowd out the other. */
+    private void limitMemory(Config config) {
+        budget.setLimit(config.get(Keys.MAX_BUFFERED_BYTES));
+        statements.setLimit(budget.limitBytes());
     }
 }

@@ -23,7 +23,7 @@ public final class ShardContext {
     public final Transport transport;
     public final ShardPools pools;
     public final RandomGenerator random;
-    public final Workspace workspace = new Workspace();
+    public final Workspace workspace;
     public final ShardCounters counters = new ShardCounters();
     public final Alarms alarms = new Alarms();
     public final Deadlines deadlines = new Deadlines();
@@ -34,6 +34,7 @@ public final class ShardContext {
         this.index = index;
         this.commons = commons;
         this.random = random;
+        workspace = new Workspace(commons.statements);
         pools = new ShardPools(index);
         transport = new Transport(engine, commons.budget, this::handshake, workspace.writer::clear);
         readClock();

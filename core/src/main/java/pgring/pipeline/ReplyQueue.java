@@ -4,8 +4,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A ring of the replies that one server owes, oldest first. */
 final class ReplyQueue {
-    /** With this many answers owed, the client's further requests wait. */
-    private static final int MAX_OWED = 1 << 16;
+    /** With this many answers owed, the client's further requests wait. With the hidden ones, they fit a ring of 4,096. */
+    private static final int MAX_OWED = 4000;
 
     /** The same for the SQL that they are owed for. A server keeps small answers to itself until it is asked. */
     private static final int MAX_TEXT_BYTES = 4 << 20;

@@ -19,6 +19,7 @@ import pgring.statements.Prepared;
 import pgring.statements.RequestLayout;
 import pgring.statements.Shape;
 import pgring.statements.SqlStatementNames;
+import pgring.statements.StatementErrors;
 import pgring.statements.Unnamed;
 import pgring.statements.UnnamedStatement;
 import pgring.statements.Workspace;
@@ -285,10 +286,21 @@ final class RequestRelay implements FrameConsumer {
         if (refusal != null) {
             return requests.failWith(Frames.error(refusal));
         }
+        if (!workspace().couldHold(frame.length())) {
+            return requests.failWith(StatementErrors.noMemory());
+        }
         if (!frame.isWhole()) {
             return Offer.NEEDS_BYTES;
         }
         Prepared prepared = workspace().readNamed(server.dialect(), frame, nameEnd);
+        // Where names pass through as they are, only statements that change the session or need the primary are
+        // remembered.
+        boolean remembered = named.renames()
+                || TransactionEffects.matter(prepared.verdict())
+                || prepared.verdict().has(Effect.TRANSACTION_LOCK | Effect.SEQUENCE_POSITION);
+        if (remembered && !workspace().hasRoomFor(prepared, client().statements())) {
+            return requests.failWith(StatementErrors.noMemory());
+        }
         if (!sqlNames.provideToPlan(prepared.verdict())) {
             return Offer.MUST_WAIT;
         }
@@ -296,10 +308,7 @@ final class RequestRelay implements FrameConsumer {
             named.declare(prepared, effects.parseContext(), effects.mayHoldSqlStatements());
             return Offer.TAKEN;
         }
-        // Where names pass through as they are, only statements that change the session or need the primary are
-        // remembered.
-        if (TransactionEffects.matter(prepared.verdict())
-                || prepared.verdict().has(Effect.TRANSACTION_LOCK | Effect.SEQUENCE_POSITION)) {
+        if (remembered) {
             Prepared existing = findNamed(frame, frame.bodyOffset(), nameEnd);
             if (existing != null) {
                 client().statements().remove(existing);

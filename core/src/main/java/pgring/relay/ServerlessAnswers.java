@@ -115,7 +115,11 @@ public final class ServerlessAnswers {
         Dialect dialect = Dialect.of(client.told());
         int nameEnd = RequestLayout.nameEnd(frame, frame.bodyOffset());
         if (nameEnd == frame.bodyOffset()) {
-            workspace.recycle(statements.replaceUnnamed(workspace.readUnnamed(dialect, frame)));
+            Unnamed unnamed = workspace.readUnnamed(dialect, frame);
+            workspace.recycle(statements.replaceUnnamed(unnamed.isKept() ? unnamed : Unnamed.NONE));
+            if (!unnamed.isKept()) {
+                return failForMemory();
+            }
         } else {
             Prepared prepared = workspace.readNamed(dialect, frame, nameEnd);
             PgError refusal = client.refusalOfStatement(frame.length());
@@ -123,9 +127,17 @@ public final class ServerlessAnswers {
                 workspace.writer.bytes(refusal != null ? Frames.error(refusal) : StatementErrors.duplicate(prepared));
                 return Outcome.FAILED;
             }
+            if (!workspace.hasRoomFor(prepared, statements)) {
+                return failForMemory();
+            }
             statements.add(prepared);
         }
         workspace.writer.begin(ServerMessage.PARSE_COMPLETE).end();
         return Outcome.ANSWERED;
+    }
+
+    private Outcome failForMemory() {
+        workspace.writer.bytes(StatementErrors.noMemory());
+        return Outcome.FAILED;
     }
 }

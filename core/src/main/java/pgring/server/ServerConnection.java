@@ -312,8 +312,8 @@ public final class ServerConnection implements PooledServer, LinkOwner, Watched,
         if (servers.resolver.hasDropped(context, backend.endpoint(), backend.address())) {
             retirement.onAddressDropped();
         }
+        session.pipeline().trim();
         if (phase == Phase.IDLE) {
-            session.pipeline().trim();
             membership.reviewIdle(heardNs);
         } else if (!session.isRunningOwnQuery()) {
             heardNs = context.nowNs();

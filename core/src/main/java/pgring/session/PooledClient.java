@@ -231,6 +231,11 @@ public final class PooledClient extends Client
                 : session.bytesNeededOf(buffer.getByte(offset), buffer.getInt(offset + 1, BIG_ENDIAN) + 1);
     }
 
+    @Override
+    public boolean isQueued() {
+        return phase == ClientPhase.QUEUED;
+    }
+
     /** Requests in front of a Terminate run to their end, even if nobody is left to read their answers. */
     @Override
     public boolean finishesInput(DirectBuffer buffer, int offset, int length) {
@@ -898,6 +903,7 @@ public final class PooledClient extends Client
             ticket.finishOnceServerIsBack();
             Recovery.begin(last, last.conversation().hasServed() ? resetQuery() : "");
         }
+        session.statements().releaseAll();
         route.leave();
         pool.release();
     }

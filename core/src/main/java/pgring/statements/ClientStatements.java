@@ -21,6 +21,9 @@ public final class ClientStatements {
     /** The loan at whose end the client and that server had the same unnamed statement. */
     long unnamedInStepAfter = NEVER;
 
+    /** The client has left, so its statements no longer count. */
+    private boolean released;
+
     private Unnamed unnamed = Unnamed.NONE;
     private @Nullable Prepared[] buckets = NO_BUCKETS;
     private int count;
@@ -40,6 +43,8 @@ public final class ClientStatements {
     public Unnamed replaceUnnamed(Unnamed replacement) {
         Unnamed replaced = unnamed;
         unnamed = replacement;
+        hold(replacement.shared);
+        release(replaced.shared);
         unnamedInStepAfter = NEVER;
         return replaced;
     }
@@ -83,6 +88,7 @@ public final class ClientStatements {
         link(prepared);
         count++;
         bytes += prepared.statement.bytes.length;
+        hold(prepared.statement);
     }
 
     public void remove(Prepared prepared) {
@@ -97,6 +103,7 @@ public final class ClientStatements {
                 }
                 count--;
                 bytes -= prepared.statement.bytes.length;
+                release(prepared.statement);
                 return;
             }
             before = candidate;
@@ -113,10 +120,38 @@ public final class ClientStatements {
         return texts;
     }
 
+    /** The client has left. Answers that are still on their way may yet change its statements. */
+    public void releaseAll() {
+        releaseNamed();
+        release(unnamed.shared);
+        released = true;
+    }
+
     void clear() {
+        releaseNamed();
         buckets = NO_BUCKETS;
         count = 0;
         bytes = 0;
+    }
+
+    private void releaseNamed() {
+        for (Prepared first : buckets) {
+            for (Prepared each = first; each != null; each = each.nextInBucket) {
+                release(each.statement);
+            }
+        }
+    }
+
+    private void hold(@Nullable Statement statement) {
+        if (statement != null && !released) {
+            statement.store.hold(statement);
+        }
+    }
+
+    private void release(@Nullable Statement statement) {
+        if (statement != null && !released) {
+            statement.store.release(statement);
+        }
     }
 
     private void link(Prepared prepared) {

@@ -5,7 +5,7 @@ import org.jspecify.annotations.Nullable;
 /** A statement as one server holds it, under a name of pgring's. */
 final class ServerCopy {
     final byte[] name;
-    final Statement statement;
+    final Statement.Handle statement;
 
     /** The settings it was parsed under, or a token for one client whose settings were in flux. */
     final Object context;
@@ -16,7 +16,7 @@ final class ServerCopy {
     @Nullable
     Prepared pendingFor;
 
-    ServerCopy(byte[] name, Statement statement, Object context) {
+    ServerCopy(byte[] name, Statement.Handle statement, Object context) {
         this.name = name;
         this.statement = statement;
         this.context = context;

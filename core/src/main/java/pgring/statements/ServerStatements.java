@@ -4,6 +4,7 @@ import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -16,7 +17,7 @@ public final class ServerStatements {
     private static final long MAX_BYTES = 64L << 20;
 
     private final LinkedHashMap<Key, ServerCopy> copies = new LinkedHashMap<>(16, 0.75f, true);
-    private final Key probe = new Key(Statement.EMPTY, Parameters.NONE);
+    private final Key probe = new Key(Statement.EMPTY.handle, Parameters.NONE);
 
     /** Names that the server may still hold though the cache has let them go. */
     private final ArrayDeque<byte[]> unclosed = new ArrayDeque<>();
@@ -30,7 +31,7 @@ public final class ServerStatements {
 
     @Nullable
     ServerCopy find(Statement statement, Object context) {
-        probe.statement = statement;
+        probe.statement = statement.handle;
         probe.context = context;
         return copies.get(probe);
     }
@@ -44,20 +45,25 @@ public final class ServerStatements {
         while (!copies.isEmpty() && (copies.size() >= limit || bytes + statement.bytes.length > MAX_BYTES)) {
             evict(copies.sequencedValues().getFirst());
         }
-        ServerCopy copy = new ServerCopy(Requests.reserved(Long.toString(++serial)), statement, context);
-        copies.put(new Key(statement, context), copy);
+        ServerCopy copy = new ServerCopy(Requests.reserved(Long.toString(++serial)), statement.handle, context);
+        copies.put(new Key(statement.handle, context), copy);
         bytes += statement.bytes.length;
         return copy;
     }
 
+    /** Without those that the store has let go. */
     public Set<String> texts() {
-        return copies.values().stream().map(copy -> copy.statement.text()).collect(Collectors.toSet());
+        return copies.values().stream()
+                .map(copy -> copy.statement.get())
+                .filter(Objects::nonNull)
+                .map(Statement::text)
+                .collect(Collectors.toSet());
     }
 
     /** Drops a copy that the server does not hold. */
     void forget(ServerCopy copy) {
         if (copies.remove(new Key(copy.statement, copy.context), copy)) {
-            bytes -= copy.statement.bytes.length;
+            bytes -= copy.statement.length;
         }
     }
 
@@ -97,10 +103,10 @@ public final class ServerStatements {
 
     /** Mutable only so that the probe can be reused. */
     private static final class Key {
-        Statement statement;
+        Statement.Handle statement;
         Object context;
 
-        Key(Statement statement, Object context) {
+        Key(Statement.Handle statement, Object context) {
             this.statement = statement;
             this.context = context;
         }

@@ -2,38 +2,69 @@ package pgring.statements;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.lang.ref.WeakReference;
 import java.util.Arrays;
+import java.util.Comparator;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.agrona.DirectBuffer;
 import org.jspecify.annotations.Nullable;
-import pgring.collect.Interner;
 import pgring.pipeline.Reply;
 import pgring.pipeline.Requests;
 
-/** The text and declared parameter types of a Parse, as its bytes. Immutable, and shared between clients. */
+/** The text and declared parameter types of a Parse, as its bytes. Clients share it through a {@link StatementStore}. */
 final class Statement {
-    private static final int MAX_INTERNED_BYTES = 4096;
-    private static final Interner<Statement> INTERNER = new Interner<>();
+    static final Comparator<Statement> ORDER =
+            (a, b) -> a.hash != b.hash ? Integer.compare(a.hash, b.hash) : Arrays.compare(a.bytes, b.bytes);
 
-    static final Statement EMPTY = new Statement(new byte[3], 1);
+    static final Statement EMPTY = new Statement(new StatementStore(), new byte[3], 1);
+
+    private static final int MAX_SHOWN_BYTES = 4096;
+
+    /** About what it costs beside its bytes. */
+    private static final int OVERHEAD_BYTES = 200;
+
+    /** Stands for a statement in the servers' caches, which thus keep no text alive. It is equal only to itself. */
+    static final class Handle extends WeakReference<Statement> {
+        final int length;
+
+        private Handle(Statement statement) {
+            super(statement);
+            length = statement.bytes.length;
+        }
+    }
 
     final byte[] bytes;
 
     /** The length of the text with its terminator. The parameter types follow. */
     final int textBytes;
 
+    final Handle handle;
+
+    final StatementStore store;
+
+    // These two belong to the store.
+    final AtomicInteger holders = new AtomicInteger();
+    final AtomicBoolean cached = new AtomicBoolean();
+
     private final int hash;
 
-    private Statement(byte[] bytes, int textBytes) {
+    private Statement(StatementStore store, byte[] bytes, int textBytes) {
+        this.store = store;
         this.bytes = bytes;
         this.textBytes = textBytes;
         hash = Arrays.hashCode(bytes);
+        handle = new Handle(this);
     }
 
-    static Statement of(DirectBuffer source, int offset, int textBytes, int length) {
+    static Statement of(StatementStore store, DirectBuffer source, int offset, int textBytes, int length) {
         byte[] bytes = new byte[length];
         source.getBytes(offset, bytes);
-        Statement statement = new Statement(bytes, textBytes);
-        return length <= MAX_INTERNED_BYTES ? INTERNER.intern(statement) : statement;
+        return store.share(new Statement(store, bytes, textBytes));
+    }
+
+    long footprint() {
+        return (long) bytes.length + OVERHEAD_BYTES;
     }
 
     /** Sends a Parse of it. Without parameter types it has those that its client declared. */
@@ -45,17 +76,6 @@ final class Statement {
 
     /** For people to read. */
     String text() {
-        return new String(bytes, 0, Math.min(textBytes - 1, MAX_INTERNED_BYTES), UTF_8);
-    }
-
-    @Override
-    public boolean equals(@Nullable Object other) {
-        return this == other
-                || (other instanceof Statement that && hash == that.hash && Arrays.equals(bytes, that.bytes));
-    }
-
-    @Override
-    public int hashCode() {
-        return hash;
+        return new String(bytes, 0, Math.min(textBytes - 1, MAX_SHOWN_BYTES), UTF_8);
     }
 }

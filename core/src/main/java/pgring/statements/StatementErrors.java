@@ -15,6 +15,13 @@ public final class StatementErrors {
 
     private StatementErrors() {}
 
+    public static byte[] noMemory() {
+        return error(
+                SqlState.OUT_OF_MEMORY,
+                "no memory left for prepared statements (max_buffered_bytes)",
+                "StorePreparedStatement");
+    }
+
     static byte[] unknown(byte[] name) {
         String message = "prepared statement " + quoted(name) + " does not exist";
         return error(SqlState.INVALID_STATEMENT_NAME, message, "FetchPreparedStatement");

@@ -3,6 +3,7 @@ package pgring.statements;
 import org.agrona.BitUtil;
 import org.agrona.DirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
+import org.jspecify.annotations.Nullable;
 import pgring.pipeline.Reply;
 import pgring.pipeline.Requests;
 import pgring.sql.Reach;
@@ -19,6 +20,10 @@ public final class Unnamed {
 
     /** Known only if the client described the statement. */
     long shape;
+
+    /** Where a large one's bytes are stored and counted. */
+    @Nullable
+    Statement shared;
 
     /** The Parse from its text on. */
     private byte[] body = new byte[0];
@@ -44,6 +49,12 @@ public final class Unnamed {
         parse.buffer().getBytes(text, body, 0, length);
     }
 
+    void keep(Statement large) {
+        shared = large;
+        body = large.bytes;
+        length = body.length;
+    }
+
     void judge(Verdict found) {
         verdict = found;
     }
@@ -62,7 +73,7 @@ public final class Unnamed {
         return new UnsafeBuffer(body, 0, textBytes);
     }
 
-    boolean isKept() {
+    public boolean isKept() {
         return length > 0;
     }
 

@@ -143,12 +143,12 @@ public final class UnnamedStatement {
     /** Forwards the Parse that the statement was read from. */
     public void parse(Frame frame, Unnamed statement) {
         expectReplacement(requests.forward(frame, Reply.Kind.PARSE), replacement, statement);
+        awaitingBind |= !statement.isKept();
     }
 
     /** Forwards a Parse that is too large to keep. Its verdict follows. */
     public void parseLarge(Frame frame) {
         parse(frame, workspace().takeUnnamed());
-        awaitingBind = true;
     }
 
     public void onLargeVerdict(Verdict verdict) {

@@ -24,6 +24,27 @@ public final class Workspace {
     private final SqlScanner scanner = new SqlScanner();
     private final ArrayDeque<Unnamed> spareUnnamed = new ArrayDeque<>();
 
+    private final StatementStore store;
+
+    /** With a store of its own, which has no limit. */
+    public Workspace() {
+        this(new StatementStore());
+    }
+
+    public Workspace(StatementStore store) {
+        this.store = store;
+    }
+
+    /** Whether a named Parse of this size is worth waiting for. */
+    public boolean couldHold(int parseBytes) {
+        return store.couldHold(parseBytes);
+    }
+
+    /** Whether the process has the memory for the client to add this statement. */
+    public boolean hasRoomFor(Prepared prepared, ClientStatements statements) {
+        return store.hasRoomForNamed(prepared.statement, statements.bytes());
+    }
+
     /** Scans a text that is wholly at hand. */
     public Verdict scan(Dialect dialect, DirectBuffer text, int offset, int length) {
         dialect.begin(scanner);
@@ -42,17 +63,28 @@ public final class Workspace {
         int textBytes = RequestLayout.textBytes(parse, nameEnd + 1, reader);
         return new Prepared(
                 ClientStatements.name(buffer, parse.bodyOffset(), nameEnd - parse.bodyOffset()),
-                Statement.of(buffer, nameEnd + 1, textBytes, parse.end() - nameEnd - 1),
+                Statement.of(store, buffer, nameEnd + 1, textBytes, parse.end() - nameEnd - 1),
                 scan(dialect, buffer, nameEnd + 1, textBytes),
                 dialect.reach());
     }
 
-    /** Reads a whole Parse of the unnamed statement. Whoever drops the result recycles it. */
+    /**
+     * Reads a whole Parse of the unnamed statement. A large text is kept only if there is room. Whoever drops the result
+     * recycles it.
+     */
     public Unnamed readUnnamed(Dialect dialect, Frame parse) {
         int text = parse.bodyOffset() + 1;
         int textBytes = RequestLayout.textBytes(parse, text, reader);
         Unnamed statement = takeUnnamed();
-        statement.keep(parse);
+        int length = parse.end() - text;
+        if (length <= MAX_SPARE_UNNAMED_BYTES) {
+            statement.keep(parse);
+        } else {
+            Statement large = Statement.of(store, parse.buffer(), text, textBytes, length);
+            if (store.hasRoomForUnnamed(large)) {
+                statement.keep(large);
+            }
+        }
         statement.judge(scan(dialect, parse.buffer(), text, textBytes));
         statement.judgedUnder = dialect.reach();
         return statement;

@@ -13,7 +13,7 @@ final class Blocks {
     private static final int LARGEST_RECYCLED_SHIFT = 18;
 
     /** Every connection may hold this much, whatever the others do. */
-    private static final int UNCOUNTED_BYTES = 4096;
+    static final int UNCOUNTED_BYTES = 4096;
 
     private static final int SPARE_BYTES_PER_SIZE = 1 << 20;
 
@@ -27,15 +27,18 @@ final class Blocks {
         }
     }
 
-    /** Returns null if the budget is spent. */
+    boolean isBudgetSpent() {
+        return budget.isSpent();
+    }
+
+    /** Returns null if there is no memory for this claim. */
     @Nullable
-    UnsafeBuffer take(int bytes, boolean mustHave) {
-        int capacity = Math.max(1 << SMALLEST_SHIFT, BitUtil.findNextPositivePowerOfTwo(bytes));
-        if (capacity > UNCOUNTED_BYTES && !budget.take(capacity, mustHave)) {
+    UnsafeBuffer take(int bytes, BufferBudget.Claim claim) {
+        int capacity = capacityFor(bytes);
+        if (capacity > UNCOUNTED_BYTES && !budget.take(capacity, claim)) {
             return null;
         }
-        UnsafeBuffer block =
-                capacity <= 1 << LARGEST_RECYCLED_SHIFT ? spareOf(capacity).pollLast() : null;
+        UnsafeBuffer block = isRecycled(capacity) ? spareOf(capacity).pollLast() : null;
         return block == null ? new UnsafeBuffer(new byte[capacity]) : block;
     }
 
@@ -44,9 +47,19 @@ final class Blocks {
         if (capacity > UNCOUNTED_BYTES) {
             budget.give(capacity);
         }
-        if (capacity <= 1 << LARGEST_RECYCLED_SHIFT && spareOf(capacity).size() < SPARE_BYTES_PER_SIZE / capacity) {
+        if (isRecycled(capacity) && spareOf(capacity).size() < SPARE_BYTES_PER_SIZE / capacity) {
             spareOf(capacity).addLast(block);
         }
+    }
+
+    /** A power of two, which can be recycled. When memory is short, a size that wastes at most an eighth. */
+    private int capacityFor(int bytes) {
+        int rounded = Math.max(1 << SMALLEST_SHIFT, BitUtil.findNextPositivePowerOfTwo(bytes));
+        return rounded <= UNCOUNTED_BYTES || budget.isAmple() ? rounded : BitUtil.align(bytes, rounded / 16);
+    }
+
+    private static boolean isRecycled(int capacity) {
+        return capacity <= 1 << LARGEST_RECYCLED_SHIFT && BitUtil.isPowerOfTwo(capacity);
     }
 
     private ArrayDeque<UnsafeBuffer> spareOf(int capacity) {

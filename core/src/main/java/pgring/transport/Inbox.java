@@ -16,8 +16,8 @@ final class Inbox {
     }
 
     /** Returns false if the process has no memory left for it. */
-    boolean append(Blocks blocks, DirectBuffer source, int offset, int length, boolean mustHave) {
-        if (block.capacity() - end < length && !makeRoom(blocks, 0, length, mustHave)) {
+    boolean append(Blocks blocks, DirectBuffer source, int offset, int length, BufferBudget.Claim claim) {
+        if (block.capacity() - end < length && !makeRoom(blocks, 0, length, claim)) {
             return false;
         }
         block.putBytes(end, source, offset, length);
@@ -26,7 +26,7 @@ final class Inbox {
     }
 
     void prepend(Blocks blocks, DirectBuffer source, int length) {
-        makeRoom(blocks, length, 0, true);
+        makeRoom(blocks, length, 0, BufferBudget.Claim.EXEMPT);
         start = 0;
         block.putBytes(0, source, 0, length);
     }
@@ -41,9 +41,9 @@ final class Inbox {
         end = 0;
     }
 
-    private boolean makeRoom(Blocks blocks, int before, int after, boolean mustHave) {
+    private boolean makeRoom(Blocks blocks, int before, int after, BufferBudget.Claim claim) {
         int size = size();
-        UnsafeBuffer larger = blocks.take(before + size + after, mustHave);
+        UnsafeBuffer larger = blocks.take(before + size + after, claim);
         if (larger == null) {
             return false;
         }

@@ -366,9 +366,24 @@ public final class Link implements SocketHandler, ByteSink {
     }
 
     private void keep(DirectBuffer buffer, int offset, int length) {
-        if (!inbox().append(transport.blocks, buffer, offset, length, exempt || state == State.MOVING)) {
+        if (!inbox().append(transport.blocks, buffer, offset, length, claim())) {
             owner.onBadInput(NO_MEMORY);
         }
+    }
+
+    private BufferBudget.Claim claim() {
+        if (exempt || state == State.MOVING) {
+            return BufferBudget.Claim.EXEMPT;
+        }
+        return owner.isQueued() ? BufferBudget.Claim.QUEUED : BufferBudget.Claim.ACTIVE;
+    }
+
+    /** Only a queued owner is held back for the budget: any other may need more input before it can free what it has. */
+    private boolean holdsEnough(Inbox waiting) {
+        if (waiting.size() >= HOLD_BYTES) {
+            return waiting.size() >= owner.bytesNeeded(waiting.block, waiting.start, waiting.size());
+        }
+        return waiting.size() >= Blocks.UNCOUNTED_BYTES && owner.isQueued() && transport.blocks.isBudgetSpent();
     }
 
     private Inbox inbox() {
@@ -393,9 +408,7 @@ public final class Link implements SocketHandler, ByteSink {
             }
             return;
         }
-        boolean full = inbox != null
-                && inbox.size() >= HOLD_BYTES
-                && inbox.size() >= owner.bytesNeeded(inbox.block, inbox.start, inbox.size());
+        boolean full = inbox != null && holdsEnough(inbox);
         if (paused != (full || blocked)) {
             paused = !paused;
             if (paused) {

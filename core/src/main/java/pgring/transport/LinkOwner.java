@@ -18,6 +18,11 @@ public interface LinkOwner {
         return 0;
     }
 
+    /** Whether it needs no further input until its turn comes, when it resumes the link. */
+    default boolean isQueued() {
+        return false;
+    }
+
     /** The input cannot be used. The owner must close the link. */
     void onBadInput(PgError error);
 

@@ -14,7 +14,6 @@ import static pgring.testkit.wire.Frontend.query;
 import static pgring.testkit.wire.Frontend.run;
 import static pgring.testkit.wire.Frontend.sync;
 
-import java.io.UncheckedIOException;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
@@ -110,30 +109,52 @@ class MemoryTest {
     }
 
     @OnEachEngine
-    void waitersWithLargeQueriesCannotStarveThePool(Rig rig) {
+    void waitersWithLargeQueriesAreAllServedThoughTheBudgetIsSpent(Rig rig) {
         Site site = rig.ownSite(SMALL_HEAP.with("max_buffered_bytes", 2 * MEGABYTE), "pool_size=1");
         WireClient holder = site.holder();
         List<WireClient> waiters = site.connect(100);
-        byte[] large = concat(extended("select length($1)", "x".repeat(500_000)), sync());
-        Supplier<List<String>> outcomes = background(() -> inParallel(waiters.size(), i -> {
-            try {
-                return waiters.get(i).send(large).until('C').value();
-            } catch (UncheckedIOException dropped) {
-                assertThat(dropped).hasMessageNotContaining("timed out");
-                return "dropped";
-            }
-        }));
-        eventually(() -> assertThat(site.pools("cl_waiting")).isPositive());
-        holder.value("select pg_sleep(0.5); commit");
-        assertThat(outcomes.get()).contains("500000").isSubsetOf("500000", "dropped");
-        if (outcomes.get().contains("dropped")) {
-            site.pgring().awaitLog("max_buffered_bytes");
-        }
-        assertThat(holder.value("select 1")).isEqualTo("1");
+        byte[] large = concat(extended("select length($1)", "x".repeat(200_000)), sync());
+        Supplier<List<String>> outcomes = background(() -> inParallel(
+                waiters.size(), i -> waiters.get(i).send(large).until('C').value()));
+        eventually(() -> assertThat(site.pools("cl_waiting")).isEqualTo(waiters.size()));
+        holder.value("commit; select 1");
+        assertThat(outcomes.get()).containsOnly("200000");
     }
 
     @OnEachEngine
-    void statementLargerThanTheHeapAllowsEndsOnlyItsClient(Rig rig) {
+    void floodOfStatementsIsRefusedWhileOthersGoOn(Rig rig) {
+        Site site = rig.ownSite(SMALL_HEAP.with("max_buffered_bytes", 2 * MEGABYTE), "pool_size=1");
+        String comment = " -- " + "x".repeat(400_000);
+        WireClient bystander = site.connect();
+        try (WireClient flood = site.login().connect()) {
+            for (int i = 0; i < 3; i++) {
+                flood.batch(parse("s" + i, "select " + i + comment)).orThrow();
+            }
+            assertThat(flood.batch(parse("s3", "select 3" + comment))
+                            .error()
+                            .orElseThrow()
+                            .text())
+                    .contains("max_buffered_bytes");
+            assertThat(flood.batch(run("s2")).value()).isEqualTo("2");
+            assertThat(bystander
+                            .batch(parse("small", "select 4"), parse("equal", "select 1" + comment), run("equal"))
+                            .value())
+                    .isEqualTo("1");
+
+            // An unnamed statement that cannot be kept runs once, and no other ever takes its place.
+            bystander.batch(parse("", "select 5")).orThrow();
+            bystander.batch(parse("", "select 6" + comment)).orThrow();
+            assertThat(bystander.batch(run("")).value()).isEqualTo("6");
+            flood.batch(parse("", "select 7"), run("")).orThrow();
+            assertThat(bystander.batch(run("")).error().orElseThrow().text()).contains("does not exist");
+        }
+        eventually(() -> assertThat(
+                        bystander.batch(parse("s3", "select 3" + comment)).error())
+                .isEmpty());
+    }
+
+    @OnEachEngine
+    void statementLargerThanTheHeapAllowsIsRefused(Rig rig) {
         Site site = rig.ownSite(SMALL_HEAP, "pool_size=1");
         WireClient client = site.connect();
         byte[] huge = parse("s", "select 1 -- " + "x".repeat(60 * MEGABYTE));
