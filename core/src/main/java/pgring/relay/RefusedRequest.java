@@ -16,6 +16,7 @@ import pgring.wire.ClientMessage;
 import pgring.wire.Dialect;
 import pgring.wire.Frame;
 import pgring.wire.FrameConsumer;
+import pgring.wire.MessageReader;
 import pgring.wire.Offer;
 import pgring.wire.PgError;
 import pgring.wire.ProtocolViolation;
@@ -65,6 +66,9 @@ public final class RefusedRequest implements FrameConsumer {
     private @Nullable StreamedText streamed;
 
     private boolean streamsQuery;
+
+    /** The statement that the refused request has last tried to prepare. Its text has been judged already. */
+    private @Nullable String lastParsed;
 
     private RefusedRequest(PgError error, ClientState client, ByteSink toClient, Workspace workspace, Phase phase) {
         this.client = client;
@@ -135,13 +139,16 @@ public final class RefusedRequest implements FrameConsumer {
         byte type = frame.type();
         if (type == ClientMessage.BIND) {
             Verdict bound = boundBy(frame);
-            if (bound == null && !client.rules().renamesStatements()) {
+            if (bound == null && !client.rules().renamesStatements() && !bindsLastParsed(frame)) {
                 throw endOfConnection("its statement is not known");
             }
             onRefused(requireNonNullElse(bound, Verdict.NONE), false);
         } else if (type == ClientMessage.QUERY || type == ClientMessage.PARSE) {
             boolean query = type == ClientMessage.QUERY;
             int text = query ? frame.bodyOffset() : RequestLayout.nameEnd(frame, frame.bodyOffset()) + 1;
+            if (!query) {
+                lastParsed = frame.body(workspace.reader).rawString();
+            }
             if (text <= frame.bodyOffset() + 1) {
                 // Or a later Bind would run the statement before this one.
                 dropUnnamed();
@@ -158,6 +165,12 @@ public final class RefusedRequest implements FrameConsumer {
         } else {
             onRefused(Verdict.NONE, type == ClientMessage.FUNCTION_CALL);
         }
+    }
+
+    private boolean bindsLastParsed(Frame bind) {
+        MessageReader body = bind.body(workspace.reader);
+        body.rawString();
+        return body.rawString().equals(lastParsed);
     }
 
     /** A frame of the refused request would have run this SQL. A Query and a FunctionCall are requests by themselves. */
