@@ -264,7 +264,7 @@ public final class Conductor {
             return false;
         }
         Account full = ledger.fullAccount();
-        if (full != null || !mayLogIn(ledger)) {
+        if (full != null || !mayLogIn(ledger) || (neediest < 0 && pool.vacancy().isWanted(nowNs))) {
             if (neediest < 0) {
                 unsatisfied.add(ledger);
             } else if (full != null) {
@@ -333,7 +333,10 @@ public final class Conductor {
     }
 
     private void forgetUnused() {
-        long timeoutNs = catalog.config().get(Keys.AUTODB_IDLE_TIMEOUT);
+        long ofDatabaseNs = catalog.config().get(Keys.AUTODB_IDLE_TIMEOUT);
+        long ofPoolNs = catalog.config().get(Keys.POOL_IDLE_TIMEOUT);
+        boolean byPoolTimeout = ofPoolNs > 0 && (ofDatabaseNs == 0 || ofPoolNs <= ofDatabaseNs);
+        long timeoutNs = byPoolTimeout ? ofPoolNs : ofDatabaseNs;
         for (Ledger ledger = unused.first(); ledger != null; ledger = unused.first()) {
             if (!catalog.isProvisional(ledger.pool) && (timeoutNs == 0 || nowNs - ledger.unusedSinceNs < timeoutNs)) {
                 return;
@@ -341,6 +344,10 @@ public final class Conductor {
             ledger.unusedNode.unlink();
             Pool pool = ledger.pool;
             if (catalog.tryForget(pool)) {
+                if (byPoolTimeout) {
+                    Log.info("cleaning up idle pool for user " + pool.key().user() + " on db "
+                            + pool.key().database() + " because: pool idle timeout");
+                }
                 ledgers.remove(pool);
                 leave(databases, pool.key().database(), ledger.database, ledger);
                 leave(users, pool.key().user(), ledger.user, ledger);

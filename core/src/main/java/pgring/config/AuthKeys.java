@@ -7,6 +7,7 @@ import static pgring.config.ValueTypes.AUTH_DATABASE;
 import static pgring.config.ValueTypes.AUTH_TYPE_KEYWORD;
 import static pgring.config.ValueTypes.BOOLEAN;
 import static pgring.config.ValueTypes.DURATION;
+import static pgring.config.ValueTypes.MESSAGE;
 import static pgring.config.ValueTypes.NAME;
 import static pgring.config.ValueTypes.PATH;
 import static pgring.config.ValueTypes.PERIOD;
@@ -113,4 +114,9 @@ interface AuthKeys {
             PER_USER);
     Key<Long> PASSWORD_COMMAND_TIMEOUT = AUTHENTICATION.add(
             "password_command_timeout", PERIOD, "10", "How long `password_command` may run before it is killed.", OWN);
+    Key<String> LOGIN_NOTIFY_MESSAGE = AUTHENTICATION.add(
+            "login_notify_message",
+            MESSAGE,
+            "",
+            "Sent as a NOTICE to each client that has logged in. Empty sends none.");
 }

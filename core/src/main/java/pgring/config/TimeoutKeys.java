@@ -86,4 +86,9 @@ interface TimeoutKeys {
             DURATION,
             "3600",
             "Forgets a database made from `*`, with its statistics, after it has been unused this long. 0 is off.");
+    Key<Long> POOL_IDLE_TIMEOUT = TIMEOUTS.add(
+            "pool_idle_timeout",
+            DURATION,
+            "0",
+            "Forgets a pool, with its statistics, that has had neither clients nor servers for this long. 0 leaves that to `autodb_idle_timeout`.");
 }

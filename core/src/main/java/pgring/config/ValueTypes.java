@@ -25,6 +25,7 @@ final class ValueTypes {
     static final ValueType<String> NAME = new ValueType<>("text", Form.NAME, Function.identity(), null);
     static final ValueType<String> PATH = new ValueType<>("path", Form.NAME, ValueTypes::path, null);
     static final ValueType<String> SQL = new ValueType<>("SQL", Form.SQL, Function.identity(), null);
+    static final ValueType<String> MESSAGE = new ValueType<>("text", Form.SQL, Function.identity(), null);
     static final ValueType<String> SECRET = new ValueType<>("secret", Form.SECRET, Function.identity(), null);
     static final ValueType<List<String>> LIST = new ValueType<>("list", Form.LIST, Text::items, null);
     static final ValueType<List<String>> LOWER_CASE_LIST =

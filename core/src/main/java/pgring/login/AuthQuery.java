@@ -21,7 +21,10 @@ import pgring.wire.Parameters;
 import pgring.wire.PgError;
 import pgring.wire.SqlState;
 
-/** One run of auth_query for one user. Logins that come while it runs, or shortly after, share its answer. */
+/**
+ * One run of auth_query for one user. Logins that come while it runs, or shortly after, share its answer, unless a role
+ * has been changed through pgring since.
+ */
 final class AuthQuery implements Watched {
     /**
      * What the query found.
@@ -38,12 +41,14 @@ final class AuthQuery implements Watched {
     private final Logins logins;
     private final Config config;
     private final String key;
+    private final long askedNs;
     private long answeredNs;
 
     private AuthQuery(Logins logins, Config config, String key) {
         this.logins = logins;
         this.config = config;
         this.key = key;
+        askedNs = logins.context.commons.clock.nowNs();
     }
 
     /** Hands the answer over on the caller's shard. */
@@ -52,8 +57,9 @@ final class AuthQuery implements Watched {
         ShardContext context = logins.context;
         AuthQuery fresh =
                 new AuthQuery(logins, context.config(), String.join("\0", database.name(), authUser, sql, user));
-        AuthQuery shared =
-                logins.ledger.authQueries.merge(fresh.key, fresh, (old, _) -> old.config == fresh.config ? old : fresh);
+        long changedNs = context.commons.catalog.loginChangeNs();
+        AuthQuery shared = logins.ledger.authQueries.merge(
+                fresh.key, fresh, (old, _) -> old.config == fresh.config && old.askedNs >= changedNs ? old : fresh);
         var _ = shared.answer.thenAccept(found -> context.complete(() -> then.accept(found)));
         if (shared == fresh) {
             fresh.run(database, authUser, sql, user);
@@ -86,13 +92,13 @@ final class AuthQuery implements Watched {
             onAnswer(new Answer(null, TOO_MANY));
             return;
         }
-        OwnQuery query = new OwnQuery().prepare(sql).execute(Parameters.raw(user));
+        OwnQuery query = new OwnQuery().prepare(sql).executeWithText(Parameters.raw(user));
         PooledQuery.run(
                 logins.context,
                 database,
                 authUser,
                 query,
-                failure -> onAnswer(failure == null ? read(query.rows(), user) : new Answer(null, failure)));
+                failure -> onAnswer(failure == null ? read(query.rows(), user) : answerTo(failure)));
     }
 
     private void onAnswer(Answer found) {
@@ -106,6 +112,15 @@ final class AuthQuery implements Watched {
         answer.complete(found);
     }
 
+    /** A name that is no value of the parameter's type, such as uuid, is a user who does not exist. */
+    private static Answer answerTo(PgError failure) {
+        if (failure.sqlState().equals(SqlState.INVALID_TEXT_REPRESENTATION)) {
+            Log.warn("auth_query cannot take a user's name, who is treated as unknown: " + failure.message());
+            return new Answer(null, null);
+        }
+        return new Answer(null, failure);
+    }
+
     private static Answer read(List<List<@Nullable String>> rows, String user) {
         if (rows.size() > 1 || (!rows.isEmpty() && rows.getFirst().size() != 2)) {
             return new Answer(
@@ -117,7 +132,7 @@ final class AuthQuery implements Watched {
             return new Answer(null, null);
         }
         // One role's password must not open another's pool, as it would under a query that folds case.
-        if (!Parameters.readable(name).equals(user)) {
+        if (!name.equals(Parameters.raw(user))) {
             Log.warn("auth_query answered for user \"" + Parameters.readable(name) + "\" when asked for \"" + user
                     + "\", who is treated as unknown");
             return new Answer(null, null);

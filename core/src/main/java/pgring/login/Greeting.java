@@ -24,6 +24,7 @@ import pgring.wire.ProtocolViolation;
 /** Reads what a connection sends before any password: a PROXY header, requests for encryption, and its purpose. */
 final class Greeting implements LinkOwner {
     private static final byte TLS_HANDSHAKE = 0x16;
+    private static final byte TERMINATE = 'X';
 
     /** PgBouncer applies these whatever ignore_startup_parameters says, so applications count on them. */
     private static final List<String> NEVER_IGNORED =
@@ -125,6 +126,12 @@ final class Greeting implements LinkOwner {
     }
 
     private int onPacket(DirectBuffer buffer, int offset, int length) {
+        // No packet is long enough to start with this byte. Drivers send it when told to close while they connect.
+        if (buffer.getByte(offset) == TERMINATE) {
+            expecting = Expecting.NOTHING;
+            caller.closeQuietly();
+            return length;
+        }
         if (length < Integer.BYTES || length < StartupPacket.length(buffer, offset)) {
             return 0;
         }

@@ -28,6 +28,9 @@ public final class OwnQuery implements ReplyOwner {
     /** A name, so that the client's unnamed statement stays as it is. */
     private static final byte[] NAME = Requests.reserved("own");
 
+    private static final int TEXT = 0;
+    private static final int BINARY = 1;
+
     private final List<Consumer<Requests>> steps = new ArrayList<>();
     private final MessageReader reader = new MessageReader();
     private final List<List<@Nullable String>> rows = new ArrayList<>();
@@ -68,11 +71,20 @@ public final class OwnQuery implements ReplyOwner {
 
     /** Runs the statement with parameters and results in binary, which for bytea and text is the bytes themselves. */
     public OwnQuery execute(@Nullable String... rawParameters) {
-        MessageWriter arguments = new MessageWriter().int16(1).int16(1).int16(rawParameters.length);
+        return execute(BINARY, rawParameters);
+    }
+
+    /** The same with parameters in text, which PostgreSQL reads as whatever type the statement needs. */
+    public OwnQuery executeWithText(String... rawParameters) {
+        return execute(TEXT, rawParameters);
+    }
+
+    private OwnQuery execute(int format, @Nullable String[] rawParameters) {
+        MessageWriter arguments = new MessageWriter().int16(1).int16(format).int16(rawParameters.length);
         for (String parameter : rawParameters) {
             arguments.value(parameter == null ? null : parameter.getBytes(ISO_8859_1));
         }
-        byte[] bytes = arguments.int16(1).int16(1).toBytes();
+        byte[] bytes = arguments.int16(1).int16(BINARY).toBytes();
         steps.add(requests -> {
             requests.bind(Requests.UNNAMED, NAME, bytes);
             requests.execute(Requests.UNNAMED);

@@ -6,6 +6,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 import pgring.config.Config;
@@ -13,6 +14,7 @@ import pgring.config.DatabaseConfig;
 import pgring.config.Endpoint;
 import pgring.control.Scope;
 import pgring.log.Log;
+import pgring.wire.RawText;
 
 /** The process's pools, and the configuration and pauses that they follow. Any thread may use it. */
 public final class Catalog {
@@ -21,6 +23,7 @@ public final class Catalog {
     private final AtomicReference<Set<Scope>> pauses = new AtomicReference<>(Set.of());
     private final AtomicInteger nextHome = new AtomicInteger();
     private final Primaries primaries = new Primaries();
+    private final AtomicLong loginChangeNs = new AtomicLong(Long.MIN_VALUE + 1);
     private final Mailboxes post;
     private volatile Config config;
 
@@ -100,6 +103,27 @@ public final class Catalog {
             keepTopologyOf(anyPoolOf(database));
         }
         return true;
+    }
+
+    /** When a statement that may have changed roles, privileges or defaults last ended on any server. */
+    public long loginChangeNs() {
+        return loginChangeNs.get();
+    }
+
+    /** A client of that pool has run such a statement, and has yet to hear of its end. */
+    public void onLoginChange(Pool sender, long nowNs) {
+        sender.vacancy().onOwnStatementEnded();
+        loginChangeNs.accumulateAndGet(nowNs, Math::max);
+    }
+
+    /** A client of that pool is about to run a statement that needs the database to itself. See {@link Vacancy}. */
+    public void vacate(String rawDbname, Pool sender, long nowNs) {
+        String dbname = RawText.name(rawDbname);
+        for (Pool pool : pools.values()) {
+            if (pool.spec().database().dbname().equals(dbname)) {
+                pool.vacancy().order(nowNs, pool == sender);
+            }
+        }
     }
 
     public Set<Scope> pauses() {

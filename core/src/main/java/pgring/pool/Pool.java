@@ -63,6 +63,8 @@ public final class Pool {
     private final int home;
     private final AtomicReferenceArray<@Nullable Share> shares;
     private final Welcomes welcomes = new Welcomes();
+    private final LoginState logins = new LoginState(this::onLoginsChanged);
+    private final Vacancy vacancy = new Vacancy(references);
     private final AtomicReference<PoolSpec> spec;
     private final AtomicReference<Replicas> replicas = new AtomicReference<>(new Replicas(null, List.of()));
     private final AtomicBoolean reviewPosted = new AtomicBoolean();
@@ -293,6 +295,21 @@ public final class Pool {
 
     public Welcomes welcomes() {
         return welcomes;
+    }
+
+    public LoginState logins() {
+        return logins;
+    }
+
+    public Vacancy vacancy() {
+        return vacancy;
+    }
+
+    private void onLoginsChanged() {
+        welcomes.outdate();
+        replicas.get()
+                .pools()
+                .forEach(pool -> pool.logins.supersede(pool.logins.known().generation()));
     }
 
     /** Which of the database's hosts to try first. */

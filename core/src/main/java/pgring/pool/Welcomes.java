@@ -10,24 +10,17 @@ public final class Welcomes {
     private static final int SLOTS = 64;
     private static final String APPLICATION_NAME = "application_name";
 
-    /** A standby can be promoted without a word to its idle connections. */
-    private static final long STANDBY_TRUSTED_NS = 1_000_000_000L;
-
-    private record Entry(Parameters startup, Parameters reported, long learnedNs) {}
+    private record Entry(Parameters startup, Parameters reported) {}
 
     private final AtomicReferenceArray<@Nullable Entry> entries = new AtomicReferenceArray<>(SLOTS);
     private volatile @Nullable Entry plain;
+    private volatile boolean outdated;
 
     /** What to tell a client with these startup parameters, or null if only a server can say. */
-    public @Nullable Parameters find(Parameters startup, long nowNs) {
+    public @Nullable Parameters find(Parameters startup) {
         Parameters key = keyOf(startup);
         Entry entry = key.size() == 0 ? plain : entries.get(slotOf(key));
-        if (entry == null || !entry.startup.equals(key)) {
-            return null;
-        }
-        boolean doubtful =
-                "on".equals(entry.reported.get("in_hot_standby")) && nowNs - entry.learnedNs > STANDBY_TRUSTED_NS;
-        return doubtful ? null : named(entry.reported, startup);
+        return outdated || entry == null || !entry.startup.equals(key) ? null : named(entry.reported, startup);
     }
 
     /** The best that can be said without a server, or null if none has ever logged in. The first query corrects it. */
@@ -52,24 +45,30 @@ public final class Welcomes {
         return guessed;
     }
 
-    /** A server has logged in. If it differs from the last, so may everything that was learned. */
-    public void onServerLogin(Parameters reported, long nowNs) {
+    /** A server with no client's settings has reported this. If it differs from the last, so may everything that was learned. */
+    public void onPlainSession(Parameters reported) {
         Entry before = plain;
-        plain = new Entry(Parameters.NONE, reported, nowNs);
-        if (before != null && !before.reported.equals(reported)) {
+        plain = new Entry(Parameters.NONE, reported);
+        if (before != null && (outdated || !before.reported.equals(reported))) {
             for (int i = 0; i < SLOTS; i++) {
                 entries.set(i, null);
             }
         }
+        outdated = false;
     }
 
-    public void learn(Parameters startup, Parameters reported, long nowNs) {
+    /** The role or its defaults have changed, so what was learned is only a guess until a new server has logged in. */
+    void outdate() {
+        outdated = true;
+    }
+
+    public void learn(Parameters startup, Parameters reported) {
         Parameters key = keyOf(startup);
         Entry base = plain;
         String defaultName = base == null ? null : base.reported.get(APPLICATION_NAME);
         boolean nameInKey = key.get(APPLICATION_NAME) != null;
         Entry entry = new Entry(
-                key, nameInKey || defaultName == null ? reported : reported.with(APPLICATION_NAME, defaultName), nowNs);
+                key, nameInKey || defaultName == null ? reported : reported.with(APPLICATION_NAME, defaultName));
         if (key.size() == 0) {
             plain = entry;
         } else {

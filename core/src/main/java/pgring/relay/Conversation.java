@@ -7,6 +7,7 @@ import org.agrona.DirectBuffer;
 import org.jspecify.annotations.Nullable;
 import pgring.metrics.PinReason;
 import pgring.metrics.PoolCounters;
+import pgring.pipeline.OwnQuery;
 import pgring.pipeline.Pipeline;
 import pgring.pipeline.Reply;
 import pgring.pipeline.ReplyOwner;
@@ -69,6 +70,9 @@ public final class Conversation implements ReplyOwner {
         default void onReady(boolean transactionEnded) {}
 
         default void onError(PgError error) {}
+
+        /** A request is being passed on that fails while others are connected to this database. */
+        default void onExclusiveDatabase(String rawName) {}
     }
 
     private enum Phase {
@@ -128,7 +132,17 @@ public final class Conversation implements ReplyOwner {
         sqlNames = new SqlStatementNames(pipeline, requests, server.cache, named, effects::noteExecuted);
         settlement = new Settlement(server, effects, unlistens, sqlNames);
         tags = new CommandTags(effects, unlistens, sqlNames);
-        relay = new RequestRelay(server, requests, named, unnamed, sqlNames, effects, unlistens, settlement, standby);
+        relay = new RequestRelay(
+                server,
+                requests,
+                named,
+                unnamed,
+                sqlNames,
+                effects,
+                unlistens,
+                settlement,
+                standby,
+                name -> observer.onExclusiveDatabase(name));
     }
 
     /** Begins to give the server this client's session. */
@@ -142,6 +156,18 @@ public final class Conversation implements ReplyOwner {
             enter(Phase.RESTORING);
             server.restore(borrower, onRestored);
         }
+    }
+
+    /** The same for a login, which is told the server's parameters. An idle server reports a reload only once it is asked. */
+    public void beginLogin(ClientState borrower) {
+        if (server.isPoolersConsole()) {
+            begin(borrower);
+            return;
+        }
+        client = borrower;
+        failure = null;
+        enter(Phase.RESTORING);
+        server.run(new OwnQuery(), _ -> server.restore(borrower, onRestored));
     }
 
     /** From now on the client's frames may be offered, and its answers go to the sink. */
@@ -320,6 +346,11 @@ public final class Conversation implements ReplyOwner {
     /** Whether the transaction may have written, or done anything else but read. */
     public boolean mayHaveWritten() {
         return effects.has(Effect.NOT_PLAIN_READ | Effect.HINT_PRIMARY);
+    }
+
+    /** Whether the transaction may have changed a role, a database, a privilege or a default. */
+    public boolean mayHaveChangedLogins() {
+        return effects.has(Effect.LOGINS);
     }
 
     /** Whether the transaction that is ending may have changed the session, its channels included. */

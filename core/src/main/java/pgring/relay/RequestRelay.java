@@ -2,6 +2,7 @@ package pgring.relay;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.function.Consumer;
 import org.agrona.DirectBuffer;
 import org.jspecify.annotations.Nullable;
 import pgring.metrics.PinReason;
@@ -52,6 +53,7 @@ final class RequestRelay implements FrameConsumer {
     private final TransactionEffects effects;
     private final Unlistens unlistens;
     private final Settlement settlement;
+    private final Consumer<String> onExclusiveDatabase;
     private final Sequences sequences;
     private final StandbyRules standby;
     private final Portals portals = new Portals();
@@ -74,7 +76,9 @@ final class RequestRelay implements FrameConsumer {
             TransactionEffects effects,
             Unlistens unlistens,
             Settlement settlement,
-            StandbyRules standby) {
+            StandbyRules standby,
+            Consumer<String> onExclusiveDatabase) {
+        this.onExclusiveDatabase = onExclusiveDatabase;
         this.standby = standby;
         this.server = server;
         this.requests = requests;
@@ -248,6 +252,9 @@ final class RequestRelay implements FrameConsumer {
         effects.note(verdict);
         named.onRun(verdict);
         unlistens.onRun(verdict, client());
+        if (verdict.has(Effect.LOGINS)) {
+            verdict.exclusiveDatabases().forEach(onExclusiveDatabase);
+        }
     }
 
     private Offer parse(Frame frame) {

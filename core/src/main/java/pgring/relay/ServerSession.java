@@ -191,7 +191,7 @@ public final class ServerSession {
     }
 
     /** A console runs no SQL, and has no settings to apply. */
-    private boolean isPoolersConsole() {
+    public boolean isPoolersConsole() {
         String version = reported.get("server_version");
         return version != null && version.endsWith("/bouncer");
     }

@@ -125,6 +125,9 @@ public final class Monitor implements Watched {
 
     /** It lasts as long as an idle server, so that clients who come and go find the replicas and the timeline known. */
     private boolean isUnused() {
+        if (pool.vacancy().isWanted(context.nowNs())) {
+            return true;
+        }
         boolean connected = hosts.stream().anyMatch(probe -> probe.hasBegun() && !probe.isDown());
         return context.hasPassed(usedNs, connected ? context.config().get(Keys.SERVER_IDLE_TIMEOUT) : USELESS_NS);
     }

@@ -20,4 +20,5 @@ record Backend(
         Endpoint endpoint,
         SocketAddress address,
         @Nullable CancelKey key,
-        Parameters reported) {}
+        Parameters reported,
+        ServerProfile profile) {}

@@ -29,7 +29,7 @@ import pgring.wire.SqlState;
 final class Handshake implements LinkOwner, FrameConsumer {
     /** Exactly one of these is called, unless the caller has closed the link. */
     interface Outcome {
-        void onLoggedIn(@Nullable CancelKey key, Parameters reported);
+        void onLoggedIn(@Nullable CancelKey key, Parameters reported, boolean byPassword);
 
         /** The link is closed. An error that is not FATAL came from the connection rather than from the server. */
         void onRefused(PgError error);
@@ -45,6 +45,7 @@ final class Handshake implements LinkOwner, FrameConsumer {
     private final Map<String, String> reported = new HashMap<>();
     private @Nullable CancelKey key;
     private boolean authenticated;
+    private boolean challenged;
     private boolean suspended;
 
     Handshake(ShardContext context, Link link, String user, Credentials credentials, Outcome outcome) {
@@ -113,7 +114,7 @@ final class Handshake implements LinkOwner, FrameConsumer {
             key = CancelKey.read(body);
         } else if (authenticated && type == ServerMessage.READY_FOR_QUERY) {
             suspended = true;
-            outcome.onLoggedIn(key, Parameters.of(reported));
+            outcome.onLoggedIn(key, Parameters.of(reported), challenged);
         } else {
             throw new ProtocolViolation("unexpected message of type " + (type & 0xFF) + " during the server's login");
         }
@@ -121,7 +122,10 @@ final class Handshake implements LinkOwner, FrameConsumer {
 
     private void act(AuthStep step) {
         switch (step) {
-            case AuthStep.Send send -> link.send(send.frames());
+            case AuthStep.Send send -> {
+                challenged = true;
+                link.send(send.frames());
+            }
             case AuthStep.Accepted _ -> authenticated = true;
             case AuthStep.Refused refused -> refuse(refused.error());
             case AuthStep.Later _ -> throw new IllegalStateException("a login to a server asks nobody else");

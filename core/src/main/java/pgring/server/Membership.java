@@ -39,7 +39,9 @@ final class Membership {
         ShardContext context = server.context();
         live = true;
         pool.onServerLive();
-        pool.welcomes().onServerLogin(server.session().reported(), context.nowNs());
+        if (!server.profile().isSuperseded()) {
+            pool.welcomes().onPlainSession(server.session().reported());
+        }
         destination = context.index;
         settle();
     }
@@ -55,7 +57,7 @@ final class Membership {
 
     /** The server is on the shard that expects it. */
     void settle() {
-        String reason = pool.isPaused() ? "pause mode" : retirement.outdated();
+        String reason = pool.isPaused() ? "pause mode" : orSuperseded(retirement.outdated());
         if (reason != null) {
             server.retire(reason);
             return;
@@ -89,7 +91,9 @@ final class Membership {
     void reviewIdle(long heardNs) {
         ShardContext context = server.context();
         Config config = context.config();
-        String reason = retirement.due(context.nowNs(), false);
+        String reason = pool.vacancy().isWanted(context.nowNs())
+                ? "a client needs the database to itself"
+                : orSuperseded(retirement.due(context.nowNs(), false));
         int minimum = pool.isInUse() || pool.spec().database().forcedUser() != null
                 ? pool.spec().settings().minPoolSize()
                 : 0;
@@ -124,9 +128,14 @@ final class Membership {
     void release(boolean justUsed) {
         String reason = server.session().settings().areBeyondRepair()
                 ? "a client loaded a library"
-                : retirement.due(server.context().nowNs(), justUsed);
+                : orSuperseded(retirement.due(server.context().nowNs(), justUsed));
         if (reason != null) {
             server.retire(reason);
+        } else if (justUsed
+                && pool.logins().isCheckWanted()
+                && server.profile().profile().isFromCatalog()) {
+            // Now rather than at that client's turn, which would cost it its place in the queue.
+            server.profile().check(server, () -> {});
         } else if (!retireIfSurplus()) {
             ShardPool home = requireNonNull(local);
             boolean wasExpected = expectedBack;
@@ -137,6 +146,10 @@ final class Membership {
                 home.stopExpecting();
             }
         }
+    }
+
+    private @Nullable String orSuperseded(@Nullable String reason) {
+        return reason == null && server.profile().isSuperseded() ? Retirement.SUPERSEDED : reason;
     }
 
     private boolean retireIfSurplus() {

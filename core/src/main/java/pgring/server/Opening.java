@@ -70,6 +70,7 @@ final class Opening implements Dial.Outcome, Handshake.Outcome, Watched, ServerS
     private @Nullable Link link;
     private int attempts;
     private long attemptNs;
+    private @Nullable ServerProfile profile;
     private int minorVersion = StartupPacket.NEWEST_MINOR;
     private PgError failure = PgError.error(SqlState.CONNECTION_FAILURE, "no host to connect to");
 
@@ -159,7 +160,7 @@ final class Opening implements Dial.Outcome, Handshake.Outcome, Watched, ServerS
     }
 
     @Override
-    public void onLoggedIn(@Nullable CancelKey key, Parameters reported) {
+    public void onLoggedIn(@Nullable CancelKey key, Parameters reported, boolean byPassword) {
         if (mustTakeWrites
                 && ("on".equals(reported.get("in_hot_standby"))
                         || "on".equals(reported.get("default_transaction_read_only")))) {
@@ -177,11 +178,26 @@ final class Opening implements Dial.Outcome, Handshake.Outcome, Watched, ServerS
         Parameters told = pool.replica() != null && reported.get("in_hot_standby") != null
                 ? reported.with("in_hot_standby", "off")
                 : reported;
-        Backend backend =
-                new Backend(id, requireNonNull(link), spec.database(), host, requireNonNull(address), key, told);
+        requireNonNull(profile).onLoggedIn(AddressText.of(requireNonNull(address)), byPassword);
+        Backend backend = new Backend(id, requireNonNull(link), spec.database(), host, address, key, told, profile);
         ServerConnection server = new ServerConnection(servers, permit, spec.target(), backend);
+        if (permit.isDedicated()) {
+            outcome.onOpened(server);
+            return;
+        }
+        profile.read(server, lost -> {
+            if (lost == null) {
+                runConnectQuery(server);
+            } else {
+                outcome.onFailed(PgError.error(
+                        SqlState.CONNECTION_FAILURE, "cannot connect to server " + host + ": " + lost.message()));
+            }
+        });
+    }
+
+    private void runConnectQuery(ServerConnection server) {
         String connectQuery = spec.database().connectQuery();
-        if (connectQuery == null || permit.isDedicated()) {
+        if (connectQuery == null) {
             outcome.onOpened(server);
         } else {
             InternalQuery.run(server, done -> server.session().initialise(connectQuery, done), error -> {
@@ -280,6 +296,7 @@ final class Opening implements Dial.Outcome, Handshake.Outcome, Watched, ServerS
     private void tryNext() {
         attempts++;
         attemptNs = context.nowNs();
+        profile = new ServerProfile(pool, context.commons.clock.nowNs());
         link = null;
         address = addresses.poll();
         TlsContexts tls = context.commons.tls();

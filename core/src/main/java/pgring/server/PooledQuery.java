@@ -32,14 +32,33 @@ public final class PooledQuery implements Waiter {
         this.pool = pool;
         this.query = query;
         this.then = then;
-        nobody = new ClientState(
-                context.commons.nextId(), Parameters.NONE, pool.spec().rules());
+        nobody = nobody(context, pool);
     }
 
     public static void run(
             ShardContext context, DatabaseConfig database, String user, OwnQuery query, ServerSession.Outcome then) {
         Pool pool = context.commons.catalog.retain(database, user);
         context.pools.of(pool).request(new PooledQuery(context, pool, query, then).ticket);
+    }
+
+    /** Runs the query on a free server. The caller then gives that back, or after a failure retires it. */
+    static void runOn(ServerConnection server, OwnQuery query, ServerSession.Outcome then) {
+        ClientState nobody = nobody(server.context(), server.pool());
+        ServerSettings settings = server.session().settings();
+        InternalQuery.run(server, done -> server.session().restore(nobody, done), failure -> {
+            if (failure == null) {
+                settings.handTo(nobody);
+                InternalQuery.run(server, query, then);
+            } else {
+                server.retire("cannot reset the session: " + failure.message());
+                then.accept(failure);
+            }
+        });
+    }
+
+    private static ClientState nobody(ShardContext context, Pool pool) {
+        return new ClientState(
+                context.commons.nextId(), Parameters.NONE, pool.spec().rules());
     }
 
     @Override
@@ -50,22 +69,13 @@ public final class PooledQuery implements Waiter {
     @Override
     public void onAssigned(PooledServer assigned) {
         ServerConnection server = (ServerConnection) assigned;
-        ServerSettings settings = server.session().settings();
-        InternalQuery.run(server, done -> server.session().restore(nobody, done), failure -> {
-            if (failure != null) {
-                server.retire("cannot reset the session: " + failure.message());
-                end(failure);
-                return;
+        runOn(server, query, failure -> {
+            if (failure == null) {
+                server.giveBack();
+            } else {
+                server.retire("error response from auth_query");
             }
-            settings.handTo(nobody);
-            InternalQuery.run(server, query, error -> {
-                if (error == null) {
-                    server.giveBack();
-                } else {
-                    server.retire("error response from auth_query");
-                }
-                end(error);
-            });
+            end(failure);
         });
     }
 

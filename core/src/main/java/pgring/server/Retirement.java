@@ -9,6 +9,8 @@ import pgring.pool.Topology;
 
 /** Decides when a pooled server has served long enough. */
 final class Retirement {
+    static final String SUPERSEDED = "its role or defaults have changed";
+
     /** Servers that were opened together end up to this share of their lifetime apart. */
     private static final double LIFETIME_JITTER = 0.1;
 

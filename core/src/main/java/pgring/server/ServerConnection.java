@@ -364,6 +364,14 @@ public final class ServerConnection implements PooledServer, LinkOwner, Watched,
         return context;
     }
 
+    ServerProfile profile() {
+        return backend.profile();
+    }
+
+    void promiseReturn() {
+        membership.promiseReturn();
+    }
+
     void joinPool() {
         membership.join();
     }

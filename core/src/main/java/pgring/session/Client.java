@@ -121,6 +121,10 @@ public abstract sealed class Client implements LinkOwner, Described
     final void sendKeyAndReady(MessageWriter out) {
         loggedIn = true;
         requireNonNull(key).writeKeyData(out);
+        String notice = context.config().get(Keys.LOGIN_NOTIFY_MESSAGE);
+        if (!notice.isEmpty()) {
+            out.bytes(Frames.notice(PgError.notice(notice)));
+        }
         out.readyForQuery(ServerMessage.IDLE).sendTo(link);
     }
 

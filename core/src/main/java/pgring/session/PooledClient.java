@@ -35,6 +35,7 @@ import pgring.relay.ServerlessAnswers;
 import pgring.relay.StandbyRules;
 import pgring.replica.ReplicaReads;
 import pgring.server.Borrower;
+import pgring.server.ClientIdentity;
 import pgring.server.Recovery;
 import pgring.server.ServerConnection;
 import pgring.state.ClientState;
@@ -68,6 +69,7 @@ public final class PooledClient extends Client
 
     private final Pool pool;
     private final int seat;
+    private final ClientIdentity identity;
     private final ClientState session;
     private final ReplicaReads replicas;
     private final Ticket ticket = new Ticket(this);
@@ -127,6 +129,7 @@ public final class PooledClient extends Client
             startup = startup.with("application_name", given + " - " + AddressText.of(name.address()));
         }
         application = applicationOf(startup);
+        identity = new ClientIdentity(context);
         session = new ClientState(id(), startup, pool.spec().rules());
         replicas = new ReplicaReads(pool, session, link);
     }
@@ -135,9 +138,23 @@ public final class PooledClient extends Client
 
     @Override
     void begin(AuthenticatedLogin login) {
+        clock.beginWait(context.nowNs());
+        identity.awaitCheck(shard.servers, pool, () -> {
+            if (phase == ClientPhase.LOGIN) {
+                afterLoginCheck();
+            }
+        });
+    }
+
+    private void afterLoginCheck() {
+        PgError denial = identity.refusal(pool);
+        if (denial != null) {
+            fail(denial);
+            return;
+        }
         Welcomes welcomes = pool.welcomes();
         // Without a live server, what was learned may be from before an upgrade.
-        Parameters known = pool.liveServers() == 0 ? null : welcomes.find(session.settings(), context.nowNs());
+        Parameters known = pool.liveServers() == 0 ? null : welcomes.find(session.settings());
         if (known != null) {
             welcome(known);
         } else {
@@ -159,6 +176,7 @@ public final class PooledClient extends Client
         MessageWriter out = context.workspace.writer;
         session.tell(reported, out);
         sendKeyAndReady(out);
+        identity.onWelcomed(pool);
         toldBefore = reported;
         givenName = GivenName.of(application, applicationOf(reported));
         application = applicationOf(reported);
@@ -427,6 +445,9 @@ public final class PooledClient extends Client
             askAgain("probes have yet to find the primary");
             return;
         }
+        if (!mayUse(lent)) {
+            return;
+        }
         server = lent;
         shard.lastBorrowedFrom = pool;
         cancelled = false;
@@ -443,7 +464,33 @@ public final class PooledClient extends Client
             enter(ClientPhase.PREPARING, "it has a server");
         }
         lent.borrow(this);
-        lent.conversation().begin(session);
+        if (phase == ClientPhase.LOGIN_PREPARING) {
+            lent.conversation().beginLogin(session);
+        } else {
+            lent.conversation().begin(session);
+        }
+    }
+
+    /** Whether the server is what the client logged in as. If not, the client has asked for another, or has ended. */
+    private boolean mayUse(ServerConnection lent) {
+        switch (identity.judge(lent, session)) {
+            case ClientIdentity.Use _ -> {
+                return true;
+            }
+            case ClientIdentity.Refuse(PgError error) -> fail(error);
+            case ClientIdentity.AskAgain _
+            when phase == ClientPhase.LOGIN -> {
+                ticket.finish();
+                askForWelcome(pool.welcomes().guess(session.settings()) != null);
+            }
+            case ClientIdentity.AskAgain(boolean ofPrimary) -> {
+                if (ofPrimary) {
+                    var _ = replicas.onNoServer();
+                }
+                askAgain("its server has another role or other defaults, or is being checked");
+            }
+        }
+        return false;
     }
 
     /** The request is still at the head of the input, and is offered once more. */
@@ -488,6 +535,9 @@ public final class PooledClient extends Client
         Conversation conversation = conversation();
         requestNs = context.nowNs();
         clock.onReady(home.counters(), requestNs, transactionEnded, conversation.owesClient());
+        if (conversation.mayHaveChangedLogins()) {
+            context.commons.catalog.onLoginChange(pool, context.commons.clock.nowNs());
+        }
         if (conversation.mayHaveWritten()) {
             replicas.onMayHaveWritten(shard.replicas);
         }
@@ -504,6 +554,11 @@ public final class PooledClient extends Client
             fatalError = PgError.fatal(
                     SqlState.PROTOCOL_VIOLATION, "transaction blocks not allowed in statement pooling mode");
         }
+    }
+
+    @Override
+    public void onExclusiveDatabase(String rawName) {
+        context.commons.catalog.vacate(rawName, pool, context.nowNs());
     }
 
     private boolean mayLoseServer() {
@@ -609,7 +664,7 @@ public final class PooledClient extends Client
         ServerConnection lent = server();
         if (phase == ClientPhase.LOGIN_PREPARING) {
             Parameters reported = lent.session().reported();
-            pool.welcomes().learn(session.settings(), reported, context.nowNs());
+            pool.welcomes().learn(session.settings(), reported);
             lent.conversation().end();
             endLoan();
             enter(ClientPhase.LOGIN, "its parameters are known");

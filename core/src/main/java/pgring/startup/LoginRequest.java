@@ -11,6 +11,7 @@ import pgring.collect.Interner;
 import pgring.wire.MessageWriter;
 import pgring.wire.Parameters;
 import pgring.wire.ProtocolViolation;
+import pgring.wire.RawText;
 import pgring.wire.ServerMessage;
 import pgring.wire.SqlState;
 
@@ -102,7 +103,7 @@ public record LoginRequest(
         if (raw != null && raw.length() >= MAX_NAME_BYTES) {
             throw new ProtocolViolation((what.equals("user") ? "username" : "database name") + " too long");
         }
-        return raw == null ? "" : NAMES.intern(Parameters.readable(raw));
+        return raw == null ? "" : NAMES.intern(RawText.name(raw));
     }
 
     private static @Nullable String replication(@Nullable String value) {

@@ -20,7 +20,7 @@ public final class ClientState {
     final long id;
 
     /** What the client logged in with, and RESET returns to. */
-    final Parameters startup;
+    Parameters startup;
 
     Parameters settings;
 

@@ -78,6 +78,16 @@ public final class ServerSettings {
         tainted = false;
     }
 
+    /** Makes the defaults that a client logged in with its own, now that this server has others. connect_query still wins. */
+    public void keepDefaults(ClientState client, Parameters defaults) {
+        Parameters kept = defaults;
+        for (int i = 0; i < baseline.size(); i++) {
+            kept = kept.without(baseline.name(i));
+        }
+        client.startup = kept.overlaidWith(client.startup);
+        client.settings = kept.overlaidWith(client.settings);
+    }
+
     /** The way from what the server has to a client's settings. */
     public RestoreQuery planRestore(Parameters clientSettings, boolean fromScratch) {
         return new RestoreQuery(actual, baseline.overlaidWith(clientSettings), fromScratch);

@@ -51,7 +51,7 @@ public final class TransactionEffects {
 
     /** Whether a text with this verdict may change a session. */
     public static boolean matter(Verdict verdict) {
-        return verdict.has(RELEVANT) || !verdict.boundSettings().isEmpty();
+        return verdict.has(RELEVANT | Effect.LOGINS) || !verdict.boundSettings().isEmpty();
     }
 
     /** Starts afresh, for this client or for none. */

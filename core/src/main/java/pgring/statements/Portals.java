@@ -11,7 +11,7 @@ import pgring.wire.MessageReader;
 import pgring.wire.ProtocolViolation;
 import pgring.wire.SqlState;
 
-/** The portals whose SQL copies, or names a statement or a channel. It acts at Execute, which may come long after Bind, or never. */
+/** The portals whose SQL copies, or names a statement, channel or database. It acts at Execute, long after Bind or never. */
 public final class Portals {
     private static final int MAX_PORTALS = 1024;
 
@@ -24,12 +24,14 @@ public final class Portals {
     public void onBind(Frame bind, Verdict verdict, MessageReader reader) {
         if (verdict.has(Effect.DEALLOCATE | Effect.COPY)
                 || !verdict.statementUses().isEmpty()
-                || !verdict.unlistened().isEmpty()) {
+                || !verdict.unlistened().isEmpty()
+                || !verdict.exclusiveDatabases().isEmpty()) {
             verdicts.put(name(bind, reader), verdict);
             if (verdicts.size() > MAX_PORTALS) {
                 throw new ProtocolViolation(
                         SqlState.LIMIT_EXCEEDED,
-                        "over " + MAX_PORTALS + " portals that copy, or name a prepared statement or a channel");
+                        "over " + MAX_PORTALS
+                                + " portals that copy, or name a prepared statement, a channel or a database");
             }
         } else if (!verdicts.isEmpty()) {
             verdicts.remove(name(bind, reader));

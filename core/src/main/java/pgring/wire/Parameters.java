@@ -54,7 +54,7 @@ public final class Parameters {
 
     /** Turns text into the form that names and values have here. */
     public static String raw(String text) {
-        return new String(text.getBytes(UTF_8), ISO_8859_1);
+        return RawText.raw(text);
     }
 
     /** Turns a name or value into text for people. */

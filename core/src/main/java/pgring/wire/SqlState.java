@@ -8,6 +8,7 @@ public final class SqlState {
     public static final String SERIALIZATION_FAILURE = "40001";
     public static final String INVALID_PARAMETER_VALUE = "22023";
     public static final String IN_FAILED_TRANSACTION = "25P02";
+    public static final String INVALID_TEXT_REPRESENTATION = "22P02";
     public static final String IDLE_IN_TRANSACTION_TIMEOUT = "25P03";
     public static final String TRANSACTION_TIMEOUT = "25P04";
     public static final String INVALID_STATEMENT_NAME = "26000";
@@ -20,6 +21,7 @@ public final class SqlState {
     public static final String OUT_OF_MEMORY = "53200";
     public static final String TOO_MANY_CONNECTIONS = "53300";
     public static final String LIMIT_EXCEEDED = "54000";
+    public static final String NOT_IN_PREREQUISITE_STATE = "55000";
     public static final String QUERY_CANCELED = "57014";
     public static final String ADMIN_SHUTDOWN = "57P01";
     public static final String CANNOT_CONNECT_NOW = "57P03";

@@ -97,9 +97,11 @@ class ServerTroubleTest {
     @OnEachEngine
     void serverThatIsStartingUpIsTriedAgain(Rig rig) {
         var server = rig.own(new FakeServer((socket, number) -> {
-            socket.getOutputStream().write(number <= 3 ? FakeServer.fatal("57P03") : FakeServer.greeting());
             if (number <= 3) {
+                socket.getOutputStream().write(FakeServer.fatal("57P03"));
                 socket.close();
+            } else {
+                FakeServer.serveUntilQuery(socket, FakeServer.greeting());
             }
         }));
         assertThat(rig.site(PATIENT, server.target()).connect().parameter("server_version"))
@@ -111,7 +113,7 @@ class ServerTroubleTest {
     void parallelServerLoginsAreCapped(Rig rig) {
         var server = rig.own(new FakeServer((socket, number) -> {
             if (number == 1) {
-                socket.getOutputStream().write(FakeServer.greeting());
+                FakeServer.serveUntilQuery(socket, FakeServer.greeting());
             }
         }));
         Site site = rig.site(PATIENT, server.target());
@@ -153,8 +155,7 @@ class ServerTroubleTest {
         for (byte[] nonsense :
                 List.of(new Body().int8('D').int32(-7).toByteArray(), frame('Z', new byte[0]), new byte[0])) {
             var server = rig.own(new FakeServer((socket, _) -> {
-                socket.getOutputStream().write(FakeServer.greeting());
-                socket.getInputStream().skipNBytes(query("select 1").length);
+                FakeServer.serveUntilQuery(socket, FakeServer.greeting());
                 socket.getOutputStream().write(nonsense);
                 socket.shutdownOutput();
             }));
@@ -209,8 +210,9 @@ class ServerTroubleTest {
         var sockets = new CopyOnWriteArrayList<Socket>();
         var server = rig.own(new FakeServer((socket, number) -> {
             sockets.add(socket);
-            socket.getOutputStream()
-                    .write(new String(FakeServer.greeting(), ISO_8859_1)
+            FakeServer.serveUntilQuery(
+                    socket,
+                    new String(FakeServer.greeting(), ISO_8859_1)
                             .replace("18.0", number == 1 ? "17.0" : "18.0")
                             .getBytes(ISO_8859_1));
         }));

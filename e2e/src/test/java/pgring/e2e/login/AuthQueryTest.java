@@ -61,6 +61,28 @@ class AuthQueryTest {
     }
 
     @OnEachEngine
+    void passwordChangedThroughThePoolerIsNotTakenFromTheCache(Rig rig) {
+        Site site = rig.site(LOOKUP, DEFAULT_QUERY);
+        String role = scramRole();
+        Login login = site.login().user(role).password("pw");
+        rig.connect(login).value("alter role " + role + " password 'rotated'");
+        assertThat(login.refusal().sqlState()).isEqualTo("28P01");
+    }
+
+    @OnEachEngine
+    void userNameMayBeAKeyOfAnyType(Rig rig) {
+        Site site = rig.site(
+                LOOKUP,
+                DEFAULT_QUERY + " user=postgres auth_query='select id::text, secret from accounts where id = $1'");
+        String id = "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11";
+        site.database().sql("create table accounts as select '" + id + "'::uuid id, text 'pw' secret");
+        assertThat(rig.connect(site.login().user(id).password("pw")).value("select 1"))
+                .isEqualTo("1");
+        assertThat(site.login().user("no uuid").password("pw").refusal().sqlState())
+                .isEqualTo("28P01");
+    }
+
+    @OnEachEngine
     void rotatedPasswordWorksAtOnce(Rig rig) {
         Site site = rig.site(LOOKUP, DEFAULT_QUERY);
         String role = scramRole();
@@ -146,8 +168,7 @@ class AuthQueryTest {
 
     @OnEachEngine
     void poolsOfRolesThatNeverReturnAreFreed(Rig rig) {
-        Site site =
-                rig.ownSite(LOOKUP.with("server_idle_timeout", "0.2").with("autodb_idle_timeout", 1), DEFAULT_QUERY);
+        Site site = rig.ownSite(LOOKUP.with("server_idle_timeout", "0.2").with("pool_idle_timeout", 1), DEFAULT_QUERY);
         for (int i = 0; i < 10; i++) {
             try (WireClient client = site.login()
                     .user(Shared.role("md5", name -> Secrets.md5(name, "pw")))

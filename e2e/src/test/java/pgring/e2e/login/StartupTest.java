@@ -27,7 +27,8 @@ import pgring.testkit.wire.WireClient;
 class StartupTest {
     private static final Profile IGNORING = Profile.SPREAD
             .with("ignore_startup_parameters", "options, extra_float_digits, search_path, lock_timeout")
-            .with("track_extra_parameters", "Search_Path");
+            .with("track_extra_parameters", "Search_Path")
+            .with("login_notify_message", "It's pgring; mind the #1 rule");
 
     @OnEachEngine
     void startupArrivesAByteAtATime(Rig rig) {
@@ -47,6 +48,26 @@ class StartupTest {
         assertThat(client.send(sslRequest()).readByte()).isEqualTo('N');
         assertThat(client.send(login.startupMessage()).authenticate().value("select 1"))
                 .isEqualTo("1");
+    }
+
+    @OnEachEngine
+    void terminateBeforeTheStartupGetsNoAnswer(Rig rig) {
+        Site site = rig.site("");
+        for (Login login : List.of(site.database().login(), site.login())) {
+            assertThat(rig.open(login)
+                            .send(frame('X', new byte[0]))
+                            .untilClosed()
+                            .types())
+                    .isEmpty();
+        }
+    }
+
+    @OnEachEngine
+    void loginNoticeComesLastInTheGreeting(Rig rig) {
+        Reply greeting = rig.site(IGNORING, "").connect().greeting();
+        assertThat(greeting.types()).endsWith("KNZ");
+        assertThat(greeting.ofType('N').getFirst().field('M')).isEqualTo("It's pgring; mind the #1 rule");
+        assertThat(rig.site("").connect().greeting().types()).endsWith("KZ");
     }
 
     @OnEachEngine
@@ -114,8 +135,8 @@ class StartupTest {
 
     @OnEachEngine
     void newProtocolWorksInFrontOfAnOldServer(Rig rig) {
-        var server = rig.own(new FakeServer((socket, _) -> socket.getOutputStream()
-                .write(concat(new Body().int32(Frontend.PROTOCOL_3_0).int32(0).frame('v'), FakeServer.greeting()))));
+        var server = rig.own(new FakeServer((socket, _) -> FakeServer.serveUntilQuery(
+                socket, concat(new Body().int32(Frontend.PROTOCOL_3_0).int32(0).frame('v'), FakeServer.greeting()))));
         WireClient client = rig.connect(rig.site(server.target()).login().protocol(Frontend.PROTOCOL_3_2));
         assertThat(client.greeting().types()).doesNotContain("v");
         assertThat(client.cancelKey()).hasSize(36);

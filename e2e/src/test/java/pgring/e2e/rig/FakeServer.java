@@ -1,7 +1,10 @@
 package pgring.e2e.rig;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import java.io.DataInputStream;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
@@ -52,6 +55,39 @@ public final class FakeServer implements AutoCloseable {
                 new Body().text("server_version").text("18.0").frame('S'),
                 new Body().int32(1).int32(1).frame('K'),
                 new Body().int8('I').frame('Z'));
+    }
+
+    /** Sends the greeting, and answers the pooler's own statements until it has read a client's simple Query. */
+    public static void serveUntilQuery(Socket socket, byte[] greeting) throws IOException {
+        var in = new DataInputStream(socket.getInputStream());
+        OutputStream out = socket.getOutputStream();
+        out.write(greeting);
+        boolean asksForRole = false;
+        for (int type = 0; type != 'Q'; ) {
+            type = in.readByte();
+            String body = new String(in.readNBytes(in.readInt() - 4), ISO_8859_1);
+            switch (type) {
+                case 'P' -> {
+                    asksForRole = body.contains("pg_roles");
+                    out.write(new Body().frame('1'));
+                }
+                case 'B' -> out.write(new Body().frame('2'));
+                case 'C' -> out.write(new Body().frame('3'));
+                case 'E' ->
+                    out.write(Frontend.concat(
+                            asksForRole ? roleThatMayLogIn() : new byte[0],
+                            new Body().text("SELECT").frame('C')));
+                case 'S' -> out.write(new Body().int8('I').frame('Z'));
+                default -> {}
+            }
+        }
+    }
+
+    private static byte[] roleThatMayLogIn() {
+        List<String> columns = List.of("1", "5", "postgres", "10", "true", "", "");
+        Body row = new Body().int16(columns.size());
+        columns.forEach(value -> row.int32(value.length()).bytes(value.getBytes(ISO_8859_1)));
+        return row.frame('D');
     }
 
     public static byte[] fatal(String sqlState) {

@@ -16,6 +16,11 @@ final class OwnSql {
         BackendSession session = backend.session;
         if (sql.equals(AUTH_QUERY)) {
             return select(List.of(List.of(parameters.getFirst(), "x")));
+        } else if (sql.contains("login_profile")) {
+            return select(
+                    sql.contains("pg_roles")
+                            ? List.of(List.of("1", "5", backend.user, "10", "false", "", ""))
+                            : List.of());
         } else if (sql.contains("pg_settings")) {
             return select(state(backend, sql));
         } else if (sql.contains("set_config('role', NULL")) {
