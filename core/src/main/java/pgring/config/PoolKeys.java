@@ -56,7 +56,7 @@ interface PoolKeys {
             "session_isolation",
             keyword(SessionIsolation.values()),
             "tracked",
-            "`tracked` restores each client's settings on the server it gets. `strict` also resets a server whenever its client changes, which covers state changed inside functions.",
+            "`tracked` restores each client's settings on the server it gets. `strict` also resets a server whenever its client changes, which also covers a routine that was changed elsewhere within the last second.",
             OWN);
     Key<Integer> MAX_PREPARED_STATEMENTS = POOLING.add(
             "max_prepared_statements",

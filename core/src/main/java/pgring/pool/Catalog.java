@@ -18,6 +18,9 @@ import pgring.wire.RawText;
 
 /** The process's pools, and the configuration and pauses that they follow. Any thread may use it. */
 public final class Catalog {
+    /** Counts the transactions that may have changed a routine, trigger or view in any database. */
+    final AtomicLong definitions = new AtomicLong();
+
     private final ConcurrentSkipListMap<PoolKey, Pool> pools = new ConcurrentSkipListMap<>();
     private final ConcurrentSkipListMap<String, Topology> topologies = new ConcurrentSkipListMap<>();
     private final AtomicReference<Set<Scope>> pauses = new AtomicReference<>(Set.of());

@@ -1,5 +1,7 @@
 package pgring.pool;
 
+import pgring.routines.Knowledge;
+
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
@@ -58,6 +60,7 @@ public final class Pool {
     final AtomicInteger limitedWaiters = new AtomicInteger();
 
     private final Catalog catalog;
+ private final Knowledge knowledge;
     private final PoolKey key;
     private final @Nullable Endpoint replica;
     private final int home;
@@ -81,6 +84,7 @@ public final class Pool {
     Pool(Catalog catalog, PoolKey key, DatabaseConfig database, @Nullable Endpoint replica, int home) {
         this.catalog = catalog;
         this.key = key;
+ knowledge = new Knowledge(key, catalog.definitions);
         this.replica = replica;
         this.home = home;
         shares = new AtomicReferenceArray<>(catalog.post().shardCount());
@@ -293,7 +297,11 @@ public final class Pool {
         return shards == 1 ? home : (home + seat % shards) % shares.length();
     }
 
-    public Welcomes welcomes() {
+    public Knowledge knowledge() {
+ return knowledge;
+}
+
+public Welcomes welcomes() {
         return welcomes;
     }
 

@@ -52,7 +52,7 @@ public final class ShardPools {
     }
 
     /** Ends a turn. Returns how long the shard may sleep as far as its pools are concerned. */
-    public long reviewUrgent() {
+    public long finishTurn() {
         continueTick();
         runWaiters();
         if (urgent.isEmpty()) {
@@ -70,7 +70,7 @@ public final class ShardPools {
         return ticking.hasNext() ? 0 : nextUrgentReviewNs - nowNs;
     }
 
-    /** Begins a visit to every pool with waiters, unless one is under way. {@link #reviewUrgent} carries it out. */
+    /** Begins a visit to every pool with waiters, unless one is under way. {@link #finishTurn} carries it out. */
     public void onTick() {
         if (!ticking.hasNext() && !waiting.isEmpty()) {
             ticking = waiting.toList().iterator();

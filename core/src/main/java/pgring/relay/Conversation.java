@@ -1,5 +1,7 @@
 package pgring.relay;
 
+import pgring.routines.Knowledge;
+
 import static java.util.Objects.requireNonNull;
 
 import java.util.Set;
@@ -88,7 +90,7 @@ public final class Conversation implements ReplyOwner {
 
         boolean mayBecome(Phase next) {
             return switch (this) {
-                case DONE -> next == RESTORING || next == PREPARED;
+                case DONE -> next == RESTORING;
                 case RESTORING -> next == PREPARED;
                 case PREPARED -> next == STARTING || next == DONE;
                 case STARTING -> next == SERVING || next == DONE;
@@ -115,7 +117,12 @@ public final class Conversation implements ReplyOwner {
 
     private Phase phase = Phase.DONE;
     private @Nullable ClientState client;
-    private ByteSink toClient = ByteSink.DISCARD;
+    private @Nullable Knowledge knowledge;
+
+ /** Whether the client's SQL is judged by that knowledge. A server that it keeps, or a console, needs none. */
+ private boolean judges;
+
+ private ByteSink toClient = ByteSink.DISCARD;
     private Observer observer = Observer.NOBODY;
     private @Nullable PgError failure;
 
@@ -145,23 +152,26 @@ public final class Conversation implements ReplyOwner {
                 name -> observer.onExclusiveDatabase(name));
     }
 
-    /** Begins to give the server this client's session. */
-    public void begin(ClientState borrower) {
+    /** Begins to give the server this client's session. Without knowledge, only a text's own words count. */
+    public void begin(ClientState borrower, @Nullable Knowledge poolKnowledge, long nowNs) {
         assert isQuiet() && !pipeline.isInTransaction() : "a server is lent that is not quiet and idle";
         client = borrower;
         failure = null;
-        if (server.settings().suit(borrower)) {
-            enter(Phase.PREPARED);
+        knowledge = poolKnowledge;
+        judges = poolKnowledge != null && borrower.rules().sharesServers() && !server.isPoolersConsole();
+        settlement.follow(judges ? poolKnowledge : null, nowNs);
+        enter(Phase.RESTORING);
+        if (judges && requireNonNull(poolKnowledge).claimReading(nowNs)) {
+            server.learn(poolKnowledge, nowNs, this::restore);
         } else {
-            enter(Phase.RESTORING);
-            server.restore(borrower, onRestored);
+            restore();
         }
     }
 
     /** The same for a login, which is told the server's parameters. An idle server reports a reload only once it is asked. */
     public void beginLogin(ClientState borrower) {
         if (server.isPoolersConsole()) {
-            begin(borrower);
+            begin(borrower, null, 0);
             return;
         }
         client = borrower;
@@ -192,7 +202,8 @@ public final class Conversation implements ReplyOwner {
         if ((phase != Phase.STARTING && phase != Phase.SERVING) || readyWithheld) {
             return Offer.MUST_WAIT;
         }
-        Offer offer = relay.onFrameStart(frame);
+        followKnowledge();
+ Offer offer = relay.onFrameStart(frame);
         if (phase == Phase.STARTING && offer.isConsumed()) {
             enter(Phase.SERVING);
         }
@@ -428,7 +439,10 @@ public final class Conversation implements ReplyOwner {
         if (idle) {
             unlistens.commit();
         }
-        named.onReady();
+        if (idle && knowledge != null && effects.has(Effect.DEFINES)) {
+ knowledge.onDefinition();
+}
+ named.onReady();
         standby.onReady();
         observer.onReady(idle);
         if (idle && settlement.isNeeded() && pipeline.isEmpty() && !pipeline.hasDoubtfulSyncs() && canFinishAlone()) {
@@ -445,6 +459,29 @@ public final class Conversation implements ReplyOwner {
         MessageReader body = frame.body(reader);
         body.int32();
         return effects.hearsOnThisServer(body.rawString());
+    }
+
+    private void followKnowledge() {
+        if (judges) {
+            server.follow(requireNonNull(knowledge).reach());
+        }
+    }
+
+    private void restore() {
+        followKnowledge();
+        if (server.mustReadLoginState()) {
+            server.readLoginState(error -> {
+                if (error == null) {
+                    restore();
+                } else {
+                    onRestored(error);
+                }
+            });
+        } else if (server.settings().suit(client())) {
+            onRestored(null);
+        } else {
+            server.restore(client(), onRestored);
+        }
     }
 
     private void onRestored(@Nullable PgError error) {

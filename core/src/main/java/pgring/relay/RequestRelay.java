@@ -1,5 +1,7 @@
 package pgring.relay;
 
+import pgring.routines.CatalogReader;
+
 import static java.util.Objects.requireNonNull;
 
 import java.util.function.Consumer;
@@ -250,7 +252,12 @@ final class RequestRelay implements FrameConsumer {
 
     private void noteRun(Verdict verdict) {
         effects.note(verdict);
-        named.onRun(verdict);
+        for (int i = 0; i < verdict.statementUses().size(); i++) {
+ if (verdict.statementUses().get(i).kind() == Verdict.StatementUse.Kind.EXECUTE) {
+ effects.noteUnseen(server.dialect().reach());
+}
+}
+ named.onRun(verdict);
         unlistens.onRun(verdict, client());
         if (verdict.has(Effect.LOGINS)) {
             verdict.exclusiveDatabases().forEach(onExclusiveDatabase);
@@ -339,7 +346,7 @@ final class RequestRelay implements FrameConsumer {
         if (provided != Offer.TAKEN) {
             return provided;
         }
-        Verdict verdict = unnamed.current().verdict();
+        Verdict verdict = workspace().judge(server.dialect(), unnamed.current());
         PgError refusal = standby.refusalOf(verdict.effects());
         if (refusal != null) {
             return refuse(frame, refusal);
@@ -365,6 +372,7 @@ final class RequestRelay implements FrameConsumer {
         Prepared prepared = findNamed(frame, nameStart, nameEnd);
         if (prepared == null) {
             effects.noteUnknownStatement();
+ effects.noteUnseen(server.dialect().reach());
             portals.onBind(frame, Verdict.NONE, reader);
             return named.useUnknown(frame, nameStart, nameEnd, Reply.Kind.BIND);
         }
@@ -372,7 +380,7 @@ final class RequestRelay implements FrameConsumer {
         if (refusal != null) {
             return refuse(frame, refusal);
         }
-        Verdict verdict = prepared.verdict();
+        Verdict verdict = workspace().judge(server.dialect(), prepared);
         if (!TransactionEffects.canJudge(verdict, frame)) {
             return Offer.NEEDS_BYTES;
         }
@@ -477,6 +485,9 @@ final class RequestRelay implements FrameConsumer {
             return refuse(frame, refusal);
         }
         effects.noteFunctionCall(oid);
+ if (Integer.compareUnsigned(oid, CatalogReader.LAST_BUILT_IN_OID) > 0) {
+ effects.noteUnseen(server.dialect().reach());
+}
         return forward(frame, Reply.Kind.FUNCTION_CALL);
     }
 

@@ -1,5 +1,9 @@
 package pgring.relay;
 
+import pgring.routines.CatalogReader;
+import pgring.routines.Knowledge;
+import pgring.sql.Reach;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.function.Consumer;
@@ -146,6 +150,36 @@ public final class ServerSession {
         }
     }
 
+    /** Reads the catalog for the pool. */
+    void learn(Knowledge knowledge, long nowNs, Runnable then) {
+        CatalogReader.read(knowledge, nowNs, this::run, () -> {
+            follow(knowledge.reach());
+            then.run();
+        });
+    }
+
+    /** From now on SQL is judged by this. */
+    void follow(Reach reach) {
+        if (reach != dialect.reach()) {
+            dialect = dialect.with(reach);
+            settings.onOtherRoutines(reach);
+        }
+    }
+
+    /** Whether this is the server's first loan, and a login trigger may have set something that must survive every reset. */
+    boolean mustReadLoginState() {
+        return settings.takeFirstLoan() && dialect.reach().byName().containsKey(CatalogReader.LOGIN_TRIGGER);
+    }
+
+    void readLoginState(Outcome then) {
+        run(StateQuery.write(OwnQuery.readCommitted(), dialect.reach().settings(), 0, false), read -> {
+            if (read.error() == null) {
+                settings.adoptLoginState(new StateQuery(read, loginUser));
+            }
+            then.accept(read.error());
+        });
+    }
+
     void apply(Parameters clientSettings, boolean fromScratch, boolean roleFirst, Outcome then) {
         RestoreQuery plan = settings.planRestore(clientSettings, fromScratch);
         if (plan.isEmpty() || isPoolersConsole()) {
@@ -187,8 +221,8 @@ public final class ServerSession {
 
     private void onParameter(String name, String value) {
         reported = reported.with(name, value);
-        dialect = Dialect.of(reported);
-    }
+        dialect = Dialect.of(reported).with(dialect.reach());
+}
 
     /** A console runs no SQL, and has no settings to apply. */
     public boolean isPoolersConsole() {

@@ -1,5 +1,8 @@
 package pgring.relay;
 
+import pgring.routines.Knowledge;
+import pgring.sql.Effect;
+
 import static java.util.Objects.requireNonNull;
 
 import java.util.HashSet;
@@ -44,7 +47,9 @@ final class Settlement {
     private final Unlistens unlistens;
     private final SqlStatementNames sqlNames;
     private Parameters reportedWhenKnown = Parameters.NONE;
-    private Stage stage = Stage.DONE;
+    private @Nullable Knowledge knowledge;
+ private long loanNs;
+ private Stage stage = Stage.DONE;
     private @Nullable PgError failure;
     private Set<String> channels = Set.of();
 
@@ -58,7 +63,13 @@ final class Settlement {
         this.sqlNames = sqlNames;
     }
 
-    /** The session of this client, if there is one, is known from here on. */
+    /** What a loan that starts now is judged by, or null if the server is not shared. */
+ void follow(@Nullable Knowledge poolKnowledge, long nowNs) {
+ knowledge = poolKnowledge;
+ loanNs = nowNs;
+}
+
+ /** The session of this client, if there is one, is known from here on. */
     void markKnown(@Nullable ClientState client) {
         effects.reset(client);
         unlistens.reset();
@@ -72,12 +83,13 @@ final class Settlement {
 
     /** Whether the end of the transaction, which any batch may bring, has to be followed up. */
     boolean mayBeNeeded() {
-        return isNeeded() || unlistens.areUnderWay();
+        // A local setting may change how the next text must be read, which only the server's answer tells.
+ return isNeeded() || unlistens.areUnderWay() || effects.has(Effect.LOCAL_PARSE_SETTINGS);
     }
 
     boolean needsServerState() {
         return effects.areTracked()
-                && (effects.needServerState()
+                && (effects.needServerState() || hasDefined()
                         || sqlNames.hasStandIns()
                         || !server.reported().equals(reportedWhenKnown));
     }
@@ -85,7 +97,13 @@ final class Settlement {
     /** The server must be quiet and idle. */
     void begin(ClientState client) {
         stage = Stage.QUERYING;
-        if (needsServerState()) {
+        if (hasDefined()) {
+            // What it defined may have run too, and only the catalog has the names of the settings that it sets.
+            server.learn(requireNonNull(knowledge), loanNs, () -> {
+                effects.noteAnyOf(server.dialect().reach());
+                readBack(client, 1);
+            });
+        } else if (needsServerState()) {
             readBack(client, 1);
         } else {
             onRead(client, null, Set.of());
@@ -120,7 +138,11 @@ final class Settlement {
         finish(null);
     }
 
-    private void readBack(ClientState client, int attempt) {
+    private boolean hasDefined() {
+ return knowledge != null && effects.has(Effect.DEFINES);
+}
+
+private void readBack(ClientState client, int attempt) {
         OwnQuery query = OwnQuery.readCommitted();
         sqlNames.closeStandIns(query);
         Set<String> custom = server.settings().customNamesOf(client);

@@ -43,6 +43,8 @@ public final class CatalogReader {
             | Effect.RELEASE
             | Effect.OPAQUE
             | Effect.SEQUENCE_STATE
+            | Effect.SEQUENCE_POSITION
+            | Effect.TRANSACTION_LOCK
             | Effect.LOGINS
             | Effect.DEFINES;
 

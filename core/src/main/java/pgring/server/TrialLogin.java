@@ -106,7 +106,7 @@ public final class TrialLogin implements Opening.Outcome, Watched {
         String parameter = plan.parameter();
         OwnQuery query = parameter == null
                 ? OwnQuery.simple(plan.sql())
-                : new OwnQuery().prepare(plan.sql()).execute(Parameters.raw(parameter));
+                : new OwnQuery().prepare(plan.sql()).executeWithText(Parameters.raw(parameter));
         InternalQuery.run(opened, query, error -> {
             watchNode.unlink();
             opened.retire("the check is done");

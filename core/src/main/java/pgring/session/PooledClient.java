@@ -467,7 +467,7 @@ public final class PooledClient extends Client
         if (phase == ClientPhase.LOGIN_PREPARING) {
             lent.conversation().beginLogin(session);
         } else {
-            lent.conversation().begin(session);
+            lent.conversation().begin(session, lent.pool().knowledge(), context.nowNs());
         }
     }
 

@@ -91,7 +91,7 @@ public final class Shard {
             jobs.removeFirst();
         }
         context.alarms.ring(startNs);
-        long untilReviewNs = context.pools.reviewUrgent();
+        long untilReviewNs = context.pools.finishTurn();
         context.transport.flush();
         context.counters.onTurn(context.commons.clock.nowNs() - startNs);
         long untilTimerNs = Math.min(context.alarms.untilNextNs(startNs), nextTickNs - startNs);

@@ -1,5 +1,7 @@
 package pgring.state;
 
+import pgring.sql.Reach;
+
 import java.util.HashSet;
 import java.util.Objects;
 import java.util.Set;
@@ -15,7 +17,7 @@ public final class ServerSettings {
     private static final long NOBODY = -1;
     private static final String DEFERRABLE = "default_transaction_deferrable";
 
-    /** What connect_query set, which every client starts from. */
+    /** What connect_query and login triggers set, which every client starts from. */
     private Parameters baseline = Parameters.NONE;
 
     /** What the session has set now. */
@@ -32,16 +34,20 @@ public final class ServerSettings {
     /** Code that pgring cannot see into may have set more than {@link #actual} shows. */
     private boolean tainted;
 
-    private boolean loadedLibrary;
+    /** What was run here was judged by routines that have changed since, so it may have left anything. */
+ private boolean misjudged;
+
+ private boolean loadedLibrary;
+ private boolean lentBefore;
 
     /** Whether the server can serve this client as it is. */
     public boolean suit(ClientState client) {
-        return client.settings.equals(matching) && (lastClient == client.id || (!tainted && !mustDiscardFor(client)));
+        return client.settings.equals(matching) && !mustResetFor(client) && !mustDiscardFor(client);
     }
 
     /** Whether nothing short of DISCARD ALL will do before this client. */
     public boolean mustDiscardFor(ClientState client) {
-        return client.rules().strict() && lastClient != NOBODY && lastClient != client.id;
+        return misjudged || (client.rules().strict() && lastClient != NOBODY && lastClient != client.id);
     }
 
     /** Whether every setting must be reset before this client's are applied. */
@@ -86,6 +92,28 @@ public final class ServerSettings {
         }
         client.startup = kept.overlaidWith(client.startup);
         client.settings = kept.overlaidWith(client.settings);
+    }
+
+    /** Returns true once. */
+    public boolean takeFirstLoan() {
+        boolean first = !lentBefore;
+        lentBefore = true;
+        return first;
+    }
+
+    /** Adds to the baseline what a server that has served no client holds, and that pgring did not set. */
+    public void adoptLoginState(StateQuery found) {
+        found.settings.keySet().removeAll(actual.toMap().keySet());
+        
+        found.settings.entrySet().removeIf(entry -> entry.getKey().indexOf('.') >= 0 && entry.getValue().isEmpty());
+        Parameters triggered = Parameters.of(found.settings);
+        baseline = baseline.overlaidWith(triggered);
+        actual = actual.overlaidWith(triggered);
+    }
+
+    /** The database's routines are known to be others than they were. */
+    public void onOtherRoutines(Reach reach) {
+        misjudged |= lastClient != NOBODY && !reach.isEmpty();
     }
 
     /** The way from what the server has to a client's settings. */
@@ -151,7 +179,8 @@ public final class ServerSettings {
             actual = Parameters.NONE;
             matching = baseline.size() == 0 ? Parameters.NONE : null;
             tainted = false;
-            lastClient = NOBODY;
+ misjudged = false;
+ lastClient = NOBODY;
         } else if (query.isSimple() && (query.completed("RESET") || query.completed("SET"))) {
             matching = null;
             tainted = true;

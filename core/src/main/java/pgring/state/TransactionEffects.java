@@ -1,5 +1,7 @@
 package pgring.state;
 
+import pgring.sql.Reach;
+
 import static java.util.Objects.requireNonNull;
 
 import java.util.List;
@@ -26,7 +28,7 @@ public final class TransactionEffects {
     private static final int UNSETTLING =
             Effect.SETTINGS | Effect.LOCAL_PARSE_SETTINGS | Effect.UNNAMED_SETTING | Effect.OPAQUE;
 
-    private static final int RELEVANT = PINNING | UNSETTLING | Effect.RELEASE | Effect.DEALLOCATE | Effect.NOTIFY;
+    private static final int RELEVANT = PINNING | UNSETTLING | Effect.RELEASE | Effect.DEALLOCATE | Effect.NOTIFY | Effect.DEFINES;
 
     /** The pins that a server can be asked about. */
     private static final int DETECTABLE = PinReason.TEMP_OBJECT.bit()
@@ -158,6 +160,18 @@ public final class TransactionEffects {
         if (!verdict.boundSettings().isEmpty()) {
             effects |= Effect.SETTINGS | Effect.UNNAMED_SETTING;
         }
+    }
+
+    /** SQL is about to run whose text pgring does not have, so it may lead to any routine that touches a session. */
+    public void noteUnseen(Reach reach) {
+        if (!reach.isEmpty()) {
+            noteAnyOf(reach);
+        }
+    }
+
+    /** Anything may have run, known or not. */
+    public void noteAnyOf(Reach reach) {
+        note(new Verdict(Effect.OPAQUE | Effect.NOT_PLAIN_READ, List.copyOf(reach.settings()), List.of(), List.of(), List.of()));
     }
 
     /** A Close message may end what SQL made, if the client has anything of that kind. */

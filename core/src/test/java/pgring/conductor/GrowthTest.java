@@ -87,7 +87,7 @@ class GrowthTest {
             nowNs += TICK_NS;
             shard.setTime(nowNs);
             shard.onTick();
-            while (shard.reviewUrgent() == 0) {
+            while (shard.finishTurn() == 0) {
                 settle();
             }
             settle();
@@ -111,7 +111,7 @@ class GrowthTest {
                         next = post.shard(0).poll()) {
                     handle(next);
                 }
-                shard.reviewUrgent();
+                shard.finishTurn();
                 List<Runnable> ending = List.copyOf(running);
                 running.clear();
                 ending.forEach(Runnable::run);

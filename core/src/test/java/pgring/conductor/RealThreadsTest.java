@@ -155,7 +155,7 @@ class RealThreadsTest implements ShardLoads {
                 default -> throw new IllegalStateException(message.toString());
             }
         }
-        return pools.reviewUrgent();
+        return pools.finishTurn();
     }
 
     private void start(Mailbox<?> mailbox, LongSupplier turn) {

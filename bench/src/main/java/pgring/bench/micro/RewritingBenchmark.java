@@ -69,7 +69,7 @@ public class RewritingBenchmark extends Micro implements ByteSink, FrameConsumer
     }
 
     private void converse(DirectBuffer requests, DirectBuffer responses) {
-        conversation.begin(client);
+        conversation.begin(client, null, 0);
         conversation.serve(this, this, workspace, counters);
         deliver(requests, this);
         deliver(responses, server.pipeline());

@@ -11,6 +11,14 @@ final class Sql {
             create table deferred(a int unique deferrable initially deferred); create table copied(a int);
             create procedure stepwise() language plpgsql as
               'begin insert into public.copied values (8); commit; insert into public.copied values (9); end';
+            create function put(v text) returns text language sql as $$ select set_config('app.x', v, false) $$;
+            create function changing() returns text language sql as $$ select 'harmless' $$;
+            create function claim() returns bool language sql as 'select pg_try_advisory_lock(1)';
+            create function stash() returns void language plpgsql as 'begin create temp table scratch(a int); end';
+            create function stamp() returns trigger language plpgsql as $$ begin set work_mem = '6MB'; return new; end $$;
+            create table watched(a int); create view front as select changing() as a;
+            create table guarded as select 1 as a; alter table guarded enable row level security;
+            grant select on guarded to visitor;
             grant usage on schema public to visitor; grant select on t to visitor
             """;
 
@@ -158,6 +166,28 @@ final class Sql {
             execute q
             deallocate q
             deallocate all
+            """);
+
+    /** Routines that touch the session, the ways to reach them, and DDL that opens and closes those ways. */
+    static final List<String> ROUTINES = lines("""
+            select put('direct')
+            select changing()
+            select * from front
+            insert into watched values (1)
+            select a from guarded
+            set role visitor
+            reset role
+            select claim()
+            select pg_advisory_unlock_all()
+            select stash()
+            discard temp
+            create or replace function changing() returns text language sql as $$ select put('nested') $$
+            create or replace function changing() returns text language sql as $$ select 'harmless' $$
+            create or replace view front as select set_config('app.y', 'view', false) as a
+            create trigger stamp before insert on watched for each row execute function stamp()
+            drop trigger stamp on watched
+            create policy open on guarded using (put('policy') <> '')
+            alter table watched add column b text default put('default')
             """);
 
     static final List<String> NOTIFICATIONS = lines("""

@@ -240,7 +240,7 @@ final class Switchboard {
                 needsServer = false;
                 server = free.removeFirst();
                 server.client = this;
-                server.conversation.begin(session);
+                server.conversation.begin(session, null, 0);
             }
             if (server == null) {
                 return false;

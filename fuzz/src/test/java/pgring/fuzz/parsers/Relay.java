@@ -39,7 +39,7 @@ final class Relay implements FrameConsumer {
 
     /** Returns all that both peers were sent. */
     String run() {
-        conversation.begin(new ClientState(1, Parameters.NONE, RULES));
+        conversation.begin(new ClientState(1, Parameters.NONE, RULES), null, 0);
         conversation.serve(toClient, Conversation.Observer.NOBODY, new Workspace(), new PoolCounters());
         requests.deliver();
         responses.deliver();
