@@ -1,7 +1,5 @@
 package pgring.pool;
 
-import pgring.routines.Knowledge;
-
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
@@ -24,6 +22,7 @@ import pgring.control.PoolId;
 import pgring.control.Scope;
 import pgring.io.Clock;
 import pgring.metrics.PinReason;
+import pgring.routines.Knowledge;
 import pgring.state.SessionRules;
 import pgring.wire.PgError;
 
@@ -60,7 +59,7 @@ public final class Pool {
     final AtomicInteger limitedWaiters = new AtomicInteger();
 
     private final Catalog catalog;
- private final Knowledge knowledge;
+    private final Knowledge knowledge;
     private final PoolKey key;
     private final @Nullable Endpoint replica;
     private final int home;
@@ -84,7 +83,7 @@ public final class Pool {
     Pool(Catalog catalog, PoolKey key, DatabaseConfig database, @Nullable Endpoint replica, int home) {
         this.catalog = catalog;
         this.key = key;
- knowledge = new Knowledge(key, catalog.definitions);
+        knowledge = new Knowledge(key, catalog.definitions);
         this.replica = replica;
         this.home = home;
         shares = new AtomicReferenceArray<>(catalog.post().shardCount());
@@ -298,10 +297,10 @@ public final class Pool {
     }
 
     public Knowledge knowledge() {
- return knowledge;
-}
+        return knowledge;
+    }
 
-public Welcomes welcomes() {
+    public Welcomes welcomes() {
         return welcomes;
     }
 

@@ -1,7 +1,5 @@
 package pgring.relay;
 
-import pgring.routines.Knowledge;
-
 import static java.util.Objects.requireNonNull;
 
 import java.util.Set;
@@ -14,6 +12,7 @@ import pgring.pipeline.Pipeline;
 import pgring.pipeline.Reply;
 import pgring.pipeline.ReplyOwner;
 import pgring.pipeline.Requests;
+import pgring.routines.Knowledge;
 import pgring.sql.Effect;
 import pgring.state.ClientState;
 import pgring.state.SessionRules;
@@ -119,10 +118,10 @@ public final class Conversation implements ReplyOwner {
     private @Nullable ClientState client;
     private @Nullable Knowledge knowledge;
 
- /** Whether the client's SQL is judged by that knowledge. A server that it keeps, or a console, needs none. */
- private boolean judges;
+    /** Whether the client's SQL is judged by that knowledge. A server that it keeps, or a console, needs none. */
+    private boolean judges;
 
- private ByteSink toClient = ByteSink.DISCARD;
+    private ByteSink toClient = ByteSink.DISCARD;
     private Observer observer = Observer.NOBODY;
     private @Nullable PgError failure;
 
@@ -203,7 +202,7 @@ public final class Conversation implements ReplyOwner {
             return Offer.MUST_WAIT;
         }
         followKnowledge();
- Offer offer = relay.onFrameStart(frame);
+        Offer offer = relay.onFrameStart(frame);
         if (phase == Phase.STARTING && offer.isConsumed()) {
             enter(Phase.SERVING);
         }
@@ -440,9 +439,9 @@ public final class Conversation implements ReplyOwner {
             unlistens.commit();
         }
         if (idle && knowledge != null && effects.has(Effect.DEFINES)) {
- knowledge.onDefinition();
-}
- named.onReady();
+            knowledge.onDefinition();
+        }
+        named.onReady();
         standby.onReady();
         observer.onReady(idle);
         if (idle && settlement.isNeeded() && pipeline.isEmpty() && !pipeline.hasDoubtfulSyncs() && canFinishAlone()) {

@@ -1,7 +1,5 @@
 package pgring.relay;
 
-import pgring.routines.CatalogReader;
-
 import static java.util.Objects.requireNonNull;
 
 import java.util.function.Consumer;
@@ -11,6 +9,7 @@ import pgring.metrics.PinReason;
 import pgring.pipeline.Pipeline;
 import pgring.pipeline.Reply;
 import pgring.pipeline.Requests;
+import pgring.routines.CatalogReader;
 import pgring.sql.Effect;
 import pgring.sql.Verdict;
 import pgring.state.ClientState;
@@ -253,11 +252,11 @@ final class RequestRelay implements FrameConsumer {
     private void noteRun(Verdict verdict) {
         effects.note(verdict);
         for (int i = 0; i < verdict.statementUses().size(); i++) {
- if (verdict.statementUses().get(i).kind() == Verdict.StatementUse.Kind.EXECUTE) {
- effects.noteUnseen(server.dialect().reach());
-}
-}
- named.onRun(verdict);
+            if (verdict.statementUses().get(i).kind() == Verdict.StatementUse.Kind.EXECUTE) {
+                effects.noteUnseen(server.dialect().reach());
+            }
+        }
+        named.onRun(verdict);
         unlistens.onRun(verdict, client());
         if (verdict.has(Effect.LOGINS)) {
             verdict.exclusiveDatabases().forEach(onExclusiveDatabase);
@@ -372,7 +371,7 @@ final class RequestRelay implements FrameConsumer {
         Prepared prepared = findNamed(frame, nameStart, nameEnd);
         if (prepared == null) {
             effects.noteUnknownStatement();
- effects.noteUnseen(server.dialect().reach());
+            effects.noteUnseen(server.dialect().reach());
             portals.onBind(frame, Verdict.NONE, reader);
             return named.useUnknown(frame, nameStart, nameEnd, Reply.Kind.BIND);
         }
@@ -485,9 +484,9 @@ final class RequestRelay implements FrameConsumer {
             return refuse(frame, refusal);
         }
         effects.noteFunctionCall(oid);
- if (Integer.compareUnsigned(oid, CatalogReader.LAST_BUILT_IN_OID) > 0) {
- effects.noteUnseen(server.dialect().reach());
-}
+        if (Integer.compareUnsigned(oid, CatalogReader.LAST_BUILT_IN_OID) > 0) {
+            effects.noteUnseen(server.dialect().reach());
+        }
         return forward(frame, Reply.Kind.FUNCTION_CALL);
     }
 

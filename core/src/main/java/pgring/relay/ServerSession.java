@@ -1,9 +1,5 @@
 package pgring.relay;
 
-import pgring.routines.CatalogReader;
-import pgring.routines.Knowledge;
-import pgring.sql.Reach;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.function.Consumer;
@@ -12,6 +8,9 @@ import org.jspecify.annotations.Nullable;
 import pgring.pipeline.OwnQuery;
 import pgring.pipeline.Pipeline;
 import pgring.pipeline.ReplyOwner;
+import pgring.routines.CatalogReader;
+import pgring.routines.Knowledge;
+import pgring.sql.Reach;
 import pgring.sql.Verdict;
 import pgring.state.ClientState;
 import pgring.state.RestoreQuery;
@@ -222,7 +221,7 @@ public final class ServerSession {
     private void onParameter(String name, String value) {
         reported = reported.with(name, value);
         dialect = Dialect.of(reported).with(dialect.reach());
-}
+    }
 
     /** A console runs no SQL, and has no settings to apply. */
     public boolean isPoolersConsole() {

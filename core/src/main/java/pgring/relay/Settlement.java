@@ -1,8 +1,5 @@
 package pgring.relay;
 
-import pgring.routines.Knowledge;
-import pgring.sql.Effect;
-
 import static java.util.Objects.requireNonNull;
 
 import java.util.HashSet;
@@ -11,6 +8,8 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import pgring.metrics.PinReason;
 import pgring.pipeline.OwnQuery;
+import pgring.routines.Knowledge;
+import pgring.sql.Effect;
 import pgring.state.ClientState;
 import pgring.state.StateQuery;
 import pgring.state.TransactionEffects;
@@ -48,8 +47,8 @@ final class Settlement {
     private final SqlStatementNames sqlNames;
     private Parameters reportedWhenKnown = Parameters.NONE;
     private @Nullable Knowledge knowledge;
- private long loanNs;
- private Stage stage = Stage.DONE;
+    private long loanNs;
+    private Stage stage = Stage.DONE;
     private @Nullable PgError failure;
     private Set<String> channels = Set.of();
 
@@ -64,12 +63,12 @@ final class Settlement {
     }
 
     /** What a loan that starts now is judged by, or null if the server is not shared. */
- void follow(@Nullable Knowledge poolKnowledge, long nowNs) {
- knowledge = poolKnowledge;
- loanNs = nowNs;
-}
+    void follow(@Nullable Knowledge poolKnowledge, long nowNs) {
+        knowledge = poolKnowledge;
+        loanNs = nowNs;
+    }
 
- /** The session of this client, if there is one, is known from here on. */
+    /** The session of this client, if there is one, is known from here on. */
     void markKnown(@Nullable ClientState client) {
         effects.reset(client);
         unlistens.reset();
@@ -84,12 +83,13 @@ final class Settlement {
     /** Whether the end of the transaction, which any batch may bring, has to be followed up. */
     boolean mayBeNeeded() {
         // A local setting may change how the next text must be read, which only the server's answer tells.
- return isNeeded() || unlistens.areUnderWay() || effects.has(Effect.LOCAL_PARSE_SETTINGS);
+        return isNeeded() || unlistens.areUnderWay() || effects.has(Effect.LOCAL_PARSE_SETTINGS);
     }
 
     boolean needsServerState() {
         return effects.areTracked()
-                && (effects.needServerState() || hasDefined()
+                && (effects.needServerState()
+                        || hasDefined()
                         || sqlNames.hasStandIns()
                         || !server.reported().equals(reportedWhenKnown));
     }
@@ -139,10 +139,10 @@ final class Settlement {
     }
 
     private boolean hasDefined() {
- return knowledge != null && effects.has(Effect.DEFINES);
-}
+        return knowledge != null && effects.has(Effect.DEFINES);
+    }
 
-private void readBack(ClientState client, int attempt) {
+    private void readBack(ClientState client, int attempt) {
         OwnQuery query = OwnQuery.readCommitted();
         sqlNames.closeStandIns(query);
         Set<String> custom = server.settings().customNamesOf(client);

@@ -1,7 +1,5 @@
 package pgring.state;
 
-import pgring.sql.Reach;
-
 import java.util.HashSet;
 import java.util.Objects;
 import java.util.Set;
@@ -9,6 +7,7 @@ import org.jspecify.annotations.Nullable;
 import pgring.metrics.PinReason;
 import pgring.pipeline.OwnQuery;
 import pgring.sql.Effect;
+import pgring.sql.Reach;
 import pgring.startup.LoginRequest;
 import pgring.wire.Parameters;
 
@@ -35,10 +34,10 @@ public final class ServerSettings {
     private boolean tainted;
 
     /** What was run here was judged by routines that have changed since, so it may have left anything. */
- private boolean misjudged;
+    private boolean misjudged;
 
- private boolean loadedLibrary;
- private boolean lentBefore;
+    private boolean loadedLibrary;
+    private boolean lentBefore;
 
     /** Whether the server can serve this client as it is. */
     public boolean suit(ClientState client) {
@@ -104,8 +103,11 @@ public final class ServerSettings {
     /** Adds to the baseline what a server that has served no client holds, and that pgring did not set. */
     public void adoptLoginState(StateQuery found) {
         found.settings.keySet().removeAll(actual.toMap().keySet());
-        
-        found.settings.entrySet().removeIf(entry -> entry.getKey().indexOf('.') >= 0 && entry.getValue().isEmpty());
+
+        found.settings
+                .entrySet()
+                .removeIf(entry ->
+                        entry.getKey().indexOf('.') >= 0 && entry.getValue().isEmpty());
         Parameters triggered = Parameters.of(found.settings);
         baseline = baseline.overlaidWith(triggered);
         actual = actual.overlaidWith(triggered);
@@ -179,8 +181,8 @@ public final class ServerSettings {
             actual = Parameters.NONE;
             matching = baseline.size() == 0 ? Parameters.NONE : null;
             tainted = false;
- misjudged = false;
- lastClient = NOBODY;
+            misjudged = false;
+            lastClient = NOBODY;
         } else if (query.isSimple() && (query.completed("RESET") || query.completed("SET"))) {
             matching = null;
             tainted = true;

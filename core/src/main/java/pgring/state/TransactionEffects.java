@@ -1,13 +1,12 @@
 package pgring.state;
 
-import pgring.sql.Reach;
-
 import static java.util.Objects.requireNonNull;
 
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import pgring.metrics.PinReason;
 import pgring.sql.Effect;
+import pgring.sql.Reach;
 import pgring.sql.Verdict;
 import pgring.statements.Unnamed;
 import pgring.wire.Frame;
@@ -28,7 +27,8 @@ public final class TransactionEffects {
     private static final int UNSETTLING =
             Effect.SETTINGS | Effect.LOCAL_PARSE_SETTINGS | Effect.UNNAMED_SETTING | Effect.OPAQUE;
 
-    private static final int RELEVANT = PINNING | UNSETTLING | Effect.RELEASE | Effect.DEALLOCATE | Effect.NOTIFY | Effect.DEFINES;
+    private static final int RELEVANT =
+            PINNING | UNSETTLING | Effect.RELEASE | Effect.DEALLOCATE | Effect.NOTIFY | Effect.DEFINES;
 
     /** The pins that a server can be asked about. */
     private static final int DETECTABLE = PinReason.TEMP_OBJECT.bit()
@@ -171,7 +171,8 @@ public final class TransactionEffects {
 
     /** Anything may have run, known or not. */
     public void noteAnyOf(Reach reach) {
-        note(new Verdict(Effect.OPAQUE | Effect.NOT_PLAIN_READ, List.copyOf(reach.settings()), List.of(), List.of(), List.of()));
+        note(new Verdict(
+                Effect.OPAQUE | Effect.NOT_PLAIN_READ, List.copyOf(reach.settings()), List.of(), List.of(), List.of()));
     }
 
     /** A Close message may end what SQL made, if the client has anything of that kind. */

@@ -9,13 +9,16 @@ import pgring.testkit.wire.WireClient;
 
 /** Session state that a client's own SQL does not show. */
 class RoutinesTest {
-    private static final String ENTER = routine("enter(n int)", "bool", "perform set_config('app.tenant', n::text, false); return true");
+    private static final String ENTER =
+            routine("enter(n int)", "bool", "perform set_config('app.tenant', n::text, false); return true");
     private static final String STAMP = routine("stamp()", "trigger", "perform enter(7); return coalesce(new, old)");
     private static final String TENANT = "select coalesce(current_setting('app.tenant', true), '')";
 
     @Conversation
     void settingFromNestedCallsInAnyForm(Stage stage) {
-        define(stage, ENTER,
+        define(
+                stage,
+                ENTER,
                 "create function plain() returns bool language sql as 'select public.enter(2)'",
                 "create function \"Atomic\"() returns bool begin atomic select plain(); end",
                 "create function größe() returns bool return \"Atomic\"()",
@@ -27,7 +30,10 @@ class RoutinesTest {
 
     @Conversation
     void settingFromTriggersCascadesAndPartitions(Stage stage) {
-        define(stage, ENTER, STAMP,
+        define(
+                stage,
+                ENTER,
+                STAMP,
                 "create table parent(a int primary key); create table child(a int references parent on delete cascade)",
                 "create trigger stamp after delete on child for each row execute function stamp()",
                 "insert into parent values (1); insert into child values (1)",
@@ -39,21 +45,32 @@ class RoutinesTest {
 
     @Conversation
     void settingFromViewsRulesPoliciesDefaultsAndChecks(Stage stage) {
-        define(stage, ENTER,
+        define(
+                stage,
+                ENTER,
                 "create view near as select set_config('app.tenant', '1', false); create view far as table near",
                 "create table ruled(a int); create rule r as on insert to ruled do also select enter(2)",
                 "create table guarded as select 1 as a; grant select on guarded to public",
                 "alter table guarded enable row level security; create policy p on guarded using (enter(3))",
                 "create table filled(a bool default enter(4)); create table checked(a int check (enter(a)))",
                 "create domain code as int check (enter(value)); create table coded(a code)");
-        staysWithItsClient(stage, "table far", "insert into ruled values (1)", "insert into filled default values",
-                "insert into checked values (5)", "insert into coded values (6)", "select 7::code",
+        staysWithItsClient(
+                stage,
+                "table far",
+                "insert into ruled values (1)",
+                "insert into filled default values",
+                "insert into checked values (5)",
+                "insert into coded values (6)",
+                "select 7::code",
                 "set local role visitor; table guarded");
     }
 
     @Conversation
     void settingFromAnOperatorAndAnEventTrigger(Stage stage) {
-        define(stage, ENTER, routine("noted()", "event_trigger", "perform enter(2)"),
+        define(
+                stage,
+                ENTER,
+                routine("noted()", "event_trigger", "perform enter(2)"),
                 "create event trigger noted on ddl_command_end when tag in ('COMMENT') execute function noted()");
         staysWithItsClient(stage, "comment on table t is 'x'");
         define(stage, "create operator @@@ (rightarg = int, function = enter)");
@@ -87,7 +104,9 @@ class RoutinesTest {
 
     @Conversation(pins = 2)
     void lockAndTemporaryTableFromFunctionsPin(Stage stage) {
-        define(stage, "create function claim() returns bool language sql as 'select pg_try_advisory_lock(5)'",
+        define(
+                stage,
+                "create function claim() returns bool language sql as 'select pg_try_advisory_lock(5)'",
                 routine("stash()", "void", "create temp table basket as select 'private' as item"));
         WireClient a = stage.connect();
         WireClient b = stage.connect();
@@ -100,7 +119,9 @@ class RoutinesTest {
 
     @Conversation
     void routinesThatLeaveNothingPinNobody(Stage stage) {
-        define(stage, routine("enter_for_now(name text)", "void", "perform set_config(name, '1', true)"),
+        define(
+                stage,
+                routine("enter_for_now(name text)", "void", "perform set_config(name, '1', true)"),
                 routine("bump(col text)", "void", "execute 'update t ' || ' set ' || col || ' = 1'"));
         for (WireClient client : List.of(stage.connect(), stage.connect())) {
             client.query("select enter_for_now('app.tenant'), bump('a')");
@@ -120,8 +141,11 @@ class RoutinesTest {
     @Conversation
     void textBehindAChangeOfStringSyntaxIsReadWithIt(Stage stage) {
         WireClient a = stage.connect();
-        a.send(query("begin"), query("set local standard_conforming_strings = off"),
-                query("select E'', 'it\\'s', set_config('app.tenant', 'a', false)"), query("commit"));
+        a.send(
+                query("begin"),
+                query("set local standard_conforming_strings = off"),
+                query("select E'', 'it\\'s', set_config('app.tenant', 'a', false)"),
+                query("commit"));
         List.of(1, 2, 3, 4).forEach(_ -> a.ready());
         compare(stage, a);
     }
@@ -136,7 +160,8 @@ class RoutinesTest {
     }
 
     private static String routine(String signature, String result, String body) {
-        return "create function %s returns %s language plpgsql as $$ begin %s; end $$".formatted(signature, result, body);
+        return "create function %s returns %s language plpgsql as $$ begin %s; end $$"
+                .formatted(signature, result, body);
     }
 
     private static void define(Stage stage, String... statements) {

@@ -24,7 +24,9 @@ class CatalogTest {
         WireClient other = site.connect();
         caller.value("select enter()");
 
-        site.database().sql("create or replace function enter() returns text language sql as $$ select set_config('app.tenant', '1', false) $$");
+        site.database()
+                .sql(
+                        "create or replace function enter() returns text language sql as $$ select set_config('app.tenant', '1', false) $$");
         caller.value("select enter()");
 
         eventuallyEquals("", () -> other.value(TENANT));
@@ -60,10 +62,13 @@ class CatalogTest {
                 create event trigger greet on login execute function greet()""");
         WireClient other = site.connect();
         for (String sql : new String[] {"set work_mem = '8MB'", "select pg_advisory_lock(1)"}) {
-            try (WireClient client = site.login().parameter("application_name", "first").connect()) {
+            try (WireClient client =
+                    site.login().parameter("application_name", "first").connect()) {
                 client.value(sql);
             }
-            assertThat(other.value("select concat_ws(' ', current_user, current_setting('app.tenant'), current_setting('work_mem'), current_setting('application_name'))"))
+            assertThat(
+                            other.value(
+                                    "select concat_ws(' ', current_user, current_setting('app.tenant'), current_setting('work_mem'), current_setting('application_name'))"))
                     .isEqualTo("limited t7 4MB ");
         }
     }

@@ -28,7 +28,7 @@ final class Conversations {
                 about(1, 0, Sql.PINS, Sql.PINS, Sql.PINS, Sql.TRANSACTIONS),
                 about(1, 0, Sql.NOTIFICATIONS, Sql.NOTIFICATIONS, Sql.NOTIFICATIONS, Sql.TRANSACTIONS),
                 about(2, 8, Sql.QUERIES, Sql.TRANSACTIONS),
- about(2, 0, Sql.ROUTINES, Sql.ROUTINES, Sql.ROUTINES, Sql.TRANSACTIONS, state),
+                about(2, 0, Sql.ROUTINES, Sql.ROUTINES, Sql.ROUTINES, Sql.TRANSACTIONS, state),
                 about(
                         4,
                         1,

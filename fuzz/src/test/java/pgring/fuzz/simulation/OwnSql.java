@@ -22,9 +22,9 @@ final class OwnSql {
                             ? List.of(List.of("1", "5", backend.user, "10", "false", "", ""))
                             : List.of());
         } else if (sql.endsWith(" found(a, b, c)")) {
- // Its catalog has no routines.
- return select(List.of());
-} else if (sql.contains("pg_settings")) {
+            // Its catalog has no routines.
+            return select(List.of());
+        } else if (sql.contains("pg_settings")) {
             return select(state(backend, sql));
         } else if (sql.contains("set_config('role', NULL")) {
             return select(List.of(List.of("d", "role", "none")));
