@@ -42,6 +42,7 @@ final class Lexer {
     private final Text text = new Text();
     private final Statements statements;
     private final Strings strings;
+    private final NormalText normal;
     private final boolean inNestedString;
     private State state = State.CODE;
     private int previous;
@@ -51,6 +52,11 @@ final class Lexer {
 
     /** Level 0 reads the client's text, level 1 the body of a DO, level 2 a string in that body, and so on. */
     Lexer(Findings findings, int level) {
+        this(findings, level, NormalText.NONE);
+    }
+
+    Lexer(Findings findings, int level, NormalText normal) {
+        this.normal = normal;
         this.findings = findings;
         inNestedString = level > 1;
         statements = new Statements(findings, text, level > 0);
@@ -128,6 +134,7 @@ final class Lexer {
             case WORD -> word(b);
             case NUMBER -> {
                 if (!isDigit(b) && b != '.') {
+                    normal.number(b);
                     emitBefore(Token.OTHER, b);
                 }
             }
@@ -160,12 +167,12 @@ final class Lexer {
 
     private void symbol(int b) {
         switch (b) {
-            case '(' -> statements.accept(Token.OPEN);
-            case '[' -> statements.accept(Token.OPEN_BRACKET);
-            case ')', ']' -> statements.accept(Token.SHUT);
-            case ',' -> statements.accept(Token.COMMA);
-            case ';' -> statements.accept(Token.SEMICOLON);
-            case '.' -> statements.accept(Token.DOT);
+            case '(' -> emit(Token.OPEN, b);
+            case '[' -> emit(Token.OPEN_BRACKET, b);
+            case ')', ']' -> emit(Token.SHUT, b);
+            case ',' -> emit(Token.COMMA, b);
+            case ';' -> emit(Token.SEMICOLON, b);
+            case '.' -> emit(Token.DOT, b);
             case '\'' -> startString(findings.standardStrings ? Strings.Form.PLAIN : Strings.Form.ESCAPED);
             case '"' -> startQuoted(false);
             case '$' -> {
@@ -177,8 +184,13 @@ final class Lexer {
                 state = State.PAIR;
             }
             case '0', '1', '2', '3', '4', '5', '6', '7', '8', '9' -> state = State.NUMBER;
-            default -> statements.accept(Token.OTHER);
+            default -> emit(Token.OTHER, b);
         }
+    }
+
+    private void emit(Token token, int symbol) {
+        normal.symbol(symbol);
+        statements.accept(token);
     }
 
     /** Ends a token at a byte that is not part of it. */
@@ -209,6 +221,7 @@ final class Lexer {
         text.cutToIdentifier(findings.encoding == ClientEncoding.UTF8);
         findings.onWord(text);
         Token token = Words.find(text);
+        normal.word(text, token);
         findings.buildsUpdate |= inNestedString && token == Token.UPDATE;
         statements.accept(token);
     }
@@ -220,6 +233,7 @@ final class Lexer {
             startQuoted(true);
         } else {
             endWord();
+            normal.symbol('&');
             emitBefore(Token.OTHER, b);
         }
     }
@@ -235,6 +249,7 @@ final class Lexer {
             text.cutToIdentifier(findings.encoding == ClientEncoding.UTF8);
             findings.onWord(text);
             Token token = Words.find(text);
+            normal.quotedName(text);
             emitBefore(token.mayBeQuoted ? token : Token.NAME, b);
         } else if (state == State.QUOTED && b == '"') {
             state = State.QUOTED_QUOTE;
@@ -265,12 +280,14 @@ final class Lexer {
             number = Math.min(number * 10 + b - '0', MAX_PARAMETER + 1);
         } else {
             statements.parameter = number;
+            normal.constant();
             emitBefore(Token.PARAMETER, b);
         }
     }
 
     private void startString(Strings.Form form) {
         state = State.STRING;
+        normal.constant();
         strings.begin(form);
     }
 
@@ -279,7 +296,7 @@ final class Lexer {
         if (step != Strings.Step.INSIDE) {
             state = State.CODE;
             if (step == Strings.Step.ENDED_BEFORE_MINUS) {
-                statements.accept(Token.OTHER);
+                emit(Token.OTHER, '-');
             }
             if (step != Strings.Step.ENDED) {
                 code(b);
@@ -297,8 +314,11 @@ final class Lexer {
             previous = ' ';
             state = State.BLOCK_COMMENT;
         } else if ((previous == ':' && b == '=') || (previous == '=' && b == '>')) {
+            normal.symbol('=');
+            normal.symbol('>');
             emitBefore(Token.ARROW, ' ');
         } else {
+            normal.symbol(previous);
             emitBefore(previous == ':' ? Token.COLON : previous == '=' ? Token.EQUALS : Token.OTHER, b);
         }
     }

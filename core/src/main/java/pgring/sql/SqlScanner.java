@@ -12,7 +12,9 @@ import org.agrona.DirectBuffer;
  */
 public final class SqlScanner {
     private final Findings findings = new Findings();
-    private final Lexer lexer = new Lexer(findings, 0);
+    private final NormalText normal = new NormalText();
+    private final Lexer lexer = new Lexer(findings, 0, normal);
+    private long fingerprint;
     private boolean trailByteNext;
 
     /** Starts a text, forgetting any unfinished one. The verdict includes what its names reach. */
@@ -23,6 +25,7 @@ public final class SqlScanner {
         findings.standardStrings = standardConformingStrings;
         findings.encoding = encoding;
         trailByteNext = false;
+        normal.begin();
         lexer.begin();
     }
 
@@ -38,7 +41,18 @@ public final class SqlScanner {
     /** Ends the text. */
     public Verdict finish() {
         lexer.finish();
+        fingerprint = normal.finish();
         return findings.verdict();
+    }
+
+    /** After {@link #finish}: a hash of {@link #normalText}, never 0. Texts can be made to collide. */
+    public long fingerprint() {
+        return fingerprint;
+    }
+
+    /** After {@link #finish}: the start of the text, without its constants, comments and repeated list elements. */
+    public String normalText() {
+        return normal.toString();
     }
 
     /** Judges the whole body of a routine, or an expression. Its strings count only if it may run one. */

@@ -11,6 +11,7 @@ public final class Prepared {
     final byte[] name;
     final Statement statement;
     Verdict verdict;
+    long fingerprint;
 
     /** What was known of the database when its text was scanned. */
     Reach judgedUnder;
@@ -36,6 +37,11 @@ public final class Prepared {
 
     public Verdict verdict() {
         return verdict;
+    }
+
+    /** The same for all texts that differ only in constants, comments, white space and the length of lists. */
+    public long fingerprint() {
+        return fingerprint;
     }
 
     /** With one char for each byte. */

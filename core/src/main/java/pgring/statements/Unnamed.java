@@ -21,6 +21,8 @@ public final class Unnamed {
     /** Known only if the client described the statement. */
     long shape;
 
+    long fingerprint;
+
     /** Where a large one's bytes are stored and counted. */
     @Nullable
     Statement shared;
@@ -38,6 +40,11 @@ public final class Unnamed {
 
     public Verdict verdict() {
         return verdict;
+    }
+
+    /** As {@link Prepared#fingerprint}, or 0 if the text streamed through. */
+    public long fingerprint() {
+        return fingerprint;
     }
 
     void keep(Frame parse) {
@@ -62,6 +69,7 @@ public final class Unnamed {
     void reset() {
         length = 0;
         shape = Shape.UNKNOWN;
+        fingerprint = 0;
         verdict = Verdict.NONE;
     }
 

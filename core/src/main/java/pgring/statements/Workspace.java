@@ -52,6 +52,11 @@ public final class Workspace {
         return scanner.finish();
     }
 
+    /** Of the text that was scanned last. */
+    public long fingerprint() {
+        return scanner.fingerprint();
+    }
+
     /** Scans a whole Query. */
     public Verdict scanQuery(Dialect dialect, Frame query) {
         return scan(dialect, query.buffer(), query.bodyOffset(), query.length() - Frames.HEADER_BYTES);
@@ -61,11 +66,13 @@ public final class Workspace {
     public Prepared readNamed(Dialect dialect, Frame parse, int nameEnd) {
         DirectBuffer buffer = parse.buffer();
         int textBytes = RequestLayout.textBytes(parse, nameEnd + 1, reader);
-        return new Prepared(
+        Prepared prepared = new Prepared(
                 ClientStatements.name(buffer, parse.bodyOffset(), nameEnd - parse.bodyOffset()),
                 Statement.of(store, buffer, nameEnd + 1, textBytes, parse.end() - nameEnd - 1),
                 scan(dialect, buffer, nameEnd + 1, textBytes),
                 dialect.reach());
+        prepared.fingerprint = fingerprint();
+        return prepared;
     }
 
     /**
@@ -87,6 +94,7 @@ public final class Workspace {
         }
         statement.judge(scan(dialect, parse.buffer(), text, textBytes));
         statement.judgedUnder = dialect.reach();
+        statement.fingerprint = fingerprint();
         return statement;
     }
 
