@@ -6,6 +6,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // A target is a connection string. What it leaves out comes from libpq's variables, which both drivers read.
@@ -45,6 +46,23 @@ type client interface {
 	// listener returns a session of its own for notifications.
 	listener() listener
 	close()
+}
+
+type clients []client
+
+// inParallel runs action on all the clients at once. It also gets a number for each, counted from first.
+func (all clients) inParallel(first int, action func(c client, number int)) {
+	var finished sync.WaitGroup
+	for i, c := range all {
+		finished.Go(func() { action(c, first+i) })
+	}
+	finished.Wait()
+}
+
+func (all clients) close() {
+	for _, c := range all {
+		c.close()
+	}
 }
 
 type listener interface {

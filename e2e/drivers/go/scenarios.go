@@ -16,9 +16,10 @@ const (
 	workers    = 200
 	rounds     = 3
 	listeners  = 8
+	sessions   = 12
 )
 
-// driverUnderTest has the nine scenarios. docs/drivers.md says what each one shows.
+// driverUnderTest has the scenarios. docs/drivers.md says what each one shows.
 type driverUnderTest struct {
 	connect func(target string) (client, error)
 	// sharedPool is whether a client is a pool, which all workers then share.
@@ -36,6 +37,7 @@ func (d driverUnderTest) run(scenario string) {
 		"transactions": transactions,
 		"prepared":     prepared,
 		"concurrent":   d.concurrent,
+		"tenants":      d.tenants,
 		"cancel":       cancel,
 		"copy":         copyRows,
 		"million":      million,
@@ -130,6 +132,26 @@ func work(c client, worker, round int) {
 		expect(must(query(tx, "select count(*) from ledger where worker = $1", worker)), strconv.Itoa(2*round+2))
 		return nil
 	}))
+}
+
+func (d driverUnderTest) tenants(outsider, _ client) {
+	must(outsider.execute("alter table documents force row level security"))
+	all := d.connectSessions()
+	defer all.close()
+	for round := range rounds {
+		all.inParallel(round*sessions, func(c client, tenant int) { must(query(c, "select set_tenant($1)", tenant)) })
+		all.inParallel(round*sessions, func(c client, tenant int) {
+			expect(must(query(c, "select title from documents")), fmt.Sprint("for ", tenant))
+		})
+	}
+	expect(must(query(outsider, "select title from documents")), "")
+}
+
+func (d driverUnderTest) connectSessions() (all clients) {
+	for range sessions {
+		all = append(all, must(d.connect(plain)))
+	}
+	return all
 }
 
 func cancel(c, other client) {

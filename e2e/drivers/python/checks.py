@@ -50,6 +50,12 @@ def start(action: Callable[..., object], *arguments: object) -> threading.Thread
     return thread
 
 
+def in_parallel(sessions: list[Client], first: int, action: Callable[[Client, int], object]) -> None:
+    """Runs the action on all the sessions at once. It also gets a number for each, counted from the first."""
+    for thread in [start(action, session, number) for number, session in enumerate(sessions, first)]:
+        thread.join()
+
+
 @contextmanager
 def on_another_server(client: Client) -> Iterator[None]:
     """In transaction mode, has another client hold the server that this one last had."""

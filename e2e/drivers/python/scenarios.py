@@ -1,9 +1,9 @@
-"""The nine scenarios for Python's drivers and psql. docs/drivers.md says what each one shows."""
+"""The scenarios for Python's drivers and psql. docs/drivers.md says what each one shows."""
 
 import threading
 from collections.abc import Callable
 
-from checks import await_rows, expect, expect_error, expect_untrusted, on_another_server, start
+from checks import await_rows, expect, expect_error, expect_untrusted, in_parallel, on_another_server, start
 from client import PLAIN, POOL_SIZE, TLS, TRANSACTION_MODE, UNTRUSTED, Client
 from psycopg_client import Psycopg
 
@@ -13,6 +13,7 @@ ADD = "update accounts set balance = balance + $1 where id = $2"
 WORKERS = 200
 ROUNDS = 3
 LISTENERS = 8
+SESSIONS = 12
 
 
 def crud(client: Client, _other: Client) -> None:
@@ -89,6 +90,20 @@ def concurrent(observer: Client, _other: Client) -> None:
     expect(max(int(observer.query("select * from ledger_backends")), POOL_SIZE), POOL_SIZE)
 
 
+def tenants(outsider: Client, _other: Client) -> None:
+    def read(session: Client, tenant: int) -> None:
+        expect(session.query("select title from documents"), f"for {tenant}")
+
+    outsider.execute("alter table documents force row level security")
+    sessions = [type(outsider)(PLAIN) for _ in range(SESSIONS)]
+    for first in range(0, ROUNDS * SESSIONS, SESSIONS):
+        in_parallel(sessions, first, lambda session, tenant: session.query("select set_tenant($1)", tenant))
+        in_parallel(sessions, first, read)
+    expect(outsider.query("select title from documents"), "")
+    for session in sessions:
+        session.close()
+
+
 def cancel(client: Client, bystander: Client) -> None:
     def be_cancelled() -> None:
         with expect_error(client.cancel_error):
@@ -156,7 +171,7 @@ def tls(client: Client, other: Client) -> None:
 
 SCENARIOS: dict[str, Callable[[Client, Client], None]] = {
     scenario.__name__: scenario
-    for scenario in (crud, transactions, prepared, concurrent, cancel, copy, million, listen, tls)
+    for scenario in (crud, transactions, prepared, concurrent, tenants, cancel, copy, million, listen, tls)
 }
 
 

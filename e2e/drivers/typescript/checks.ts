@@ -23,6 +23,15 @@ export async function until(condition: () => boolean | Promise<boolean>): Promis
   }
 }
 
+/** Runs the action on all the sessions at once. It also gets a number for each, counted from the first. */
+export async function inParallel(
+  sessions: Client[],
+  first: number,
+  action: (session: Client, number: number) => Promise<unknown>,
+): Promise<void> {
+  await Promise.all(sessions.map((session, index) => action(session, first + index)));
+}
+
 export function bystander(): Promise<Client> {
   return nodePostgres.connect(plain);
 }

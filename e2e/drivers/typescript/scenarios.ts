@@ -1,7 +1,7 @@
-// The nine scenarios for Node's drivers. docs/drivers.md says what each one shows.
+// The scenarios for Node's drivers. docs/drivers.md says what each one shows.
 
 import assert from "node:assert/strict";
-import { bystander, expectError, onAnotherServer, until } from "./checks.js";
+import { bystander, expectError, inParallel, onAnotherServer, until } from "./checks.js";
 import {
   asText,
   type Client,
@@ -21,6 +21,7 @@ const ADD = "update accounts set balance = balance + $1 where id = $2";
 const WORKERS = 200;
 const ROUNDS = 3;
 const LISTENERS = 8;
+const SESSIONS = 12;
 
 function range(length: number, first = 0): number[] {
   return Array.from({ length }, (_, index) => first + index);
@@ -116,6 +117,19 @@ async function work(client: Client, worker: number, round: number): Promise<void
   });
 }
 
+async function tenants(outsider: Client, _other: Client, driver: Driver): Promise<void> {
+  await outsider.execute("alter table documents force row level security");
+  const sessions = await Promise.all(range(SESSIONS).map(() => driver.connect(plain)));
+  for (const round of range(ROUNDS)) {
+    await inParallel(sessions, round * SESSIONS, (session, tenant) => session.rows("select set_tenant($1)", tenant));
+    await inParallel(sessions, round * SESSIONS, async (session, tenant) => {
+      assert.equal(await query(session, "select title from documents"), `for ${tenant}`);
+    });
+  }
+  assert.equal(await query(outsider, "select title from documents"), "");
+  await Promise.all(sessions.map((session) => session.close()));
+}
+
 async function cancel(client: Client, other: Client): Promise<void> {
   assert.ok(client.cancellable);
   const observer = await bystander();
@@ -190,6 +204,7 @@ const scenarios: Record<string, (client: Client, other: Client, driver: Driver) 
   transactions,
   prepared,
   concurrent,
+  tenants,
   cancel,
   copy,
   million,

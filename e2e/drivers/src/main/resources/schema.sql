@@ -29,6 +29,13 @@ select count(*)::int as entries, count(distinct xid)::int as transactions, count
 from ledger;
 create view ledger_backends as select count(distinct backend)::int as backends from ledger;
 
+-- tenants: the scenario forces the policy on the table's owner. Done here, that would keep pg_dump from reading it.
+create table documents as select tenant, 'for ' || tenant as title from generate_series(0, 99) as tenant;
+alter table documents enable row level security;
+create policy own on documents using (tenant::text = current_setting('app.reader', true));
+create function set_tenant(tenant int) returns text language sql as
+$$ select set_config('app.reader', tenant::text, false) $$;
+
 -- cancel: await_gate(n) runs until n is in gates. A sequence notes which was cancelled, since no rollback undoes that.
 create table gates (id int primary key);
 create sequence cancels;

@@ -21,7 +21,7 @@ import java.util.stream.IntStream;
 import org.postgresql.copy.CopyManager;
 import pgring.testkit.Io;
 
-/** The nine scenarios on JDBC. docs/drivers.md says what each one shows. */
+/** The scenarios on JDBC. docs/drivers.md says what each one shows. */
 final class Scenarios {
     private static final String AWKWARD = "Zoë's \"quoted\" \\ ; -- 雪";
     private static final String INSERT_ITEM = "insert into items (id, name) values (?, ?)";
@@ -29,6 +29,7 @@ final class Scenarios {
     private static final int WORKERS = 200;
     private static final int ROUNDS = 3;
     private static final int LISTENERS = 8;
+    private static final int SESSIONS = 12;
 
     private final Flavour flavour;
 
@@ -48,6 +49,7 @@ final class Scenarios {
                 }
                 case "prepared" -> prepared(client, other);
                 case "concurrent" -> concurrent(client);
+                case "tenants" -> tenants(client);
                 case "cancel" -> cancel(client, other);
                 case "copy" -> copy(client);
                 case "million" -> million(client);
@@ -128,7 +130,7 @@ final class Scenarios {
     private void concurrent(Client observer) throws Exception {
         if (flavour.pooled()) {
             try (HikariDataSource pool = flavour.defaultPool()) {
-                inParallel(worker -> () -> {
+                inParallel(WORKERS, worker -> () -> {
                     for (int round = 0; round < ROUNDS; round++) {
                         try (Client client = new Client(pool.getConnection())) {
                             work(client, worker, round);
@@ -139,7 +141,7 @@ final class Scenarios {
         } else {
             // In session mode a client that waited for the others would keep a server from them.
             var connected = new CountDownLatch(Target.TRANSACTION_MODE ? WORKERS : 0);
-            inParallel(worker -> () -> {
+            inParallel(WORKERS, worker -> () -> {
                 try (Client client = flavour.connect(Target.PLAIN)) {
                     connected.countDown();
                     connected.await();
@@ -163,6 +165,26 @@ final class Scenarios {
                     List.of(List.of(worker, 2 * round), List.of(worker, 2 * round + 1)));
             expect(client.query("select count(*) from ledger where worker = ?", worker), "" + (2 * round + 2));
         });
+    }
+
+    private void tenants(Client outsider) throws Exception {
+        outsider.execute("alter table documents force row level security");
+        List<Client> sessions = connectSessions();
+        for (int round = 0; round < ROUNDS; round++) {
+            int first = round * SESSIONS;
+            inParallel(SESSIONS, n -> () -> sessions.get(n).query("select set_tenant(?)", first + n));
+            inParallel(
+                    SESSIONS,
+                    n -> () -> expect(sessions.get(n).query("select title from documents"), "for " + (first + n)));
+        }
+        expect(outsider.query("select title from documents"), "");
+        sessions.forEach(session -> Io.run(session::close));
+    }
+
+    private List<Client> connectSessions() {
+        return IntStream.range(0, SESSIONS)
+                .mapToObj(_ -> Io.get(() -> flavour.connect(Target.PLAIN)))
+                .toList();
     }
 
     private static void cancel(Client client, Client bystander) throws Exception {
@@ -253,11 +275,9 @@ final class Scenarios {
         expectUntrusted(() -> flavour.connect(Target.UNTRUSTED).close());
     }
 
-    private static void inParallel(IntFunction<Io.Action> worker) throws InterruptedException {
-        for (Thread thread : IntStream.range(0, WORKERS)
-                .mapToObj(worker)
-                .map(Scenarios::start)
-                .toList()) {
+    private static void inParallel(int count, IntFunction<Io.Action> worker) throws InterruptedException {
+        for (Thread thread :
+                IntStream.range(0, count).mapToObj(worker).map(Scenarios::start).toList()) {
             thread.join();
         }
     }

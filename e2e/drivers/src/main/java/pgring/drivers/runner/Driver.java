@@ -5,6 +5,7 @@ import static pgring.drivers.runner.Scenario.COPY;
 import static pgring.drivers.runner.Scenario.LISTEN;
 import static pgring.drivers.runner.Scenario.MILLION;
 import static pgring.drivers.runner.Scenario.PREPARED;
+import static pgring.drivers.runner.Scenario.TENANTS;
 
 import java.util.EnumMap;
 import java.util.List;
@@ -23,7 +24,7 @@ record Driver(String name, Language language, Map<Scenario, String> lacks, Map<S
             of("pgjdbc-5", Language.JAVA),
             of("hikari", Language.JAVA),
             of("flyway", Language.JAVA)
-                    .lacking("a migration tool has no such operation", PREPARED, CANCEL, MILLION, LISTEN)
+                    .lacking("a migration tool has no such operation", PREPARED, TENANTS, CANCEL, MILLION, LISTEN)
                     .limited(Scenario.CONCURRENT, "two processes migrate at once")
                     .limited(COPY, "migrations have only COPY FROM"),
             of("pgx", Language.GO),
@@ -39,6 +40,12 @@ record Driver(String name, Language language, Map<Scenario, String> lacks, Map<S
             of("prisma", Language.TYPESCRIPT)
                     .lacking("it has no API for these", CANCEL, COPY, LISTEN)
                     .limited(PREPARED, "it uses only unnamed statements"),
+            of("pdo", Language.PHP).lacking("it has no API for this", CANCEL),
+            of("activerecord", Language.RUBY),
+            of("rails-migrations", Language.RUBY)
+                    .lacking("a migration tool has no such operation", PREPARED, TENANTS, CANCEL, COPY, MILLION, LISTEN)
+                    .limited(Scenario.CONCURRENT, "two connections migrate at once"),
+            of("sqlx", Language.RUST).lacking("it has no API for this", CANCEL),
             of("psql", Language.TOOLS),
             of("pg_dump", Language.TOOLS)
                     .lacking(
@@ -46,6 +53,7 @@ record Driver(String name, Language language, Map<Scenario, String> lacks, Map<S
                             Scenario.CRUD,
                             PREPARED,
                             Scenario.CONCURRENT,
+                            TENANTS,
                             LISTEN));
 
     private static Driver of(String name, Language language) {

@@ -37,9 +37,9 @@ record Options(List<Driver> drivers, List<Scenario> scenarios, List<Setup> setup
                 bin/verify drivers [OPTION]...
                 Runs real drivers through pgring. There are two runs by default: transaction mode on io_uring and
                 PostgreSQL 18, and session mode on nio and 14. An option replaces its part of both. A LIST is
-                separated by commas.
+                separated by commas. The drivers for PHP, Ruby and Rust run only with --all, or when --driver names them.
 
-                  --all            every mode and engine on PostgreSQL 14 to 18
+                  --all            every driver, mode and engine on PostgreSQL 14 to 18
                   --direct         no pgring: a control that shows whether a failure is the pooler's
                   --mode LIST      %s
                   --engine LIST    %s
@@ -66,8 +66,9 @@ record Options(List<Driver> drivers, List<Scenario> scenarios, List<Setup> setup
         List<String> names = given.getOrDefault("--driver", List.of());
         List<Driver> drivers = Driver.ALL.stream()
                 .filter(driver -> names.isEmpty()
-                        || names.contains(driver.name())
-                        || names.contains(driver.language().toString()))
+                        ? given.containsKey("--all") || driver.language().runsByDefault()
+                        : names.contains(driver.name())
+                                || names.contains(driver.language().toString()))
                 .toList();
         return new Options(drivers, chosen(given, "--scenario", List.of(Scenario.values())), setups(given));
     }

@@ -55,9 +55,11 @@ final class Programs {
                                 "-cp",
                                 System.getProperty("java.class.path"),
                                 "pgring.drivers.jdbc.Main");
-                    case GO -> List.of(parts.getFirst() + "/scenarios");
+                    case GO, RUST -> List.of(parts.getFirst() + "/scenarios");
                     case PYTHON, TOOLS -> List.of(parts.getFirst() + "/bin/python", "-B", HOME + "/python/main.py");
                     case TYPESCRIPT -> List.of("node", "--enable-source-maps", parts.getFirst() + "/out/main.js");
+                    case PHP -> List.of(parts.getFirst() + "/php", HOME + "/php/main.php");
+                    case RUBY -> List.of(parts.getFirst() + "/ruby", HOME + "/ruby/main.rb");
                 });
         words.add(driver.name());
         var process = new ProcessBuilder(words);
@@ -72,7 +74,8 @@ final class Programs {
     private static List<String> parts(Driver driver, Setup setup) {
         return switch (driver.language()) {
             case JAVA -> List.of();
-            case GO, PYTHON, TYPESCRIPT -> List.of(driver.language().toString());
+            case GO, PYTHON, TYPESCRIPT, PHP, RUBY, RUST ->
+                List.of(driver.language().toString());
             case TOOLS ->
                 List.of("python", "postgres-" + (driver.name().equals("psql") ? PSQL_VERSION : setup.version()));
         };

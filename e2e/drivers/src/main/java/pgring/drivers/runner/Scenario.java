@@ -8,6 +8,7 @@ enum Scenario {
     TRANSACTIONS,
     PREPARED,
     CONCURRENT,
+    TENANTS,
     CANCEL,
     COPY,
     MILLION,
