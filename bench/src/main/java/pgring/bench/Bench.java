@@ -1,9 +1,9 @@
 package pgring.bench;
 
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.EnumSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -23,10 +23,12 @@ import pgring.bench.scenario.Dimension;
 import pgring.bench.scenario.Idle;
 import pgring.bench.scenario.Latency;
 import pgring.bench.scenario.LdapStorm;
+import pgring.bench.scenario.Lineup;
 import pgring.bench.scenario.Logins;
 import pgring.bench.scenario.LongRun;
 import pgring.bench.scenario.Offloading;
 import pgring.bench.scenario.Overload;
+import pgring.bench.scenario.Row;
 import pgring.bench.scenario.Scale;
 import pgring.bench.scenario.Storm;
 import pgring.bench.scenario.Targets;
@@ -100,35 +102,47 @@ public final class Bench {
         });
     }
 
-    @Command(name = "targets", description = "Holds pgring to its targets against PgBouncer, in about twelve minutes.")
+    @Command(name = "targets", description = "Holds pgring to its targets.")
     int targets(
             @Mixin RunOptions options,
             @Option(
                             names = "--rows",
                             split = ",",
                             paramLabel = "ROW",
-                            description = "Any of ${COMPLETION-CANDIDATES} (all).")
-                    Targets.Row @Nullable [] rows,
+                            description = "Any of ${COMPLETION-CANDIDATES} (all; RELEASE only with --released).")
+                    Row @Nullable [] rows,
+            @Option(
+                            names = "--released",
+                            paramLabel = "PROGRAM",
+                            description = "The launcher of an earlier pgring, for the rows RELEASE and TENANTS.")
+                    @Nullable
+                    Path released,
             @Option(
                             names = "--clients",
                             split = ",",
                             paramLabel = "N",
                             converter = Count.class,
-                            defaultValue = "64,256,1000",
-                            description = "Clients in the row PEAK (${DEFAULT-VALUE}).")
-                    List<Integer> clients)
+                            defaultValue = "256,1000",
+                            description = "Clients in the row CROWD (${DEFAULT-VALUE}).")
+                    List<Integer> clients,
+            @Option(
+                            names = "--tables",
+                            paramLabel = "N",
+                            converter = Count.class,
+                            defaultValue = "50000",
+                            description =
+                                    "Tables in the row CATALOG, which adds a fifth as many routines (${DEFAULT-VALUE}).")
+                    int tables)
             throws IOException, InterruptedException {
-        Set<Targets.Row> chosen = new LinkedHashSet<>(List.of(rows == null ? Targets.Row.values() : rows));
-        Set<Kind> needed = EnumSet.of(Kind.PGBOUNCER);
-        chosen.forEach(row -> needed.add(row == Targets.Row.NIO ? Kind.NIO : Kind.IO_URING));
-        List<Target> targets =
-                options.targets(needed.stream().filter(Kind::isPgring).toArray(Kind[]::new));
-        if (!targets.stream().map(Target::kind).sorted().toList().equals(List.copyOf(needed))) {
-            throw new IllegalArgumentException(
-                    "these rows need one target each of %s; name PgBouncer with --pgbouncer PROGRAM"
-                            .formatted(needed.stream().map(Kind::label).toList()));
+        Set<Row> chosen = new LinkedHashSet<>(List.of(rows == null ? Row.values() : rows));
+        if (rows == null && released == null) {
+            chosen.remove(Row.RELEASE);
         }
-        return options.run(Pace.SHORT, targets, session -> new Targets(session, clients).run(chosen));
+        Lineup lineup = new Lineup(options.targets(Kind.IO_URING), released);
+        return options.run(
+                Pace.BRISK,
+                lineup.targetsOf(chosen),
+                session -> new Targets(session, lineup, clients, tables).run(chosen));
     }
 
     @Command(name = "throughput", description = "What is the peak throughput, and what does it cost?")
@@ -169,7 +183,7 @@ public final class Bench {
                 Workloads.resolve(workload == null ? List.of() : List.of(workload), options)
                         .getFirst(),
                 80);
-        return options.run(session -> Latency.run(session, session.targets(), offer));
+        return options.run(session -> Latency.run(session, "latency", session.targets(), offer));
     }
 
     @Command(name = "stall", description = "What do clients see of a two-second lock, closed loop and open loop?")

@@ -12,7 +12,9 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-@Command(name = "publish", description = "Replaces the figures and charts of docs/benchmarks.md with those of reports.")
+@Command(
+        name = "publish",
+        description = "Replaces the figures and the chart of docs/benchmarks.md with those of reports.")
 final class PublishCommand implements Callable<Integer> {
     @Parameters(
             arity = "1..*",

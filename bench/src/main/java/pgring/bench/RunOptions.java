@@ -34,13 +34,16 @@ final class RunOptions {
             names = {"-t", "--target"},
             paramLabel = "KIND[:KEY=VALUE,...]",
             description = {
-                "A target, in place of the defaults; may be repeated. KIND is direct, io_uring, nio, pgbouncer, odyssey or"
-                        + " pgdog. KEY is name, bin, jvm or a setting of the pooler."
+                "A target, in place of the defaults; may be repeated. KIND is direct, io_uring, nio, pgbouncer, pg_doorman,"
+                        + " odyssey or pgdog. KEY is name, bin, jvm, a setting of the pooler, or db.SETTING for its database."
             })
     private List<Target> chosen = new ArrayList<>();
 
     @Option(names = "--pgbouncer", paramLabel = "PROGRAM", description = "Adds this PgBouncer as a target.")
     private @Nullable Path pgbouncer;
+
+    @Option(names = "--pg-doorman", paramLabel = "PROGRAM", description = "Adds this pg_doorman as a target.")
+    private @Nullable Path doorman;
 
     @Option(names = "--odyssey", paramLabel = "PROGRAM", description = "Adds this Odyssey as a target.")
     private @Nullable Path odyssey;
@@ -100,6 +103,7 @@ final class RunOptions {
     record Pace(int rounds, int seconds, int warmUpSeconds) {
         static final Pace FULL = new Pace(5, 10, 30);
         static final Pace SHORT = new Pace(3, 3, 15);
+        static final Pace BRISK = new Pace(3, 2, 12);
         static final Pace SMOKE = new Pace(1, 1, 1);
     }
 
@@ -112,6 +116,7 @@ final class RunOptions {
     List<Target> targets(Kind... defaults) {
         List<Target> targets = new ArrayList<>();
         addPeer(targets, Kind.PGBOUNCER, pgbouncer);
+        addPeer(targets, Kind.PG_DOORMAN, doorman);
         addPeer(targets, Kind.ODYSSEY, odyssey);
         addPeer(targets, Kind.PGDOG, pgdog);
         targets.addAll(

@@ -43,6 +43,9 @@ class BenchTest {
         "replicas -t direct, only pgring",
         "scale -t direct, only pgring and PgBouncer",
         "scale --size 0, not a whole number",
+        "targets --rows release, --released PROGRAM",
+        "targets --rows start -t nio, of the kind io_uring",
+        "throughput --pg-doorman /no/such, is not a program",
         "targets, --pgbouncer PROGRAM"
     })
     void aMistakeIsExplainedBeforeAnythingStarts(String arguments, String reason) {

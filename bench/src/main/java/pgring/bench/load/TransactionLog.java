@@ -18,7 +18,7 @@ public final class TransactionLog {
 
     private final List<Entry> entries = new ArrayList<>();
 
-    private record Entry(long dueUs, long latencyUs, long lagUs) {}
+    private record Entry(long dueUs, long latencyUs, long lagUs, int script) {}
 
     /** Reads and then deletes every file in the directory. */
     public static TransactionLog consume(Path directory) throws IOException {
@@ -42,12 +42,20 @@ public final class TransactionLog {
             try {
                 long latencyUs = Long.parseLong(fields[2]);
                 long endUs = Long.parseLong(fields[4]) * 1_000_000 + Long.parseLong(fields[5]);
-                entries.add(new Entry(endUs - latencyUs, latencyUs, fields.length > 6 ? Long.parseLong(fields[6]) : 0));
+                long lagUs = fields.length > 6 ? Long.parseLong(fields[6]) : 0;
+                entries.add(new Entry(endUs - latencyUs, latencyUs, lagUs, Integer.parseInt(fields[3])));
             } catch (NumberFormatException | ArrayIndexOutOfBoundsException e) {
                 throw new IOException("pgbench logged a failed or unreadable transaction: " + line, e);
             }
         }
         entries.sort(Comparator.comparingLong(Entry::dueUs));
+    }
+
+    /** Only the transactions of one script, counted from 0. */
+    public TransactionLog ofScript(int script) {
+        TransactionLog part = new TransactionLog();
+        entries.stream().filter(entry -> entry.script == script).forEach(part.entries::add);
+        return part;
     }
 
     public Instant start() {

@@ -22,6 +22,16 @@ public enum Metric {
     P90("p90", "ms", Better.LOWER, false),
     P99("p99", "ms", Better.LOWER, true),
     P99_9("p99.9", "ms", Better.LOWER, false),
+    OTHERS_P99_9("p99.9 of other tables' reads", "ms", Better.LOWER, true),
+    OTHERS_SLOWEST("slowest of other tables' reads", "ms", Better.LOWER, false),
+    LOCK_WAITERS("reads of the locked table", "", Better.NEITHER, false),
+    SMALL_TENANTS_P50("small tenants' p50", "ms", Better.LOWER, true),
+    LARGE_TENANT_P50("large tenant's p50", "ms", Better.LOWER, true),
+    WRONG_READS("reads with another tenant's rows", "%", Better.LOWER, true),
+    EMPTY_READS("reads with no rows", "%", Better.LOWER, true),
+    READS("reads in a round", "", Better.NEITHER, false),
+    POSTGRES_CPU("PostgreSQL's CPU", "% of a core", Better.LOWER, true),
+    SLOWEST("slowest query", "ms", Better.LOWER, false),
     LOGIN_RATE("logins", "1/s", Better.HIGHER, false),
     STORM_TIME("time until all are in", "ms", Better.LOWER, true),
     REFUSAL_TIME("time until all are refused", "ms", Better.NEITHER, false),
@@ -49,6 +59,8 @@ public enum Metric {
     OFFLOADED("reads on the replica", "%", Better.HIGHER, true),
     START_TIME("time to first answer", "ms", Better.LOWER, true),
     FIRST_SECOND_TPS("first second", "tx/s", Better.HIGHER, true),
+    EARLY_TPS("seconds 2 to 5", "tx/s", Better.HIGHER, false),
+    EARLY_SHARE("seconds 2 to 5 against a warm process", "x", Better.HIGHER, true),
     WORST_SECOND_TPS("worst second", "tx/s", Better.HIGHER, false),
     RSS_GROWTH("RSS growth", "MB", Better.LOWER, false),
     AUTOVACUUMS("autovacuums inside", "", Better.NEITHER, false),
@@ -72,6 +84,10 @@ public enum Metric {
 
     public String label() {
         return label;
+    }
+
+    public String unit() {
+        return unit;
     }
 
     public boolean isHeadline() {

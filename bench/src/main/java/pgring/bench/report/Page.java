@@ -5,40 +5,40 @@ import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
-/** The generated part of a Markdown page: the figures of some reports, with their charts and data in a folder beside. */
+/**
+ * The generated part of a Markdown page, made from any number of reports: one chart, one table, the losses, and how to
+ * repeat the runs. The chart and the reports go to a folder beside the page.
+ */
 public final class Page {
     static final String START = "<!-- figures: written by bin/bench publish -->";
     static final String END = "<!-- end of figures -->";
+    private static final String HEADLINE = "peak";
 
-    private final Printer printer = new Printer(true, false);
-    private final Map<String, Entry> entries = new LinkedHashMap<>();
+    private final Map<String, Finding> findings = new LinkedHashMap<>();
     private final List<Report> reports;
-
-    private record Entry(Report report, Experiment experiment) {
-        List<Goal> goals() {
-            return report.goals().stream()
-                    .filter(goal -> goal.row().equals(experiment.id()))
-                    .toList();
-        }
-    }
 
     public Page(List<Report> originals) {
         reports = originals.stream().map(Page::withoutLocalPaths).toList();
         for (Report report : reports) {
             requirePublishable(report, reports.getFirst());
-            report.experiments().forEach(experiment -> add(new Entry(report, experiment)));
+            report.experiments().forEach(experiment -> add(new Finding(report, experiment)));
         }
     }
 
-    private void add(Entry entry) {
-        Entry replaced = entries.put(entry.experiment.id(), entry);
-        if (replaced != null && !replaced.goals().isEmpty() && entry.goals().isEmpty()) {
+    private void add(Finding finding) {
+        Finding replaced = findings.put(finding.experiment().id(), finding);
+        if (replaced != null && !replaced.goals().isEmpty() && finding.goals().isEmpty()) {
             throw new IllegalArgumentException("the run of %s would take the verdicts of %s off the page: name it first"
-                    .formatted(entry.report.startedAt(), entry.experiment.id()));
+                    .formatted(
+                            finding.report().startedAt(), finding.experiment().id()));
         }
     }
 
@@ -75,7 +75,7 @@ public final class Page {
                 report.goals());
     }
 
-    /** Replaces what stands between the markers, and the charts and reports in the folder of the page's name. */
+    /** Replaces what stands between the markers, and the chart and reports in the folder of the page's name. */
     public void writeInto(Path page) throws IOException {
         if (!Files.isRegularFile(page) || !page.toString().endsWith(".md")) {
             throw new IOException("there is no Markdown page at " + page);
@@ -98,8 +98,9 @@ public final class Page {
                 Files.delete(file);
             }
         }
-        for (Entry entry : entries.values()) {
-            Chart.write(entry.experiment, folder);
+        Optional<Experiment> headline = headline();
+        if (headline.isPresent()) {
+            Chart.write(headline.get(), folder);
         }
         for (Report report : reports) {
             ReportFile.write(report, folder.resolve(fileName(report)));
@@ -110,73 +111,60 @@ public final class Page {
         return "report-" + (reports.indexOf(report) + 1) + ".json";
     }
 
+    /** The experiment of the chart. */
+    private Optional<Experiment> headline() {
+        return Stream.concat(Stream.ofNullable(findings.get(HEADLINE)), findings.values().stream())
+                .map(Finding::experiment)
+                .filter(Chart::canDraw)
+                .findFirst();
+    }
+
     private String markdown(String folder) {
-        Table machine = new Table(List.of("Measured on", ""));
-        reports.getFirst().machine().forEach((name, value) -> machine.add(List.of(name, value)));
-        StringBuilder out = new StringBuilder(machine.markdown() + "\n" + Printer.LEGEND + "\n");
-        List<Goal> goals = entries.values().stream()
-                .flatMap(entry -> entry.goals().stream())
-                .toList();
-        if (!goals.isEmpty()) {
-            out.append(printer.goals(goals));
-        }
-        out.append(losses());
-        for (Entry entry : entries.values()) {
-            out.append(printer.experiment(entry.experiment));
-            if (Chart.canDraw(entry.experiment)) {
-                out.append(
-                        "\n![Chart of the table above](%s/%s)\n".formatted(folder, Chart.fileName(entry.experiment)));
-            }
-            out.append(origin(entry, folder));
-        }
-        return out.toString();
+        String chart = headline()
+                .map(experiment ->
+                        "![%s](%s/%s)\n\n".formatted(experiment.question(), folder, Chart.fileName(experiment)))
+                .orElse("");
+        return chart
+                + Summary.markdown(findings.values()) + "\n" + Summary.LEGEND + "\n"
+                + "\n## Where pgring loses\n\n" + Losses.markdown(findings.values())
+                + "\n## The runs\n\n" + runs(folder) + warnings();
     }
 
-    private String origin(Entry entry, String folder) {
-        Report report = entry.report;
-        String versions = report.targets().stream()
-                .filter(target -> entry.experiment.targets().contains(target.name()))
-                .map(target -> target.name() + ": " + target.version())
-                .collect(Collectors.joining("; "));
-        return "\n```sh\n%s\n```\n\n%s. [Every round](%s/%s).\n%s"
+    private String runs(String folder) {
+        String machine = reports.getFirst().machine().entrySet().stream()
+                .map(fact -> fact.getKey() + " = " + fact.getValue())
+                .collect(Collectors.joining("; ", "The set-up was this: ", "."));
+        String programs = reports.stream()
+                .flatMap(report -> report.targets().stream())
+                .map(Report.Contender::version)
+                .filter(version -> !version.equals(Report.Contender.NO_POOLER))
+                .distinct()
+                .collect(Collectors.joining("; ", "Programs: ", "."));
+        String links = reports.stream()
+                .map(report -> "[%s](%s/%s)".formatted(Table.escape(report.startedAt()), folder, fileName(report)))
+                .collect(Collectors.joining(", "));
+        return "%s\n%s\n\n```sh\n%s\n```\n\n`bin/bench report FILE` prints every figure and verdict of a run: %s.\n"
                 .formatted(
-                        report.command(),
-                        Table.escape(report.startedAt() + "; " + versions),
-                        folder,
-                        fileName(report),
-                        printer.warnings(report.warnings()));
+                        Table.escape(machine),
+                        Table.escape(programs),
+                        reports.stream().map(Report::command).collect(Collectors.joining("\n")),
+                        links);
     }
 
-    private String losses() {
-        Table table = new Table(List.of("Experiment", "Case", "Measure", "pgring", "Better"));
-        for (Entry entry : entries.values()) {
-            for (Series ours : entry.experiment.series()) {
-                for (Series theirs : entry.experiment.series()) {
-                    if (isLoss(entry.report, ours, theirs)) {
-                        table.add(List.of(entry.experiment.id(), ours.point(), ours.title(), cell(ours), cell(theirs)));
-                    }
-                }
-            }
+    /** Each warning once, with the experiments that gave it. A failure keeps its case and target, and loses its log. */
+    private String warnings() {
+        Map<String, Set<String>> sources = new LinkedHashMap<>();
+        for (Finding finding : findings.values()) {
+            Stream<String> own = finding.experiment().warnings().stream()
+                    .map(warning -> warning.contains(": failed: ")
+                            ? warning.replaceFirst("(?s): failed: .*", ": failed")
+                            : warning.replaceFirst("^[^:]*, [^:]*: |: \\d+$", ""));
+            Stream.concat(finding.report().warnings().stream(), own)
+                    .forEach(warning -> sources.computeIfAbsent(warning, _ -> new LinkedHashSet<>())
+                            .add(finding.experiment().id()));
         }
-        return "\n### Where pgring loses\n\n"
-                + (table.isEmpty() ? "In these runs, in no figure whose ranges lie apart.\n" : table.markdown());
-    }
-
-    private static boolean isLoss(Report report, Series ours, Series theirs) {
-        return ours.point().equals(theirs.point())
-                && ours.metric().equals(theirs.metric())
-                && report.isPgring(ours.target())
-                && !report.isPgring(theirs.target())
-                && !Numbers.format(ours.range().median())
-                        .equals(Numbers.format(theirs.range().median()))
-                && switch (ours.better()) {
-                    case HIGHER -> ours.range().max() < theirs.range().min();
-                    case LOWER -> ours.range().min() > theirs.range().max();
-                    case NEITHER -> false;
-                };
-    }
-
-    private static String cell(Series series) {
-        return series.target() + ": " + series.range().format();
+        Stream<String> lines =
+                sources.entrySet().stream().map(entry -> String.join(", ", entry.getValue()) + ": " + entry.getKey());
+        return sources.isEmpty() ? "" : "\nThe runs warned:\n\n" + Losses.bullets(lines);
     }
 }

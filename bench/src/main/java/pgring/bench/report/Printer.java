@@ -10,7 +10,7 @@ import java.util.Set;
 
 /** Lays reports out for a terminal or as Markdown. */
 public final class Printer {
-    static final String LEGEND = "Figures are the median [least to greatest] of the rounds. A ratio is against"
+    private static final String LEGEND = "Figures are the median [least to greatest] of the rounds. A ratio is against"
             + " the baseline; in parentheses it is no result, because the ranges overlap or there were under three"
             + " rounds.";
 
@@ -130,7 +130,7 @@ public final class Printer {
         return (markdown ? "\n### " : "\n== ") + text(title) + (markdown ? "\n\n" : "\n");
     }
 
-    String warnings(List<String> warnings) {
+    private String warnings(List<String> warnings) {
         StringBuilder out = new StringBuilder(warnings.isEmpty() ? "" : "\n");
         warnings.forEach(warning ->
                 out.append(markdown ? "- " : "  ! ").append(text(warning)).append('\n'));

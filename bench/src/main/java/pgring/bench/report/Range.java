@@ -24,6 +24,11 @@ public record Range(double min, double median, double max) {
                 : Optional.empty();
     }
 
+    /** The difference of the medians, between the two most extreme pairings of rounds. */
+    public Range minus(Range other) {
+        return new Range(min - other.max, median - other.median, max - other.min);
+    }
+
     String format() {
         return min == max
                 ? Numbers.format(median)

@@ -19,7 +19,10 @@ public record Report(
     public static final int FORMAT_VERSION = 1;
 
     /** A measured target. Only those that are {@code pgring} can fail a comparison. */
-    public record Contender(String name, boolean pgring, String version, Map<String, String> settings) {}
+    public record Contender(String name, boolean pgring, String version, Map<String, String> settings) {
+        /** The version of a direct connection. */
+        public static final String NO_POOLER = "no pooler";
+    }
 
     boolean isPgring(String target) {
         return targets.stream().anyMatch(t -> t.pgring() && t.name().equals(target));

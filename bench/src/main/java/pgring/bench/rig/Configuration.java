@@ -17,6 +17,7 @@ record Configuration(Target target, Setup setup, Endpoint endpoint, int backendP
     Map<String, String> files() {
         return switch (target.kind()) {
             case IO_URING, NIO, PGBOUNCER -> Map.of("pooler.ini", ini(), "users.txt", userlist());
+            case PG_DOORMAN -> Map.of("pg_doorman.toml", doorman());
             case ODYSSEY -> Map.of("odyssey.conf", odyssey());
             case PGDOG -> Map.of("pgdog.toml", pgdog(), "users.toml", pgdogUsers());
             case DIRECT -> Map.of();
@@ -27,6 +28,7 @@ record Configuration(Target target, Setup setup, Endpoint endpoint, int backendP
         return switch (target.kind()) {
             case IO_URING, NIO -> List.of("--engine", target.kind().label(), path("pooler.ini"));
             case PGBOUNCER -> List.of(path("pooler.ini"));
+            case PG_DOORMAN -> List.of(path("pg_doorman.toml"));
             case ODYSSEY -> List.of(path("odyssey.conf"));
             case PGDOG -> List.of("--config", path("pgdog.toml"), "--users", path("users.toml"));
             case DIRECT -> List.of();
@@ -69,8 +71,8 @@ record Configuration(Target target, Setup setup, Endpoint endpoint, int backendP
     }
 
     private String entry(String name, String options) {
-        return "%s = host=%s port=%s dbname=%s %s\n"
-                .formatted(name, Endpoint.HOST, backendPort, Endpoint.DATABASE, options);
+        return "%s = host=%s port=%s dbname=%s %s%s\n"
+                .formatted(name, Endpoint.HOST, backendPort, Endpoint.DATABASE, options, target.databaseSettings());
     }
 
     private String userlist() {
@@ -78,6 +80,53 @@ record Configuration(Target target, Setup setup, Endpoint endpoint, int backendP
                 "\"%s\" \"\"\n\"%s\" \"%s\"\n".formatted(Login.TRUST.user(), Login.SCRAM.user(), Scram.verifier()));
         setup.tenants().users().forEach(user -> users.append(quoted(user)).append(" \"\"\n"));
         return users.toString();
+    }
+
+    private String doorman() {
+        String method = setup.secure() ? "scram-sha-256" : "trust";
+        Map<String, Object> settings = new LinkedHashMap<>();
+        settings.put("host", quoted(Endpoint.HOST));
+        settings.put("port", endpoint.port());
+        settings.put("backlog", BACKLOG);
+        settings.put("unix_socket_dir", quoted(endpoint.socketDirectory()));
+        settings.put("worker_threads", Machine.CORES);
+        settings.put("max_connections", setup.maxClients());
+        settings.put("query_wait_timeout", 120_000);
+        settings.put("server_tls_mode", quoted("disable"));
+        settings.put("log_client_connections", false);
+        settings.put("log_client_disconnections", false);
+        settings.put("admin_username", quoted("admin"));
+        settings.put("admin_password", quoted(Login.PASSWORD));
+        settings.put("pg_hba", quoted("host all all 127.0.0.0/8 %1$s\\nlocal all all %1$s".formatted(method)));
+        if (setup.secure()) {
+            settings.put("tls_mode", quoted("allow"));
+            settings.put("tls_certificate", quoted(path(CERTIFICATE)));
+            settings.put("tls_private_key", quoted(path(KEY)));
+        }
+        return """
+                [general]
+                %1$s
+                [pools.%2$s]
+                server_host = "%3$s"
+                server_port = %4$s
+                pool_mode = "transaction"
+
+                [[pools.%2$s.users]]
+                username = "%5$s"
+                password = "%6$s"
+                server_username = "%7$s"
+                server_password = "%8$s"
+                pool_size = %9$s
+                """.formatted(
+                        lines(settings, " = "),
+                        Endpoint.DATABASE,
+                        Endpoint.HOST,
+                        backendPort,
+                        setup.login().user(),
+                        setup.secure() ? Scram.verifier() : "",
+                        Login.TRUST.user(),
+                        Login.PASSWORD,
+                        poolSize);
     }
 
     private String odyssey() {
@@ -174,7 +223,7 @@ record Configuration(Target target, Setup setup, Endpoint endpoint, int backendP
 
     /** Our settings, overridden by the caller's. */
     private String lines(Map<String, Object> settings, String separator) {
-        settings.putAll(target.settings());
+        settings.putAll(target.globalSettings());
         StringBuilder text = new StringBuilder();
         settings.forEach(
                 (key, value) -> text.append(key).append(separator).append(value).append('\n'));

@@ -2,8 +2,10 @@ package pgring.bench.rig;
 
 import static java.util.Objects.requireNonNull;
 
+import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import pgring.bench.load.Endpoint;
@@ -101,14 +103,34 @@ public final class Database implements Backend {
         postgres.sqlIn(Endpoint.DATABASE, "TRUNCATE pgbench_history", "VACUUM ANALYZE", "CHECKPOINT");
     }
 
-    /** Blocks every reader of pgbench_accounts, and returns when it lets them go. */
-    public void stall(Duration duration) {
+    /** Runs statements in the benchmark's database, as the user that its clients have. */
+    public void run(List<String> statements) {
+        List<String> all = new ArrayList<>(List.of("SET ROLE " + Login.TRUST.user()));
+        all.addAll(statements);
+        postgres.sqlIn(Endpoint.DATABASE, all.toArray(String[]::new));
+    }
+
+    /** The CPU time of all of the server's processes so far. */
+    public long cpuNs() throws IOException {
+        return Probe.familyCpuNs(postgres.pid());
+    }
+
+    /** Blocks every reader of a table, and returns when it lets them go. */
+    public void stall(String table, Duration duration) {
         postgres.sqlIn(
                 Endpoint.DATABASE,
                 "BEGIN",
-                "LOCK TABLE pgbench_accounts IN ACCESS EXCLUSIVE MODE",
+                "LOCK TABLE " + table + " IN ACCESS EXCLUSIVE MODE",
                 "SELECT pg_sleep(" + duration.toMillis() / 1e3 + ")",
                 "COMMIT");
+    }
+
+    /** Clears up after DDL and stops autovacuum, so that from now on the server uses CPU only for its clients. */
+    public void freezeMaintenance() {
+        postgres.sql("ALTER SYSTEM SET autovacuum = off", "SELECT pg_reload_conf()");
+        String catalogs =
+                postgres.sql("SELECT string_agg(tablename, ', ') FROM pg_tables WHERE schemaname = 'pg_catalog'");
+        postgres.sqlIn(Endpoint.DATABASE, "VACUUM ANALYZE " + catalogs, "CHECKPOINT");
     }
 
     /** Makes checkpoints and autovacuum come often enough to fall inside a run of a few minutes. */

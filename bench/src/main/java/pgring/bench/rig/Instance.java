@@ -162,6 +162,11 @@ public final class Instance implements AutoCloseable {
         return target.kind().isPgring() && warmPaths.add(path);
     }
 
+    /** The same for a kind of query. Anything but a JVM needs only one warm-up, to fill its pool and PostgreSQL's buffers. */
+    public boolean takeNovelty(String workload) {
+        return warmPaths.add(target.kind().isPgring() ? "workload " + workload : "any workload");
+    }
+
     /** The pooler's last words, to add to a message about its failure. */
     public String logTail() {
         List<String> lines =

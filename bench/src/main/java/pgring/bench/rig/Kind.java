@@ -8,6 +8,7 @@ public enum Kind {
     IO_URING,
     NIO,
     PGBOUNCER,
+    PG_DOORMAN,
     ODYSSEY,
     PGDOG;
 

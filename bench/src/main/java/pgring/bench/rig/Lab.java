@@ -4,11 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import pgring.bench.load.Endpoint;
+import pgring.bench.report.Report;
 import pgring.testkit.Certificates;
 import pgring.testkit.Command;
 import pgring.testkit.Io;
@@ -26,6 +28,7 @@ public final class Lab implements AutoCloseable {
     private final Certificates.Identity identity = authority.localhost();
     private final Map<Target, Database> databases = new HashMap<>();
     private final Map<Target, TrivialBackend> trivialBackends = new HashMap<>();
+    private final List<DelayRelay> relays = new ArrayList<>();
     private final Map<Use, Instance> kept = new HashMap<>();
 
     /** What all targets have in common. {@code directLimit} is the most clients that PostgreSQL takes directly. */
@@ -49,7 +52,7 @@ public final class Lab implements AutoCloseable {
     /** Asks the program, which makes pgring's launcher build it now and not in the middle of a round. */
     public String version(Target target) {
         if (target.kind() == Kind.DIRECT) {
-            return "no pooler";
+            return Report.Contender.NO_POOLER;
         }
         String version = firstLine(Command.run(target.program().toString(), "--version"));
         return target.kind().isPgring() ? version + revision(target.program()) : version;
@@ -95,8 +98,16 @@ public final class Lab implements AutoCloseable {
         int replicaPort =
                 setup.replicated() ? database(target).replica().endpoint().port() : 0;
         Configuration configuration =
-                new Configuration(target, setup, endpoint, backend.endpoint().port(), replicaPort, options.poolSize);
+                new Configuration(target, setup, endpoint, portOf(backend, setup), replicaPort, options.poolSize);
         return Instance.start(configuration, backend, identity, options.profiled);
+    }
+
+    private int portOf(Backend backend, Setup setup) throws IOException {
+        if (setup.roundTrip().isZero()) {
+            return backend.endpoint().port();
+        }
+        relays.add(new DelayRelay(backend.endpoint().port(), setup.roundTrip()));
+        return relays.getLast().port();
     }
 
     /** Stops an instance, so that its next use gets a new one. */
@@ -105,7 +116,7 @@ public final class Lab implements AutoCloseable {
         instance.close();
     }
 
-    private Database database(Target target) {
+    public Database database(Target target) {
         if (databases.isEmpty()) {
             boolean direct = targets.stream().anyMatch(t -> t.kind() == Kind.DIRECT);
             // Each kind of setup keeps a pool of its own.
@@ -126,6 +137,7 @@ public final class Lab implements AutoCloseable {
     @Override
     public void close() {
         kept.values().forEach(Instance::close);
+        relays.forEach(DelayRelay::close);
         databases.values().forEach(Database::close);
         trivialBackends.values().forEach(TrivialBackend::close);
     }

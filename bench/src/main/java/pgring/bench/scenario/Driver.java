@@ -1,5 +1,7 @@
 package pgring.bench.scenario;
 
+import static java.util.Objects.requireNonNull;
+
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -7,7 +9,6 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import pgring.bench.load.Login;
 import pgring.bench.load.Pgbench;
 import pgring.bench.load.Tick;
@@ -77,16 +78,27 @@ final class Driver implements Trial {
         List<String> command = new ArrayList<>(List.of(session.lab().pgbench().toString()));
         command.addAll(List.of("--client=" + clients, "--jobs=" + jobs()));
         command.addAll(workload.arguments());
-        Optional<Path> script = workload == Workload.SCRIPT
-                ? Optional.ofNullable(session.plan().script())
-                : workload.script().map(text -> Io.write(directory.resolve("script.sql"), text));
-        // pgbench looks the scale up only for its own scripts.
-        script.ifPresent(file -> command.addAll(
-                List.of("--file=" + file, "--scale=" + session.lab().options().scale())));
+        List<String> files = scriptFiles();
+        files.forEach(file -> command.add("--file=" + file));
+        if (!files.isEmpty()) {
+            // pgbench looks the scale up only for its own scripts.
+            command.add("--scale=" + session.lab().options().scale());
+        }
         command.addAll(more);
         Plan plan = session.plan();
         return new Pgbench(
                 command, instance.endpoint(), login, SLACK.plusSeconds((long) plan.seconds() + plan.warmUpSeconds()));
+    }
+
+    private List<String> scriptFiles() {
+        if (workload == Workload.SCRIPT) {
+            return List.of(requireNonNull(session.plan().script()).toString());
+        }
+        List<String> files = new ArrayList<>();
+        for (Workload.Script script : workload.scripts()) {
+            files.add(Io.write(directory.resolve(files.size() + ".sql"), script.text()) + "@" + script.weight());
+        }
+        return files;
     }
 
     private int jobs() {
@@ -95,7 +107,13 @@ final class Driver implements Trial {
 
     @Override
     public boolean warmUp(Instance instance) throws IOException, InterruptedException {
+        if (!workload.preparation().isEmpty()) {
+            instance.database().run(workload.preparation());
+        }
         boolean cold = instance.takeColdness(login == Login.TLS ? "encrypted queries" : "queries");
+        if (!instance.takeNovelty(workload.label()) && !cold) {
+            return true;
+        }
         if (cold) {
             // Code that was compiled before any client came or went is thrown away when one does.
             try (Pgbench pgbench = start(instance)) {

@@ -30,8 +30,19 @@ record Judge(Session session, String row, Experiment experiment, Target target) 
     }
 
     void ratio(String point, Metric metric, double must, double aim) {
-        Optional<Range> baseline = experiment.range(point, experiment.baseline(), metric);
-        judge(point, metric, "x " + experiment.baseline(), must, aim, series -> baseline.flatMap(series.range()::over));
+        ratioTo(experiment.baseline(), point, metric, must, aim);
+    }
+
+    void ratioTo(String other, String point, Metric metric, double must, double aim) {
+        Optional<Range> theirs = experiment.range(point, other, metric);
+        judge(point, metric, "x " + other, must, aim, series -> theirs.flatMap(series.range()::over));
+    }
+
+    /** For how much greater a figure is than the baseline's, in its own unit. */
+    void excess(String point, Metric metric, double must, double aim) {
+        Optional<Range> theirs = experiment.range(point, experiment.baseline(), metric);
+        String unit = metric.unit() + " more than " + experiment.baseline();
+        judge(point, metric, unit, must, aim, series -> theirs.map(series.range()::minus));
     }
 
     private void judge(

@@ -16,7 +16,7 @@ import pgring.bench.rig.Target;
 
 /** Latency at one rate for all targets, counted from when each transaction was due. */
 public final class Latency implements Trial {
-    private static final Duration STALL = Duration.ofSeconds(2);
+    static final Duration STALL = Duration.ofSeconds(2);
     /** Left out of the percentiles, while pools refill. */
     static final Duration LEAD_IN = Duration.ofMillis(500);
 
@@ -35,12 +35,12 @@ public final class Latency implements Trial {
         this.stalled = stalled;
     }
 
-    public static Experiment run(Session session, List<Target> targets, Offer offer)
+    public static Experiment run(Session session, String id, List<Target> targets, Offer offer)
             throws IOException, InterruptedException {
         Driver driver = new Driver(session, offer.workload, offer.clients);
         long rate = rate(session, targets, driver, offer);
         String question = "What is the open-loop latency at " + describe(targets, offer, rate) + "?";
-        Study study = new Study(session, "latency", question, targets);
+        Study study = new Study(session, id, question, targets);
         Latency trial = new Latency(session, driver, rate, false);
         study.measure(Driver.point(offer.workload, offer.clients), targets, driver.setup(), trial);
         return study.finish();
@@ -89,7 +89,7 @@ public final class Latency implements Trial {
         try (Pgbench pgbench = driver.startLogged(instance, rate)) {
             if (stalled) {
                 pgbench.letRun(1);
-                instance.database().stall(STALL);
+                instance.database().stall("pgbench_accounts", STALL);
                 pgbench.letRun((int) STALL.toSeconds() + session.plan().seconds());
             } else {
                 driver.watch(pgbench, instance, sample, Metric.ACHIEVED_RATE);

@@ -65,8 +65,7 @@ public final class Session {
             if (!target.jvmFlags().isEmpty()) {
                 settings.put("jvm", target.jvmFlags());
             }
-            contenders.add(
-                    new Report.Contender(target.name(), target.kind().isPgring(), lab.version(target), settings));
+            contenders.add(new Report.Contender(target.name(), target.isUnderTest(), lab.version(target), settings));
         }
         machine.putAll(Machine.describe());
         machine.putAll(lab.describe());

@@ -35,7 +35,7 @@ class PageTest {
         assertThat(text)
                 .startsWith("before\n")
                 .endsWith("\nafter\n")
-                .contains("130 [120 to 140] 1.30x", "(speed/throughput.svg)", "(speed/report-1.json)")
+                .contains("| 130 [120 to 140] | peer 100 (1.30x) |", "(speed/throughput.svg)", "(speed/report-1.json)")
                 .doesNotContain("stale");
         assertThat(directory.resolve("speed/throughput.svg")).exists();
         assertThat(ReportFile.read(directory.resolve("speed/report-1.json"))).isEqualTo(WON);
@@ -45,8 +45,8 @@ class PageTest {
     @Test
     void aLaterReportReplacesAnExperimentWithItsVerdicts() throws IOException {
         assertThat(publish(withGoal(WON, 1.3), withGoal(LOST, 0.7)))
-                .contains("0.70x", "MISSED")
-                .doesNotContain("1.30x", "must met");
+                .contains("0.70x", "met 0 of the 1 targets", "ratio is 0.700, and must be at least 1.")
+                .doesNotContain("1.30x");
         publish(WON);
         assertThat(directory.resolve("speed/report-2.json")).doesNotExist();
     }
@@ -58,8 +58,8 @@ class PageTest {
 
     @Test
     void aLossIsListedOnlyWhenTheRangesLieApart() throws IOException {
-        assertThat(publish(LOST)).contains("| ours: 70 [60 to 80] | peer: 100 [90 to 110] |");
-        assertThat(publish(Reports.of(PEER, tps("ours", 60.0, 70.0, 90.0)))).contains("in no figure");
+        assertThat(publish(LOST)).contains("ours has 70 and peer has 100.");
+        assertThat(publish(Reports.of(PEER, tps("ours", 60.0, 70.0, 90.0)))).contains("in no figure", "(about 0.70x)");
         assertThat(publish(WON)).contains("in no figure");
     }
 
@@ -67,6 +67,38 @@ class PageTest {
     void aDifferenceTooSmallToPrintIsNoLoss() throws IOException {
         assertThat(publish(Reports.of(tps("peer", 4.003, 4.003, 4.004), tps("ours", 4.001, 4.001, 4.002))))
                 .contains("in no figure");
+    }
+
+    @Test
+    void severalRunsMakeOneChartAndOneTable() throws IOException {
+        Report stored = ReportFile.read(Path.of("src/test/resources/format-1.json"));
+        String text = publish(changed(LOST, "bin/bench other", stored.machine(), List.of()), stored);
+        assertThat(text)
+                .containsOnlyOnce("![")
+                .containsOnlyOnce("|---|---|---|---|")
+                .contains("(speed/peak.svg)", "bin/bench other\n", "peak: The machine was already 20% busy")
+                .containsSubsequence("| 1,250 [1,200 to 1,300] | pgbouncer 1,000 (1.25x) |", "peer 100 (0.70x)");
+        assertThat(directory.resolve("speed/throughput.svg")).doesNotExist();
+    }
+
+    @Test
+    void lossesOfOneKindShareTheLineOfTheWorst() throws IOException {
+        Report twice = Reports.of(
+                PEER,
+                tps("ours", 60.0, 70.0, 80.0),
+                Metric.TPS.series("crowded", "peer", PEER.rounds()),
+                Metric.TPS.series("crowded", "ours", List.of(10.0, 20.0, 30.0)));
+        assertThat(publish(twice))
+                .containsOnlyOnce("ours has")
+                .contains("ours has 20 and peer has 100. That is the worst of 2");
+    }
+
+    @Test
+    void aTargetThatFailedIsNamedWithoutItsLog() throws IOException {
+        String failure = Comparison.failurePrefix("9 clients", "ours") + "it hung\n/home/me/log";
+        assertThat(publish(Reports.of(List.of(failure), PEER)))
+                .contains("throughput: 9 clients, ours: failed\n")
+                .doesNotContain("/home");
     }
 
     @Test

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -43,6 +44,7 @@ class RigTest {
         "nio:bin=/, not a program",
         "direct:shards=1, only a name",
         "nio:name=../x, a name is",
+        "pg_doorman:db.pool_size=1, only to pgring and PgBouncer",
         "pgdog:jvm=-Xmx1g, only to pgring"
     })
     void aBadTargetIsExplained(String text, String reason) {
@@ -68,6 +70,42 @@ class RigTest {
         assertThat(config.get(Keys.SHARDS)).isEqualTo(2);
         assertThat(config.get(Keys.MAX_ROUTE_WAITERS)).isEqualTo(50);
         assertThat(config.get(Keys.LOG_CONNECTIONS)).isFalse();
+    }
+
+    @Test
+    void aDatabasesSettingGoesOnItsLineAndNowhereElse() {
+        assertThat(ini(Target.parse("nio:db.pool_size=7"), Setup.PLAIN))
+                .contains("user=bench pool_size=7\n")
+                .doesNotContain("db.");
+    }
+
+    @Test
+    void doormanListensOnlyOnLoopbackWithTheSamePool() {
+        Target doorman = Target.parse("pg_doorman:bin=/bin/sh,worker_threads=7");
+        assertThat(new Configuration(doorman, Setup.PLAIN, ENDPOINT, 5432, 0, 25)
+                        .files()
+                        .get("pg_doorman.toml"))
+                .contains("\nhost = \"127.0.0.1\"\n", "worker_threads = 7\n", "pool_size = 25\n");
+    }
+
+    @Test
+    void aDelayRelayLengthensEveryRoundTrip() throws IOException {
+        Duration delay = Duration.ofMillis(30);
+        try (TrivialBackend backend = new TrivialBackend();
+                DelayRelay relay = new DelayRelay(backend.endpoint().port(), delay);
+                Client client = new Dialer(new Endpoint(relay.port(), Path.of("/nonexistent")), Login.TRUST).open()) {
+            long startNs = System.nanoTime();
+            assertThat(client.query("first")).containsExactly("1");
+            assertThat(client.query("second")).containsExactly("1");
+            assertThat(System.nanoTime() - startNs).isGreaterThanOrEqualTo(2 * delay.toNanos());
+            client.leave();
+        }
+    }
+
+    @Test
+    void theTimeOfEndedChildrenIsFoundBehindAnyName() {
+        assertThat(Probe.endedChildrenNs("7 (a) b) S 1 7 7 0 -1 4194560 100 200 0 0 11 13 3 4 20 0 1"))
+                .isEqualTo(70_000_000);
     }
 
     @Test
