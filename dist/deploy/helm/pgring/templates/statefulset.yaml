@@ -61,8 +61,9 @@ spec:
             httpGet: {path: /healthz, port: http}
             periodSeconds: 10
             timeoutSeconds: 5
+          # A pod stays in the Service while PostgreSQL is down, since it is what holds the queries.
           readinessProbe:
-            httpGet: {path: /readyz, port: http}
+            httpGet: {path: /readyz/pooler, port: http}
             periodSeconds: 2
             timeoutSeconds: 2
           lifecycle:

@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 import pgring.collect.Chain;
 import pgring.pool.Permit;
 
-/** The server connections of one database or one user, over all their pools. Most never reach a cap, and stay small. */
+/** The server connections of one database, user or host, over all their pools. Most never reach a cap, and stay small. */
 final class Account {
     /** The pools that have pooled permits. Only these can give up a server. */
     final Chain<Ledger> holders = new Chain<>();

@@ -1,6 +1,5 @@
 package pgring.conductor;
 
-import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -12,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 import pgring.collect.Chain;
 import pgring.config.Config;
 import pgring.config.DatabaseConfig;
+import pgring.config.Endpoint;
 import pgring.config.Keys;
 import pgring.config.PoolSettings;
 import pgring.io.Clock;
@@ -26,7 +26,7 @@ import pgring.pool.PoolSpec;
 import pgring.wire.PgError;
 
 /**
- * Grants a permit for each server connection, so that pool, database and user caps are exact whatever the number of
+ * Grants a permit for each server connection, so that pool, database, user and host caps are exact whatever the number of
  * shards. One thread owns it. A message only says which pool to look at; the conductor then reads that pool's current state
  * from its shares, so messages can be merged or late without harm.
  */
@@ -39,13 +39,14 @@ public final class Conductor {
     private final RandomGenerator random;
     private final Placement placement;
     private final Map<Pool, Ledger> ledgers = new LinkedHashMap<>();
-    private final Map<String, Account> databases = new HashMap<>();
-    private final Map<String, Account> users = new HashMap<>();
+    private final Accounts<String> databases = new Accounts<>();
+    private final Accounts<String> users = new Accounts<>();
+    private final Accounts<Endpoint> hostAccounts = new Accounts<>();
 
     /** Pools with neither clients nor servers, longest unused first. */
     private final Chain<Ledger> unused = new Chain<>();
 
-    /** Pools that lack their minimum size or a dedicated connection. No shard asks again for those, so each round retries. */
+    /** Pools that lack their minimum size, a replacement or a dedicated connection. No shard asks again for those, so each round retries. */
     private final Set<Ledger> unsatisfied = new LinkedHashSet<>();
 
     private long nowNs;
@@ -78,7 +79,7 @@ public final class Conductor {
 
     /** All permits in use. For the owning thread only. */
     public int permitsInUse() {
-        return databases.values().stream().mapToInt(account -> account.permits).sum();
+        return databases.permits();
     }
 
     /** How often it has looked at a pool: a measure of its work that does not depend on the machine. */
@@ -102,6 +103,17 @@ public final class Conductor {
                     review(ledger);
                 }
             }
+            case ConductorMessage.Reached(Permit permit, Endpoint host) -> {
+                Ledger ledger = ledgerOf(permit.pool());
+                ledger.onReached(permit, host);
+                offerRoomOf(ledger);
+            }
+            case ConductorMessage.Ageing(Permit permit) -> {
+                Ledger ledger = ledgerOf(permit.pool());
+                permit.onAgeing();
+                ledger.replacements.onAgeing();
+                review(ledger);
+            }
             case ConductorMessage.PermitReturned(Permit permit) -> onReturned(permit);
             case ConductorMessage.WantDedicated application
             when !catalog.contains(application.pool()) -> answer(application, null);
@@ -124,7 +136,7 @@ public final class Conductor {
             }
         } else {
             Config config = catalog.config();
-            ledger.onFailure(failure, nowNs, config.get(Keys.SERVER_LOGIN_RETRY), random);
+            ledger.onFailure(failure, nowNs, config, random);
             long downTimeoutNs = config.get(Keys.SERVER_DOWN_TIMEOUT);
             boolean unreachable =
                     failure.isFatal() || (downTimeoutNs > 0 && nowNs - ledger.failingSinceNs >= downTimeoutNs);
@@ -141,9 +153,9 @@ public final class Conductor {
         offerRoomOf(ledger);
     }
 
-    /** The pool has freed a place under both its caps. It goes to the strongest claim, which may be the pool's own. */
+    /** The pool has freed a place under its caps. It goes to the strongest claim, which may be the pool's own. */
     private void offerRoomOf(Ledger ledger) {
-        List<Account> accounts = List.of(ledger.database, ledger.user);
+        List<Account> accounts = ledger.accounts();
         for (Account account : accounts) {
             account.mostDeserving(FRONT_OF_LINE)
                     .forEach(next -> account.contention().put(next, nowNs));
@@ -153,26 +165,27 @@ public final class Conductor {
             }
         }
         Claim own = Claim.of(ledger, nowNs);
-        admitBlocked(ledger, own);
+        admitBlocked(accounts, own);
         review(ledger);
-        admitBlocked(ledger, null);
+        admitBlocked(accounts, null);
         for (Account account : accounts) {
             account.mostDeserving(FRONT_OF_LINE).forEach(this::review);
         }
     }
 
     /**
-     * Reviews the pools that wait under the ledger's two caps, strongest first, for as long as there is room. Each review takes
+     * Reviews the pools that wait under these caps, strongest first, for as long as there is room. Each review takes
      * its pool out of the line or fills the cap, so this ends.
      *
      * @param rival if not null, only stronger claims than this are admitted
      */
-    private void admitBlocked(Ledger ledger, @Nullable Claim rival) {
+    private void admitBlocked(List<Account> accounts, @Nullable Claim rival) {
         while (true) {
-            Claim ofDatabase = ledger.database.nextToAdmit();
-            Claim ofUser = ledger.user.nextToAdmit();
-            Claim next =
-                    ofUser == null || (ofDatabase != null && ofDatabase.compareTo(ofUser) < 0) ? ofDatabase : ofUser;
+            Claim next = null;
+            for (Account account : accounts) {
+                Claim claim = account.nextToAdmit();
+                next = claim != null && (next == null || claim.compareTo(next) < 0) ? claim : next;
+            }
             if (next == null || (rival != null && next.compareTo(rival) >= 0)) {
                 return;
             }
@@ -198,8 +211,7 @@ public final class Conductor {
     private void review(Ledger ledger) {
         Pool pool = ledger.pool;
         poolsVisited++;
-        ledger.database.unblock(ledger);
-        ledger.user.unblock(ledger);
+        ledger.leaveLines();
         unsatisfied.remove(ledger);
         grantDedicated(ledger);
         // Publish first, read the shares after: a new waiter is then either seen here, or sees that it should ask
@@ -221,7 +233,7 @@ public final class Conductor {
                 || ledger.reservation.isHeld()
                 || ledger.dedicatedPermits > 0
                 || !ledger.applications.isEmpty()
-                || wantsMinimum(ledger)) {
+                || wantsSpare(ledger)) {
             ledger.unusedNode.unlink();
         } else if (!ledger.unusedNode.isLinked()) {
             ledger.unusedSinceNs = nowNs;
@@ -236,17 +248,19 @@ public final class Conductor {
     private void grantDedicated(Ledger ledger) {
         for (Iterator<ConductorMessage.WantDedicated> waiting = ledger.applications.iterator(); waiting.hasNext(); ) {
             ConductorMessage.WantDedicated application = waiting.next();
-            Account full = ledger.fullAccount();
+            Endpoint only = application.host();
+            List<Endpoint> hosts = only == null ? ledger.pool.hosts() : List.of(only);
+            Account full = ledger.fullAccount(hosts);
             Permit.Applicant applicant = application.applicant();
-            boolean wanted = !applicant.hasGivenUp() && (!applicant.leavesRoom() || ledger.canSpareDedicated());
+            boolean wanted = !applicant.hasGivenUp() && (!applicant.leavesRoom() || ledger.canSpareDedicated(hosts));
             boolean possible = full == null && !ledger.pool.isPaused();
             if (possible || !wanted || !application.waits()) {
                 waiting.remove();
-                answer(application, possible && wanted ? ledger.issueDedicated(applicant.leavesRoom()) : null);
+                answer(application, possible && wanted ? ledger.issueDedicated(hosts, applicant.leavesRoom()) : null);
             } else {
                 unsatisfied.add(ledger);
                 if (full != null) {
-                    block(ledger, full);
+                    block(ledger, full, hosts);
                 }
             }
         }
@@ -259,16 +273,17 @@ public final class Conductor {
     private boolean grantPooled(Ledger ledger) {
         Pool pool = ledger.pool;
         int neediest = ledger.shortfall() > 0 ? ledger.neediestShard() : -1;
-        boolean wanted = neediest >= 0 ? ledger.permits < limitOf(ledger) : wantsMinimum(ledger);
+        boolean wanted = neediest >= 0 ? ledger.permits < limitOf(ledger) : wantsSpare(ledger);
         if (!wanted || pool.isPaused() || pool.spec().removed()) {
             return false;
         }
-        Account full = ledger.fullAccount();
+        List<Endpoint> hosts = pool.hosts();
+        Account full = ledger.fullAccount(hosts);
         if (full != null || !mayLogIn(ledger) || (neediest < 0 && pool.vacancy().isWanted(nowNs))) {
             if (neediest < 0) {
                 unsatisfied.add(ledger);
             } else if (full != null) {
-                block(ledger, full);
+                block(ledger, full, hosts);
             }
             return false;
         }
@@ -277,16 +292,18 @@ public final class Conductor {
         if (ledger.permits >= pool.spec().settings().poolSize()) {
             Log.warn(pool.key() + ": taking connection from reserve_pool");
         }
-        Permit permit = ledger.issuePooled(nowNs);
+        Permit permit = ledger.issuePooled(hosts, nowNs);
         pool.share(shard).expectServer();
         catalog.post().shard(shard).post(new PoolMessage.Open(permit));
         return true;
     }
 
-    private void block(Ledger ledger, Account full) {
+    private void block(Ledger ledger, Account full, List<Endpoint> hosts) {
         full.revokeToLeaveRoom(ledger.capOf(full));
         boolean madeRoomUnderOtherCap = nowNs < ledger.evictingUntilNs && ledger.evictingIn != full;
-        if (madeRoomUnderOtherCap && ledger.isStarved() && ledger.reservation.tryHold(nowNs)) {
+        if (madeRoomUnderOtherCap
+                && ledger.isStarved()
+                && ledger.reservation.tryHold(ledger.accountsFor(hosts), nowNs)) {
             ledger.evictingUntilNs = 0;
         }
         poolsVisited += Evictions.makeRoom(ledger, full, nowNs);
@@ -309,6 +326,16 @@ public final class Conductor {
         return settings.poolSize() + (reserve ? settings.reservePoolSize() : 0);
     }
 
+    /** Whether it wants a server that nobody is waiting for. */
+    private boolean wantsSpare(Ledger ledger) {
+        PoolSpec spec = ledger.pool.spec();
+        return wantsMinimum(ledger)
+                || (ledger.replacements.areWanted(nowNs)
+                        && !spec.removed()
+                        && !ledger.pool.isPaused()
+                        && ledger.permits < spec.settings().poolSize());
+    }
+
     private boolean wantsMinimum(Ledger ledger) {
         PoolSpec spec = ledger.pool.spec();
         boolean kept = ledger.pool.isInUse()
@@ -321,7 +348,7 @@ public final class Conductor {
 
     private void publish(Ledger ledger) {
         boolean full = ledger.permits >= ledger.pool.spec().settings().poolSize();
-        Account fullAccount = ledger.fullAccount();
+        Account fullAccount = ledger.fullAccount(ledger.pool.hosts());
         boolean capped = fullAccount != null;
         if (fullAccount != null && ledger.permits > 0) {
             // Its shards stop asking, so it must be looked at again when the cap has room.
@@ -349,28 +376,22 @@ public final class Conductor {
                             + pool.key().database() + " because: pool idle timeout");
                 }
                 ledgers.remove(pool);
-                leave(databases, pool.key().database(), ledger.database, ledger);
-                leave(users, pool.key().user(), ledger.user, ledger);
+                ledger.leaveLines();
+                databases.leave(pool.key().database());
+                users.leave(pool.key().user());
                 tellShards(new PoolMessage.Forget(pool));
             }
         }
     }
 
-    private static void leave(Map<String, Account> accounts, String name, Account account, Ledger ledger) {
-        account.unblock(ledger);
-        if (--account.pools == 0) {
-            accounts.remove(name);
-        }
-    }
-
     private Ledger ledgerOf(Pool pool) {
-        return ledgers.computeIfAbsent(pool, _ -> {
-            Account database = databases.computeIfAbsent(pool.key().database(), _ -> new Account());
-            Account user = users.computeIfAbsent(pool.key().user(), _ -> new Account());
-            database.pools++;
-            user.pools++;
-            return new Ledger(pool, database, user);
-        });
+        return ledgers.computeIfAbsent(
+                pool,
+                _ -> new Ledger(
+                        pool,
+                        databases.join(pool.key().database()),
+                        users.join(pool.key().user()),
+                        hostAccounts));
     }
 
     private void tellShards(PoolMessage message) {

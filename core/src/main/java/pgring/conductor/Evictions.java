@@ -7,7 +7,7 @@ import pgring.pool.Pool;
 import pgring.pool.PoolMessage;
 import pgring.pool.Share;
 
-/** Chooses whose server closes when a pool needs one and its database or user is at the cap. */
+/** Chooses whose server closes when a pool needs one and its database, user or host is at the cap. */
 final class Evictions {
     /** A pool has one order under way at a time, and gives it this long. */
     private static final long ORDER_VALID_NS = 100_000_000;

@@ -1,9 +1,15 @@
 package pgring.conductor;
 
 import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 import pgring.collect.Chain;
+import pgring.config.Config;
+import pgring.config.Endpoint;
+import pgring.config.Keys;
 import pgring.config.PoolSettings;
 import pgring.pool.ConductorMessage;
 import pgring.pool.Permit;
@@ -15,6 +21,9 @@ import pgring.wire.PgError;
 final class Ledger {
     private static final long MIN_BACKOFF_NS = 100_000_000;
 
+    /** The longest pause while clients wait through an outage. */
+    private static final long WAITING_BACKOFF_NS = 1_000_000_000;
+
     final Pool pool;
     final Account database;
     final Account user;
@@ -25,6 +34,9 @@ final class Ledger {
 
     final Chain.Node<Ledger> unusedNode = new Chain.Node<>(this);
     final MinimumHold hold = new MinimumHold();
+    final Replacements replacements = new Replacements();
+    private final Accounts<Endpoint> hostAccounts;
+    private final List<Stake> stakes = new ArrayList<>(1);
     private final Chain.Node<Ledger> databaseHolderNode = new Chain.Node<>(this);
     private final Chain.Node<Ledger> userHolderNode = new Chain.Node<>(this);
 
@@ -42,6 +54,7 @@ final class Ledger {
     long failingSinceNs;
     long retryAtNs;
     long unusedSinceNs;
+    private long attemptedNs;
 
     /** Until then, a server of another pool is being closed for this one. */
     long evictingUntilNs;
@@ -55,18 +68,25 @@ final class Ledger {
     long askedNs;
     int askedShard;
 
-    Ledger(Pool pool, Account database, Account user) {
+    Ledger(Pool pool, Account database, Account user, Accounts<Endpoint> hostAccounts) {
+        this.hostAccounts = hostAccounts;
         this.pool = pool;
         this.database = database;
         this.user = user;
     }
 
     /** The pause grows with the outage, so that a short one ends quickly and a long one is probed rarely. */
-    void onFailure(PgError error, long nowNs, long longestPauseNs, RandomGenerator random) {
-        if (failure == null) {
+    void onFailure(PgError error, long nowNs, Config config, RandomGenerator random) {
+        long patienceNs = config.get(Keys.SERVER_DOWN_TIMEOUT);
+        long longestPauseNs = config.get(Keys.SERVER_LOGIN_RETRY);
+        // If nobody has tried for long, the server may have been up meanwhile, and this outage is a new one.
+        if (failure == null || attemptedNs - retryAtNs > Math.max(patienceNs, WAITING_BACKOFF_NS)) {
             failingSinceNs = nowNs;
         }
         failure = error;
+        if (!error.isFatal() && (patienceNs == 0 || nowNs - failingSinceNs < patienceNs)) {
+            longestPauseNs = Math.min(longestPauseNs, WAITING_BACKOFF_NS);
+        }
         long pauseNs = Math.min(longestPauseNs, Math.max(MIN_BACKOFF_NS, (nowNs - failingSinceNs) / 8));
         retryAtNs = nowNs + pauseNs - random.nextLong(pauseNs / 4 + 1);
     }
@@ -115,41 +135,87 @@ final class Ledger {
         return uncovered - pool.idleServers();
     }
 
+    /** The accounts that a connection to one of these hosts needs room in. */
+    List<Account> accountsFor(List<Endpoint> hosts) {
+        List<Account> accounts = new ArrayList<>(List.of(database, user));
+        if (hostCap() > 0) {
+            hosts.stream().distinct().forEach(host -> accounts.add(stakeAt(host).account));
+        }
+        return accounts;
+    }
+
+    /** All that it has a part in. */
+    List<Account> accounts() {
+        List<Account> accounts = new ArrayList<>(List.of(database, user));
+        stakes.forEach(stake -> accounts.add(stake.account));
+        return accounts;
+    }
+
     /** The account whose cap is reached, if any. */
     @Nullable
-    Account fullAccount() {
-        return database.isFullFor(this) ? database : user.isFullFor(this) ? user : null;
+    Account fullAccount(List<Endpoint> hosts) {
+        for (Account account : accountsFor(hosts)) {
+            if (account.isFullFor(this)) {
+                return account;
+            }
+        }
+        return null;
+    }
+
+    /** Gives up its places in the caps' lines, and its part in the hosts where it has nothing. */
+    void leaveLines() {
+        database.unblock(this);
+        user.unblock(this);
+        for (Iterator<Stake> each = stakes.iterator(); each.hasNext(); ) {
+            Stake stake = each.next();
+            stake.account.unblock(this);
+            boolean awaitsRoom = pool.isInUse() && pool.hosts().contains(stake.host);
+            if (stake.isEmpty() && !awaitsRoom && !reservation.isHeld()) {
+                each.remove();
+                hostAccounts.leave(stake.host);
+            }
+        }
     }
 
     /** Its place in {@link Account#holders}. */
     Chain.Node<Ledger> holderNodeIn(Account account) {
+        for (Stake stake : stakes) {
+            if (stake.account == account) {
+                return stake.holderNode;
+            }
+        }
         return account == database ? databaseHolderNode : userHolderNode;
     }
 
     /** The account's cap, or 0 if it has none. */
     int capOf(Account account) {
         PoolSettings settings = pool.spec().settings();
-        return account == database ? settings.maxDbConnections() : settings.maxUserConnections();
+        return account == database
+                ? settings.maxDbConnections()
+                : account == user ? settings.maxUserConnections() : hostCap();
     }
 
-    /** Whether pooled servers would still have room under both caps after one more dedicated connection. */
-    boolean canSpareDedicated() {
-        return database.canSpareDedicated(capOf(database)) && user.canSpareDedicated(capOf(user));
+    /** Whether pooled servers would still have room under every cap after one more dedicated connection. */
+    boolean canSpareDedicated(List<Endpoint> hosts) {
+        return accountsFor(hosts).stream().allMatch(account -> account.canSpareDedicated(capOf(account)));
     }
 
-    Permit issuePooled(long nowNs) {
-        Permit permit = issue(false);
+    Permit issuePooled(List<Endpoint> hosts, long nowNs) {
+        Permit permit = issue(false, hosts);
+        attemptedNs = nowNs;
+        replacements.onServerOpening();
         permit.onLoginBegun(nowNs);
         loggingIn++;
         hold.onGranted(oldestWaitSinceNs());
         return permit;
     }
 
-    Permit issueDedicated(boolean revocable) {
-        Permit permit = issue(true);
+    Permit issueDedicated(List<Endpoint> hosts, boolean revocable) {
+        Permit permit = issue(true, hosts);
         if (revocable) {
             database.addRevocable(permit);
             user.addRevocable(permit);
+            permit.countedAt().forEach(host -> stakeAt(host).account.addRevocable(permit));
         }
         return permit;
     }
@@ -161,7 +227,21 @@ final class Ledger {
         return ended;
     }
 
+    /** The permit no longer counts at the other hosts that it might have reached. */
+    void onReached(Permit permit, Endpoint reached) {
+        for (Endpoint host : permit.countedAt()) {
+            if (!host.equals(reached)) {
+                leaveHost(permit, host);
+            }
+        }
+        permit.countAt(reached);
+    }
+
     void onReturned(Permit permit, long nowNs) {
+        permit.countedAt().forEach(host -> leaveHost(permit, host));
+        if (permit.isAgeing()) {
+            replacements.onAgedServerGone(nowNs);
+        }
         count(permit, -1);
         endLogin(permit);
         if (permit.isDedicated()) {
@@ -174,8 +254,33 @@ final class Ledger {
         }
     }
 
-    private Permit issue(boolean dedicated) {
-        Permit permit = new Permit(pool, dedicated);
+    private int hostCap() {
+        return pool.spec().config().get(Keys.MAX_HOST_CONNECTIONS);
+    }
+
+    private Stake stakeAt(Endpoint host) {
+        for (Stake stake : stakes) {
+            if (stake.host.equals(host)) {
+                return stake;
+            }
+        }
+        stakes.add(new Stake(this, host, hostAccounts.join(host)));
+        return stakes.getLast();
+    }
+
+    private void leaveHost(Permit permit, Endpoint host) {
+        Stake stake = stakeAt(host);
+        stake.count(permit.isDedicated(), -1);
+        stake.account.removeRevocable(permit);
+    }
+
+    /** Hosts are counted with or without a cap, so that one that a reload sets is exact at once. */
+    private Permit issue(boolean dedicated, List<Endpoint> hosts) {
+        Permit permit = new Permit(
+                pool,
+                dedicated,
+                hosts.size() == 1 ? hosts : hosts.stream().distinct().toList());
+        permit.countedAt().forEach(host -> stakeAt(host).count(dedicated, 1));
         reservation.redeem();
         count(permit, 1);
         return permit;

@@ -3,8 +3,8 @@ package pgring.conductor;
 import java.util.List;
 
 /**
- * Keeps a free place for a pool that both its database's and its user's cap block. Without it, the room made under one cap
- * would be taken again before there is any under the other. Both accounts count it as a permit, which idles a place, so it
+ * Keeps a free place for a pool that several caps block at once. Without it, the room made under one cap would be taken
+ * again before there is any under the next. All its accounts count it as a permit, which idles a place, so it
  * is brief, and one that lapses is not soon repeated.
  */
 final class Reservation {
@@ -12,6 +12,7 @@ final class Reservation {
     private static final long INTERVAL_NS = 1_500_000_000;
 
     private final Ledger ledger;
+    private List<Account> accounts = List.of();
     private long lapsesNs;
 
     Reservation(Ledger ledger) {
@@ -27,10 +28,11 @@ final class Reservation {
     }
 
     /** An account has one at most, as two could wait for each other. */
-    boolean tryHold(long nowNs) {
-        if (nowNs < ledger.database.nextReservationNs || nowNs < ledger.user.nextReservationNs) {
+    boolean tryHold(List<Account> wanted, long nowNs) {
+        if (wanted.stream().anyMatch(account -> nowNs < account.nextReservationNs)) {
             return false;
         }
+        accounts = wanted;
         lapsesNs = nowNs + VALID_NS;
         change(true, Long.MAX_VALUE);
         return true;
@@ -48,7 +50,7 @@ final class Reservation {
     }
 
     private void change(boolean holds, long nextNs) {
-        for (Account account : List.of(ledger.database, ledger.user)) {
+        for (Account account : accounts) {
             account.reservedFor = holds ? ledger : null;
             account.permits += holds ? 1 : -1;
             account.nextReservationNs = nextNs;

@@ -42,6 +42,14 @@ public final class DatabaseConfig {
         if (source != null && options.get(SectionKeys.USER) == null) {
             throw new ConfigException(source + " needs user=; or put it on that user's line in [users]");
         }
+        List<Endpoint> standbys = replicas == null
+                ? List.of()
+                : ConfigException.at("replicas", () -> Endpoint.parseList(replicas, ports.subList(0, 1)));
+        List<Integer> weights = options.get(SectionKeys.REPLICA_WEIGHTS);
+        if (weights != null && weights.size() != standbys.size()) {
+            throw new ConfigException(
+                    "replica_weights has " + weights.size() + " numbers for " + standbys.size() + " replicas");
+        }
         return new DatabaseConfig(
                 name,
                 false,
@@ -49,9 +57,7 @@ public final class DatabaseConfig {
                 host == null
                         ? localSocket(unixSocketDir, ports)
                         : ConfigException.at("host", () -> Endpoint.parseList(host, ports)),
-                replicas == null
-                        ? List.of()
-                        : ConfigException.at("replicas", () -> Endpoint.parseList(replicas, ports.subList(0, 1))));
+                standbys);
     }
 
     private static List<Endpoint> localSocket(String directory, List<Integer> ports) {
@@ -101,6 +107,16 @@ public final class DatabaseConfig {
 
     public List<Endpoint> replicas() {
         return replicas;
+    }
+
+    public boolean hasReplicaWeights() {
+        return options.get(SectionKeys.REPLICA_WEIGHTS) != null;
+    }
+
+    /** The share of the reads for the replica at this index. */
+    public int replicaWeight(int replica) {
+        List<Integer> weights = options.get(SectionKeys.REPLICA_WEIGHTS);
+        return weights == null || replica >= weights.size() ? 1 : weights.get(replica);
     }
 
     public @Nullable String forcedUser() {

@@ -133,6 +133,12 @@ interface PoolKeys {
             "Server connections of one user, over all databases. 0 is no limit.",
             PER_USER,
             ZERO_INHERITS);
+    Key<Integer> MAX_HOST_CONNECTIONS = LIMITS.add(
+            "max_host_connections",
+            COUNT,
+            "0",
+            "Server connections to one host and port, over all databases and users. 0 is no limit.",
+            OWN);
     Key<Integer> MAX_USER_CLIENT_CONNECTIONS = LIMITS.add(
             "max_user_client_connections",
             COUNT,

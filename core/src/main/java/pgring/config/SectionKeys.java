@@ -28,6 +28,14 @@ final class SectionKeys {
                     .toList(),
             null);
 
+    private static final ValueType<List<Integer>> WEIGHTS = new ValueType<>(
+            "numbers",
+            Form.WORD,
+            text -> Arrays.stream(text.split(",", -1))
+                    .map(weight -> Numbers.integer(Text.trim(weight), 0, 1000))
+                    .toList(),
+            null);
+
     static final Option<String> HOST = Option.of(
             "host",
             NAME,
@@ -66,6 +74,10 @@ final class SectionKeys {
             "With `read-write`, only a host that accepts writes is used, so the pool follows a promotion. The default is `any`.");
     static final Option<String> REPLICAS =
             Option.of("replicas", NAME, "Standbys that may serve reads, written like `host`.");
+    static final Option<List<Integer>> REPLICA_WEIGHTS = Option.of(
+            "replica_weights",
+            WEIGHTS,
+            "Each replica's share of the reads, from 0 to 1000, in the order of `replicas`. The default is 1 for each.");
 
     static final List<Option<String>> STARTUP_PARAMETERS =
             List.of(CLIENT_ENCODING, DATESTYLE, TIMEZONE, APPLICATION_NAME, OPTIONS);
@@ -89,6 +101,7 @@ final class SectionKeys {
             LOAD_BALANCE_HOSTS,
             TARGET_SESSION_ATTRS,
             REPLICAS,
+            REPLICA_WEIGHTS,
             overriding("reserve_pool", Keys.RESERVE_POOL_SIZE));
 
     static final List<Option<?>> OF_USER = withOverrides(Trait.PER_USER, PASSWORD_COMMAND, PASSWORD_FILE, PASSWORD_ENV);

@@ -66,8 +66,8 @@ interface TimeoutKeys {
     Key<Long> SERVER_DOWN_TIMEOUT = TIMEOUTS.add(
             "server_down_timeout",
             DURATION,
-            "5",
-            "Once logins to a server have been failing for this long, its waiting clients get an error.",
+            "30",
+            "How long queries and logins wait through an outage. Once logins to a server have been failing for this long, its waiting clients get an error.",
             OWN);
     Key<Long> SERVER_IDLE_TIMEOUT = TIMEOUTS.add(
             "server_idle_timeout",
@@ -78,7 +78,7 @@ interface TimeoutKeys {
             "server_lifetime",
             DURATION,
             "3600",
-            "Closes a server connection of about this age once no client holds it. 0 uses each connection once.",
+            "Closes a server connection of about this age once no client holds it, and opens its replacement ahead of need. 0 uses each connection once.",
             PER_DATABASE,
             ZERO_INHERITS);
     Key<Long> AUTODB_IDLE_TIMEOUT = TIMEOUTS.add(

@@ -126,9 +126,10 @@ final class Hub implements Dedicated.Outcome, Borrower {
         if (outdated != null) {
             server.kill(PgError.fatal(SqlState.ADMIN_SHUTDOWN, outdated));
         } else if (application.mustGiveWay()) {
-            server.kill(PgError.fatal(
-                    SqlState.TOO_MANY_CONNECTIONS,
-                    "max_db_connections or max_user_connections leaves no room for LISTEN's shared connection"));
+            server.kill(
+                    PgError.fatal(
+                            SqlState.TOO_MANY_CONNECTIONS,
+                            "max_db_connections, max_user_connections or max_host_connections leaves no room for LISTEN's shared connection"));
         } else if (query == null && context.hasPassed(queriedNs, KEEPALIVE_NS)) {
             // Listeners must not wait unknowingly behind a connection that died in silence.
             run("");

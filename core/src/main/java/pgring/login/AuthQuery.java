@@ -92,13 +92,13 @@ final class AuthQuery implements Watched {
             onAnswer(new Answer(null, TOO_MANY));
             return;
         }
-        OwnQuery query = new OwnQuery().prepare(sql).executeWithText(Parameters.raw(user));
+
         PooledQuery.run(
                 logins.context,
                 database,
                 authUser,
-                query,
-                failure -> onAnswer(failure == null ? read(query.rows(), user) : answerTo(failure)));
+                () -> new OwnQuery().prepare(sql).executeWithText(Parameters.raw(user)),
+                (rows, failure) -> onAnswer(failure == null ? read(rows, user) : answerTo(failure)));
     }
 
     private void onAnswer(Answer found) {

@@ -1,6 +1,7 @@
 package pgring.pool;
 
 import org.jspecify.annotations.Nullable;
+import pgring.config.Endpoint;
 import pgring.wire.PgError;
 
 /** What the conductor can be told. */
@@ -14,11 +15,22 @@ public sealed interface ConductorMessage {
     /** Logins have been refused, but a new client has come: try again soon, however long that has gone on. */
     record Retry(Pool pool) implements ConductorMessage {}
 
+    /** Of the several hosts that the permit allows, its login has reached this one. */
+    record Reached(Permit permit, Endpoint host) implements ConductorMessage {}
+
+    /** The permit's server is near the end of its lifetime, and should be replaced before a query has to wait for that. */
+    record Ageing(Permit permit) implements ConductorMessage {}
+
     /** The backend behind a permit is gone. */
     record PermitReturned(Permit permit) implements ConductorMessage {}
 
-    /** Asks for a connection outside the pool's size. Unless it {@code waits}, a cap that is reached refuses it. */
-    record WantDedicated(Pool pool, int shard, Permit.Applicant applicant, boolean waits) implements ConductorMessage {}
+    /**
+     * Asks for a connection outside the pool's size. Unless it {@code waits}, a cap that is reached refuses it.
+     *
+     * @param host null for whichever the pool would take
+     */
+    record WantDedicated(Pool pool, @Nullable Endpoint host, int shard, Permit.Applicant applicant, boolean waits)
+            implements ConductorMessage {}
 
     /** The configuration or the pauses have changed. */
     record ReviewAll() implements ConductorMessage {}

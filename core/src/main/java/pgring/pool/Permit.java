@@ -1,6 +1,8 @@
 package pgring.pool;
 
+import java.util.List;
 import org.jspecify.annotations.Nullable;
+import pgring.config.Endpoint;
 
 /** The right to one backend. It lasts from before the connect until that backend is really gone. */
 public final class Permit {
@@ -18,23 +20,33 @@ public final class Permit {
 
     private final Pool pool;
     private final boolean dedicated;
+    private final List<Endpoint> hosts;
     private volatile boolean revoked;
 
-    /** These two, and the methods that use them, are for the conductor's thread only. */
+    /** These, and the methods that use them, are for the conductor's thread only. */
     private long grantedNs;
 
     private boolean loggingIn;
+    private boolean ageing;
+    private List<Endpoint> countedAt;
 
-    public Permit(Pool pool, boolean dedicated) {
+    /** The backend may be on any of these hosts, and on no other. */
+    public Permit(Pool pool, boolean dedicated, List<Endpoint> hosts) {
         this.pool = pool;
         this.dedicated = dedicated;
+        this.hosts = hosts;
+        countedAt = hosts;
+    }
+
+    public List<Endpoint> hosts() {
+        return hosts;
     }
 
     public Pool pool() {
         return pool;
     }
 
-    /** Whether it counts against the database's and user's caps only, and not against the pool's size. */
+    /** Whether it counts against the database's, user's and host's caps only, and not against the pool's size. */
     public boolean isDedicated() {
         return dedicated;
     }
@@ -62,6 +74,24 @@ public final class Permit {
         boolean was = loggingIn;
         loggingIn = false;
         return was;
+    }
+
+    /** The hosts whose caps it counts against: all that it may reach, until its login has reached one. */
+    public List<Endpoint> countedAt() {
+        return countedAt;
+    }
+
+    public void countAt(Endpoint reached) {
+        countedAt = List.of(reached);
+    }
+
+    /** Its server has asked for a replacement. */
+    public void onAgeing() {
+        ageing = true;
+    }
+
+    public boolean isAgeing() {
+        return ageing;
     }
 
     public void giveBack() {

@@ -100,6 +100,17 @@ public final class Pool {
         return replica;
     }
 
+    /** The hosts that its next server may connect to. */
+    public List<Endpoint> hosts() {
+        if (replica != null) {
+            return List.of(replica);
+        }
+        PoolSpec current = spec();
+        Endpoint primary =
+                current.topology() == null ? null : current.topology().primary();
+        return primary != null ? List.of(primary) : current.database().hosts();
+    }
+
     public PoolSpec spec() {
         PoolSpec known = spec.get();
         while (known.config() != catalog.config()) {

@@ -52,6 +52,7 @@ public final class Topology {
     private final ProbeNews news = new ProbeNews();
     private volatile @Nullable Endpoint primary;
     private volatile boolean primaryInDoubt;
+    private volatile boolean primaryDown;
     private volatile int primariesSeen;
 
     Topology(DatabaseConfig database) {
@@ -105,6 +106,15 @@ public final class Topology {
         primaryInDoubt = false;
     }
 
+    /** Whether probes find no host that could take a write. */
+    public boolean isPrimaryDown() {
+        return primaryDown;
+    }
+
+    public void setPrimaryDown(boolean down) {
+        primaryDown = down;
+    }
+
     /** How many different servers among its hosts and replicas answer as a primary. More than one is a split brain. */
     public int primariesSeen() {
         return primariesSeen;
@@ -126,6 +136,7 @@ public final class Topology {
     public void onMonitorStopped() {
         primaryInDoubt = followsPromotion(database);
         primary = null;
+        primaryDown = false;
         primariesSeen = 0;
         for (int i = 0; i < readings.length(); i++) {
             readings.set(i, Reading.NONE);

@@ -5,6 +5,7 @@ import static java.nio.ByteOrder.BIG_ENDIAN;
 import org.agrona.DirectBuffer;
 import pgring.relay.StandbyRules;
 import pgring.sql.Effect;
+import pgring.sql.Hints;
 import pgring.sql.Verdict;
 import pgring.state.ClientState;
 import pgring.state.TransactionEffects;
@@ -37,6 +38,7 @@ public final class BatchPreview {
     private boolean whole;
     private boolean takesSnapshot;
     private boolean repeatableRead;
+    private boolean strictFresh;
 
     /** The name in the batch's latest Parse, terminator included. */
     private int parsedNameOffset;
@@ -56,6 +58,7 @@ public final class BatchPreview {
         whole = false;
         takesSnapshot = false;
         repeatableRead = false;
+        strictFresh = false;
         Dialect dialect = Dialect.of(client.told());
         DirectBuffer input = first.buffer();
         for (int at = first.offset(); first.inputEnd() - at >= Frames.HEADER_BYTES; ) {
@@ -88,6 +91,11 @@ public final class BatchPreview {
     /** Bits of {@link Effect}. A hint for a replica counts only if every statement has it. */
     public int effects() {
         return (effects & ~HINTS_FOR_REPLICA) | hints;
+    }
+
+    /** Whether any statement must see every commit made before it. */
+    boolean isStrictFresh() {
+        return strictFresh;
     }
 
     public int bytes() {
@@ -148,8 +156,9 @@ public final class BatchPreview {
     }
 
     private void add(Verdict verdict) {
-        effects |= verdict.effects();
-        hints &= verdict.effects();
+        strictFresh |= Hints.isStrictFresh(verdict.effects());
+        effects |= Hints.withoutStrictFresh(verdict.effects());
+        hints &= Hints.withoutStrictFresh(verdict.effects());
         boolean fetches =
                 verdict.has(Effect.BORROWED_COLUMNS) && verdict.statementUses().isEmpty();
         takesSnapshot |= verdict.has(Effect.NOT_ONLY_LISTEN)

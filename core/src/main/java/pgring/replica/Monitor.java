@@ -15,6 +15,7 @@ import pgring.context.Completion;
 import pgring.context.ShardContext;
 import pgring.context.Watched;
 import pgring.log.Log;
+import pgring.pool.ConductorMessage;
 import pgring.pool.Pool;
 import pgring.pool.PoolSpec;
 import pgring.pool.Primaries;
@@ -128,7 +129,9 @@ public final class Monitor implements Watched {
         if (pool.vacancy().isWanted(context.nowNs())) {
             return true;
         }
-        boolean connected = hosts.stream().anyMatch(probe -> probe.hasBegun() && !probe.isDown());
+        // Replicas count too: through an outage, only these probes know how far they had got.
+        boolean connected =
+                !isLockedOut() && probes.values().stream().anyMatch(probe -> probe.hasBegun() && !probe.isDown());
         return context.hasPassed(usedNs, connected ? context.config().get(Keys.SERVER_IDLE_TIMEOUT) : USELESS_NS);
     }
 
@@ -146,11 +149,21 @@ public final class Monitor implements Watched {
                 || hosts.stream().allMatch(probe -> probe.status() != null || probe.isDown())) {
             followPrimary();
         }
+        topology.setPrimaryDown(isPrimaryDown());
         if (!catchUps.stream().allMatch(CatchUp::isResting)) {
             topology.news().awaitDemand(onDemand);
         }
         judgeReplicas();
         pursueCatchUps();
+    }
+
+    private boolean isPrimaryDown() {
+        if (primary == Succession.NOBODY || !Topology.followsPromotion(topology.database())) {
+            return hosts.stream().allMatch(probe -> probe.isDown() && !probe.wasRefused());
+        }
+        Probe probe = hosts.get(primary);
+        HostStatus status = probe.status();
+        return status == null ? probe.isDown() && !probe.wasRefused() : status.standby();
     }
 
     private void judgeReplicas() {
@@ -215,6 +228,10 @@ public final class Monitor implements Watched {
         if (found != primary && Topology.followsPromotion(topology.database())) {
             Log.info(pool.key().database() + ": the primary is " + hosts.get(found).host);
             topology.setPrimary(hosts.get(found).host);
+            // Pools that are backing off from the old one need not sit that out.
+            context.commons.catalog.poolsOf(pool.key().database()).stream()
+                    .filter(other -> other.standing().failure() != null)
+                    .forEach(other -> context.tellConductor(new ConductorMessage.Retry(other)));
         }
         primary = found;
         HostStatus sample = found == Succession.NOBODY ? null : answers.get(found);

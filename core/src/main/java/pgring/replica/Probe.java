@@ -138,7 +138,7 @@ final class Probe implements Dedicated.Outcome, Borrower {
         refused = error.isFatal();
         if (!down && error.sqlState().equals(SqlState.TOO_MANY_CONNECTIONS)) {
             Log.warn(pool.key() + ": " + host + " counts as down, since a probe would take the last connection that"
-                    + " max_db_connections or max_user_connections allows");
+                    + " max_db_connections, max_user_connections or max_host_connections allows");
         }
         onServerLost(error);
     }

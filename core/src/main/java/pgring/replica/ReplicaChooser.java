@@ -25,7 +25,9 @@ public final class ReplicaChooser {
         REPLICA,
         /** Ask again later. */
         WAIT,
-        REJECT
+        REJECT,
+        /** End with the error of the request's last server. */
+        END
     }
 
     /** What is said of a request that the scanner cannot show to be a plain read. */
@@ -41,9 +43,9 @@ public final class ReplicaChooser {
     /** How long a read waits for probes to report before it is rejected. */
     private static final long PATIENCE_NS = Probe.ANSWER_NS + AVOID_NS;
 
-    private final int turn;
     private final BitSet avoided = new BitSet(0);
     private final ProbeWait probeWait;
+    private int turn;
     private long avoidedSinceNs;
     private long lastWriteNs;
 
@@ -62,6 +64,7 @@ public final class ReplicaChooser {
     private boolean needsPrimary;
     private int effects;
     private boolean repeatableRead;
+    private boolean strictFresh;
     private int repeatableBytes;
     private Claim claim = Claim.NONE;
 
@@ -86,10 +89,7 @@ public final class ReplicaChooser {
         Pool pool = home.pool();
         PoolSpec spec = pool.spec();
         reviewAvoided(context);
-        if (!again) {
-            // Fixed now, or a read that waits would chase other clients' later writes for ever.
-            mustHaveReplayedNs = lastWriteNs(context, pool, spec);
-        }
+
         // No probe runs during a pause.
         if (!again || pool.isPaused()) {
             lookingSinceNs = context.nowNs();
@@ -100,6 +100,11 @@ public final class ReplicaChooser {
         boolean mayLeavePrimary = preview.read(client, frame) && !isSerializable(client) && !needsPrimary;
         effects = mayLeavePrimary ? preview.effects() : Effect.NOT_PLAIN_READ;
         repeatableRead = preview.beginsRepeatableRead();
+        strictFresh = preview.isStrictFresh();
+        if (!again) {
+            // Fixed now, or a read that waits would chase other clients' later writes for ever.
+            mustHaveReplayedNs = strictFresh ? context.commons.clock.nowNs() : lastWriteNs(context, pool, spec);
+        }
         boolean plainRead = (effects & Effect.NOT_PLAIN_READ) == 0;
         if ((effects & Effect.HINT_PRIMARY) != 0) {
             return count(home, ReplicaDecision.PRIMARY_HINT, Choice.PRIMARY);
@@ -110,6 +115,10 @@ public final class ReplicaChooser {
         Topology topology = requireNonNull(spec.topology());
         long edition = topology.news().edition();
         long asOfNs = (effects & Effect.HINT_STALE_OK) != 0 ? 0 : mustHaveReplayedNs;
+        if (!again && spec.database().hasReplicaWeights()) {
+            // Else the shares would hold only over many clients.
+            turn++;
+        }
         boolean anyHealthy = pickReplica(pool, spec, asOfNs);
         // Whatever a request says, it cannot have written on a replica.
         repeatableBytes = !retrying && (plainRead || replica != null) ? preview.bytes() : 0;
@@ -126,9 +135,9 @@ public final class ReplicaChooser {
                 if (worthWaiting && !context.hasPassed(lookingSinceNs, maxWaitNs)) {
                     yield await(context, topology, edition, asOfNs, lookingSinceNs + maxWaitNs);
                 }
-                claim = !plainRead
-                        ? Claim.REPLICA_HINT
-                        : (effects & Effect.BEGIN_READ_ONLY) != 0 ? Claim.READ_ONLY_TRANSACTION : Claim.NONE;
+                claim = plainRead && (effects & Effect.BEGIN_READ_ONLY) != 0
+                        ? Claim.READ_ONLY_TRANSACTION
+                        : !plainRead || strictFresh ? Claim.REPLICA_HINT : Claim.NONE;
                 yield count(
                         home,
                         anyHealthy ? ReplicaDecision.PRIMARY_READ_YOUR_WRITES : ReplicaDecision.PRIMARY_NO_REPLICA,
@@ -145,6 +154,10 @@ public final class ReplicaChooser {
     /** Those of the request of the last choice. */
     int effects() {
         return effects;
+    }
+
+    boolean isStrictFresh() {
+        return strictFresh;
     }
 
     boolean beginsRepeatableRead() {
@@ -249,17 +262,23 @@ public final class ReplicaChooser {
         }
     }
 
-    /** Takes the least loaded that qualifies, and returns whether any was healthy. */
+    /**
+     * Takes the replica whose turn it is, unless another that qualifies would be no more loaded for its weight even with this
+     * request. Returns whether any was healthy.
+     */
     private boolean pickReplica(Pool pool, PoolSpec spec, long replayedNs) {
         Topology topology = spec.topology();
         List<Pool> pools = pool.replicaPools(spec);
         boolean anyHealthy = false;
         replicaNearlyCurrent = false;
-        int leastLoad = Integer.MAX_VALUE;
+        long chosenLoad = 0;
+        long chosenWeight = 0;
+        int first = topology == null ? 0 : whoseTurn(spec, topology, pools.size());
         for (int tried = 0; topology != null && tried < pools.size(); tried++) {
-            int index = Math.floorMod(turn + tried, pools.size());
+            int index = (first + tried) % pools.size();
+            int weight = usableWeight(spec, topology, index);
             Topology.Reading reading = topology.reading(index);
-            if (reading.health() != Topology.Health.HEALTHY || avoided.get(index)) {
+            if (weight == 0 || reading.health() != Topology.Health.HEALTHY) {
                 continue;
             }
             Pool candidate = pools.get(index);
@@ -270,13 +289,37 @@ public final class ReplicaChooser {
             }
             anyHealthy = true;
             replicaNearlyCurrent |= reading.prompt();
-            if (reading.currentAsOfNs() >= replayedNs && load < leastLoad) {
-                leastLoad = load;
+            if (reading.currentAsOfNs() >= replayedNs
+                    && (replica == null || (load + 1) * chosenWeight <= chosenLoad * weight)) {
+                chosenLoad = load;
+                chosenWeight = weight;
                 replica = candidate;
                 replicaIndex = index;
             }
         }
         return anyHealthy;
+    }
+
+    /** Each healthy replica has as many turns in a round as its weight. */
+    private int whoseTurn(PoolSpec spec, Topology topology, int replicas) {
+        int round = 0;
+        for (int i = 0; i < replicas; i++) {
+            round += usableWeight(spec, topology, i);
+        }
+        int left = Math.floorMod(turn, Math.max(1, round));
+        for (int i = 0; i < replicas; i++) {
+            left -= usableWeight(spec, topology, i);
+            if (left < 0) {
+                return i;
+            }
+        }
+        return 0;
+    }
+
+    private int usableWeight(PoolSpec spec, Topology topology, int index) {
+        return topology.reading(index).health() != Topology.Health.HEALTHY || avoided.get(index)
+                ? 0
+                : spec.database().replicaWeight(index);
     }
 
     /** Whether probes have yet to report on a replica, or to confirm that it failed. */
@@ -306,6 +349,9 @@ public final class ReplicaChooser {
     }
 
     private ReplicaDecision reasonForReplica() {
+        if (strictFresh) {
+            return ReplicaDecision.REPLICA_STRICT_FRESH;
+        }
         if ((effects & Effect.HINT_STALE_OK) != 0) {
             return ReplicaDecision.REPLICA_STALE_OK;
         }

@@ -28,6 +28,7 @@ final class ReplicaStay {
     /** What the transaction was begun with. */
     private boolean staleOk;
 
+    private boolean strictFresh;
     private boolean repeatableRead;
 
     /** Of the request that waits. */
@@ -40,6 +41,7 @@ final class ReplicaStay {
     void begin(ReplicaChooser chooser) {
         replica = chooser.replica();
         staleOk = (chooser.effects() & Effect.HINT_STALE_OK) != 0;
+        strictFresh = chooser.isStrictFresh();
         repeatableRead = chooser.beginsRepeatableRead();
         waitingSinceNs = NOT_WAITING;
         refusal = null;
@@ -63,7 +65,10 @@ final class ReplicaStay {
         if (request.takesSnapshot() && !keepsSnapshot && refusal == null) {
             if (waitingSinceNs == NOT_WAITING) {
                 waitingSinceNs = context.nowNs();
-                asOfNs = staleOk || (effects & Effect.HINT_STALE_OK) != 0 ? 0 : lastWriteNs;
+                boolean stale = (effects & Effect.HINT_STALE_OK) != 0;
+                asOfNs = request.isStrictFresh() || (strictFresh && !stale)
+                        ? context.commons.clock.nowNs()
+                        : staleOk || stale ? 0 : lastWriteNs;
             }
             if (awaitsReplay(context, pool, wait)) {
                 return true;
@@ -75,6 +80,11 @@ final class ReplicaStay {
             onPassed(effects);
         }
         return false;
+    }
+
+    void end() {
+        replica = null;
+        waitingSinceNs = NOT_WAITING;
     }
 
     boolean isWaiting() {
@@ -122,6 +132,7 @@ final class ReplicaStay {
     private void onPassed(int effects) {
         if ((effects & Effect.ENDS_TRANSACTION) != 0) {
             staleOk = false;
+            strictFresh = false;
             repeatableRead = false;
         }
     }

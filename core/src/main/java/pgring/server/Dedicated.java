@@ -9,7 +9,7 @@ import pgring.pool.Pool;
 import pgring.wire.PgError;
 import pgring.wire.SqlState;
 
-/** Gets a server outside a pool's size, for one purpose. It still counts against the database's and user's caps. */
+/** Gets a server outside a pool's size, for one purpose. It still counts against the database's, user's and host's caps. */
 public final class Dedicated implements Permit.Applicant, Opening.Outcome {
     /** At most one of these is called, and none after {@link #giveUp}. */
     public interface Outcome {
@@ -49,7 +49,8 @@ public final class Dedicated implements Permit.Applicant, Opening.Outcome {
     /** Unless it waits, it fails at once where a cap is reached or the pool is paused. */
     public Dedicated apply(boolean isPatient) {
         waits = isPatient;
-        servers.context.tellConductor(new ConductorMessage.WantDedicated(pool, servers.context.index, this, waits));
+        servers.context.tellConductor(
+                new ConductorMessage.WantDedicated(pool, host, servers.context.index, this, waits));
         return this;
     }
 

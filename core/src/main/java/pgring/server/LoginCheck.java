@@ -9,6 +9,7 @@ import pgring.pool.LoginProfile;
 import pgring.pool.LoginState;
 import pgring.pool.Pool;
 import pgring.pool.PooledServer;
+import pgring.pool.StandIn;
 import pgring.pool.Ticket;
 import pgring.pool.Waiter;
 import pgring.wire.PgError;
@@ -52,6 +53,7 @@ final class LoginCheck implements Waiter, Watched {
         if (state.known().isCheckedSince(notBeforeNs)
                 || pool.liveServers() == 0
                 || pool.isPaused()
+                || StandIn.orPrimary(pool) != pool
                 || (state.foundBusyNs > context.nowNs() - ClientIdentity.MAX_AGE_NS && isStuck(pool))) {
             then.run();
             return;

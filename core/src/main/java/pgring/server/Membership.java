@@ -8,6 +8,7 @@ import pgring.config.Keys;
 import pgring.config.PoolSettings;
 import pgring.context.ShardContext;
 import pgring.pipeline.OwnQuery;
+import pgring.pool.ConductorMessage;
 import pgring.pool.Pool;
 import pgring.pool.ShardPool;
 
@@ -28,6 +29,7 @@ final class Membership {
 
     private boolean live;
     private boolean expectedBack;
+    private boolean hasServed;
 
     Membership(ServerConnection server, Pool pool, Retirement retirement) {
         this.server = server;
@@ -97,6 +99,9 @@ final class Membership {
         int minimum = pool.isInUse() || pool.spec().database().forcedUser() != null
                 ? pool.spec().settings().minPoolSize()
                 : 0;
+        if (hasServed || pool.liveServers() <= minimum) {
+            askForReplacement();
+        }
         if (reason != null) {
             server.retire(reason);
         } else if (context.hasPassed(server.idleSinceNs(), config.get(Keys.SERVER_IDLE_TIMEOUT))
@@ -126,6 +131,10 @@ final class Membership {
     }
 
     void release(boolean justUsed) {
+        if (justUsed) {
+            hasServed = true;
+            askForReplacement();
+        }
         String reason = server.session().settings().areBeyondRepair()
                 ? "a client loaded a library"
                 : orSuperseded(retirement.due(server.context().nowNs(), justUsed));
@@ -145,6 +154,13 @@ final class Membership {
             if (wasExpected) {
                 home.stopExpecting();
             }
+        }
+    }
+
+    /** Only for a server that is needed, or a pool would keep those of its busiest moment for ever. */
+    private void askForReplacement() {
+        if (retirement.takeNeedForReplacement(server.context().nowNs())) {
+            server.context().tellConductor(new ConductorMessage.Ageing(server.permit()));
         }
     }
 

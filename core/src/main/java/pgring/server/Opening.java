@@ -24,6 +24,7 @@ import pgring.control.ConnectionInfo;
 import pgring.control.ConnectionState;
 import pgring.io.AddressText;
 import pgring.log.Log;
+import pgring.pool.ConductorMessage;
 import pgring.pool.Permit;
 import pgring.pool.Pool;
 import pgring.pool.PoolSpec;
@@ -59,6 +60,7 @@ final class Opening implements Dial.Outcome, Handshake.Outcome, Watched, ServerS
     private final Map<String, String> extraParameters;
     private final Credentials credentials;
     private final Outcome outcome;
+    private final @Nullable Endpoint onlyHost;
     private final boolean mustTakeWrites;
     private final ArrayDeque<Endpoint> hosts;
     private final ArrayDeque<SocketAddress> addresses = new ArrayDeque<>();
@@ -84,6 +86,7 @@ final class Opening implements Dial.Outcome, Handshake.Outcome, Watched, ServerS
             Outcome outcome) {
         this.servers = servers;
         this.permit = permit;
+        this.onlyHost = onlyHost;
         this.extraParameters = extraParameters;
         this.credentials = credentials;
         this.outcome = outcome;
@@ -98,6 +101,11 @@ final class Opening implements Dial.Outcome, Handshake.Outcome, Watched, ServerS
     }
 
     void start() {
+        if (onlyHost == null && !permit.hosts().containsAll(hosts)) {
+            // The hosts have changed since the permit was counted against them.
+            giveUp(OBSOLETE);
+            return;
+        }
         context.watch(this);
         tryNext();
     }
@@ -169,6 +177,9 @@ final class Opening implements Dial.Outcome, Handshake.Outcome, Watched, ServerS
             return;
         }
         watchNode.unlink();
+        if (permit.hosts().size() > 1 && permit.hosts().contains(host)) {
+            context.tellConductor(new ConductorMessage.Reached(permit, host));
+        }
         if (pool.replica() == null
                 && spec.database().loadBalanceHosts() == LoadBalanceHosts.DISABLE
                 && !permit.isDedicated()) {

@@ -1,12 +1,16 @@
 package pgring.server;
 
+import java.util.List;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import pgring.config.DatabaseConfig;
 import pgring.config.Keys;
 import pgring.context.ShardContext;
 import pgring.pipeline.OwnQuery;
+import pgring.pool.Catalog;
 import pgring.pool.Pool;
 import pgring.pool.PooledServer;
+import pgring.pool.StandIn;
 import pgring.pool.Ticket;
 import pgring.pool.Waiter;
 import pgring.relay.ServerSession;
@@ -16,29 +20,61 @@ import pgring.wire.Parameters;
 import pgring.wire.PgError;
 import pgring.wire.SqlState;
 
-/** Runs one query of pgring's on a pool's server, with no client's settings. */
+/**
+ * Runs a look-up of pgring's on a pool's server, with no client's settings. It waits through an outage, and asks a healthy
+ * replica meanwhile.
+ */
 public final class PooledQuery implements Waiter {
+    /** How it ended. There are rows only without a failure. */
+    public interface Outcome {
+        void accept(List<List<@Nullable String>> rows, @Nullable PgError failure);
+    }
+
     private static final long FALLBACK_WAIT_NS = 60_000_000_000L;
 
     private final Ticket ticket = new Ticket(this);
     private final ShardContext context;
     private final Pool pool;
-    private final OwnQuery query;
-    private final ServerSession.Outcome then;
+    private final Supplier<OwnQuery> question;
+    private final Outcome then;
+    private final LostServers lost = new LostServers();
+    private final long beganNs;
     private final ClientState nobody;
 
-    private PooledQuery(ShardContext context, Pool pool, OwnQuery query, ServerSession.Outcome then) {
+    /** The pool that it waits in. */
+    private Pool asked;
+
+    private boolean replicaFailed;
+
+    private PooledQuery(ShardContext context, Pool pool, Supplier<OwnQuery> question, Outcome then) {
         this.context = context;
         this.pool = pool;
-        this.query = query;
+        this.question = question;
+        asked = pool;
+        beganNs = context.nowNs();
         this.then = then;
         nobody = nobody(context, pool);
     }
 
+    /** For a client that has proved nothing yet. The question is written anew for each server that is tried. */
     public static void run(
-            ShardContext context, DatabaseConfig database, String user, OwnQuery query, ServerSession.Outcome then) {
-        Pool pool = context.commons.catalog.retain(database, user);
-        context.pools.of(pool).request(new PooledQuery(context, pool, query, then).ticket);
+            ShardContext context, DatabaseConfig database, String user, Supplier<OwnQuery> question, Outcome then) {
+        Catalog catalog = context.commons.catalog;
+        // Under the * entry, the client may have made the database's name up.
+        Pool pool = database.auto() ? catalog.retainProvisionally(database, user) : catalog.retain(database, user);
+        run(context, pool, question, (rows, failure) -> {
+            if (failure == null) {
+                catalog.retain(database, user).release();
+            }
+            then.accept(rows, failure);
+        });
+        pool.release();
+    }
+
+    /** The caller must be keeping the pool alive. */
+    static void run(ShardContext context, Pool pool, Supplier<OwnQuery> question, Outcome then) {
+        pool.retainAgain();
+        new PooledQuery(context, pool, question, then).ask();
     }
 
     /** Runs the query on a free server. The caller then gives that back, or after a failure retires it. */
@@ -69,13 +105,17 @@ public final class PooledQuery implements Waiter {
     @Override
     public void onAssigned(PooledServer assigned) {
         ServerConnection server = (ServerConnection) assigned;
+        OwnQuery query = question.get();
         runOn(server, query, failure -> {
             if (failure == null) {
                 server.giveBack();
+                end(query.rows(), null);
+            } else if (server.isClosed() && server.wasLostToItsHost() && lost.mayTryAnother(server)) {
+                ask();
             } else {
-                server.retire("error response from auth_query");
+                server.retire("error response from a look-up: " + failure.message());
+                end(List.of(), failure);
             }
-            end(failure);
         });
     }
 
@@ -86,20 +126,37 @@ public final class PooledQuery implements Waiter {
 
     @Override
     public void onNoServer(PgError error) {
-        end(error);
+        if (asked == pool) {
+            end(List.of(), error);
+        } else {
+            replicaFailed = true;
+            ask();
+        }
     }
 
     @Override
     public void onStillWaiting(long waitedNs) {
         long limitNs = context.config().get(Keys.CLIENT_LOGIN_TIMEOUT);
-        if (waitedNs >= (limitNs > 0 ? limitNs : FALLBACK_WAIT_NS)) {
-            end(PgError.fatal(SqlState.QUERY_CANCELED, "no server became free in time"));
+        if (context.hasPassed(beganNs, limitNs > 0 ? limitNs : FALLBACK_WAIT_NS)) {
+            end(List.of(), PgError.fatal(SqlState.QUERY_CANCELED, "no server became free in time"));
+        } else if (bestPool() != asked) {
+            ask();
         }
     }
 
-    private void end(@Nullable PgError failure) {
+    private Pool bestPool() {
+        return replicaFailed ? pool : StandIn.orPrimary(pool);
+    }
+
+    private void ask() {
         ticket.finish();
+        asked = bestPool();
+        context.pools.of(asked).request(ticket);
+    }
+
+    private void end(List<List<@Nullable String>> rows, @Nullable PgError failure) {
+        ticket.finish();
+        then.accept(rows, failure);
         pool.release();
-        then.accept(failure);
     }
 }

@@ -9,10 +9,16 @@ import pgring.pool.Topology;
 
 /** Decides when a pooled server has served long enough. */
 final class Retirement {
+    static final String DEMOTED = "its host no longer takes writes";
     static final String SUPERSEDED = "its role or defaults have changed";
 
     /** Servers that were opened together end up to this share of their lifetime apart. */
     private static final double LIFETIME_JITTER = 0.1;
+
+    /** A replacement is asked for this much of the lifetime before its end, but no earlier than a slow login needs. */
+    private static final double LEAD_SHARE = 0.25;
+
+    private static final long LONGEST_LEAD_NS = 10_000_000_000L;
 
     private final Pool pool;
     private final Object target;
@@ -21,6 +27,8 @@ final class Retirement {
     private final double lifetimeShare;
     private boolean addressDropped;
     private boolean evicted;
+    private boolean demoted;
+    private boolean replacementAsked;
 
     Retirement(ShardContext context, Pool pool, Object target, Endpoint endpoint) {
         this.pool = pool;
@@ -42,12 +50,30 @@ final class Retirement {
         evicted = true;
     }
 
+    void onDemoted() {
+        demoted = true;
+    }
+
+    /** Returns true once, when the end of its lifetime is near or past. */
+    boolean takeNeedForReplacement(long nowNs) {
+        long lifetimeNs = pool.spec().settings().serverLifetimeNs();
+        if (replacementAsked || lifetimeNs == 0) {
+            return false;
+        }
+        replacementAsked =
+                nowNs - bornNs >= lifetimeNs * lifetimeShare - Math.min(LONGEST_LEAD_NS, lifetimeNs * LEAD_SHARE);
+        return replacementAsked;
+    }
+
     /** Why the pool no longer wants connections such as this one, or null. */
     @Nullable
     String outdated() {
         PoolSpec spec = pool.spec();
         if (!spec.target().equals(target) || spec.removed()) {
             return "database configuration changed";
+        }
+        if (demoted) {
+            return DEMOTED;
         }
         return addressDropped
                 ? "the host name has other addresses now"

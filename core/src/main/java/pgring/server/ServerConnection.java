@@ -8,7 +8,9 @@ import java.util.Set;
 import org.agrona.DirectBuffer;
 import org.jspecify.annotations.Nullable;
 import pgring.collect.Chain;
+import pgring.config.Endpoint;
 import pgring.config.Keys;
+import pgring.config.TargetSessionAttrs;
 import pgring.context.ConnectionName;
 import pgring.context.ShardContext;
 import pgring.context.Watched;
@@ -21,6 +23,7 @@ import pgring.pool.Pool;
 import pgring.pool.PooledServer;
 import pgring.relay.Conversation;
 import pgring.relay.ServerSession;
+import pgring.state.ClientState;
 import pgring.transport.Link;
 import pgring.transport.LinkOwner;
 import pgring.wire.ByteSink;
@@ -34,6 +37,11 @@ import pgring.wire.SqlState;
 /** A server that has logged in, until it is told to go. It belongs to one shard at a time. */
 public final class ServerConnection implements PooledServer, LinkOwner, Watched, ServerState {
     private static final byte[] TERMINATE = Frames.of(ClientMessage.TERMINATE, new byte[0]);
+
+    private static final String READ_ONLY = "default_transaction_read_only";
+
+    /** What a server is closed with after {@link #noticeDemotion}. */
+    public static final PgError DEMOTED = PgError.fatal(SqlState.ADMIN_SHUTDOWN, Retirement.DEMOTED);
 
     private enum Phase {
         /** Not yet counted by its pool. */
@@ -71,6 +79,8 @@ public final class ServerConnection implements PooledServer, LinkOwner, Watched,
     private long phaseSinceNs;
     private long usedNs;
     private long heardNs;
+    private boolean chosenForWrites;
+    private boolean hungUp;
 
     ServerConnection(Servers servers, Permit permit, Object target, Backend backend) {
         this.servers = servers;
@@ -128,6 +138,23 @@ public final class ServerConnection implements PooledServer, LinkOwner, Watched,
     /** Whether its host has ceased to be the primary. */
     public boolean isDeposed() {
         return retirement.isDeposed();
+    }
+
+    /** Whether its pool takes only hosts that accept writes, as this one did when it was opened. */
+    public boolean isChosenForWrites() {
+        return chosenForWrites;
+    }
+
+    /**
+     * Whether it has turned read-only without this client's doing, as when a primary is fenced. If so, it closes once it is
+     * free.
+     */
+    public boolean noticeDemotion(ClientState client) {
+        boolean demoted = chosenForWrites && isReadOnly() && client.settings().get(READ_ONLY) == null;
+        if (demoted) {
+            retirement.onDemoted();
+        }
+        return demoted;
     }
 
     /** If another pool has asked for one of this shard's servers, this one will close, however late it is given back. */
@@ -268,6 +295,7 @@ public final class ServerConnection implements PooledServer, LinkOwner, Watched,
 
     @Override
     public void onClosed(@Nullable String failure) {
+        hungUp = true;
         kill(PgError.fatal(
                 SqlState.CONNECTION_FAILURE, "server conn crashed?" + (failure == null ? "" : " " + failure)));
     }
@@ -364,6 +392,31 @@ public final class ServerConnection implements PooledServer, LinkOwner, Watched,
         return context;
     }
 
+    Permit permit() {
+        return permit;
+    }
+
+    Endpoint host() {
+        return backend.endpoint();
+    }
+
+    long bornNs() {
+        return retirement.bornNs();
+    }
+
+    boolean isReadOnly() {
+        return "on".equals(session.reported().get(READ_ONLY))
+                || "on".equals(session.reported().get("in_hot_standby"));
+    }
+
+    /** Whether it was lost to something that may have struck its host's other servers too. */
+    boolean wasLostToItsHost() {
+        PgError fatal = session.pipeline().fatalError();
+        return fatal == null
+                ? hungUp || Retirement.DEMOTED.equals(outdated())
+                : fatal.sqlState().equals(SqlState.ADMIN_SHUTDOWN);
+    }
+
     ServerProfile profile() {
         return backend.profile();
     }
@@ -373,6 +426,9 @@ public final class ServerConnection implements PooledServer, LinkOwner, Watched,
     }
 
     void joinPool() {
+        chosenForWrites = pool.replica() == null
+                && backend.database().targetSessionAttrs() == TargetSessionAttrs.READ_WRITE
+                && !isReadOnly();
         membership.join();
     }
 

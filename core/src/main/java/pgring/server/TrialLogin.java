@@ -83,7 +83,7 @@ public final class TrialLogin implements Opening.Outcome, Watched {
         Secret given = plan.secret();
         new Opening(
                         servers,
-                        new Permit(pool, true),
+                        new Permit(pool, true, pool.hosts()),
                         plan.host(),
                         Map.of("application_name", "pgring check", "database", Parameters.raw(dbname)),
                         given == null

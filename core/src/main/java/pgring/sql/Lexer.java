@@ -350,11 +350,13 @@ final class Lexer {
             return;
         }
         if (text.is("pgring:primary")) {
-            findings.add(Effect.HINT_PRIMARY);
+            Hints.note(Effect.HINT_PRIMARY, findings);
         } else if (text.is("pgring:replica")) {
             findings.add(Effect.HINT_REPLICA);
         } else if (text.is("pgring:stale-ok")) {
-            findings.add(Effect.HINT_STALE_OK);
+            Hints.note(Effect.HINT_STALE_OK, findings);
+        } else if (text.is("pgring:strict-fresh")) {
+            Hints.note(Hints.STRICT_FRESH, findings);
         }
     }
 }

@@ -46,6 +46,20 @@ class SectionsTest {
     }
 
     @Test
+    void eachReplicaHasOneWeight() {
+        assertThat(database("replicas=a,b replica_weights=3,0").replicaWeight(0))
+                .isEqualTo(3);
+        assertThat(database("replicas=a,b").replicaWeight(1)).isEqualTo(1);
+        assertRefused(() -> database("replicas=a,b replica_weights=3"))
+                .hasMessageContaining("replica_weights has 1 numbers for 2 replicas");
+        assertRefused(() -> database("replica_weights=3")).hasMessageContaining("for 0 replicas");
+        for (String wrong : new String[] {"-1", "1001", "x", "1,"}) {
+            assertRefused(() -> database("replicas=a replica_weights=" + wrong))
+                    .hasMessageContaining("replica_weights");
+        }
+    }
+
+    @Test
     void readsHostLists() {
         DatabaseConfig app = database("host=a,b:7,::1,[::2]:8,/run/pg,@pg port=6 replicas=r1,r2:9");
 

@@ -34,10 +34,14 @@ final class Health {
                 Map.of("status", "ok", "shards", readings.snapshot().shards().size()));
     }
 
+    /** Readiness whatever the state of PostgreSQL, for an instance that is to hold queries through an outage. */
+    void takesClients(Call call) throws IOException {
+        refuseIfDraining();
+        live(call);
+    }
+
     void ready(Call call) throws IOException {
-        if (observer.lifecycle().draining()) {
-            throw new HttpError(503, "draining");
-        }
+        refuseIfDraining();
         Snapshot now = readings.snapshot();
         // A pause is there so that clients can queue while PostgreSQL is away. Turning them away would defeat it.
         boolean ready = !now.pauses().isEmpty() || hasLiveServer(now) || anyHostListens.get();
@@ -45,6 +49,12 @@ final class Health {
             throw new HttpError(503, "no PostgreSQL server can be reached");
         }
         call.json(200, Map.of("status", "ready"));
+    }
+
+    private void refuseIfDraining() {
+        if (observer.lifecycle().draining()) {
+            throw new HttpError(503, "draining");
+        }
     }
 
     private static boolean hasLiveServer(Snapshot now) {

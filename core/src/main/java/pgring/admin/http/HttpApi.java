@@ -57,6 +57,7 @@ public final class HttpApi implements AutoCloseable {
         }
         route("GET", "/healthz", Access.OPEN, health::live);
         route("GET", "/readyz", Access.OPEN, health::ready);
+        route("GET", "/readyz/pooler", Access.OPEN, health::takesClients);
         route("GET", "/stats", Access.READ, overview::stats, "recent", "search", "sort", "offset", "limit");
         route("GET", "/events", Access.READ, new EventStreams(overview, readings, closing)::serve);
         route("GET", "/pools", Access.READ, listings::pools, "db", "user", "limit", "offset");

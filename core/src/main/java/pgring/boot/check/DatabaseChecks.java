@@ -173,19 +173,24 @@ final class DatabaseChecks {
         if (usable < 0) {
             return;
         }
-        long total = visits.stream()
+        long uncapped = visits.stream()
                 .mapToLong(visit -> capacity.servers(visit.database))
                 .sum();
+        int cap = config.get(Keys.MAX_HOST_CONNECTIONS);
+        long total = cap == 0 ? uncapped : Math.min(cap, uncapped);
         String facts = host + " allows " + usable + " connections, and the pools can open " + total;
-        boolean openEnded = visits.stream()
-                .map(visit -> visit.database)
-                .anyMatch(database -> database.name().equals("*")
-                        || (database.forcedUser() == null
-                                && !config.get(Keys.AUTH_USER, database).isEmpty()
-                                && config.get(Keys.MAX_DB_CONNECTIONS, database) == 0));
+        boolean openEnded = (cap == 0 || total < cap)
+                && visits.stream()
+                        .map(visit -> visit.database)
+                        .anyMatch(database -> database.name().equals("*")
+                                || (database.forcedUser() == null
+                                        && !config.get(Keys.AUTH_USER, database).isEmpty()
+                                        && config.get(Keys.MAX_DB_CONNECTIONS, database) == 0));
         if (total > usable) {
             report.warning(
-                    "max_connections", facts, "lower the pool sizes, set max_db_connections, or raise max_connections");
+                    "max_connections",
+                    facts,
+                    "lower the pool sizes, set max_db_connections or max_host_connections, or raise max_connections");
         } else {
             report.ok("max_connections", facts + (openEnded ? ", and more for each further user or database" : ""));
         }

@@ -147,6 +147,7 @@ class HttpApiTest {
 
         assertThat(api.pooler.commands).containsExactly("reload", "shutdown WAIT_FOR_CLIENTS");
         assertThat(api.call("GET", "/readyz").body()).contains("draining");
+        assertThat(api.call("GET", "/readyz/pooler").body()).contains("draining");
     }
 
     @Test
@@ -178,6 +179,8 @@ class HttpApiTest {
 
             postgres.close();
             await().until(() -> own.call("GET", "/readyz").body().contains("no PostgreSQL server can be reached"));
+
+            assertThat(own.call("GET", "/readyz/pooler").statusCode()).isEqualTo(200);
 
             own.call("POST", "/pause");
             assertThat(own.call("GET", "/readyz").statusCode()).isEqualTo(200);

@@ -36,6 +36,19 @@ class AuthQueryTest {
     }
 
     @OnEachEngine
+    void madeUpDatabaseLeavesNoPoolBehind(Rig rig) {
+        var pgring = rig.start(
+                rig.files(LOOKUP).database("*", "host=127.0.0.1 port=" + Shared.POSTGRES.port() + " " + DEFAULT_QUERY));
+        String role = scramRole();
+        assertThat(pgring.login("madeup").user(role).password("pw").refusal().sqlState())
+                .isEqualTo("28P01");
+        rig.connect(pgring.login("postgres").user(role).password("pw"));
+        eventually(() -> assertThat(pgring.admin("SHOW POOLS"))
+                .extracting(row -> row.get("database"))
+                .containsOnly("postgres", "pgbouncer"));
+    }
+
+    @OnEachEngine
     void unknownUserNeverBecomesTheAuthUser(Rig rig) {
         Login login = rig.site(LOOKUP, DEFAULT_QUERY).login();
         for (String name : List.of("stranger", "x' or rolname = 'postgres", Shared.role())) {

@@ -146,6 +146,15 @@ class TimeoutsTest {
     }
 
     @OnEachEngine
+    void fullPoolReplacesAServerThatHasServedWithoutBeingAskedAndOnlyOnce(Rig rig) {
+        Site site = rig.site("pool_size=1 server_lifetime=1.5");
+        String backend = site.connect().value("select pg_backend_pid()");
+        eventuallyEquals(1, () -> site.database().backends("pid <> " + backend));
+        assertThat(site.database().backends("pid = " + backend)).isZero();
+        eventuallyEquals(0, () -> site.database().backends());
+    }
+
+    @OnEachEngine
     void lifetimeOfZeroUsesEachServerOnce(Rig rig) {
         WireClient client =
                 rig.ownSite(Profile.SPREAD.with("server_lifetime", 0), "").connect();
