@@ -18,6 +18,8 @@ launch() {
   set -- -XX:FreqInlineSize=100 -XX:InlineSmallCode=1000 -XX:MaxInlineLevel=8 "$@"
   # Memory goes back to the system at the first collection that finds it unused.
   set -- -XX:-ShrinkHeapInSteps -XX:MinHeapFreeRatio=20 -XX:MaxHeapFreeRatio=40 "$@"
+  # So does what TLS, slow readers and the compiler have freed outside the heap, which glibc would keep.
+  if getconf GNU_LIBC_VERSION >/dev/null 2>&1; then set -- -XX:TrimNativeHeapInterval=10000 "$@"; fi
   # A pause is as long as its survivors are many. In a storm they are all clients, so collect often and copy them once.
   # Small cards leave less of the old generation to search around each client that changed.
   set -- -Xmn768k -XX:MaxTenuringThreshold=0 -XX:SurvivorRatio=30 -XX:GCCardSizeInBytes=128 "$@"

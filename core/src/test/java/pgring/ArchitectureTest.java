@@ -31,6 +31,7 @@ class ArchitectureTest {
             "collect",
             "log",
             "mail",
+            "memory",
             "sql",
             "wire",
             "metrics",
@@ -65,6 +66,7 @@ class ArchitectureTest {
     private static final String[] ON_SHARDS = packages(List.of(
             "collect",
             "mail",
+            "memory",
             "wire",
             "sql",
             "metrics",

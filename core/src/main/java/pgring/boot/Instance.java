@@ -85,6 +85,7 @@ final class Instance implements Lifecycle {
                 listeners.bind(config);
                 pooler.accept(listeners.all());
                 announce(config, missing);
+                HeapKeeper.start(() -> control.memory().usedBytes());
 
                 shutdown.awaitRequest();
                 ServiceManager.stopping();
@@ -108,7 +109,6 @@ final class Instance implements Lifecycle {
         Thread.startVirtualThread(() -> Limits.reserveDescriptors(Capacity.descriptors(config)));
         // Every query waits for its shard, and for the JVM's thread while that collects.
         Thread.startVirtualThread(() -> TimeSlices.shorten(List.of(Pooler.SHARD_THREAD_PREFIX, "VM Thread")));
-        HeapKeeper.start();
         ServiceManager.ready();
         if (Daemon.isChild()) {
             Daemon.detach();

@@ -5,20 +5,23 @@ import pgring.config.Config;
 import pgring.config.Keys;
 import pgring.io.Clock;
 import pgring.io.Offload;
+import pgring.memory.MemoryBudget;
 import pgring.pool.Catalog;
 import pgring.pool.Mailboxes;
 import pgring.pool.Pool;
 import pgring.statements.StatementStore;
 import pgring.tls.TlsContexts;
-import pgring.transport.BufferBudget;
 
 /** What all shards share. Any thread may use it. */
 public final class Commons {
     public final Catalog catalog;
     public final Clock clock;
     public final Offload offload;
-    public final BufferBudget budget = new BufferBudget();
-    public final StatementStore statements = new StatementStore();
+    public final MemoryBudget memory = MemoryBudget.ofThisProcess();
+    public final StatementStore statements = new StatementStore(memory);
+
+    /** When clients may next be closed for holding most. The shard that sets it to the maximum sees to that. */
+    public final AtomicLong nextReliefNs = new AtomicLong(Long.MIN_VALUE);
 
     /** The shards that have lately relayed between a client and a server, as a bit mask. */
     public final AtomicLong servingShards = new AtomicLong();
@@ -30,14 +33,14 @@ public final class Commons {
         this.tls = tls;
         this.clock = clock;
         this.offload = offload;
-        catalog = new Catalog(config, new Mailboxes(shards));
-        limitMemory(config);
+        catalog = new Catalog(config, new Mailboxes(shards), memory);
+        memory.limitEachKind(config.get(Keys.MAX_BUFFERED_BYTES));
     }
 
     public void configure(Config config, TlsContexts newTls) {
         boolean reconnect = newTls.serverSettingsDifferFrom(tls);
         tls = newTls;
-        limitMemory(config);
+        memory.limitEachKind(config.get(Keys.MAX_BUFFERED_BYTES));
         catalog.configure(config);
         if (reconnect) {
             catalog.pools().forEach(Pool::retarget);
@@ -51,11 +54,5 @@ public final class Commons {
     /** A number that no other connection has. */
     public long nextId() {
         return lastId.incrementAndGet();
-    }
-
-    /** Statements are counted apart from input, so that neither can crowd out the other. */
-    private void limitMemory(Config config) {
-        budget.setLimit(config.get(Keys.MAX_BUFFERED_BYTES));
-        statements.setLimit(budget.limitBytes());
     }
 }

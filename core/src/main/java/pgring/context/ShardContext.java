@@ -10,6 +10,7 @@ import pgring.config.Config;
 import pgring.io.Engine;
 import pgring.io.Offload;
 import pgring.mail.ShardMessage;
+import pgring.memory.Meter;
 import pgring.metrics.ShardCounters;
 import pgring.pool.ConductorMessage;
 import pgring.pool.ShardPools;
@@ -20,6 +21,7 @@ import pgring.transport.Transport;
 public final class ShardContext {
     public final int index;
     public final Commons commons;
+    public final Meter meter;
     public final Transport transport;
     public final ShardPools pools;
     public final RandomGenerator random;
@@ -34,9 +36,10 @@ public final class ShardContext {
         this.index = index;
         this.commons = commons;
         this.random = random;
+        meter = new Meter(commons.memory);
         workspace = new Workspace(commons.statements);
-        pools = new ShardPools(index);
-        transport = new Transport(engine, commons.budget, this::handshake, workspace.writer::clear);
+        pools = new ShardPools(index, meter);
+        transport = new Transport(engine, meter, this::handshake, workspace.writer::clear);
         readClock();
     }
 

@@ -3,6 +3,7 @@ package pgring.control;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import pgring.memory.MemoryUse;
 import pgring.wire.PgError;
 
 /**
@@ -27,6 +28,9 @@ public interface Control {
 
     /** For each database whose hosts are probed, how many are primaries. It asks no shard. */
     Map<String, Integer> primaries();
+
+    /** The memory budget, as of each shard's last tick at worst. It asks no shard. */
+    MemoryUse memory();
 
     /** The pauses in force. */
     Set<Scope> pauses();

@@ -82,6 +82,8 @@ public interface Engine extends AutoCloseable {
 
     EngineGauges gauges();
 
+    EngineMemory memory();
+
     /** Makes a last attempt to send what is queued, then closes every socket and frees all memory. */
     @Override
     void close();

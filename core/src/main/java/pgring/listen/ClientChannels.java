@@ -10,6 +10,8 @@ import pgring.config.Keys;
 import pgring.context.ShardContext;
 import pgring.context.Watched;
 import pgring.listen.ListenMessage.Notification;
+import pgring.memory.Charge;
+import pgring.memory.MemoryKind;
 import pgring.pool.Pool;
 import pgring.state.ClientState;
 import pgring.transport.Link;
@@ -31,6 +33,11 @@ public final class ClientChannels implements Subscriber, Watched {
     /** Held frames are shared by all listeners, whereas sending copies them. So a large backlog leaves in pieces. */
     private static final int PIECE_BYTES = 1 << 20;
 
+    /** What a place in the queue costs. A queue that has had more places than are kept is given up once it is empty. */
+    private static final int PLACE_BYTES = 8;
+
+    private static final int KEPT_PLACES = 16;
+
     private final Chain.Node<Watched> watchNode = new Chain.Node<>(this);
     private final ShardContext context;
     private final Channels channels;
@@ -38,7 +45,8 @@ public final class ClientChannels implements Subscriber, Watched {
     private final ClientState session;
     private final Link link;
     private final Listener listener;
-    private final ArrayDeque<Notification> held = new ArrayDeque<>(1);
+    private final Charge places = new Charge(MemoryKind.NOTIFICATIONS);
+    private ArrayDeque<Notification> held = new ArrayDeque<>(1);
     private Set<String> joined = Set.of();
 
     /** What has come since the client, with nothing else to do, last read all that it was sent. */
@@ -56,6 +64,15 @@ public final class ClientChannels implements Subscriber, Watched {
 
     public boolean isEmpty() {
         return joined.isEmpty() && held.isEmpty();
+    }
+
+    /** Its queue, and its part of the notifications in it. */
+    public long heldBytes() {
+        return places.bytes()
+                + held.stream()
+                        .mapToLong(each ->
+                                each.footprint() / Math.max(1, each.holders().get()))
+                        .sum();
     }
 
     /** Makes these its channels, and says whether the hub has confirmed the new ones and all earlier notifications. */
@@ -87,7 +104,7 @@ public final class ClientChannels implements Subscriber, Watched {
         for (long sent = 0; sent < PIECE_BYTES && !held.isEmpty(); ) {
             Notification next = held.remove();
             link.send(next.frame(), 0, next.bytes());
-            next.release(context.commons.budget);
+            next.release(context.commons.memory);
             sent += next.bytes();
         }
         watchWhileHolding();
@@ -106,13 +123,14 @@ public final class ClientChannels implements Subscriber, Watched {
             link.send(notification.frame(), 0, notification.bytes());
             return;
         }
-        if (!notification.hold(context.commons.budget)) {
+        if (!notification.hold(context.commons.memory)) {
             listener.fail(PgError.fatal(
                     SqlState.OUT_OF_MEMORY, "no memory left for notifications that have to wait (max_buffered_bytes)"));
             return;
         }
         listener.onNotified();
         held.add(notification);
+        places.update(context.meter, Math.max(places.bytes(), (long) PLACE_BYTES * held.size()));
         // Neither what waits for a transaction's end nor a large result is the client's backlog.
         if (link.isCongested() && listener.isBetweenTransactions()) {
             unreadBytes += notification.bytes();
@@ -149,12 +167,17 @@ public final class ClientChannels implements Subscriber, Watched {
     }
 
     private boolean isReading() {
-        return listener.isBetweenTransactions() && !link.isCongested() && link.unsentBytes() < PIECE_BYTES;
+        return listener.isBetweenTransactions()
+                && !link.isCongested()
+                && link.unsentBytes() < PIECE_BYTES
+                && !context.transport.isOutputShort();
     }
 
     private void watchWhileHolding() {
         if (held.isEmpty()) {
             watchNode.unlink();
+            held = places.bytes() > PLACE_BYTES * KEPT_PLACES ? new ArrayDeque<>(1) : held;
+            places.release(context.meter);
         } else {
             context.watch(this);
         }
@@ -171,7 +194,7 @@ public final class ClientChannels implements Subscriber, Watched {
     private void dropHeld(Set<String> dropped) {
         if (!dropped.isEmpty()) {
             Predicate<Notification> isDropped = each -> dropped.contains(each.channel());
-            held.stream().filter(isDropped).forEach(each -> each.release(context.commons.budget));
+            held.stream().filter(isDropped).forEach(each -> each.release(context.commons.memory));
             held.removeIf(isDropped);
             watchWhileHolding();
         }

@@ -5,8 +5,9 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import org.agrona.DirectBuffer;
 import pgring.mail.ShardMessage;
+import pgring.memory.MemoryBudget;
+import pgring.memory.MemoryKind;
 import pgring.pool.Pool;
-import pgring.transport.BufferBudget;
 
 /** What a pool's hub, on the pool's home shard, and the shards of its listeners tell each other. */
 public sealed interface ListenMessage extends ShardMessage {
@@ -29,24 +30,30 @@ public sealed interface ListenMessage extends ShardMessage {
             return frame.capacity();
         }
 
+        int footprint() {
+            return bytes() + OVERHEAD_BYTES;
+        }
+
         /** Returns false if there is no memory for it. */
-        boolean hold(BufferBudget budget) {
+        boolean hold(MemoryBudget budget) {
             if (holders.getAndUpdate(count -> count == 0 ? 0 : count + 1) > 0) {
                 return true;
             }
-            if (!budget.takeSpare(bytes() + OVERHEAD_BYTES)) {
+            // They may wait for long, so they get only half of what input does.
+            if (budget.usedBytes(MemoryKind.NOTIFICATIONS) + footprint() > budget.kindLimitBytes() / 2) {
                 return false;
             }
+            budget.add(MemoryKind.NOTIFICATIONS, footprint());
             // A listener on another shard may have paid meanwhile.
             if (holders.getAndIncrement() > 0) {
-                budget.give(bytes() + OVERHEAD_BYTES);
+                budget.add(MemoryKind.NOTIFICATIONS, -footprint());
             }
             return true;
         }
 
-        void release(BufferBudget budget) {
+        void release(MemoryBudget budget) {
             if (holders.decrementAndGet() == 0) {
-                budget.give(bytes() + OVERHEAD_BYTES);
+                budget.add(MemoryKind.NOTIFICATIONS, -footprint());
             }
         }
     }

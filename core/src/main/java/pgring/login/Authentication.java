@@ -61,6 +61,7 @@ final class Authentication implements LinkOwner, FrameConsumer {
     void begin() {
         caller.name =
                 new ConnectionName('C', caller.name.id(), request.database(), request.user(), caller.name.address());
+        caller.ifPending(() -> caller.countRequest(request.settings().footprint()));
         caller.link.handTo(this);
         String tls = caller.link.tlsDescription();
         if (attempt.config().get(Keys.LOG_CONNECTIONS) && Log.enabled(Log.Level.INFO)) {

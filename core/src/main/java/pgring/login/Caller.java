@@ -8,11 +8,16 @@ import pgring.collect.Chain;
 import pgring.config.Keys;
 import pgring.context.ConnectionName;
 import pgring.context.Described;
+import pgring.context.MemoryHolder;
 import pgring.context.ShardContext;
 import pgring.context.Watched;
 import pgring.control.ConnectionInfo;
 import pgring.control.ConnectionState;
 import pgring.io.Socket;
+import pgring.memory.Charge;
+import pgring.memory.MemoryKind;
+import pgring.memory.Pressure;
+import pgring.session.Sessions;
 import pgring.transport.Link;
 import pgring.transport.LinkOwner;
 import pgring.wire.Frames;
@@ -20,7 +25,13 @@ import pgring.wire.PgError;
 import pgring.wire.SqlState;
 
 /** A connection that has not logged in yet: who it seems to be, its deadline, and its end. */
-final class Caller implements Watched, Described {
+final class Caller implements Watched, Described, MemoryHolder {
+    /** What the objects of a login take, those of its socket included. */
+    private static final int BYTES = 1500;
+
+    /** So many logins may begin however short memory is, since the console and cancel requests must still get through. */
+    private static final int ASSURED_LOGINS = 64;
+
     final Logins logins;
     final ShardContext context;
     final Link link;
@@ -30,6 +41,7 @@ final class Caller implements Watched, Described {
     boolean cancelling;
 
     private final Chain.Node<Watched> watchNode = new Chain.Node<>(this);
+    private final Charge charge = new Charge(MemoryKind.CLIENTS);
     private @Nullable Runnable delayed;
     private long delayedUntilNs;
 
@@ -41,10 +53,29 @@ final class Caller implements Watched, Described {
         localAddress = socket.localAddress();
         link = context.transport.accept(socket, owner);
         context.watch(this);
-        if (logins.ledger.inProgress.incrementAndGet() > context.config().get(Keys.MAX_LOGINS_IN_PROGRESS)) {
+        countRequest(0);
+        int inProgress = logins.ledger.inProgress.incrementAndGet();
+        if (inProgress > context.config().get(Keys.MAX_LOGINS_IN_PROGRESS)) {
             refuse(PgError.fatal(
                     SqlState.TOO_MANY_CONNECTIONS, "too many logins in progress (max_logins_in_progress)"));
+        } else if (inProgress > ASSURED_LOGINS && context.commons.memory.hasReached(Pressure.REFUSING_LOGINS)) {
+            refuse(Sessions.NO_MEMORY);
         }
+    }
+
+    /** Has the budget count the login with a request of this size. */
+    void countRequest(int bytes) {
+        charge.update(context.meter, BYTES + bytes);
+    }
+
+    @Override
+    public long heldBytes() {
+        return isPending() ? charge.bytes() - BYTES + link.heldBytes() : 0;
+    }
+
+    @Override
+    public void fail(PgError error) {
+        refuse(error);
     }
 
     /** Whether it is still logging in. Whatever was waiting for it checks this first. */
@@ -103,6 +134,7 @@ final class Caller implements Watched, Described {
     void leave() {
         if (isPending()) {
             watchNode.unlink();
+            charge.release(context.meter);
             logins.ledger.inProgress.decrementAndGet();
         }
     }

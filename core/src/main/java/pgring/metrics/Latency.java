@@ -25,6 +25,10 @@ public final class Latency {
         return count;
     }
 
+    int footprint() {
+        return count == 0 ? 0 : 48 + packed.length;
+    }
+
     public long sumUs() {
         return sumNs / 1000;
     }

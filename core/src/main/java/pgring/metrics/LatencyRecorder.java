@@ -26,6 +26,10 @@ final class LatencyRecorder {
         entries[at]++;
     }
 
+    int footprint() {
+        return Long.BYTES * entries.length;
+    }
+
     /** Returns what was recorded since the last call. */
     Latency drain() {
         Latency.Builder builder = new Latency.Builder();

@@ -18,6 +18,8 @@ public final class PoolCounters {
 
     public static final String OTHER_ERRORS = "other";
 
+    private static final int RECENT_BYTES = 256;
+
     private static final class Recent {
         final long[] tallies = new long[Tally.values().length];
         final LatencyRecorder waits = new LatencyRecorder();
@@ -128,6 +130,20 @@ public final class PoolCounters {
                 totals.routed().drain(recent.routed),
                 Map.copyOf(errorCounts));
         return totals;
+    }
+
+    /** About the memory that it takes. The totals count three times, since averages keep two earlier ones. */
+    public int footprint() {
+        int kept = totals.waits().footprint()
+                + totals.queries().footprint()
+                + totals.transactions().footprint();
+        return 3 * kept
+                + (recent == null
+                        ? 0
+                        : RECENT_BYTES
+                                + recent.waits.footprint()
+                                + recent.queries.footprint()
+                                + recent.transactions.footprint());
     }
 
     private Recent recent() {

@@ -14,6 +14,9 @@ public enum Refusal {
     MAX_DB_CLIENT_CONNECTIONS,
     MAX_USER_CLIENT_CONNECTIONS,
     MAX_LOGINS_IN_PROGRESS,
+
+    /** The memory budget is nearly spent. */
+    MEMORY,
     /** No server could be had in time. */
     SERVER_DOWN,
     /** The client was too slow. */
@@ -28,6 +31,7 @@ public enum Refusal {
             case SqlState.INVALID_AUTHORIZATION, SqlState.INVALID_PASSWORD, SqlState.INSUFFICIENT_PRIVILEGE ->
                 AUTHENTICATION;
             case SqlState.UNKNOWN_DATABASE -> NO_SUCH_DATABASE;
+            case SqlState.OUT_OF_MEMORY -> MEMORY;
             case SqlState.CONNECTION_FAILURE -> SERVER_DOWN;
             case SqlState.ADMIN_SHUTDOWN -> SHUTTING_DOWN;
             case SqlState.QUERY_CANCELED -> message.equals("client_login_timeout") ? TIMEOUT : SERVER_DOWN;

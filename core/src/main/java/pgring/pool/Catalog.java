@@ -14,10 +14,15 @@ import pgring.config.DatabaseConfig;
 import pgring.config.Endpoint;
 import pgring.control.Scope;
 import pgring.log.Log;
+import pgring.memory.MemoryBudget;
+import pgring.memory.MemoryKind;
 import pgring.wire.RawText;
 
 /** The process's pools, and the configuration and pauses that they follow. Any thread may use it. */
 public final class Catalog {
+    /** What a pool costs without the shards' parts of it. */
+    private static final int POOL_BYTES = 1400;
+
     /** Counts the transactions that may have changed a routine, trigger or view in any database. */
     final AtomicLong definitions = new AtomicLong();
 
@@ -28,9 +33,11 @@ public final class Catalog {
     private final Primaries primaries = new Primaries();
     private final AtomicLong loginChangeNs = new AtomicLong(Long.MIN_VALUE + 1);
     private final Mailboxes post;
+    private final MemoryBudget memory;
     private volatile Config config;
 
-    public Catalog(Config config, Mailboxes post) {
+    public Catalog(Config config, Mailboxes post, MemoryBudget memory) {
+        this.memory = memory;
         this.config = config;
         this.post = post;
     }
@@ -47,6 +54,10 @@ public final class Catalog {
 
     public Mailboxes post() {
         return post;
+    }
+
+    public MemoryBudget memory() {
+        return memory;
     }
 
     /** Finds or makes the pool, and keeps it alive until {@link Pool#release}. */
@@ -99,6 +110,7 @@ public final class Catalog {
             return false;
         }
         pools.remove(pool.key(), pool);
+        memory.add(MemoryKind.POOLS, -POOL_BYTES);
         pool.releaseReplicas();
         String database = pool.key().database();
         if (anyPoolOf(database) == null) {
@@ -193,6 +205,7 @@ public final class Catalog {
         if (rival != null) {
             return rival;
         }
+        memory.add(MemoryKind.POOLS, POOL_BYTES);
         keepTopologyOf(made);
         if (first && made.spec().database().auto()) {
             Log.info("registered new auto-database: " + database);

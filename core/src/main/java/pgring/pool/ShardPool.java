@@ -8,6 +8,8 @@ import org.jspecify.annotations.Nullable;
 import pgring.collect.Chain;
 import pgring.config.Keys;
 import pgring.config.PoolSettings;
+import pgring.memory.Charge;
+import pgring.memory.MemoryKind;
 import pgring.metrics.PoolCounters;
 import pgring.metrics.ShedLimit;
 import pgring.wire.PgError;
@@ -19,6 +21,10 @@ public final class ShardPool {
 
     private static final long EVICTION_VALID_NS = 100_000_000;
 
+    /** What it costs without its counters, and without the pool's welcomes, which each of its parts is counted with. */
+    private static final int BYTES = 400;
+
+    private final Charge charge = new Charge(MemoryKind.POOLS);
     final Chain.Node<ShardPool> allNode = new Chain.Node<>(this);
     final Chain.Node<ShardPool> waitingNode = new Chain.Node<>(this);
     final Chain.Node<ShardPool> urgentNode = new Chain.Node<>(this);
@@ -51,6 +57,15 @@ public final class ShardPool {
 
     public PoolCounters counters() {
         return counters;
+    }
+
+    /** Brings its charge up to date, unless the pool has been forgotten. */
+    public void recount() {
+        charge.update(
+                owner.meter,
+                allNode.isLinked()
+                        ? BYTES + counters.footprint() + pool.welcomes().footprint()
+                        : 0);
     }
 
     /** Asks for a login or a query of pgring's, which no limit holds back. The waiter hears of its server in any case. */

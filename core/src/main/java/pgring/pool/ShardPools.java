@@ -7,6 +7,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.function.Consumer;
 import pgring.collect.Chain;
+import pgring.memory.Meter;
 
 /** The pools that one shard has a part in. Routine work visits only those with waiters. */
 public final class ShardPools {
@@ -21,6 +22,8 @@ public final class ShardPools {
     /** Tickets that have been granted a server, or have given up on one, and whose waiters have yet to hear. */
     final Chain<Ticket> runList = new Chain<>();
 
+    final Meter meter;
+
     private final Chain<ShardPool> all = new Chain<>();
     private final int shard;
 
@@ -30,7 +33,8 @@ public final class ShardPools {
     private long nowNs;
     private long nextUrgentReviewNs;
 
-    public ShardPools(int shard) {
+    public ShardPools(int shard, Meter meter) {
+        this.meter = meter;
         this.shard = shard;
     }
 
@@ -39,6 +43,7 @@ public final class ShardPools {
         if (share.local == null) {
             share.local = new ShardPool(pool, this);
             all.add(share.local.allNode);
+            share.local.recount();
         }
         return share.local;
     }
@@ -91,7 +96,15 @@ public final class ShardPools {
     }
 
     public void onForget(Pool pool) {
-        ifPresent(pool, local -> local.allNode.unlink());
+        ifPresent(pool, local -> {
+            local.allNode.unlink();
+            local.recount();
+        });
+    }
+
+    /** For a server of the pool, since it is traffic that makes a pool grow. */
+    public void recount(Pool pool) {
+        ifPresent(pool, ShardPool::recount);
     }
 
     int shard() {

@@ -1,34 +1,46 @@
 package pgring.pool;
 
+import java.util.List;
 import java.util.Locale;
-import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import pgring.wire.Parameters;
 
 /** What servers reported under recent sets of startup parameters, so that a login needs no server. Lock-free. */
 public final class Welcomes {
-    private static final int SLOTS = 64;
+    private static final int MAX_ENTRIES = 64;
+
+    /** Entries outlast their clients, so a client with more startup parameters than this always asks a server. */
+    private static final int MAX_KEY_BYTES = 4096;
+
     private static final String APPLICATION_NAME = "application_name";
 
-    private record Entry(Parameters startup, Parameters reported) {}
+    private record Entry(Parameters startup, Parameters reported) {
+        int footprint() {
+            return startup.footprint() + reported.chars();
+        }
+    }
 
-    private final AtomicReferenceArray<@Nullable Entry> entries = new AtomicReferenceArray<>(SLOTS);
+    /** Newest first. */
+    private final AtomicReference<List<Entry>> entries = new AtomicReference<>(List.of());
+
     private volatile @Nullable Entry plain;
     private volatile boolean outdated;
 
     /** What to tell a client with these startup parameters, or null if only a server can say. */
     public @Nullable Parameters find(Parameters startup) {
         Parameters key = keyOf(startup);
-        Entry entry = key.size() == 0 ? plain : entries.get(slotOf(key));
-        return outdated || entry == null || !entry.startup.equals(key) ? null : named(entry.reported, startup);
+        Entry entry = key.size() == 0 ? plain : entryOf(key);
+        return outdated || entry == null ? null : named(entry.reported, startup);
     }
 
     /** The best that can be said without a server, or null if none has ever logged in. The first query corrects it. */
     public @Nullable Parameters guess(Parameters startup) {
         Parameters key = keyOf(startup);
-        Entry exact = entries.get(slotOf(key));
+        Entry exact = entryOf(key);
         Entry base = plain;
-        if (exact != null && exact.startup.equals(key)) {
+        if (exact != null) {
             return named(exact.reported, startup);
         }
         if (base == null) {
@@ -50,9 +62,7 @@ public final class Welcomes {
         Entry before = plain;
         plain = new Entry(Parameters.NONE, reported);
         if (before != null && (outdated || !before.reported.equals(reported))) {
-            for (int i = 0; i < SLOTS; i++) {
-                entries.set(i, null);
-            }
+            entries.set(List.of());
         }
         outdated = false;
     }
@@ -71,9 +81,22 @@ public final class Welcomes {
                 key, nameInKey || defaultName == null ? reported : reported.with(APPLICATION_NAME, defaultName));
         if (key.size() == 0) {
             plain = entry;
-        } else {
-            entries.set(slotOf(key), entry);
+        } else if (key.footprint() <= MAX_KEY_BYTES) {
+            entries.updateAndGet(known -> Stream.concat(
+                            Stream.of(entry), known.stream().filter(other -> !other.startup.equals(key)))
+                    .limit(MAX_ENTRIES)
+                    .toList());
         }
+    }
+
+    /** What the entries for clients with startup parameters take. */
+    int footprint() {
+        List<Entry> known = entries.get();
+        int bytes = 0;
+        for (int i = 0; i < known.size(); i++) {
+            bytes += known.get(i).footprint();
+        }
+        return bytes;
     }
 
     /** An ordinary application_name is reported as given, so it need not tell entries apart. */
@@ -100,7 +123,12 @@ public final class Welcomes {
         return name.equals("UNICODE") ? "UTF8" : name;
     }
 
-    private static int slotOf(Parameters key) {
-        return Math.floorMod(key.hashCode(), SLOTS);
+    private @Nullable Entry entryOf(Parameters key) {
+        for (Entry entry : entries.get()) {
+            if (entry.startup.equals(key)) {
+                return entry;
+            }
+        }
+        return null;
     }
 }

@@ -23,6 +23,7 @@ import pgring.control.RouteInfo;
 import pgring.control.Scope;
 import pgring.control.Snapshot;
 import pgring.control.StatementInfo;
+import pgring.memory.MemoryUse;
 import pgring.pool.Pool;
 import pgring.pool.Topology;
 import pgring.session.Client;
@@ -117,6 +118,11 @@ public final class PoolerControl implements Control {
         Map<String, Integer> counts = new HashMap<>();
         shared.catalog().topologies().forEach(each -> counts.put(each.database().name(), each.primariesSeen()));
         return counts;
+    }
+
+    @Override
+    public MemoryUse memory() {
+        return shared.commons().memory.describe();
     }
 
     @Override

@@ -10,8 +10,11 @@ import pgring.collect.Chain;
 import pgring.config.Keys;
 import pgring.context.ConnectionName;
 import pgring.context.Described;
+import pgring.context.MemoryHolder;
 import pgring.context.ShardContext;
 import pgring.control.ConnectionInfo;
+import pgring.memory.Charge;
+import pgring.memory.MemoryKind;
 import pgring.metrics.PinReason;
 import pgring.pool.Pool;
 import pgring.startup.CancelKey;
@@ -25,10 +28,13 @@ import pgring.wire.ServerMessage;
 import pgring.wire.SqlState;
 
 /** What every client that has logged in has: a name, a cancel key, a place among the limits, and an end. */
-public abstract sealed class Client implements LinkOwner, Described
+public abstract sealed class Client implements LinkOwner, Described, MemoryHolder
         permits PooledClient, ConsoleClient, ReplicationClient {
     /** It is between shards, or has closed. */
     static final int NO_SHARD = -1;
+
+    /** What the objects of an idle client take, those of its socket included. */
+    private static final int IDLE_BYTES = 1200;
 
     final Link link;
     final ConnectionName name;
@@ -38,6 +44,7 @@ public abstract sealed class Client implements LinkOwner, Described
     long requestNs;
 
     private final Chain.Node<Client> node = new Chain.Node<>(this);
+    private final Charge charge = new Charge(MemoryKind.CLIENTS);
     private final SocketAddress localAddress;
     private @Nullable CancelKey key;
     private volatile int shardIndex;
@@ -70,7 +77,12 @@ public abstract sealed class Client implements LinkOwner, Described
         cancel(() -> {});
     }
 
-    /** Tells the client why, and closes. */
+    @Override
+    public long heldBytes() {
+        return charge.bytes() - IDLE_BYTES + link.heldBytes();
+    }
+
+    @Override
     public final void fail(PgError error) {
         if (!closed) {
             if (!loggedIn) {
@@ -106,6 +118,7 @@ public abstract sealed class Client implements LinkOwner, Described
     }
 
     final void start(AuthenticatedLogin login) {
+        countSession(login.request().settings().footprint());
         shard.clients.add(node);
         key = shard.registry.enrol(
                 this, context.config().get(Keys.PEER_ID), login.request().cancelSecretBytes(), context.random);
@@ -115,6 +128,11 @@ public abstract sealed class Client implements LinkOwner, Described
         } else if (!closed) {
             begin(login);
         }
+    }
+
+    /** Has the budget count the client with a session of this size. */
+    final void countSession(long bytes) {
+        charge.update(context.meter, IDLE_BYTES + bytes);
     }
 
     /** Ends the login. The caller has written the ParameterStatus messages. */
@@ -152,6 +170,7 @@ public abstract sealed class Client implements LinkOwner, Described
         link.close();
         shard.registry.remove(requireNonNull(name.database()), requireNonNull(name.user()), key);
         onEnded(reason);
+        charge.release(context.meter);
     }
 
     final boolean isClosed() {

@@ -288,8 +288,9 @@ public final class PooledClient extends Client
             return Offer.MUST_WAIT;
         }
         parsesUnchecked &= ServerlessAnswers.isParseOrClose(frame.type());
-        return switch (shard.answers.answer(session, frame, parsesUnchecked, link)) {
+        return switch (answerWithoutServer(frame)) {
             case ANSWERED -> {
+                countSession(footprint());
                 endWait();
                 yield Offer.DROPPED;
             }
@@ -306,6 +307,16 @@ public final class PooledClient extends Client
                 yield parsesUnchecked && phase == ClientPhase.IDLE ? offerWithoutServer(frame) : Offer.MUST_WAIT;
             }
         };
+    }
+
+    /** When memory is short, a client queues with the start of a message, so that the rest stays in the kernel. */
+    private ServerlessAnswers.Outcome answerWithoutServer(Frame frame) {
+        ServerlessAnswers.Outcome outcome = shard.answers.answer(session, frame, parsesUnchecked, link);
+        return outcome == ServerlessAnswers.Outcome.NEEDS_BYTES
+                        && !parsesUnchecked
+                        && link.shouldStopAt(frame.available())
+                ? ServerlessAnswers.Outcome.NEEDS_SERVER
+                : outcome;
     }
 
     private Offer offerToServer(Frame frame) {
@@ -656,6 +667,9 @@ public final class PooledClient extends Client
         }
         if (next != ClientPhase.AWAITING_REPLICA) {
             replicas.stopWaiting();
+        }
+        if (next == ClientPhase.IDLE || next == ClientPhase.HOLDING) {
+            countSession(footprint());
         }
         phase = next;
     }
@@ -1023,6 +1037,20 @@ public final class PooledClient extends Client
     /** How long it has been waiting for a server. */
     public long waitNs() {
         return phase.isWaiting() ? clock.waitedNs(context.nowNs()) : 0;
+    }
+
+    @Override
+    public long heldBytes() {
+        return super.heldBytes()
+                + session.statements().storedBytes()
+                + (server == null ? 0 : server.link().heldBytes())
+                + (channels == null ? 0 : channels.heldBytes());
+    }
+
+    private long footprint() {
+        return session.settings().footprint()
+                + session.told().chars()
+                + session.statements().copiedBytes();
     }
 
     public Set<PinReason> pins() {

@@ -8,6 +8,7 @@ import pgring.context.ShardContext;
 import pgring.control.Console;
 import pgring.io.Socket;
 import pgring.listen.Channels;
+import pgring.memory.Pressure;
 import pgring.pool.ConductorMessage;
 import pgring.pool.Pool;
 import pgring.server.Servers;
@@ -18,6 +19,8 @@ import pgring.wire.SqlState;
 
 /** One shard's clients. */
 public final class Sessions {
+    public static final PgError NO_MEMORY = PgError.fatal(SqlState.OUT_OF_MEMORY, "no memory left for another client");
+
     private final ShardContext context;
     private final ClientRegistry registry;
     private final Console console;
@@ -41,6 +44,9 @@ public final class Sessions {
         }
         if (!forConsole && database == null) {
             return PgError.fatal(SqlState.UNKNOWN_DATABASE, "no such database: " + request.database());
+        }
+        if (!forConsole && context.commons.memory.hasReached(Pressure.REFUSING_LOGINS)) {
+            return NO_MEMORY;
         }
         PgError refusal = registry.tryAdmit(config, database, request.user());
         if (refusal != null) {

@@ -85,6 +85,7 @@ final class CensusTaker {
         Pool pool = local.pool();
         pools.add(requireNonNullElseGet(tallies.remove(pool), Tallies::new)
                 .describe(pool, local.counters().snapshot()));
+        local.recount();
         pool.routes().forEach(route -> routes.add(describe(context, pool, route)));
     }
 

@@ -43,6 +43,7 @@ public final class Shard {
     final ShardContext context;
     final Engine engine;
     final Sessions sessions;
+    final MemoryGuard memory;
 
     private final Servers servers;
     private final Channels channels;
@@ -56,6 +57,7 @@ public final class Shard {
     public Shard(int index, SharedState shared, Engine engine, RandomGenerator random) {
         this.engine = engine;
         context = new ShardContext(index, shared.commons(), engine, random);
+        memory = new MemoryGuard(context, engine.memory());
         servers = new Servers(context, shared.resolver(), shared.secrets());
         channels = new Channels(servers);
         sessions = new Sessions(servers, channels, shared.registry(), shared.console());
@@ -93,6 +95,7 @@ public final class Shard {
         context.alarms.ring(startNs);
         long untilReviewNs = context.pools.finishTurn();
         context.transport.flush();
+        memory.afterTurn();
         context.counters.onTurn(context.commons.clock.nowNs() - startNs);
         long untilTimerNs = Math.min(context.alarms.untilNextNs(startNs), nextTickNs - startNs);
         return moreLogins || context.deadlines.hasWork() || !jobs.isEmpty() ? 0 : Math.min(untilReviewNs, untilTimerNs);
@@ -174,6 +177,7 @@ public final class Shard {
         logins.onTick();
         context.deadlines.beginPass();
         context.pools.onTick();
+        memory.onTick();
     }
 
     private void handle(ShardMessage message) {

@@ -57,6 +57,22 @@ public final class ClientStatements {
         return bytes;
     }
 
+    /** The unnamed statement's own buffer, which the store does not count. */
+    public int copiedBytes() {
+        return unnamed.shared == null ? unnamed.capacity() : 0;
+    }
+
+    /** The client's part of what the store holds: a text that others hold too is divided among them. */
+    public long storedBytes() {
+        long stored = unnamed.shared == null ? 0 : partOf(unnamed.shared);
+        for (Prepared first : buckets) {
+            for (Prepared each = first; each != null; each = each.nextInBucket) {
+                stored += partOf(each.statement);
+            }
+        }
+        return stored;
+    }
+
     public @Nullable Prepared find(DirectBuffer source, int offset, int length) {
         int nameBytes = Math.min(length, NAME_BYTES);
         int hash = 1;
@@ -132,6 +148,10 @@ public final class ClientStatements {
         buckets = NO_BUCKETS;
         count = 0;
         bytes = 0;
+    }
+
+    private static long partOf(Statement statement) {
+        return StatementStore.HOLDER_BYTES + statement.footprint() / Math.max(1, statement.holders.get());
     }
 
     private void releaseNamed() {

@@ -2,6 +2,7 @@ package pgring.statements;
 
 import java.util.ArrayDeque;
 import java.util.Arrays;
+import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Objects;
@@ -16,17 +17,31 @@ public final class ServerStatements {
 
     private static final long MAX_BYTES = 64L << 20;
 
+    /** A copy keeps the settings that it was parsed under alive, long after their client has gone. */
+    private static final int MAX_CONTEXT_BYTES = 1 << 20;
+
+    private static final int COPY_BYTES = 200;
+
     private final LinkedHashMap<Key, ServerCopy> copies = new LinkedHashMap<>(16, 0.75f, true);
     private final Key probe = new Key(Statement.EMPTY.handle, Parameters.NONE);
+
+    /** How many copies have each context. */
+    private final IdentityHashMap<Object, Integer> contexts = new IdentityHashMap<>(2);
 
     /** Names that the server may still hold though the cache has let them go. */
     private final ArrayDeque<byte[]> unclosed = new ArrayDeque<>();
 
     private long bytes;
+    private long contextBytes;
     private long serial;
 
     public int count() {
         return copies.size();
+    }
+
+    /** About the memory that the cache takes in pgring. */
+    public long footprint() {
+        return (long) COPY_BYTES * copies.size() + contextBytes;
     }
 
     @Nullable
@@ -42,12 +57,18 @@ public final class ServerStatements {
         if (replaced != null) {
             evict(replaced);
         }
-        while (!copies.isEmpty() && (copies.size() >= limit || bytes + statement.bytes.length > MAX_BYTES)) {
+        while (!copies.isEmpty()
+                && (copies.size() >= limit
+                        || bytes + statement.bytes.length > MAX_BYTES
+                        || (contextBytes > MAX_CONTEXT_BYTES && !contexts.containsKey(context)))) {
             evict(copies.sequencedValues().getFirst());
         }
         ServerCopy copy = new ServerCopy(Requests.reserved(Long.toString(++serial)), statement.handle, context);
         copies.put(new Key(statement.handle, context), copy);
         bytes += statement.bytes.length;
+        if (contexts.merge(context, 1, Integer::sum) == 1) {
+            contextBytes += footprintOf(context);
+        }
         return copy;
     }
 
@@ -64,6 +85,9 @@ public final class ServerStatements {
     void forget(ServerCopy copy) {
         if (copies.remove(new Key(copy.statement, copy.context), copy)) {
             bytes -= copy.statement.length;
+            if (contexts.compute(copy.context, (_, count) -> count == 1 ? null : count - 1) == null) {
+                contextBytes -= footprintOf(copy.context);
+            }
         }
     }
 
@@ -82,7 +106,9 @@ public final class ServerStatements {
     public void clear() {
         copies.clear();
         unclosed.clear();
+        contexts.clear();
         bytes = 0;
+        contextBytes = 0;
     }
 
     public void evictAll() {
@@ -94,6 +120,10 @@ public final class ServerStatements {
                 .filter(copy -> Arrays.equals(copy.name, name))
                 .findAny()
                 .ifPresent(this::evict);
+    }
+
+    private static int footprintOf(Object context) {
+        return context instanceof Parameters settings ? settings.footprint() : 0;
     }
 
     private void evict(ServerCopy copy) {

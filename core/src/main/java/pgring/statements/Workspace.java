@@ -16,6 +16,9 @@ public final class Workspace {
     private static final int MAX_SPARE_UNNAMED = 1024;
     private static final int MAX_SPARE_UNNAMED_BYTES = 8 * 1024;
 
+    /** When memory is short, a longer unnamed statement is shared with other clients rather than copied for each. */
+    private static final int TINY_UNNAMED_BYTES = 256;
+
     /** Whoever writes to it sends what they wrote before they call anything else. */
     public final MessageWriter writer = new MessageWriter();
 
@@ -25,6 +28,7 @@ public final class Workspace {
     private final ArrayDeque<Unnamed> spareUnnamed = new ArrayDeque<>();
 
     private final StatementStore store;
+    private long spareBytes;
 
     /** With a store of its own, which has no limit. */
     public Workspace() {
@@ -84,11 +88,11 @@ public final class Workspace {
         int textBytes = RequestLayout.textBytes(parse, text, reader);
         Unnamed statement = takeUnnamed();
         int length = parse.end() - text;
-        if (length <= MAX_SPARE_UNNAMED_BYTES) {
+        if (isCopied(length)) {
             statement.keep(parse);
         } else {
             Statement large = Statement.of(store, parse.buffer(), text, textBytes, length);
-            if (store.hasRoomForUnnamed(large)) {
+            if (length > MAX_SPARE_UNNAMED_BYTES ? store.hasRoomForUnnamed(large) : store.hasRoomForNamed(large, 0)) {
                 statement.keep(large);
             }
         }
@@ -119,15 +123,36 @@ public final class Workspace {
 
     public void recycle(Unnamed unnamed) {
         if (unnamed != Unnamed.NONE
-                && unnamed.capacity() <= MAX_SPARE_UNNAMED_BYTES
+                && unnamed.shared == null
+                && isCopied(unnamed.capacity())
                 && spareUnnamed.size() < MAX_SPARE_UNNAMED) {
             unnamed.reset();
             spareUnnamed.addLast(unnamed);
+            spareBytes += unnamed.capacity();
+        }
+    }
+
+    public long spareBytes() {
+        return spareBytes;
+    }
+
+    public void keepSpare(long bytes) {
+        while (spareBytes > bytes) {
+            spareBytes -= spareUnnamed.removeFirst().capacity();
         }
     }
 
     Unnamed takeUnnamed() {
         Unnamed spare = spareUnnamed.pollLast();
-        return spare == null ? new Unnamed() : spare;
+        if (spare == null) {
+            return new Unnamed();
+        }
+        spareBytes -= spare.capacity();
+        return spare;
+    }
+
+    private boolean isCopied(int unnamedBytes) {
+        return unnamedBytes <= TINY_UNNAMED_BYTES
+                || (unnamedBytes <= MAX_SPARE_UNNAMED_BYTES && !store.isMemoryShort());
     }
 }

@@ -16,8 +16,8 @@ final class Inbox {
     }
 
     /** Returns false if the process has no memory left for it. */
-    boolean append(Blocks blocks, DirectBuffer source, int offset, int length, BufferBudget.Claim claim) {
-        if (block.capacity() - end < length && !makeRoom(blocks, 0, length, claim)) {
+    boolean append(Blocks blocks, DirectBuffer source, int offset, int length, int assuredBytes) {
+        if (block.capacity() - end < length && !makeRoom(blocks, 0, length, assuredBytes)) {
             return false;
         }
         block.putBytes(end, source, offset, length);
@@ -26,7 +26,7 @@ final class Inbox {
     }
 
     void prepend(Blocks blocks, DirectBuffer source, int length) {
-        makeRoom(blocks, length, 0, BufferBudget.Claim.EXEMPT);
+        makeRoom(blocks, length, 0, Integer.MAX_VALUE);
         start = 0;
         block.putBytes(0, source, 0, length);
     }
@@ -41,9 +41,9 @@ final class Inbox {
         end = 0;
     }
 
-    private boolean makeRoom(Blocks blocks, int before, int after, BufferBudget.Claim claim) {
+    private boolean makeRoom(Blocks blocks, int before, int after, int assuredBytes) {
         int size = size();
-        UnsafeBuffer larger = blocks.take(before + size + after, claim);
+        UnsafeBuffer larger = blocks.take(before + size + after, assuredBytes);
         if (larger == null) {
             return false;
         }

@@ -7,6 +7,7 @@ import org.agrona.DirectBuffer;
 import org.agrona.MutableDirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
+import pgring.io.EngineMemory;
 import pgring.io.Socket;
 import pgring.io.SocketHandler;
 import pgring.io.SocketOptions;
@@ -21,8 +22,12 @@ public final class Link implements SocketHandler, ByteSink {
     /** With this much input waiting the link stops reading. A password or a Query of 64 KB still fits. */
     public static final int HOLD_BYTES = 66 * 1024;
 
-    private static final PgError NO_MEMORY =
-            PgError.fatal(SqlState.OUT_OF_MEMORY, "no memory left for buffered input (max_buffered_bytes)");
+    /** So much input is kept for any connection, however short memory is. It is what a paused waiter can hold. */
+    private static final int ASSURED_BYTES = 3 * EngineMemory.SMALL_READ_BYTES;
+
+    private static final int ASSURED_SERVER_BYTES = 256 * 1024;
+
+    private static final PgError NO_MEMORY = PgError.fatal(SqlState.OUT_OF_MEMORY, "no memory left for buffered input");
 
     private enum State {
         OPEN,
@@ -51,7 +56,7 @@ public final class Link implements SocketHandler, ByteSink {
     private boolean blocked;
     private boolean paused;
     private boolean congested;
-    private boolean exempt;
+    private boolean toServer;
 
     Link(Transport transport, LinkOwner owner) {
         this.transport = transport;
@@ -64,9 +69,19 @@ public final class Link implements SocketHandler, ByteSink {
         resume();
     }
 
-    /** Its waiting input is kept even if others have spent the budget. */
+    /** Servers are few, and their loss hurts clients that did nothing wrong, so more of their input is kept in any case. */
     public void exemptFromBudget() {
-        exempt = true;
+        toServer = true;
+    }
+
+    /** Whether so much waiting input should not grow until the owner has a use for it. */
+    public boolean shouldStopAt(int waitingBytes) {
+        return waitingBytes >= EngineMemory.SMALL_READ_BYTES && transport.blocks.areShort();
+    }
+
+    /** The memory that its peer has made it hold, beyond that of an idle link. */
+    public long heldBytes() {
+        return (inbox == null ? 0 : inbox.block.capacity()) + unsentBytes() + (tls == null ? 0 : tls.heldBytes());
     }
 
     /** Offers the waiting input again. */
@@ -118,7 +133,7 @@ public final class Link implements SocketHandler, ByteSink {
         transport.flush();
         tls = new LinkTls(this, context, length > 0);
         if (length > 0) {
-            tls.stream.receive(transport.scratch, buffer, offset, length);
+            tls.receive(buffer, offset, length);
         }
     }
 
@@ -224,7 +239,7 @@ public final class Link implements SocketHandler, ByteSink {
         if (tls == null) {
             accept(buffer, offset, length);
         } else {
-            tls.stream.receive(transport.scratch, buffer, offset, length);
+            tls.receive(buffer, offset, length);
         }
     }
 
@@ -366,16 +381,13 @@ public final class Link implements SocketHandler, ByteSink {
     }
 
     private void keep(DirectBuffer buffer, int offset, int length) {
-        if (!inbox().append(transport.blocks, buffer, offset, length, claim())) {
+        if (!inbox().append(transport.blocks, buffer, offset, length, assuredBytes())) {
             owner.onBadInput(NO_MEMORY);
         }
     }
 
-    private BufferBudget.Claim claim() {
-        if (exempt || state == State.MOVING) {
-            return BufferBudget.Claim.EXEMPT;
-        }
-        return owner.isQueued() ? BufferBudget.Claim.QUEUED : BufferBudget.Claim.ACTIVE;
+    private int assuredBytes() {
+        return state == State.MOVING ? Integer.MAX_VALUE : toServer ? ASSURED_SERVER_BYTES : ASSURED_BYTES;
     }
 
     /** Only a queued owner is held back for the budget: any other may need more input before it can free what it has. */
@@ -383,7 +395,7 @@ public final class Link implements SocketHandler, ByteSink {
         if (waiting.size() >= HOLD_BYTES) {
             return waiting.size() >= owner.bytesNeeded(waiting.block, waiting.start, waiting.size());
         }
-        return waiting.size() >= Blocks.UNCOUNTED_BYTES && owner.isQueued() && transport.blocks.isBudgetSpent();
+        return owner.isQueued() && shouldStopAt(waiting.size());
     }
 
     private Inbox inbox() {
@@ -436,5 +448,8 @@ public final class Link implements SocketHandler, ByteSink {
     private void markClosed() {
         state = State.CLOSED;
         dropInput();
+        if (tls != null) {
+            tls.release();
+        }
     }
 }

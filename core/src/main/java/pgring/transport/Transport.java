@@ -10,6 +10,10 @@ import pgring.io.Engine;
 import pgring.io.Socket;
 import pgring.io.SocketOptions;
 import pgring.log.Log;
+import pgring.memory.Charge;
+import pgring.memory.MemoryKind;
+import pgring.memory.Meter;
+import pgring.memory.Pressure;
 import pgring.tls.TlsScratch;
 import pgring.wire.PgError;
 import pgring.wire.ProtocolViolation;
@@ -26,9 +30,11 @@ public final class Transport {
     private static final int RECORD_BYTES = 16 * 1024;
 
     private static final int MAX_SPARE_INBOXES = 4096;
+    private static final int SHORT_TURN_OUTPUT_BYTES = 1 << 20;
     private static final DirectBuffer NOTHING = new UnsafeBuffer(new byte[0]);
 
     final Engine engine;
+    final Meter meter;
     final Blocks blocks;
     final Handshakes handshakes;
     final TlsScratch scratch = new TlsScratch();
@@ -37,6 +43,8 @@ public final class Transport {
     private final Runnable afterFailure;
 
     private final ArrayDeque<Inbox> spareInboxes = new ArrayDeque<>();
+    private final Charge output = new Charge(MemoryKind.OUTPUT);
+    private long outputBeforeTurnBytes;
 
     /** Adjacent frames that are being forwarded as one run, from the buffer that they arrived in. */
     private @Nullable Link runLink;
@@ -51,11 +59,12 @@ public final class Transport {
     private @Nullable Link recordLink;
     private int recordLength;
 
-    public Transport(Engine engine, BufferBudget budget, Handshakes handshakes, Runnable afterFailure) {
+    public Transport(Engine engine, Meter meter, Handshakes handshakes, Runnable afterFailure) {
         this.engine = engine;
         this.handshakes = handshakes;
         this.afterFailure = afterFailure;
-        blocks = new Blocks(budget);
+        this.meter = meter;
+        blocks = new Blocks(meter);
     }
 
     public Link accept(Socket socket, LinkOwner owner) {
@@ -78,6 +87,28 @@ public final class Transport {
             recordLink = null;
             link.encrypt(record, 0, recordLength);
         }
+    }
+
+    /** Counts the output that the engine holds. */
+    public void endTurn() {
+        outputBeforeTurnBytes = countOutput();
+    }
+
+    /**
+     * Whether output that no read of this turn accounts for, such as a notification to thousands, should wait for a later
+     * one. Each turn allows some, so it never waits for ever.
+     */
+    public boolean isOutputShort() {
+        return countOutput() - outputBeforeTurnBytes > SHORT_TURN_OUTPUT_BYTES
+                && meter.budget.hasReached(Pressure.DROPPING_CACHES);
+    }
+
+    public long spareBytes() {
+        return blocks.spareBytes();
+    }
+
+    public void keepSpare(long bytes) {
+        blocks.keepSpare(bytes);
     }
 
     @SuppressWarnings("ReferenceEquality") // Buffers are equal by content.
@@ -118,6 +149,11 @@ public final class Transport {
         }
         Log.error("bug: " + failure + " at " + Arrays.toString(failure.getStackTrace()));
         return PgError.fatal(SqlState.INTERNAL_ERROR, "internal error in pgring; see its log");
+    }
+
+    private long countOutput() {
+        output.update(meter, engine.memory().spillBytes());
+        return output.bytes();
     }
 
     private void flushRun() {

@@ -16,17 +16,20 @@ import pgring.sql.SettingNames;
  * for each byte, so that they survive any encoding.
  */
 public final class Parameters {
-    public static final Parameters NONE = new Parameters(new String[0], new String[0]);
+    public static final Parameters NONE = new Parameters(new String[0], new String[0], 0);
 
     private static final int MAX_INTERNED_CHARS = 4096;
+    private static final int ENTRY_BYTES = 80;
     private static final Interner<Parameters> INTERNER = new Interner<>();
 
     private final String[] names;
     private final String[] values;
     private final int hash;
+    private final int chars;
     private @Nullable Parameters parseContext;
 
-    private Parameters(String[] names, String[] values) {
+    private Parameters(String[] names, String[] values, int chars) {
+        this.chars = chars;
         this.names = names;
         this.values = values;
         hash = 31 * Arrays.hashCode(names) + Arrays.hashCode(values);
@@ -44,11 +47,11 @@ public final class Parameters {
         if (names.length == 0) {
             return NONE;
         }
-        long chars = 0;
+        int chars = 0;
         for (int i = 0; i < names.length; i++) {
             chars += names[i].length() + values[i].length();
         }
-        Parameters parameters = new Parameters(names, values);
+        Parameters parameters = new Parameters(names, values, chars);
         return chars <= MAX_INTERNED_CHARS ? INTERNER.intern(parameters) : parameters;
     }
 
@@ -64,6 +67,16 @@ public final class Parameters {
 
     public int size() {
         return names.length;
+    }
+
+    /** The length of all names and values. */
+    public int chars() {
+        return chars;
+    }
+
+    /** About the memory that it takes if it shares no string. */
+    public int footprint() {
+        return chars + ENTRY_BYTES * names.length;
     }
 
     public String name(int index) {

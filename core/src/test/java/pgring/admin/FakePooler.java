@@ -32,6 +32,9 @@ import pgring.control.Snapshot;
 import pgring.control.StatementInfo;
 import pgring.io.Clock;
 import pgring.io.EngineGauges;
+import pgring.memory.MemoryBudget;
+import pgring.memory.MemoryKind;
+import pgring.memory.MemoryUse;
 import pgring.metrics.PinReason;
 import pgring.metrics.PoolCounters;
 import pgring.metrics.ReplicaDecision;
@@ -167,6 +170,14 @@ public final class FakePooler implements Control, Lifecycle {
     @Override
     public List<ConnectionInfo> holders(long minActiveNs, int limit) {
         return holders;
+    }
+
+    @Override
+    public MemoryUse memory() {
+        MemoryBudget budget = new MemoryBudget(8000);
+        budget.add(MemoryKind.INPUT, 3000);
+        budget.add(MemoryKind.CLIENTS, 1500);
+        return budget.describe();
     }
 
     @Override

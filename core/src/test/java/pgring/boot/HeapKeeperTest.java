@@ -35,4 +35,16 @@ class HeapKeeperTest {
         assertThat(keeper.isDue(700 * MB)).isFalse();
         assertThat(keeper.isDue(700 * MB)).isFalse();
     }
+
+    @Test
+    void memoryThatClientsGaveBackIsCollectedOnceTheyHaveAllLeft() {
+        assertThat(keeper.hasMuchToReturn(100 * MB, 70 * MB)).isFalse();
+        keeper.onCollected(100 * MB);
+
+        assertThat(keeper.hasMuchToReturn(100 * MB, 30 * MB)).isFalse();
+        assertThat(keeper.hasMuchToReturn(100 * MB, 2 * MB)).isFalse();
+        assertThat(keeper.hasMuchToReturn(100 * MB, 2 * MB)).isTrue();
+        keeper.onCollected(16 * MB);
+        assertThat(keeper.hasMuchToReturn(16 * MB, 2 * MB)).isFalse();
+    }
 }

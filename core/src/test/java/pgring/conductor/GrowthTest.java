@@ -10,6 +10,8 @@ import pgring.collect.Chain;
 import pgring.config.Config;
 import pgring.io.Clock;
 import pgring.mail.ShardMessage;
+import pgring.memory.MemoryBudget;
+import pgring.memory.Meter;
 import pgring.pool.Catalog;
 import pgring.pool.ConductorMessage;
 import pgring.pool.Mailboxes;
@@ -54,7 +56,7 @@ class GrowthTest {
     /** A conductor and one shard on the test's thread. Logins and queries take no time. */
     private static final class Crowd implements Clock, ShardLoads {
         final Mailboxes post = new Mailboxes(1);
-        final ShardPools shard = new ShardPools(0);
+        final ShardPools shard = new ShardPools(0, new Meter(MemoryBudget.ofThisProcess()));
         final List<Integer> served = new ArrayList<>();
         final List<Runnable> running = new ArrayList<>();
         final List<Server> open = new ArrayList<>();
@@ -66,7 +68,7 @@ class GrowthTest {
         Crowd(int users, int cap) {
             this.users = users;
             Config config = Config.parse("[databases]\napp = host=192.0.2.1 max_db_connections=" + cap, "");
-            Catalog catalog = new Catalog(config, post);
+            Catalog catalog = new Catalog(config, post, MemoryBudget.ofThisProcess());
             conductor = new Conductor(catalog, this, new SplittableRandom(1), this);
             for (int number = 0; number < users; number++) {
                 shard.setTime(++nowNs);

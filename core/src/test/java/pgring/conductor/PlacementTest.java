@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import org.junit.jupiter.api.Test;
 import pgring.config.Config;
+import pgring.memory.MemoryBudget;
 import pgring.pool.Catalog;
 import pgring.pool.Mailboxes;
 import pgring.pool.Pool;
@@ -56,7 +57,8 @@ class PlacementTest implements ShardLoads {
 
     private void poolOfSize(int size) {
         Config config = Config.parse("[databases]\napp = host=192.0.2.1 pool_size=" + size, "");
-        pool = new Catalog(config, new Mailboxes(SHARDS)).retain(config.database("app"), "user");
+        pool = new Catalog(config, new Mailboxes(SHARDS), MemoryBudget.ofThisProcess())
+                .retain(config.database("app"), "user");
     }
 
     private void run(int seconds, double cores) {

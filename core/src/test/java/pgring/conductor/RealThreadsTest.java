@@ -19,6 +19,8 @@ import pgring.config.Config;
 import pgring.io.Clock;
 import pgring.mail.Mailbox;
 import pgring.mail.ShardMessage;
+import pgring.memory.MemoryBudget;
+import pgring.memory.Meter;
 import pgring.pool.Admission;
 import pgring.pool.Catalog;
 import pgring.pool.ConductorMessage;
@@ -66,12 +68,12 @@ class RealThreadsTest implements ShardLoads {
                 "[databases]\napp = host=192.0.2.1\n[pgbouncer]\ndefault_pool_size = %d\nmax_route_in_flight = %d"
                         .formatted(size, maxInFlight),
                 "");
-        Catalog catalog = new Catalog(config, post);
+        Catalog catalog = new Catalog(config, post, MemoryBudget.ofThisProcess());
         pool = catalog.retain(config.database("app"), "user");
         route = pool.joinRoute("app");
         start(post.conductor(), new Conductor(catalog, Clock.SYSTEM, new SplittableRandom(1), this)::doWork);
         for (int shard = 0; shard < SHARDS; shard++) {
-            ShardPools pools = new ShardPools(shard);
+            ShardPools pools = new ShardPools(shard, new Meter(catalog.memory()));
             shards.add(pools);
             int index = shard;
             start(post.shard(shard), () -> turn(index, pools));

@@ -3,10 +3,13 @@ package pgring.statements;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.Map;
 import java.util.stream.IntStream;
 import org.agrona.concurrent.UnsafeBuffer;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import pgring.memory.MemoryBudget;
+import pgring.memory.MemoryKind;
 import pgring.sql.Reach;
 import pgring.sql.Verdict;
 import pgring.wire.Parameters;
@@ -15,11 +18,12 @@ class StatementStoreTest {
     private static final int LIMIT = 1_000_000;
     private static final int LARGE = 100_000;
 
-    private final StatementStore store = new StatementStore();
+    private final MemoryBudget budget = new MemoryBudget(8 * LIMIT);
+    private final StatementStore store = new StatementStore(budget);
 
     @BeforeEach
     void limitTheStore() {
-        store.setLimit(LIMIT);
+        budget.limitEachKind(LIMIT);
     }
 
     @Test
@@ -82,6 +86,33 @@ class StatementStoreTest {
         });
 
         assertThat(store.heldBytes()).isZero();
+    }
+
+    @Test
+    void statementsGiveWayInTheSameOrderWhenOtherKindsFillTheBudget() {
+        budget.add(MemoryKind.CLIENTS, 5 * LIMIT);
+        assertThat(store.hasRoomForUnnamed(statement(1, LARGE))).isFalse();
+        assertThat(store.hasRoomForNamed(statement(1, LARGE), 0)).isTrue();
+
+        budget.add(MemoryKind.CLIENTS, 2 * LIMIT);
+        assertThat(store.hasRoomForNamed(statement(1, LARGE), 0)).isFalse();
+        assertThat(store.hasRoomForNamed(statement(1, 10), 0)).isTrue();
+
+        budget.add(MemoryKind.CLIENTS, LIMIT);
+        assertThat(store.hasRoomForNamed(statement(1, 10), 0)).isFalse();
+    }
+
+    @Test
+    void serverKeepsLittleOfTheSettingsThatItsCopiesWereParsedUnder() {
+        ServerStatements server = new ServerStatements();
+        Statement statement = statement(1, 10);
+        for (int i = 0; i < 50; i++) {
+            server.add(statement, Parameters.of(Map.of("app.claims", i + "x".repeat(LARGE))), 200);
+        }
+        assertThat(server.footprint()).isBetween(10L * LARGE, 12L * LARGE);
+
+        server.evictAll();
+        assertThat(server.footprint()).isZero();
     }
 
     private static Prepared prepared(String name, Statement statement) {

@@ -19,6 +19,7 @@ import java.util.function.Consumer;
 import org.agrona.concurrent.UnsafeBuffer;
 import pgring.io.Acceptor;
 import pgring.io.EngineGauges;
+import pgring.io.EngineMemory;
 import pgring.io.Listener;
 import pgring.io.Socket;
 import pgring.io.SocketOptions;
@@ -253,9 +254,10 @@ final class NioDriver implements Driver<NioLink> {
 
     private void read(NioLink link) {
         int offset = usedBytes;
+        int most = links.areReadsLimited() ? EngineMemory.SMALL_READ_BYTES : READ_BYTES;
         int length;
         try {
-            length = link.channel.read(readView.limit(offset + READ_BYTES).position(offset));
+            length = link.channel.read(readView.limit(offset + most).position(offset));
         } catch (IOException e) {
             links.onEnded(link, DrivenEngine.describe(e));
             return;

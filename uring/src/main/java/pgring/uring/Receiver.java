@@ -11,7 +11,8 @@ import pgring.uring.generated.Linux;
  *
  * <p>Request and reply traffic uses a multishot receive into small buffers, which needs no request per message but knows
  * no backpressure. A socket that fills a buffer, or gets bytes while paused, changes to one receive at a time into large
- * buffers, and changes back after a run of small messages.
+ * buffers, and changes back after a run of small messages. While reads are limited, every socket gets one small buffer at
+ * a time.
  */
 final class Receiver {
     /** Not a power of two, so that the buffers' first bytes spread over the cache. */
@@ -53,7 +54,11 @@ final class Receiver {
             if (link.multishot && !suitsMultishot(link)) {
                 link.cancel(Op.RECEIVE_SMALL, ring);
             }
-        } else if (!link.has(Op.RECEIVE_LARGE) && !link.waitsForBuffer && link.wantsInput()) {
+        } else if (link.has(Op.RECEIVE_LARGE)) {
+            if (links.areReadsLimited()) {
+                link.cancel(Op.RECEIVE_LARGE, ring);
+            }
+        } else if (!link.waitsForBuffer && link.wantsInput()) {
             link.waitsForBuffer = true;
             (link.streaming > 0 ? large : small).waiting.addLast(link);
         }
@@ -61,6 +66,9 @@ final class Receiver {
 
     /** Arms no more receives than there are free buffers, oldest first. Returns whether that was all of them. */
     boolean armWaiting() {
+        while (links.areReadsLimited() && !large.waiting.isEmpty()) {
+            small.waiting.addLast(large.waiting.removeFirst());
+        }
         arm(small);
         arm(large);
         return small.waiting.isEmpty() && large.waiting.isEmpty();
@@ -133,7 +141,7 @@ final class Receiver {
     }
 
     private boolean suitsMultishot(UringLink link) {
-        return features.multishotReceive() && link.streaming == 0 && !link.hungUp;
+        return features.multishotReceive() && link.streaming == 0 && !link.hungUp && !links.areReadsLimited();
     }
 
     private BufferGroup group(Op op) {

@@ -17,6 +17,8 @@ import pgring.control.RouteInfo;
 import pgring.control.ShardInfo;
 import pgring.control.Snapshot;
 import pgring.io.EngineGauges;
+import pgring.memory.MemoryUse;
+import pgring.memory.Pressure;
 import pgring.metrics.ShardStats;
 
 /** Writes all metrics in Prometheus's text format. One thread at a time may use it. */
@@ -37,6 +39,7 @@ public final class Exposition {
         Families out = new Families();
         process(out, now);
         configuration(out);
+        memory(out, observer.control().memory());
         for (PoolInfo pool : poolLimit.apply(now.applicationPools())) {
             new PoolMetrics(out, pool).write(now.isPaused(pool.id()));
         }
@@ -95,6 +98,31 @@ public final class Exposition {
                     Labels.of("setting", certificate.setting(), "subject", certificate.subject()),
                     certificate.notAfter().getEpochSecond());
         }
+    }
+
+    private static void memory(Families out, MemoryUse use) {
+        Labels none = Labels.EMPTY;
+        out.gauge("pgring_memory_budget_bytes", "The memory that peers may make pgring hold.", none, use.limitBytes());
+        use.byKind()
+                .forEach((kind, bytes) -> out.gauge(
+                        "pgring_memory_used_bytes",
+                        "What is in use of the budget.",
+                        Labels.of("kind", View.keyword(kind)),
+                        bytes));
+        for (Pressure step : Pressure.values()) {
+            if (step != Pressure.NONE) {
+                out.gauge(
+                        "pgring_memory_pressure",
+                        "Whether pgring is taking this step to save memory.",
+                        Labels.of("step", View.keyword(step)),
+                        use.pressure().compareTo(step) >= 0 ? 1 : 0);
+            }
+        }
+        out.counter(
+                "pgring_memory_closed_clients",
+                "Clients that were closed for holding most.",
+                none,
+                use.closedClients());
     }
 
     /** The shards' counts add up. All start from zero, so that an alert on a rate sees the first burst. */

@@ -13,12 +13,15 @@ import pgring.admin.ops.Observer;
 import pgring.control.HostInfo;
 import pgring.control.Scope;
 import pgring.control.ShardInfo;
+import pgring.memory.MemoryUse;
 
 /** Views of the process as a whole. */
 public final class ProcessViews {
     private static final int KIB = 1024;
 
     private record MemoryRow(String name, long usedBytes, long totalBytes) {}
+
+    private record BudgetRow(String kind, long usedBytes, MemoryUse whole) {}
 
     private ProcessViews() {}
 
@@ -73,6 +76,14 @@ public final class ProcessViews {
                 .int4("memtotal", MemoryRow::totalBytes);
     }
 
+    static View<?> memory() {
+        return new View<BudgetRow>(observer -> budgetRows(observer.control().memory()))
+                .text("kind", BudgetRow::kind)
+                .int8("used_bytes", BudgetRow::usedBytes)
+                .int8("budget_bytes", row -> row.whole.limitBytes())
+                .text("pressure", row -> View.keyword(row.whole.pressure()));
+    }
+
     static View<?> dnsHosts() {
         return new View<HostInfo>(observer -> observer.snapshot().hosts())
                 .text("hostname", HostInfo::name)
@@ -86,6 +97,13 @@ public final class ProcessViews {
                 .text("zonename", row -> row)
                 .int8("serial", _ -> 0)
                 .int4("count", _ -> 0);
+    }
+
+    private static List<BudgetRow> budgetRows(MemoryUse use) {
+        List<BudgetRow> rows = new ArrayList<>();
+        use.byKind().forEach((kind, bytes) -> rows.add(new BudgetRow(View.keyword(kind), bytes, use)));
+        rows.add(new BudgetRow("total", use.usedBytes(), use));
+        return rows;
     }
 
     private static List<MemoryRow> memoryRows(Observer observer) {

@@ -48,6 +48,7 @@ public final class Views {
             case "runtime" -> ProcessViews.runtime();
             case "shards" -> ProcessViews.shards();
             case "mem" -> ProcessViews.mem();
+            case "memory" -> ProcessViews.memory();
             case "dns_hosts" -> ProcessViews.dnsHosts();
             case "dns_zones" -> ProcessViews.dnsZones();
             default -> driverSetting(name);

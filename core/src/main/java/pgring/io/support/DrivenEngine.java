@@ -8,6 +8,7 @@ import org.agrona.DirectBuffer;
 import pgring.io.Acceptor;
 import pgring.io.Engine;
 import pgring.io.EngineGauges;
+import pgring.io.EngineMemory;
 import pgring.io.Listener;
 import pgring.io.Socket;
 import pgring.io.SocketHandler;
@@ -163,6 +164,11 @@ public final class DrivenEngine<L extends Link> implements Engine {
     @Override
     public EngineGauges gauges() {
         return driver.gauges(links.table.size(), links.spill.usedBytes());
+    }
+
+    @Override
+    public EngineMemory memory() {
+        return links;
     }
 
     @Override

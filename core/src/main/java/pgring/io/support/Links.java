@@ -7,6 +7,7 @@ import org.agrona.DirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
 import pgring.io.Engine;
+import pgring.io.EngineMemory;
 import pgring.io.SocketHandler;
 import pgring.io.support.Link.Output;
 import pgring.io.support.Link.Phase;
@@ -15,7 +16,7 @@ import pgring.io.support.Link.Phase;
  * One engine's sockets, and what each event does to them. A driver reports here. Only {@link #onReceived},
  * {@link #onConnected} and {@link #onEnded} reach a handler, so the driver calls those only while it dispatches.
  */
-public final class Links {
+public final class Links implements EngineMemory {
     /** How much a lingering socket may still send us once our own bytes have all gone to the kernel. */
     private static final int MAX_DISCARDED_BYTES = 16 << 20;
 
@@ -35,6 +36,7 @@ public final class Links {
     private long nextLingerCheckNs;
     private int deliveryStart;
     private int deliveryEnd;
+    private boolean readsLimited;
 
     /** Bytes that were delivered from the receive memory must stay there until the next flush has ended. */
     public Links(UnsafeBuffer receiveMemory) {
@@ -120,6 +122,42 @@ public final class Links {
         link.output = Output.FAILED;
         link.queue.clear();
         touch(link);
+    }
+
+    /** Whether the driver must read {@link #SMALL_READ_BYTES} at a time, and give up receives that could take more. */
+    public boolean areReadsLimited() {
+        return readsLimited;
+    }
+
+    @Override
+    public void limitReads(boolean limited) {
+        for (int slot = 0; limited && !readsLimited && slot < table.limit(); slot++) {
+            Link link = table.get(slot);
+            if (link != null) {
+                touch(link);
+            }
+        }
+        readsLimited = limited;
+    }
+
+    @Override
+    public long spillBytes() {
+        return spill.usedBytes();
+    }
+
+    @Override
+    public long spareBytes() {
+        return spill.idleBytes();
+    }
+
+    @Override
+    public void keepSpare(long bytes) {
+        spill.keepIdle(bytes);
+    }
+
+    @Override
+    public void dropUnreadOutput() {
+        lingering.keySet().stream().filter(Link::isBlocked).toList().forEach(this::abort);
     }
 
     SendQueue newQueue() {

@@ -90,12 +90,17 @@ final class SpillPool {
         return idleBytes;
     }
 
-    void freeIdle() {
-        for (int size = 0; size < idle.length; size++) {
-            while (idle[size] != null) {
+    /** The largest go first. */
+    void keepIdle(long bytes) {
+        for (int size = idle.length - 1; idleBytes > bytes; size--) {
+            while (idleBytes > bytes && idle[size] != null) {
                 pop(size).arena.close();
             }
         }
+    }
+
+    void freeIdle() {
+        keepIdle(0);
     }
 
     private Block pop(int size) {

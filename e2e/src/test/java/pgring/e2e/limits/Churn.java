@@ -39,7 +39,6 @@ final class Churn {
 
     static Pgring.Builder configure(Pgring.Builder files, Certificates.Identity identity) {
         return files.shards(2)
-                .jvmOptions("-Xmx64m")
                 .set("shard_placement", "spread")
                 .set("auth_type", "scram-sha-256")
                 .set("client_login_timeout", 0)
@@ -85,11 +84,15 @@ final class Churn {
     }
 
     /** Waits for the last server to close, so that samples compare like with like. */
-    Footprint.Sample sampleAtRest() {
+    void awaitRest() {
         Io.await(
                 PATIENCE.dividedBy(6),
                 () -> pgring.admin("SHOW SERVERS").isEmpty(),
                 () -> "the servers to close:\n" + pgring.log());
+    }
+
+    Footprint.Sample sampleAtRest() {
+        awaitRest();
         return Footprint.sample(pgring);
     }
 }

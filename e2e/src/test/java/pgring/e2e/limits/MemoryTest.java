@@ -190,7 +190,11 @@ class MemoryTest {
     /** A short run, in which compiled code still grows. {@link Soak} is the long one. */
     @OnEachEngine
     void churnLeavesDescriptorsAndMemoryFlat(Rig rig) {
-        Site site = rig.ownSite(new Profile(files -> Churn.configure(files, Shared.POOLER_IDENTITY)).optimised(), "");
+        Site site = rig.ownSite(
+                new Profile(files ->
+                                Churn.configure(files, Shared.POOLER_IDENTITY).jvmOptions("-Xmx64m"))
+                        .optimised(),
+                "");
         var churn = new Churn(site.pgring(), Shared.AUTHORITY);
         IntStream.range(0, 60).forEach(_ -> churn.visit());
         Footprint.Sample before = churn.sampleAtRest();
@@ -203,6 +207,9 @@ class MemoryTest {
                     .as("from %s to %s", before, after)
                     .isEmpty();
         });
+        for (String kind : List.of("servers", "input", "output", "tls", "statements", "notifications")) {
+            eventuallyEquals(0L, () -> Footprint.budgetBytes(site.pgring(), kind));
+        }
     }
 
     private static void assertSmallGrowth(Rig rig, Site site, long before, String cause) {

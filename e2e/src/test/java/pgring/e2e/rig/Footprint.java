@@ -44,6 +44,15 @@ public final class Footprint {
                 residentMegabytes(pgring));
     }
 
+    /** One kind's row of SHOW MEMORY. */
+    public static long budgetBytes(Pgring pgring, String kind) {
+        return pgring.admin("SHOW MEMORY").stream()
+                .filter(row -> row.get("kind").equals(kind))
+                .mapToLong(row -> Long.parseLong(row.get("used_bytes")))
+                .findAny()
+                .orElseThrow();
+    }
+
     public static long peakResidentMegabytes(Pgring pgring) {
         return procField(pgring, "status", "VmHWM:\\s+(\\d+)") / 1024;
     }

@@ -1,8 +1,11 @@
 package pgring.fuzz.simulation;
 
+import java.util.EnumSet;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import pgring.io.EngineGauges;
+import pgring.memory.MemoryKind;
 import pgring.pool.Pool;
 import pgring.pool.Route;
 import pgring.shard.Census;
@@ -18,7 +21,9 @@ final class Leaks {
     static Map<String, Long> atRest(SimulatedPooler pooler, Postgres postgres) {
         Leaks leaks = new Leaks();
         leaks.count("permits without a backend", pooler.conductor.permitsInUse() - postgres.backends.size());
-        leaks.count("bytes of buffered input", pooler.shared.commons().budget.usedBytes());
+        for (MemoryKind kind : List.of(MemoryKind.INPUT, MemoryKind.OUTPUT)) {
+            leaks.countBudget(pooler, kind);
+        }
         for (Pool pool : pooler.catalog.pools()) {
             leaks.count("servers that are not idle", pool.liveServers() - pool.idleServers());
             leaks.count("places in queues", pool.limitedWaiters());
@@ -43,6 +48,8 @@ final class Leaks {
         Leaks leaks = new Leaks();
         leaks.held.putAll(atRest(pooler, postgres));
         leaks.count("backends", postgres.backends.size());
+        EnumSet.complementOf(EnumSet.of(MemoryKind.INPUT, MemoryKind.OUTPUT, MemoryKind.CACHES))
+                .forEach(kind -> leaks.countBudget(pooler, kind));
         leaks.count("pools", pooler.catalog.pools().size());
         leaks.count(
                 "users with clients", pooler.shared.registry().clientsByUser().size());
@@ -55,6 +62,10 @@ final class Leaks {
             leaks.count("shards' parts of pools", census.pools().size() - 1);
         }
         return leaks.held;
+    }
+
+    private void countBudget(SimulatedPooler pooler, MemoryKind kind) {
+        count("bytes of " + kind, pooler.shared.commons().memory.usedBytes(kind));
     }
 
     private void count(String what, long number) {

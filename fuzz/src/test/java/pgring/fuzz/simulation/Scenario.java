@@ -27,6 +27,9 @@ final class Scenario {
     /** How many transactions each client tries during the storm. */
     int rounds = 10;
 
+    /** Whether the memory budget is at times so full that caches are dropped and reads limited. */
+    boolean shortOfMemory;
+
     long thinkNs;
     long queryNs = 100 * US;
     long latencyNs = 25 * US;
@@ -70,6 +73,7 @@ final class Scenario {
                 made.set(option.substring(0, option.indexOf('=')), option.substring(option.indexOf('=') + 1));
             }
         }
+        made.shortOfMemory = new Dice(seed, "budget").oneIn(3);
         return made;
     }
 
@@ -128,6 +132,7 @@ final class Scenario {
         copy.applications = applications;
         copy.bystanders = bystanders;
         copy.rounds = rounds;
+        copy.shortOfMemory = shortOfMemory;
         copy.thinkNs = thinkNs;
         copy.queryNs = queryNs;
         copy.latencyNs = latencyNs;
@@ -158,7 +163,17 @@ final class Scenario {
 
     @Override
     public String toString() {
-        return "%d shards, %d clients of %d databases, %d users and %d applications, %d rounds%nfaults %s%nhabits %s%n%s"
-                .formatted(shards, clients, databases, users, applications, rounds, faults, habits, settings);
+        return "%d shards, %d clients of %d databases, %d users and %d applications, %d rounds%s%nfaults %s%nhabits %s%n%s"
+                .formatted(
+                        shards,
+                        clients,
+                        databases,
+                        users,
+                        applications,
+                        rounds,
+                        shortOfMemory ? ", short of memory" : "",
+                        faults,
+                        habits,
+                        settings);
     }
 }

@@ -28,6 +28,7 @@ final class Simulation implements Log.Sink, AutoCloseable {
     final SimulatedPooler pooler;
     final List<Seat> seats;
     private final WakeUps wakeUps;
+    private final MemoryAudit memory;
 
     Simulation(Scenario scenario) {
         world = new World(scenario);
@@ -39,6 +40,7 @@ final class Simulation implements Log.Sink, AutoCloseable {
                 .mapToObj(index -> new Seat(index, world, pooler, postgres))
                 .toList();
         wakeUps = new WakeUps(world, pooler, seats);
+        memory = new MemoryAudit(world, pooler);
         Log.install(this);
     }
 
@@ -46,14 +48,17 @@ final class Simulation implements Log.Sink, AutoCloseable {
     void run() {
         Storm storm = new Storm(world, pooler, postgres, seats);
         storm.begin();
+        memory.begin();
         seats.forEach(seat -> seat.start(world.scenario.rounds, true));
         long stormEndNs = world.nowNs() + LONGEST_STORM_NS;
         runUntil(() -> isDone() || world.nowNs() >= stormEndNs);
         storm.end();
+        memory.endShortage();
         seats.forEach(Seat::finishSoon);
         runUntil(this::isDone);
         runFor(AFTERMATH_NS);
         awaitNone(() -> Leaks.atRest(pooler, postgres));
+        memory.check();
 
         world.disturbed = false;
         postgres.caps.forgetEarlierConfigs();
@@ -62,6 +67,7 @@ final class Simulation implements Log.Sink, AutoCloseable {
         runUntil(this::isDone);
         awaitLastWords();
         awaitNone(() -> Leaks.atEnd(pooler, postgres));
+        memory.check();
     }
 
     /** Every client sends one round after another for as long as the caller lets time pass. */
@@ -154,5 +160,6 @@ final class Simulation implements Log.Sink, AutoCloseable {
             throw crash;
         }
         wakeUps.afterStep();
+        memory.afterStep();
     }
 }

@@ -21,6 +21,7 @@ final class Violation extends AssertionError {
         LOST_WAKE_UP,
         NO_PROGRESS,
         LEAK,
+        MISCOUNT,
         CRASH
     }
 
