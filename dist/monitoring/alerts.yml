@@ -141,6 +141,14 @@ groups:
           summary: "{{ $value | humanizePercentage }} of TLS handshakes with a {{ $labels.side }} fail on {{ $labels.instance }}"
           description: The log has the cause, which is often an expired or untrusted certificate.
 
+      - alert: PgringMemoryShort
+        expr: pgring_memory_pressure{step="limiting_reads"} == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} is short of memory, and will refuse clients if it needs much more"
+          description: pgring_memory_used_bytes says what holds it.
+
       - alert: PgringGarbageCollection
         expr: sum without (gc) (rate(jvm_gc_collection_seconds_total{job="pgring"}[5m])) > 0.05
         for: 10m

@@ -15,6 +15,8 @@ tests:
       - {series: 'pgring_tls_handshakes_total{side="server",result="ok"}', values: 0x20}
       - {series: 'pgring_timeouts_total{setting="query_wait_timeout"}', values: 0+1x20}
       - {series: 'pgring_timeouts_total{setting="client_idle_timeout"}', values: 0+1x20}
+      - {series: 'pgring_memory_pressure{step="dropping_caches"}', values: 1x20}
+      - {series: 'pgring_memory_pressure{step="limiting_reads"}', values: 1x20}
       - {series: 'pgring_logins_refused_total{reason="authentication"}', values: 0+60x20}
     promql_expr_test:
       - expr: count without (severity, alertstate) (ALERTS{alertstate="firing"})
@@ -25,4 +27,5 @@ tests:
           - {labels: '{alertname="PgringCertificateExpiring",setting="server_tls_ca_file",subject="ending"}', value: 1}
           - {labels: '{alertname="PgringTlsHandshakesFailing",side="server"}', value: 1}
           - {labels: '{alertname="PgringTimeouts",setting="query_wait_timeout"}', value: 1}
+          - {labels: '{alertname="PgringMemoryShort",step="limiting_reads"}', value: 1}
           - {labels: '{alertname="PgringBadLogins",reason="authentication"}', value: 1}
