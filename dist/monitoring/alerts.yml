@@ -92,7 +92,7 @@ groups:
           description: Stop the old primary, or rewind it and make it a standby. Writes that reach it are lost.
 
       - alert: PgringRefusingLogins
-        expr: rate(pgring_logins_refused_total{reason=~"max_.*|disabled|server_down"}[2m]) > 0
+        expr: rate(pgring_logins_refused_total{reason=~"max_.*|memory|disabled|server_down"}[2m]) > 0
         for: 3m
         labels: {severity: critical}
         annotations:

@@ -366,6 +366,7 @@ public final class PooledClient extends Client
             case PRIMARY -> ask(home, frame);
             case REPLICA -> ask(context.pools.of(requireNonNull(replicas.replica())), frame);
             case REJECT -> refuse(RefusalCause.NO_REPLICA);
+            case END -> throw new IllegalStateException("no choice of a replica ends a client");
             case WAIT -> {
                 context.watch(this);
                 if (phase == ClientPhase.IDLE) {
@@ -1048,7 +1049,7 @@ public final class PooledClient extends Client
     }
 
     private long footprint() {
-        return session.settings().footprint()
+        return (long) session.settings().footprint()
                 + session.told().chars()
                 + session.statements().copiedBytes();
     }

@@ -46,7 +46,7 @@ final class MemoryAudit {
     void begin() {
         // Storms last from milliseconds to seconds.
         IntStream.range(0, CHECKS_IN_STORM)
-                .forEach(i -> world.scheduler.timer(dice.about(5 * MS << (2 * i)), () -> due = true));
+                .forEach(i -> world.scheduler.timer(dice.about((5 * MS) << (2 * i)), () -> due = true));
         if (world.scenario.shortOfMemory) {
             swing();
         }
@@ -98,8 +98,10 @@ final class MemoryAudit {
         }
         for (Object meter : objects.of(Meter.class.getName())) {
             long[] unpublished = field(meter, "unpublished");
-            IntStream.range(0, unpublished.length)
-                    .forEach(i -> counted.merge(MemoryKind.values()[i], unpublished[i], Long::sum));
+            int index = 0;
+            for (MemoryKind kind : MemoryKind.values()) {
+                counted.merge(kind, unpublished[index++], Long::sum);
+            }
         }
         counted.merge(BALLAST, -ballastBytes, Long::sum);
         return counted;
