@@ -14,7 +14,19 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Keys implements ProcessKeys, PoolKeys, TimeoutKeys, AuthKeys, TlsKeys, ForeignKeys {
     static final List<KeyGroup> GROUPS = List.of(
-            LISTENING, POOLING, LIMITS, TIMEOUTS, REPLICAS, AUTHENTICATION, TLS, ADMIN, LOGGING, PROCESS, TCP, FOREIGN);
+            LISTENING,
+            POOLING,
+            LIMITS,
+            TIMEOUTS,
+            REPLICAS,
+            AUTHENTICATION,
+            TLS,
+            ADMIN,
+            LOGGING,
+            QUERIES,
+            PROCESS,
+            TCP,
+            FOREIGN);
 
     private static final Map<String, Key<?>> BY_NAME = byName();
     private static final List<Key<?>> ALL = List.copyOf(BY_NAME.values());

@@ -119,6 +119,20 @@ interface ProcessKeys {
             "daemon",
             "The facility of syslog lines.");
 
+    KeyGroup QUERIES = new KeyGroup("Queries and tracing");
+    Key<Integer> MAX_TRACKED_QUERIES = QUERIES.add(
+            "max_tracked_queries",
+            integer(0, 10_000),
+            "1000",
+            "Statements that get a row of their own in [`SHOW QUERIES`](queries.md#statistics). 0 turns the statistics off. A change starts them afresh.",
+            OWN);
+    Key<Long> LOG_MIN_DURATION = QUERIES.add(
+            "log_min_duration",
+            DURATION,
+            "0",
+            "Logs each statement whose wait and run together take this long, without its literals. 0 logs none.",
+            OWN);
+
     KeyGroup PROCESS = new KeyGroup("Process");
     Key<EngineChoice> ENGINE = PROCESS.add(
             "engine",

@@ -6,6 +6,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import java.net.SocketAddress;
 import org.jspecify.annotations.Nullable;
 import pgring.config.Keys;
+import pgring.control.Disconnect;
 import pgring.io.AddressText;
 import pgring.log.Log;
 import pgring.metrics.Timeout;
@@ -22,6 +23,17 @@ public record ConnectionName(
         @Nullable String database,
         @Nullable String user,
         SocketAddress address) {
+    /** Why a client closed that sent Terminate. */
+    public static final String GOODBYE = "client close request";
+
+    /** Starts the message of an error whose rest, from PostgreSQL, may quote the value of a client's SET. */
+    public static final String CANNOT_RESTORE = "cannot restore the session's settings";
+
+    /** The part of an error's message that the log and the views may show. */
+    public static String shown(String reason) {
+        return reason.startsWith(CANNOT_RESTORE) ? CANNOT_RESTORE : reason;
+    }
+
     public void info(String event) {
         Log.info(this + " " + event);
     }
@@ -30,8 +42,18 @@ public record ConnectionName(
         Log.warn(this + " " + event);
     }
 
-    /** Also counts the timeout that the reason names, whatever is logged. */
     public void logClose(ShardContext context, String reason, long bornNs) {
+        logClose(context, reason, bornNs, "", null);
+    }
+
+    /** Whatever is logged, it also remembers the disconnect and counts the timeout that the reason names. */
+    public void logClose(ShardContext context, String message, long bornNs, String application, @Nullable String sql) {
+        String reason = shown(message);
+        if (!reason.equals(GOODBYE) || sql != null) {
+            long epochMs = context.commons.clock.epochMs();
+            context.disconnects.add(new Disconnect(
+                    side, id, database, user, address, application, reason, sql, epochMs, context.nowNs() - bornNs, 1));
+        }
         Timeout timeout = side == 'C' ? Timeout.ofClient(reason) : Timeout.ofServer(reason);
         if (timeout != null) {
             context.counters.onTimeout(timeout);
@@ -43,7 +65,7 @@ public record ConnectionName(
 
     public void logError(ShardContext context, PgError error) {
         if (context.config().get(Keys.LOG_POOLER_ERRORS)) {
-            warn("pooler error: " + error.message());
+            warn("pooler error: " + shown(error.message()));
         }
     }
 

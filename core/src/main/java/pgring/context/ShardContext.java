@@ -14,6 +14,7 @@ import pgring.memory.Meter;
 import pgring.metrics.ShardCounters;
 import pgring.pool.ConductorMessage;
 import pgring.pool.ShardPools;
+import pgring.queries.QueryRecorder;
 import pgring.statements.Workspace;
 import pgring.transport.Transport;
 
@@ -26,6 +27,8 @@ public final class ShardContext {
     public final ShardPools pools;
     public final RandomGenerator random;
     public final Workspace workspace;
+    public final QueryRecorder queries;
+    public final Disconnects disconnects = new Disconnects();
     public final ShardCounters counters = new ShardCounters();
     public final Alarms alarms = new Alarms();
     public final Deadlines deadlines = new Deadlines();
@@ -38,6 +41,7 @@ public final class ShardContext {
         this.random = random;
         meter = new Meter(commons.memory);
         workspace = new Workspace(commons.statements);
+        queries = new QueryRecorder(commons.catalog.config(), commons.clock, null);
         pools = new ShardPools(index, meter);
         transport = new Transport(engine, meter, this::handshake, workspace.writer::clear);
         readClock();
@@ -51,6 +55,8 @@ public final class ShardContext {
     public long readClock() {
         nowNs = commons.clock.nowNs();
         pools.setTime(nowNs);
+        queries.setTime(nowNs);
+        queries.configure(config());
         return nowNs;
     }
 

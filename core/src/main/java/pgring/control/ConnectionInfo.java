@@ -19,6 +19,7 @@ import pgring.metrics.PinReason;
  * @param remotePid a server's backend pid, or 0
  * @param tls protocol and cipher, or empty
  * @param unsentBytes what the peer has yet to take
+ * @param holding null unless it is a pooled client with a server
  */
 public record ConnectionInfo(
         long id,
@@ -40,4 +41,76 @@ public record ConnectionInfo(
         String tls,
         int preparedStatements,
         Set<PinReason> pins,
-        long unsentBytes) {}
+        long unsentBytes,
+        @Nullable Holding holding) {
+    /** One that holds no server. */
+    public ConnectionInfo(
+            long id,
+            int shard,
+            ConnectionState state,
+            @Nullable String database,
+            @Nullable String user,
+            String application,
+            String replication,
+            @Nullable SocketAddress remote,
+            @Nullable SocketAddress local,
+            long connectEpochMs,
+            long requestEpochMs,
+            long waitNs,
+            long activeNs,
+            boolean closeNeeded,
+            long linkId,
+            int remotePid,
+            String tls,
+            int preparedStatements,
+            Set<PinReason> pins,
+            long unsentBytes) {
+        this(
+                id,
+                shard,
+                state,
+                database,
+                user,
+                application,
+                replication,
+                remote,
+                local,
+                connectEpochMs,
+                requestEpochMs,
+                waitNs,
+                activeNs,
+                closeNeeded,
+                linkId,
+                remotePid,
+                tls,
+                preparedStatements,
+                pins,
+                unsentBytes,
+                null);
+    }
+
+    public ConnectionInfo with(@Nullable Holding present) {
+        return new ConnectionInfo(
+                id,
+                shard,
+                state,
+                database,
+                user,
+                application,
+                replication,
+                remote,
+                local,
+                connectEpochMs,
+                requestEpochMs,
+                waitNs,
+                activeNs,
+                closeNeeded,
+                linkId,
+                remotePid,
+                tls,
+                preparedStatements,
+                pins,
+                unsentBytes,
+                present);
+    }
+}

@@ -23,6 +23,12 @@ public interface Control {
     /** The prepared statements that clients or servers hold, with their texts cut short and one row for any excess. */
     List<StatementInfo> statements();
 
+    /** Each statement's totals over all shards, in no order. A row stands for those that the shards have dropped. */
+    List<QueryInfo> queries();
+
+    /** The latest first. Clients that said goodbye between transactions are left out. */
+    List<Disconnect> disconnects();
+
     /** The error of each pool whose last attempt to open a server failed. It asks no shard. */
     Map<PoolId, PgError> failures();
 

@@ -3,7 +3,7 @@ package pgring.metrics;
 import java.util.Arrays;
 
 /** Records durations for one shard. It takes 8 bytes for each bucket in use, so it allocates five times at most. */
-final class LatencyRecorder {
+public final class LatencyRecorder {
     private static final long[] EMPTY = {};
     private static final int COUNT_BITS = 54;
     private static final long COUNT_MASK = (1L << COUNT_BITS) - 1;
@@ -14,7 +14,7 @@ final class LatencyRecorder {
     private int size;
     private long sumNs;
 
-    void record(long durationNs) {
+    public void record(long durationNs) {
         long ns = Math.max(0, durationNs);
         sumNs += ns;
         long key = (long) Buckets.of(ns / 1000) << COUNT_BITS;
@@ -32,14 +32,18 @@ final class LatencyRecorder {
 
     /** Returns what was recorded since the last call. */
     Latency drain() {
+        Latency recorded = copy();
+        size = 0;
+        sumNs = 0;
+        return recorded;
+    }
+
+    public Latency copy() {
         Latency.Builder builder = new Latency.Builder();
         for (int i = 0; i < size; i++) {
             builder.add((int) (entries[i] >>> COUNT_BITS), entries[i] & COUNT_MASK);
         }
-        Latency recorded = builder.build(sumNs);
-        size = 0;
-        sumNs = 0;
-        return recorded;
+        return builder.build(sumNs);
     }
 
     private void insert(int at, long key) {

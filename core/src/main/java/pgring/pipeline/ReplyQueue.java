@@ -82,6 +82,10 @@ final class ReplyQueue {
         return index;
     }
 
+    long nextSerial() {
+        return added + 1;
+    }
+
     int size() {
         return size;
     }

@@ -13,11 +13,14 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 import pgring.config.Endpoint;
 import pgring.context.Described;
+import pgring.context.Disconnects;
 import pgring.control.ConnectionInfo;
 import pgring.control.ConnectionState;
 import pgring.control.Control;
+import pgring.control.Disconnect;
 import pgring.control.PoolId;
 import pgring.control.PoolInfo;
+import pgring.control.QueryInfo;
 import pgring.control.ReplicaInfo;
 import pgring.control.RouteInfo;
 import pgring.control.Scope;
@@ -28,6 +31,7 @@ import pgring.pool.Pool;
 import pgring.pool.Topology;
 import pgring.session.Client;
 import pgring.shard.Census;
+import pgring.shard.QueryCensus;
 import pgring.shard.SharedState;
 import pgring.shard.StatementCensus;
 import pgring.wire.PgError;
@@ -99,6 +103,25 @@ public final class PoolerControl implements Control {
             found.forEach(census::add);
         } while (!found.isEmpty());
         return census.rows();
+    }
+
+    @Override
+    public List<QueryInfo> queries() {
+        Map<QueryInfo.Key, QueryInfo> rows = new HashMap<>();
+        pooler.askAllAndAwait(QueryCensus::begin)
+                .forEach(ofShard -> ofShard.forEach(row -> rows.merge(row.key(), row, QueryInfo::plus)));
+        return List.copyOf(rows.values());
+    }
+
+    @Override
+    public List<Disconnect> disconnects() {
+        Map<Disconnect.Kind, Disconnect> rows = new HashMap<>();
+        pooler.askAll(Census::disconnects)
+                .forEach(ofShard -> ofShard.forEach(row -> rows.merge(row.kind(), row, Disconnect::plus)));
+        return rows.values().stream()
+                .sorted(Comparator.comparingLong(Disconnect::epochMs).reversed())
+                .limit(Disconnects.MAX_KEPT)
+                .toList();
     }
 
     @Override

@@ -71,6 +71,11 @@ final class RequestClock {
         return nowNs - loanSinceNs;
     }
 
+    /** How long its query has been running, or how long the client has been silent. */
+    long activityNs(long nowNs, boolean running) {
+        return nowNs - (running && queryNs != NONE ? queryNs : activityNs);
+    }
+
     boolean hasUsedTimeSlice(long nowNs) {
         return heldNs(nowNs) >= TIME_SLICE_NS;
     }

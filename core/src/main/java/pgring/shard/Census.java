@@ -7,6 +7,7 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 import pgring.context.Described;
 import pgring.control.ConnectionInfo;
+import pgring.control.Disconnect;
 import pgring.control.PoolInfo;
 import pgring.control.RouteInfo;
 import pgring.control.ShardInfo;
@@ -36,6 +37,10 @@ public record Census(
             job.advance();
         }
         return census.resultNow();
+    }
+
+    public static List<Disconnect> disconnects(Shard shard) {
+        return shard.context.disconnects.all();
     }
 
     /** The shard's connections that pass a test. */

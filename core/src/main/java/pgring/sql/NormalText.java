@@ -40,6 +40,16 @@ final class NormalText {
         VALUE
     }
 
+    /** Where in a statement the text is, as far as that matters. The values of a SET need no quotes. */
+    private enum Place {
+        START,
+        SET_NAME,
+        SET_VALUE,
+        ELSEWHERE
+    }
+
+    final TraceComments traces = new TraceComments();
+
     private final byte[] bytes;
     private final UnsafeBuffer longs;
 
@@ -59,6 +69,8 @@ final class NormalText {
     /** The lexer takes the tail of 1e5, 0x1f or 1_000 for a word. */
     private boolean inNumber;
 
+    private Place place = Place.START;
+
     NormalText() {
         this(CAPACITY);
     }
@@ -76,6 +88,21 @@ final class NormalText {
         last = Last.OPENER;
         minusPending = false;
         inNumber = false;
+        place = Place.START;
+        traces.begin();
+    }
+
+    /** A byte of a comment, and its index in the buffer. */
+    void comment(int b, int index) {
+        if (this != NONE) {
+            traces.accept(b, index);
+        }
+    }
+
+    void endComment() {
+        if (this != NONE) {
+            traces.endComment();
+        }
     }
 
     void word(Text word, Token token) {
@@ -84,7 +111,8 @@ final class NormalText {
         }
         if (inNumber) {
             inNumber = false;
-        } else if (last != Last.TEST_WORD && (token == Token.TRUE || word.is("null") || word.is("false"))) {
+        } else if (place == Place.SET_VALUE
+                || (last != Last.TEST_WORD && (token == Token.TRUE || word.is("null") || word.is("false")))) {
             constant();
         } else {
             startToken(true);
@@ -95,11 +123,18 @@ final class NormalText {
             } else if (word.is("is") || word.is("not")) {
                 last = Last.TEST_WORD;
             }
+            if (place == Place.START) {
+                place = token == Token.SET ? Place.SET_NAME : Place.ELSEWHERE;
+            } else if (place == Place.SET_NAME && token == Token.TO) {
+                place = Place.SET_VALUE;
+            }
         }
     }
 
     void quotedName(Text name) {
-        if (this != NONE) {
+        if (place == Place.SET_VALUE) {
+            constant();
+        } else if (this != NONE) {
             startToken(true);
             put('"');
             put(name);
@@ -135,7 +170,10 @@ final class NormalText {
             case '(', '[' -> open(b);
             case ')', ']' -> shut(b);
             case ',' -> comma();
-            case ';' -> punctuate(b, Last.SEPARATOR);
+            case ';' -> {
+                punctuate(b, Last.SEPARATOR);
+                place = Place.START;
+            }
             case '.', ':' -> punctuate(b, Last.OPENER);
             case '-' -> {
                 writePendingMinus();
@@ -163,6 +201,7 @@ final class NormalText {
     }
 
     private void operator(int b) {
+        place = place == Place.SET_NAME ? Place.SET_VALUE : place;
         boolean afterMinus = minusPending;
         minusPending = false;
         startToken(last != Last.OPERATOR);

@@ -19,10 +19,12 @@ import pgring.control.ConnectionState;
 import pgring.control.Control;
 import pgring.control.ControlException;
 import pgring.control.ControlException.Kind;
+import pgring.control.Disconnect;
 import pgring.control.HostInfo;
 import pgring.control.Lifecycle;
 import pgring.control.PoolId;
 import pgring.control.PoolInfo;
+import pgring.control.QueryInfo;
 import pgring.control.ReloadInfo;
 import pgring.control.ReplicaInfo;
 import pgring.control.RouteInfo;
@@ -203,6 +205,16 @@ public final class FakePooler implements Control, Lifecycle {
     @Override
     public List<StatementInfo> statements() {
         return statements;
+    }
+
+    @Override
+    public List<QueryInfo> queries() {
+        return List.of();
+    }
+
+    @Override
+    public List<Disconnect> disconnects() {
+        return List.of();
     }
 
     @Override

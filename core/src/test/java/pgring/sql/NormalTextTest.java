@@ -29,6 +29,7 @@ class NormalTextTest {
             alter role r password 'secret' ==> alter role r password ?
             do $$ begin perform f('secret'); end $$ ==> do ?
             select 'never closed ==> select ?
+            set a.b = secret; SET c TO "x", y; select d ==> set a.b = ?; set c to ?, ?; select d
             begin;commit; ==> begin; commit
             """)
     void keepsTheShapeAndNoConstant(String sql, String normal) {

@@ -29,6 +29,7 @@ final class Interpreter {
             \tSHOW STATS|STATS_TOTALS|STATS_AVERAGES|TOTALS
             \tSHOW SHARDS|PREPARED|PINNING|LATENCY|RUNTIME|MEMORY
             \tSHOW BACKPRESSURE|ROUTES|REPLICAS|PAUSES
+            \tSHOW HOLDERS|QUERIES|DISCONNECTS
             \tSET key = arg
             \tRELOAD
             \tPAUSE [<db> [<user>]]

@@ -44,7 +44,7 @@ final class EventStreams {
         OutputStream out = call.stream("text/event-stream");
         for (int sent = 0; sent < MAX_EVENTS; sent++) {
             out.write("data: ".getBytes(UTF_8));
-            Call.writeJson(overview.describe(readings.lastSecond(), PoolQuery.BUSIEST), out);
+            Call.writeJson(overview.describe(readings.lastSecond(), PoolQuery.BUSIEST, call.isAuthorized()), out);
             out.write('\n');
             out.flush();
             if (closing.await(EVENT_MS, TimeUnit.MILLISECONDS)) {

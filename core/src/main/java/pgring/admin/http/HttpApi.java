@@ -63,6 +63,8 @@ public final class HttpApi implements AutoCloseable {
         route("GET", "/pools", Access.READ, listings::pools, "db", "user", "limit", "offset");
         route("GET", "/clients", Access.READ, listings::clients, "db", "user", "limit", "after");
         route("GET", "/servers", Access.READ, listings::servers, "db", "user", "limit", "after");
+        route("GET", "/queries", Access.READ_SQL, listings::queries, "db", "user", "limit", "offset");
+        route("GET", "/disconnects", Access.READ, listings::disconnects, "db", "user", "limit", "offset");
         route("GET", "/metrics", Access.READ, new MetricsPage(observer, pages)::serve);
         route("GET", "/debug/profile", Access.ACT, new Profiler(closing)::serve, "seconds");
         route("POST", "/pause", Access.ACT, actions::pause, "db", "user", "timeout");

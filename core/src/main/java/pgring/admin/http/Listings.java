@@ -5,14 +5,18 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import pgring.admin.view.ConnectionViews;
 import pgring.admin.view.Load;
+import pgring.admin.view.QueryViews;
 import pgring.admin.view.View;
 import pgring.control.ConnectionInfo;
+import pgring.control.PoolId;
 import pgring.control.PoolInfo;
+import pgring.control.QueryInfo;
 import pgring.control.Scope;
 import pgring.control.Snapshot;
 
@@ -39,6 +43,35 @@ final class Listings {
 
     void servers(Call call) throws IOException {
         pages.json(call, () -> connections(call, ConnectionViews::isServer));
+    }
+
+    void queries(Call call) throws IOException {
+        pages.json(call, () -> page(call, QueryViews.queries(), readings.queries(), QueryInfo::pool));
+    }
+
+    void disconnects(Call call) throws IOException {
+        pages.json(
+                call,
+                () -> page(
+                        call,
+                        ConnectionViews.disconnects(call.isAuthorized()),
+                        readings.disconnects(),
+                        row -> new PoolId(Objects.toString(row.database(), ""), Objects.toString(row.user(), ""))));
+    }
+
+    private static <T> Object page(Call call, View<T> view, List<T> rows, Function<T, PoolId> poolOf) {
+        long limit = limit(call);
+        long offset = call.number("offset", 0, 0, Long.MAX_VALUE);
+        Scope scope = call.scope();
+        List<T> all = rows.stream()
+                .filter(row -> scope.covers(
+                        poolOf.apply(row).database(), poolOf.apply(row).user()))
+                .toList();
+        return answer(
+                view,
+                all.stream().skip(offset).limit(limit),
+                all.size(),
+                offset + limit < all.size() ? offset + limit : null);
     }
 
     private Object poolPage(Call call) {
@@ -68,7 +101,7 @@ final class Listings {
                 all.stream().filter(row -> row.id() > after).limit(limit).toList();
         boolean more = !page.isEmpty() && page.getLast().id() < all.getLast().id();
         return answer(
-                ConnectionViews.detailed(),
+                ConnectionViews.detailed(call.isAuthorized()),
                 page.stream(),
                 all.size(),
                 more ? page.getLast().id() : null);

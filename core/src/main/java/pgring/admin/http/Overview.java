@@ -7,21 +7,27 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import pgring.admin.ops.Activity;
+import pgring.admin.ops.Advice;
 import pgring.admin.ops.Baseline;
 import pgring.admin.ops.Holder;
 import pgring.admin.ops.Observer;
+import pgring.admin.ops.QueryTotals;
+import pgring.admin.ops.WaitCause;
 import pgring.admin.view.ConnectionViews;
 import pgring.admin.view.Load;
 import pgring.admin.view.PoolViews;
 import pgring.admin.view.ProcessViews;
+import pgring.admin.view.QueryViews;
 import pgring.admin.view.RoutingViews;
 import pgring.admin.view.View;
 import pgring.config.Keys;
 import pgring.control.ConnectionState;
 import pgring.control.PoolInfo;
+import pgring.control.QueryInfo;
 import pgring.control.ReloadInfo;
 import pgring.control.Scope;
 import pgring.control.ShardInfo;
@@ -33,6 +39,9 @@ import pgring.metrics.ReplicaDecision;
 /** The document of {@code /stats} and of each event: the whole pooler, cut down to what a person can take in. */
 final class Overview {
     private static final int MAX_ROUTES = 10;
+    private static final int MAX_HOLDERS = 10;
+    private static final int MAX_QUERIES = 8;
+    private static final int MAX_DISCONNECTS = 6;
 
     private final Observer observer;
     private final Readings readings;
@@ -48,13 +57,14 @@ final class Overview {
         PoolQuery query = PoolQuery.of(call);
         boolean recent = call.number("recent", 0, 0, 1) == 1;
         pages.json(call, () -> {
-            Map<String, Object> body = describe(recent ? readings.lastSecond() : readings.statsPeriods(), query);
+            Map<String, Object> body =
+                    describe(recent ? readings.lastSecond() : readings.statsPeriods(), query, call.isAuthorized());
             body.put("authorized", call.isAuthorized());
             return body;
         });
     }
 
-    Map<String, Object> describe(Window window, PoolQuery query) {
+    Map<String, Object> describe(Window window, PoolQuery query, boolean withSql) {
         Snapshot now = window.now();
         List<PoolInfo> pools = now.applicationPools();
         Load all = Load.of(window.since(), now, pools);
@@ -74,12 +84,24 @@ final class Overview {
         body.put("totals", totals(window, all));
         body.put("refusals", refusals(window, all.activity()));
         body.put("waiting", worst(window, pool -> pool.count(ConnectionState.CLIENT_WAITING) > 0));
+        body.put("advice", advice(window, withSql));
         body.put("failing", worst(window, pool -> pool.failure() != null));
         body.put("pool_count", pools.size());
         body.put("pool_matches", listed.matches());
         body.put("pools", Load.poolView().toMaps(listed.page()));
         body.put("shards", shards(window.since(), now));
-        body.put("held", readings.holders().stream().map(Overview::holder).toList());
+        body.put(
+                "held",
+                Holder.mostInTheWay(readings.holders(), now, MAX_HOLDERS).stream()
+                        .map(holder -> holder(holder, withSql))
+                        .toList());
+        body.put("queries", queries(withSql));
+        body.put(
+                "disconnects",
+                ConnectionViews.disconnects(withSql)
+                        .toMaps(readings.disconnects().stream()
+                                .limit(MAX_DISCONNECTS)
+                                .toList()));
         body.put("routes", RoutingViews.backpressure().toMaps(RoutingViews.mostPressed(now, MAX_ROUTES)));
         body.put("replicas", RoutingViews.replicas().toMaps(now.replicas()));
         body.put("decisions", decisions(all.activity()));
@@ -146,10 +168,50 @@ final class Overview {
         return fields;
     }
 
-    private static Map<String, @Nullable Object> holder(Holder holder) {
-        Map<String, @Nullable Object> row = ConnectionViews.detailed().toMap(holder.client());
+    private static Map<String, @Nullable Object> holder(Holder holder, boolean withSql) {
+        Map<String, @Nullable Object> row = ConnectionViews.detailed(withSql).toMap(holder.client());
         row.put("why", View.keyword(holder.why()));
         return row;
+    }
+
+    /** For the pool whose client has waited longest. */
+    private List<String> advice(Window window, boolean withSql) {
+        Optional<PoolInfo> worst = window.now().applicationPools().stream()
+                .filter(pool -> pool.count(ConnectionState.CLIENT_WAITING) > 0)
+                .max(Comparator.comparingLong(PoolInfo::maxWaitNs));
+        WaitCause cause = worst.map(pool -> WaitCause.of(window.now(), pool)).orElse(null);
+        if (cause == null) {
+            return List.of();
+        }
+        PoolInfo pool = worst.orElseThrow();
+        List<QueryInfo> queries = withSql ? readings.recentQueries().recent().rows() : List.of();
+        return new Advice(
+                        pool,
+                        window.since().until(window.now(), pool).recent(),
+                        readings.holders().stream()
+                                .filter(holder -> holder.pool().equals(pool.id()))
+                                .toList(),
+                        queries.stream()
+                                .filter(row -> row.pool().equals(pool.id()))
+                                .toList())
+                .about(cause);
+    }
+
+    private Map<String, Object> queries(boolean withSql) {
+        if (!withSql || observer.config().get(Keys.MAX_TRACKED_QUERIES) == 0) {
+            return Map.of("state", withSql ? "off" : "locked", "items", List.of());
+        }
+        QueryWindow window = readings.recentQueries();
+        QueryTotals recent = window.recent();
+        View<QueryInfo> view = QueryViews.queries();
+        List<Map<String, @Nullable Object>> rows = new ArrayList<>();
+        for (QueryInfo query :
+                recent.rows().subList(0, Math.min(MAX_QUERIES, recent.rows().size()))) {
+            Map<String, @Nullable Object> row = view.toMap(query);
+            row.put("share", (double) query.serverNs() / Math.max(1, recent.serverNs()));
+            rows.add(row);
+        }
+        return Map.of("state", "on", "interval_s", recent.seconds(), "items", rows);
     }
 
     private static List<Map<String, @Nullable Object>> shards(Baseline since, Snapshot now) {

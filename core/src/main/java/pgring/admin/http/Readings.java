@@ -6,7 +6,11 @@ import org.jspecify.annotations.Nullable;
 import pgring.admin.ops.Baseline;
 import pgring.admin.ops.Holder;
 import pgring.admin.ops.Observer;
+import pgring.admin.ops.QueryTotals;
+import pgring.admin.view.QueryViews;
 import pgring.control.ConnectionInfo;
+import pgring.control.Disconnect;
+import pgring.control.QueryInfo;
 import pgring.control.Snapshot;
 import pgring.io.Clock;
 
@@ -19,20 +23,25 @@ final class Readings {
 
     private static final Duration SHORTEST_WINDOW = Duration.ofMillis(300);
     private static final long LONG_RUNNING_NS = 1_000_000_000L;
-    private static final int MAX_HOLDERS = 10;
 
     private final Observer observer;
     private final Recent<Snapshot> snapshot;
     private final Recent<Window> lastSecond;
     private final Recent<List<ConnectionInfo>> connections;
     private final Recent<List<Holder>> holders;
+    private final Recent<List<QueryInfo>> queries;
+    private final Recent<QueryWindow> recentQueries;
+    private final Recent<List<Disconnect>> disconnects;
 
     Readings(Observer observer) {
         this.observer = observer;
         snapshot = new Recent<>(MAX_AGE, observer::snapshot);
         lastSecond = new Recent<>(WINDOW, this::windowAfter);
         connections = new Recent<>(MAX_AGE, () -> observer.control().connections());
-        holders = new Recent<>(MAX_AGE, this::findHolders);
+        holders = new Recent<>(MAX_AGE, () -> Holder.all(observer, snapshot(), LONG_RUNNING_NS));
+        queries = new Recent<>(MAX_AGE, () -> QueryViews.queries().rows(observer));
+        recentQueries = new Recent<>(WINDOW, previous -> QueryWindow.after(previous, QueryTotals.read(observer)));
+        disconnects = new Recent<>(MAX_AGE, () -> observer.control().disconnects());
     }
 
     Snapshot snapshot() {
@@ -53,6 +62,19 @@ final class Readings {
         return connections.get();
     }
 
+    List<QueryInfo> queries() {
+        return queries.get();
+    }
+
+    QueryWindow recentQueries() {
+        return recentQueries.get();
+    }
+
+    List<Disconnect> disconnects() {
+        return disconnects.get();
+    }
+
+    /** The clients that are pinned or have held a server for over a second. */
     List<Holder> holders() {
         return holders.get();
     }
@@ -63,11 +85,7 @@ final class Readings {
         lastSecond.forget();
         connections.forget();
         holders.forget();
-    }
-
-    private List<Holder> findHolders() {
-        Snapshot now = snapshot();
-        return Holder.mostInTheWay(Holder.all(observer, now, LONG_RUNNING_NS), now, MAX_HOLDERS);
+        disconnects.forget();
     }
 
     private Window windowAfter(@Nullable Window previous) {

@@ -4,17 +4,22 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 import pgring.config.Config;
 import pgring.config.DatabaseConfig;
 import pgring.control.ConnectionInfo;
 import pgring.control.ConnectionState;
+import pgring.control.Holding;
 import pgring.control.PoolId;
 import pgring.control.PoolInfo;
 import pgring.control.Snapshot;
 import pgring.io.AddressText;
+import pgring.metrics.PinReason;
 
 /** A client that has a server, and the pool that the server is from. */
 public record Holder(ConnectionInfo client, PoolId pool, Why why) {
@@ -59,12 +64,34 @@ public record Holder(ConnectionInfo client, PoolId pool, Why why) {
                 .toList();
     }
 
-    /** As in {@code client 7 ("export" at 10.0.0.5:40112, for 31 s)}. */
+    /** Null for a replication stream, which pgring does not read. */
+    Holding.@Nullable Activity activity() {
+        return client.holding() == null ? null : client.holding().activity();
+    }
+
+    /** As in {@code export (idle in transaction, for 31 s)}. */
+    String brief() {
+        return (client.application().isEmpty() ? "client " + client.id() : client.application()) + " (" + doing() + ")";
+    }
+
+    /** As in {@code client 7 ("export" at 10.0.0.5:40112, backend 4242, running, for 31 s)}. */
     String describe() {
         String name = client.application().isEmpty() ? "" : '"' + client.application() + "\" ";
         String address = client.remote() == null ? "" : "at " + AddressText.of(client.remote()) + ", ";
-        return "client " + client.id() + " (" + name + address + "for "
-                + TimeUnit.NANOSECONDS.toSeconds(client.activeNs()) + " s)";
+        String backend =
+                client.holding() == null ? "" : "backend " + client.holding().backendPid() + ", ";
+        return "client " + client.id() + " (" + name + address + backend + doing() + ")";
+    }
+
+    private String doing() {
+        Holding.Activity activity = activity();
+        String state = activity == null ? "" : activity.name().toLowerCase(Locale.ROOT) + ", ";
+        if (why == Why.PINNED) {
+            state = client.pins().stream()
+                    .map(PinReason::label)
+                    .collect(Collectors.joining(" and ", "pinned by ", ", "));
+        }
+        return state.replace('_', ' ') + "for " + TimeUnit.NANOSECONDS.toSeconds(client.activeNs()) + " s";
     }
 
     private static Holder of(ConnectionInfo client, Config config, Snapshot now) {

@@ -14,6 +14,8 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import pgring.control.ConnectionInfo;
 import pgring.control.ConnectionState;
+import pgring.control.Disconnect;
+import pgring.control.Holding;
 import pgring.io.AddressText;
 
 /** Views with a row for each connection. */
@@ -50,13 +52,53 @@ public final class ConnectionViews {
     }
 
     /** For the HTTP API, which is free to add to PgBouncer's columns. */
-    public static View<ConnectionInfo> detailed() {
-        return standard(_ -> true, ConnectionViews::state)
-                .int4("shard", ConnectionInfo::shard)
+    public static View<ConnectionInfo> detailed(boolean withSql) {
+        return withHolding(standard(_ -> true, ConnectionViews::state).int4("shard", ConnectionInfo::shard), withSql);
+    }
+
+    /** The clients that have a server, those that have had it longest first. */
+    static View<ConnectionInfo> holders() {
+        return withHolding(
+                new View<ConnectionInfo>(observer -> observer.control().holders(0, Integer.MAX_VALUE))
+                        .int8("id", ConnectionInfo::id)
+                        .text("database", ConnectionInfo::database)
+                        .text("user", ConnectionInfo::user)
+                        .text("application_name", ConnectionInfo::application)
+                        .text("addr", row -> host(row.remote()))
+                        .int4("port", row -> port(row.remote())),
+                true);
+    }
+
+    public static View<Disconnect> disconnects(boolean withSql) {
+        return new View<Disconnect>(observer -> observer.control().disconnects())
+                .text("time", row -> TIME.format(Instant.ofEpochMilli(row.epochMs())))
+                .int8("time_ms", Disconnect::epochMs)
+                .text("type", Disconnect::side)
+                .int8("id", Disconnect::id)
+                .text("database", Disconnect::database)
+                .text("user", Disconnect::user)
+                .text("application_name", Disconnect::application)
+                .text("addr", row -> host(row.address()))
+                .int4("port", row -> port(row.address()))
+                .int8("age_us", row -> row.ageNs() / 1000)
+                .int8("count", Disconnect::count)
+                .text("reason", Disconnect::reason)
+                .text("query", row -> withSql ? row.sql() : null);
+    }
+
+    private static Function<ConnectionInfo, @Nullable Object> ifHolding(Function<Holding, @Nullable Object> value) {
+        return row -> row.holding() == null ? null : value.apply(row.holding());
+    }
+
+    private static View<ConnectionInfo> withHolding(View<ConnectionInfo> view, boolean withSql) {
+        return view.column("backend_pid", SqlType.INT4, ifHolding(Holding::backendPid))
+                .text("activity", ifHolding(Holding::activity))
+                .column("activity_us", SqlType.INT8, ifHolding(holding -> holding.activityNs() / 1000))
                 .int8("held_us", row -> row.activeNs() / 1000)
                 .text(
                         "pinned_by",
-                        row -> row.pins().stream().sorted().map(View::keyword).collect(Collectors.joining(",")));
+                        row -> row.pins().stream().sorted().map(View::keyword).collect(Collectors.joining(",")))
+                .text("query", ifHolding(holding -> withSql ? holding.sql() : null));
     }
 
     private static View<ConnectionInfo> standard(

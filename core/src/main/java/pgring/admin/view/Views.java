@@ -29,6 +29,9 @@ public final class Views {
             case "routes" -> RoutingViews.routes();
             case "replicas" -> RoutingViews.replicas();
             case "clients" -> ConnectionViews.clients();
+            case "holders" -> ConnectionViews.holders();
+            case "disconnects" -> ConnectionViews.disconnects(true);
+            case "queries" -> QueryViews.queries();
             case "servers" -> ConnectionViews.servers();
             case "sockets" -> ConnectionViews.sockets(false);
             case "active_sockets" -> ConnectionViews.sockets(true);

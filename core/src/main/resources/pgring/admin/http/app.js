@@ -5,7 +5,7 @@ import { follow, hasToken, refresh, useToken } from "./api.js";
 import * as charts from "./charts.js";
 import { clock, count, duration } from "./format.js";
 import { panels } from "./panels.js";
-import { $, setText } from "./table.js";
+import { $, element, setText } from "./table.js";
 import { verdict } from "./verdict.js";
 
 const PAGE = 25;
@@ -21,10 +21,13 @@ function list(change) {
   refresh();
 }
 
-function showVerdict({ tone, headline, explanation }) {
+function showVerdict({ tone, headline, explanation, advice = [] }) {
   $("verdict").dataset.tone = tone;
   setText($("headline"), headline);
   setText($("explanation"), explanation);
+  const lines = $("advice").children;
+  while (lines.length > advice.length) $("advice").lastChild.remove();
+  for (const [index, sentence] of advice.entries()) setText(lines[index] ?? element("li", $("advice")), sentence);
 }
 
 function showLogin(wanted) {
@@ -52,7 +55,7 @@ function showStream(state, label, tone) {
   setText($("pause"), `${all.label} all`);
   $("pause").onclick = all.run;
   $("pause").disabled = $("reload").disabled = !canAct;
-  $("unlock").hidden = latest.authorized || latest.read_only;
+  $("unlock").hidden = latest.authorized;
   showPanels(latest, canAct, query.sort);
 }
 

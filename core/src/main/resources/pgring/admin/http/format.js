@@ -15,6 +15,8 @@ export const clock = (ms) => new Date(ms).toLocaleTimeString("en-GB");
 export const poolName = (pool) => `${pool.database} / ${pool.user}`;
 export const applicationName = (row) => row.application_name || "(unnamed)";
 
+export const address = (row) => (row.port ? `${row.addr}:${row.port}` : row.addr);
+
 export function scopeName({ db, user }) {
   if (db != null && user != null) return poolName({ database: db, user });
   if (db != null) return `database ${db}`;

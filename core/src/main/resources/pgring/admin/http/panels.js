@@ -1,8 +1,8 @@
 // The tiles and tables, and which figure goes where.
 
 import { cancel, disconnect, resume, togglePool } from "./actions.js";
-import { applicationName, bytes, count, duration, percent, plural, poolName, rate, scopeName, words } from "./format.js";
-import { $, button, chip, element, from, meter, name, number, setText, sorted, table, text } from "./table.js";
+import { address, applicationName, bytes, clock, count, duration, percent, plural, poolName, rate, scopeName, words } from "./format.js";
+import { $, button, chip, element, from, meter, name, number, setText, sorted, sql, table, text } from "./table.js";
 import { CAUSES } from "./verdict.js";
 
 const BUSY_SHARD = 0.85;
@@ -55,9 +55,17 @@ function saturation(pool) {
 }
 
 function holding(client) {
-  if (client.why === "transaction") return ["long transaction", "warn"];
-  return [words(client.why === "pinned" ? client.pinned_by : client.why).replaceAll(",", ", "), "none"];
+  const doing = client.activity !== "idle" && client.activity;
+  const kept = client.why === "pinned" ? `pinned: ${client.pinned_by.replaceAll(",", ", ")}` : !doing && client.why;
+  const tone = client.activity?.startsWith("idle_in") ? "bad" : toneIf(doing, "warn") || "none";
+  return [words([doing, kept].filter(Boolean).join(", ")), tone];
 }
+
+const NO_QUERIES = {
+  on: "No statement has ended lately.",
+  off: "max_tracked_queries is 0, so statements are not counted.",
+  locked: "SQL is shown only with the token.",
+};
 
 /** What stays so until an operator changes it. */
 function notices({ reload, pauses, disabled }) {
@@ -79,6 +87,7 @@ function notices({ reload, pauses, disabled }) {
 /** Returns the function that shows a sample. The argument is called with a column's key to sort the pools by it. */
 export function panels(onSort) {
   let pauses = [];
+  let queries = {};
   const tiles = TILES.map(tile);
   const poolColumns = [
     sorted("name", name("Database / user", poolName)),
@@ -99,13 +108,35 @@ export function panels(onSort) {
     pools: table("pools", "No pool to show. A client's first login makes one.", (p) => [p.database, p.user], poolColumns, onSort),
     held: table("held", "No client is pinned or in a long transaction.", (c) => c.id, [
       name("Application", applicationName),
-      from("tablet", name("Database / user", poolName)),
-      from("desktop", text("Address", (c) => (c.port ? `${c.addr}:${c.port}` : c.addr))),
-      from("desktop", text("Client id", (c) => String(c.id))),
-      from("tablet", chip("Why", holding)),
-      number("Held for", (c) => duration(c.held_us)),
+      from("desktop", name("Database / user", poolName)),
+      from("desktop", text("Address", address)),
+      from("desktop", text("Backend", (c) => String(c.backend_pid ?? "–"))),
+      sql("Latest statement", (c) => c.query ?? (queries.state === "locked" ? "(needs the token)" : "–")),
+      chip("State", holding),
+      from("desktop", number("For", (c) => duration(c.activity_us))),
+      number("Held", (c) => duration(c.held_us)),
       button("Query", cancel),
       button("Client", disconnect),
+    ]),
+    queries: table("queries", () => NO_QUERIES[queries.state], (q) => [q.database, q.user, q.fingerprint], [
+      sql("Statement", (q) => q.query),
+      from("desktop", name("Database / user", poolName)),
+      meter("Time on servers", (q) => ({ busy: q.share, label: percent(q.share) })),
+      from("tablet", number("Calls / s", (q) => rate(q.calls / queries.interval_s))),
+      from("tablet", number("Errors", (q) => count(q.errors), (q) => toneIf(q.errors, "bad"))),
+      from("desktop", number("Rows / call", (q) => rate(q.rows / q.calls))),
+      from("tablet", number("Wait p99", (q) => duration(q.wait_p99_us))),
+      from("desktop", number("Run p50", (q) => duration(q.server_p50_us))),
+      from("tablet", number("Run p99", (q) => duration(q.server_p99_us))),
+    ]),
+    disconnects: table("disconnects", "No connection has ended otherwise.", (d) => [d.type, d.database, d.user, d.application_name, d.reason], [
+      name("Connection", (d) => (d.type === "S" ? "(server)" : applicationName(d))),
+      name("Reason", (d) => d.reason),
+      from("tablet", sql("Latest statement", (d) => d.query ?? "–")),
+      from("desktop", name("Database / user", (d) => (d.database == null ? "–" : poolName(d)))),
+      from("desktop", text("Address", address)),
+      from("tablet", number("Times", (d) => count(d.count))),
+      number("Last at", (d) => clock(d.time_ms)),
     ]),
     routes: table("routes", "No application is running, waiting or being shed.", (r) => [r.database, r.user, r.application_name], [
       name("Application", applicationName),
@@ -140,11 +171,13 @@ export function panels(onSort) {
 
   return (sample, canAct, sort) => {
     pauses = sample.pauses;
+    queries = sample.queries;
     const healthy = (replica) => Number(replica.state === "healthy");
     const replicas = sample.replicas.toSorted((a, b) => healthy(a) - healthy(b)).slice(0, MAX_REPLICAS);
-    const rows = { ...sample, replicas, notices: notices(sample) };
+    const rows = { ...sample, replicas, queries: queries.items, notices: notices(sample) };
     tiles.forEach((show) => show(sample.totals));
     Object.entries(tables).forEach(([id, show]) => show(rows[id], canAct, sort));
+    setText($("query-note"), queries.state === "on" ? `the costliest of the last ${duration(Math.ceil(queries.interval_s) * 1e6)}` : "");
     $("notices").hidden = rows.notices.length === 0;
     $("replica-card").hidden = replicas.length === 0;
     setText($("replica-note"), replicas.length < sample.replicas.length ? `${replicas.length} of ${count(sample.replicas.length)}, unusable first` : "");

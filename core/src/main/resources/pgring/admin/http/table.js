@@ -20,6 +20,9 @@ export const sorted = (sort, column) => ({ ...column, sort });
 /** Text that others chose. It shares the spare width, and is cut short to fit. */
 export const name = (title, value) => ({ ...text(title, value), className: "name" });
 
+/** A statement, which gets most of the spare width. */
+export const sql = (title, value) => ({ ...text(title, value), className: "name sql" });
+
 export function text(title, value) {
   return {
     title,
@@ -104,11 +107,10 @@ function heading(head, column, onSort) {
   return (sort) => (cell.ariaSort = sort && sort === column.sort ? (sort === "name" ? "ascending" : "descending") : null);
 }
 
-/** Returns the function that shows a list of rows. */
+/** Returns the function that shows a list of rows. The text for no rows may be a function. */
 export function table(id, emptyText, keyOf, columns, onSort) {
   const node = element("table", $(id));
   const empty = element("p", $(id), "empty");
-  empty.textContent = emptyText;
   const head = element("tr", element("thead", node));
   const headings = columns.map((column) => heading(head, column, onSort));
   const body = element("tbody", node);
@@ -136,5 +138,6 @@ export function table(id, emptyText, keyOf, columns, onSort) {
     });
     node.hidden = rows.length === 0;
     empty.hidden = rows.length > 0;
+    setText(empty, typeof emptyText === "function" ? emptyText() : emptyText);
   };
 }
