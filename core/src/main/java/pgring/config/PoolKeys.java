@@ -56,8 +56,16 @@ interface PoolKeys {
             "session_isolation",
             keyword(SessionIsolation.values()),
             "tracked",
-            "`tracked` restores each client's settings on the server it gets. `strict` also resets a server whenever its client changes, which also covers a routine that was changed elsewhere within the last second.",
-            OWN);
+            "`tracked` restores each client's settings on the server it gets, and scrubs a server on which another client wrote or called a function. `strict` runs `DISCARD ALL` whenever a server changes client.",
+            OWN,
+            PER_DATABASE);
+    Key<Integer> NEVER_PIN = POOLING.add(
+            "never_pin",
+            ValueTypes.PIN_REASONS,
+            "",
+            "[Kinds of pin](transaction-pooling.md#pinning), such as `temp_object, advisory_lock`, that do not keep a server. That state is thrown away when its transaction ends, and its client gets a warning.",
+            OWN,
+            PER_DATABASE);
     Key<Integer> MAX_PREPARED_STATEMENTS = POOLING.add(
             "max_prepared_statements",
             COUNT,

@@ -9,6 +9,8 @@ package pgring.config;
  */
 public record PoolSettings(
         PoolMode poolMode,
+        SessionIsolation sessionIsolation,
+        int neverPin,
         int poolSize,
         int minPoolSize,
         int reservePoolSize,
@@ -38,6 +40,8 @@ public record PoolSettings(
         int poolSize = configuredSize > 0 ? configuredSize : Math.max(1, config.get(Keys.MAX_CLIENT_CONN));
         return new PoolSettings(
                 config.get(Keys.POOL_MODE, database, user),
+                config.get(Keys.SESSION_ISOLATION, database, user),
+                config.get(Keys.NEVER_PIN, database, user),
                 poolSize,
                 Math.min(poolSize, config.get(Keys.MIN_POOL_SIZE, database, user)),
                 Math.min(Integer.MAX_VALUE - poolSize, config.get(Keys.RESERVE_POOL_SIZE, database, user)),

@@ -3,10 +3,12 @@ package pgring.config;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.Function;
 import pgring.config.ValueType.Form;
+import pgring.metrics.PinReason;
 
 /** The types that keys are declared with. */
 final class ValueTypes {
@@ -30,6 +32,7 @@ final class ValueTypes {
     static final ValueType<List<String>> LIST = new ValueType<>("list", Form.LIST, Text::items, null);
     static final ValueType<List<String>> LOWER_CASE_LIST =
             new ValueType<>("list", Form.LIST, text -> Text.items(text.toLowerCase(Locale.ROOT)), null);
+    static final ValueType<Integer> PIN_REASONS = new ValueType<>("list", Form.LIST, ValueTypes::pinReasons, null);
     static final ValueType<Networks> NETWORKS = new ValueType<>("list of networks", Form.NAME, Networks::parse, null);
     static final ValueType<String> LISTEN_ADDRESS =
             new ValueType<>("host:port", Form.NAME, ValueTypes::listenAddress, null);
@@ -72,6 +75,16 @@ final class ValueTypes {
             }
         }
         throw new ConfigException(Text.quote(text) + " is not one of " + String.join(", ", words));
+    }
+
+    private static int pinReasons(String text) {
+        List<String> labels =
+                Arrays.stream(PinReason.values()).map(PinReason::label).toList();
+        return Text.items(text).stream()
+                .mapToInt(item -> PinReason.valueOf(
+                                labels.get(indexOf(item, labels)).toUpperCase(Locale.ROOT))
+                        .bit())
+                .reduce(0, (a, b) -> a | b);
     }
 
     private static boolean bool(String text) {

@@ -13,7 +13,9 @@ public enum PinReason {
     LISTEN,
     UNNAMED_SETTING,
     LOAD,
-    LARGE_STATEMENT;
+    LARGE_STATEMENT,
+    BACKEND_STATE,
+    SEQUENCE;
 
     public static Set<PinReason> of(int pins) {
         if (pins == 0) {

@@ -37,7 +37,7 @@ public final class OwnQuery implements ReplyOwner {
     private final List<String> tags = new ArrayList<>();
     private Runnable onAnswered = () -> {};
     private boolean simple;
-    private boolean prepared;
+    private @Nullable String prepared;
     private long resultBytes;
     private @Nullable PgError error;
 
@@ -62,10 +62,13 @@ public final class OwnQuery implements ReplyOwner {
 
     /** Makes this the statement that {@link #execute} runs. All statements of a query are one transaction. */
     public OwnQuery prepare(String sql) {
+        if (sql.equals(prepared)) {
+            return this;
+        }
         // Closing first heals a server on which an earlier query failed halfway.
         close(NAME);
         steps.add(requests -> requests.parse(NAME, sql));
-        prepared = true;
+        prepared = sql;
         return this;
     }
 
@@ -119,7 +122,7 @@ public final class OwnQuery implements ReplyOwner {
         onAnswered = then;
         Requests requests = new Requests(pipeline, this);
         steps.forEach(step -> step.accept(requests));
-        if (prepared) {
+        if (prepared != null) {
             requests.close(NAME);
         }
         if (!simple) {

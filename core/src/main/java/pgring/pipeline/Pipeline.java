@@ -35,13 +35,19 @@ public final class Pipeline implements FrameConsumer {
         EXECUTE_THEN_QUERY
     }
 
-    final ByteSink toServer;
-    final MessageWriter writer = new MessageWriter();
+    /** Requests of pgring's that go in front of whatever is sent next, if anything is. */
+    public interface Prelude {
+        void sendTo(Pipeline pipeline);
+    }
+
+    private final ByteSink toServer;
+    private final MessageWriter writer = new MessageWriter();
     final ReplyQueue replies = new ReplyQueue();
 
     private final MessageReader reader = new MessageReader();
     private final BiConsumer<String, String> onParameter;
     private ReplyOwner holder;
+    private @Nullable Prelude prelude;
     private BatchState batch = BatchState.SYNCED;
     private Executed executed = Executed.NOTHING;
     private CopyState copy = CopyState.NONE;
@@ -72,6 +78,30 @@ public final class Pipeline implements FrameConsumer {
     /** Names who gets the messages that answer no request, such as notifications. */
     public void holdFor(ReplyOwner newHolder) {
         holder = newHolder;
+    }
+
+    public void setPrelude(@Nullable Prelude next) {
+        prelude = next;
+    }
+
+    /** A request follows at once. */
+    public void sendPrelude() {
+        Prelude due = prelude;
+        if (due != null) {
+            prelude = null;
+            due.sendTo(this);
+        }
+    }
+
+    /** Sends a Bind and an Execute for each statement, from BEGIN to COMMIT. That leaves nothing for a Sync to end. */
+    public void sendTransaction(byte[] frames, int statements, ReplyOwner owner) {
+        writer.bytes(frames).sendTo(toServer);
+        for (int i = 0; i < statements; i++) {
+            replies.add(Reply.Kind.BIND, owner).hide();
+            replies.add(Reply.Kind.EXECUTE, owner).hide();
+        }
+        flushed = false;
+        setBatch(BatchState.SYNCED);
     }
 
     public boolean isEmpty() {
@@ -202,6 +232,18 @@ public final class Pipeline implements FrameConsumer {
     /** Gives back memory that only a long pipeline needed. */
     public void trim() {
         replies.trim();
+    }
+
+    /** Where a request is written. */
+    ByteSink toServer() {
+        sendPrelude();
+        return toServer;
+    }
+
+    /** For a request that is about to be written. */
+    MessageWriter writer() {
+        sendPrelude();
+        return writer;
     }
 
     Reply expect(Reply.Kind kind, ReplyOwner owner) {
@@ -355,6 +397,9 @@ public final class Pipeline implements FrameConsumer {
             }
             reply.owner().onTag(reply, frame);
         }
+        if (reply.insertions != null) {
+            return reply.insertions.onTag(frame, writer, reply.owner().sink());
+        }
         return reply.kind == Reply.Kind.QUERY || complete(owed(frame, Reply.Kind.EXECUTE));
     }
 
@@ -419,6 +464,11 @@ public final class Pipeline implements FrameConsumer {
             throw new ProtocolViolation("the server raised an error that answers nothing: " + error.message());
         }
         boolean shown = owner.onError(failed, error, frame);
+        if (shown && failed.insertions != null && frame.isWhole()) {
+            failed.insertions.writeError(frame.body(reader), writer);
+            writer.sendTo(owner.sink());
+            shown = false;
+        }
         if (copy.isReading()) {
             stopReadingCopy();
         }

@@ -39,6 +39,9 @@ public final class Reply {
     /** What it counts against the queue's limit on SQL. */
     int textBytes;
 
+    @Nullable
+    Insertions insertions;
+
     private @Nullable ReplyOwner owner;
     private long serial;
     private boolean hidden;
@@ -148,6 +151,7 @@ public final class Reply {
     void clear() {
         kind = Kind.NOTHING;
         textBytes = 0;
+        insertions = null;
         owner = null;
         hidden = false;
         silent = false;

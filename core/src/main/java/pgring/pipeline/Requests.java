@@ -7,7 +7,6 @@ import pgring.sql.Effect;
 import pgring.sql.Verdict;
 import pgring.wire.ClientMessage;
 import pgring.wire.Frame;
-import pgring.wire.MessageWriter;
 import pgring.wire.Offer;
 
 /**
@@ -30,12 +29,10 @@ public final class Requests {
 
     private final Pipeline pipeline;
     private final ReplyOwner owner;
-    private final MessageWriter out;
 
     public Requests(Pipeline pipeline, ReplyOwner owner) {
         this.pipeline = pipeline;
         this.owner = owner;
-        out = pipeline.writer;
     }
 
     /** A name that no statement of a client's has on a server. */
@@ -44,7 +41,7 @@ public final class Requests {
     }
 
     public Reply forward(Frame frame, Reply.Kind kind) {
-        frame.forwardTo(pipeline.toServer);
+        frame.forwardTo(pipeline.toServer());
         return pipeline.expect(kind, owner);
     }
 
@@ -53,13 +50,13 @@ public final class Requests {
         if (frame.type() == ClientMessage.COPY_DONE || frame.type() == ClientMessage.COPY_FAIL) {
             pipeline.onCopyEndSent(owner);
         }
-        frame.forwardTo(pipeline.toServer);
+        frame.forwardTo(pipeline.toServer());
         return Offer.TAKEN;
     }
 
     /** More of the frame that was last forwarded. */
     public void forwardRest(DirectBuffer buffer, int offset, int length) {
-        pipeline.toServer.forward(buffer, offset, length);
+        pipeline.toServer().forward(buffer, offset, length);
     }
 
     public Offer forwardSync(Frame frame) {
@@ -73,7 +70,7 @@ public final class Requests {
             parseEmpty(NUDGE);
             close(NUDGE);
         }
-        frame.forwardTo(pipeline.toServer);
+        frame.forwardTo(pipeline.toServer());
         if (!pipeline.swallowsSync()) {
             pipeline.expect(Reply.Kind.SYNC, owner);
         }
@@ -82,11 +79,14 @@ public final class Requests {
 
     /** Forwards a Bind with another statement name in place of the one between these indexes. */
     public Reply forwardBind(Frame frame, int nameStart, int nameEnd, byte[] name) {
-        out.begin(ClientMessage.BIND).bytes(frame.buffer(), frame.bodyOffset(), nameStart - frame.bodyOffset());
-        out.string(name)
+        pipeline.writer()
+                .begin(ClientMessage.BIND)
+                .bytes(frame.buffer(), frame.bodyOffset(), nameStart - frame.bodyOffset());
+        pipeline.writer()
+                .string(name)
                 .endBefore(frame.offset() + frame.length() - nameEnd - 1)
-                .sendTo(pipeline.toServer);
-        pipeline.toServer.forward(frame.buffer(), nameEnd + 1, frame.end() - nameEnd - 1);
+                .sendTo(pipeline.toServer());
+        pipeline.toServer().forward(frame.buffer(), nameEnd + 1, frame.end() - nameEnd - 1);
         return pipeline.expect(Reply.Kind.BIND, owner);
     }
 
@@ -115,12 +115,16 @@ public final class Requests {
      * @param more what follows that, such as other parameter types
      */
     public Reply parse(byte[] name, byte[] body, int length, byte[] more) {
-        out.begin(ClientMessage.PARSE).string(name).bytes(body, 0, length).bytes(more);
+        pipeline.writer()
+                .begin(ClientMessage.PARSE)
+                .string(name)
+                .bytes(body, 0, length)
+                .bytes(more);
         return send(Reply.Kind.PARSE);
     }
 
     public Reply parse(byte[] name, String sql) {
-        out.begin(ClientMessage.PARSE).string(name).string(sql).int16(0);
+        pipeline.writer().begin(ClientMessage.PARSE).string(name).string(sql).int16(0);
         return send(Reply.Kind.PARSE);
     }
 
@@ -129,35 +133,57 @@ public final class Requests {
     }
 
     public Reply describe(byte[] statement) {
-        out.begin(ClientMessage.DESCRIBE).int8(ClientMessage.OF_STATEMENT).string(statement);
+        pipeline.writer()
+                .begin(ClientMessage.DESCRIBE)
+                .int8(ClientMessage.OF_STATEMENT)
+                .string(statement);
         return send(Reply.Kind.DESCRIBE);
     }
 
     public Reply close(byte[] statement) {
-        out.begin(ClientMessage.CLOSE).int8(ClientMessage.OF_STATEMENT).string(statement);
+        pipeline.writer()
+                .begin(ClientMessage.CLOSE)
+                .int8(ClientMessage.OF_STATEMENT)
+                .string(statement);
+        return send(Reply.Kind.CLOSE);
+    }
+
+    public Reply closePortal(byte[] portal) {
+        pipeline.writer().begin(ClientMessage.CLOSE).int8('P').string(portal);
         return send(Reply.Kind.CLOSE);
     }
 
     /** A Bind. The arguments are its formats and values, in their layout on the wire. */
     public Reply bind(byte[] portal, byte[] statement, byte[] arguments) {
-        out.begin(ClientMessage.BIND).string(portal).string(statement).bytes(arguments);
+        pipeline.writer()
+                .begin(ClientMessage.BIND)
+                .string(portal)
+                .string(statement)
+                .bytes(arguments);
         return send(Reply.Kind.BIND);
     }
 
     public Reply execute(byte[] portal) {
-        out.begin(ClientMessage.EXECUTE).string(portal).int32(0);
+        pipeline.writer().begin(ClientMessage.EXECUTE).string(portal).int32(0);
         return send(Reply.Kind.EXECUTE);
     }
 
     public Reply query(byte[] sql) {
-        out.begin(ClientMessage.QUERY).string(sql);
+        pipeline.writer().begin(ClientMessage.QUERY).string(sql);
         return send(Reply.Kind.QUERY);
+    }
+
+    /** Sends the owner's Query with statements of pgring's in it. */
+    public Reply queryWith(byte[] sql, Insertions insertions) {
+        Reply reply = query(sql).show();
+        reply.insertions = insertions;
+        return reply;
     }
 
     /** Ends a batch of pgring's own. It must never end a client's, which it would commit. */
     public Reply sync() {
         assert !pipeline.isCopying() : "a Sync of pgring's during a COPY";
-        out.begin(ClientMessage.SYNC);
+        pipeline.writer().begin(ClientMessage.SYNC);
         return send(Reply.Kind.SYNC);
     }
 
@@ -172,15 +198,16 @@ public final class Requests {
 
     /** The same for a Query or a FunctionCall, which ends with a ReadyForQuery of its own. */
     public Reply failQueryWith(byte[] error) {
-        out.begin(ClientMessage.QUERY)
+        pipeline.writer()
+                .begin(ClientMessage.QUERY)
                 .string("EXECUTE " + PREFIX + "missing")
                 .end()
-                .sendTo(pipeline.toServer);
+                .sendTo(pipeline.toServer());
         return pipeline.expect(Reply.Kind.QUERY, owner).substitute(error);
     }
 
     private Reply send(Reply.Kind kind) {
-        out.end().sendTo(pipeline.toServer);
+        pipeline.writer().end().sendTo(pipeline.toServer());
         return pipeline.expect(kind, owner).hide();
     }
 }

@@ -30,7 +30,8 @@ public record PoolSpec(
         return new SessionRules(
                 settings.poolMode() != PoolMode.SESSION,
                 config.get(Keys.MAX_PREPARED_STATEMENTS),
-                config.get(Keys.SESSION_ISOLATION) == SessionIsolation.STRICT,
+                settings.sessionIsolation() == SessionIsolation.STRICT,
+                settings.neverPin(),
                 config.get(Keys.MAX_CLIENT_STATEMENTS),
                 config.get(Keys.MAX_CLIENT_STATEMENT_BYTES),
                 config.get(Keys.MAX_CLIENT_SETTINGS),

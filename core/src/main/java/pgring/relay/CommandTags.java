@@ -1,17 +1,21 @@
 package pgring.relay;
 
 import java.util.List;
+import java.util.stream.Stream;
 import pgring.pipeline.Reply;
+import pgring.sql.Command;
 import pgring.sql.Effect;
 import pgring.sql.Verdict;
 import pgring.state.ClientState;
+import pgring.state.ServerSettings;
 import pgring.state.TransactionEffects;
 import pgring.state.Unlistens;
 import pgring.statements.SqlStatementNames;
 import pgring.wire.Frame;
 
-/** Follows the statements that only their CommandComplete shows to have run: DEALLOCATE, DISCARD ALL and UNLISTEN. */
+/** Follows the statements that only their CommandComplete shows to have run: DEALLOCATE, DISCARD ALL, UNLISTEN and LOAD. */
 final class CommandTags {
+    private final ServerSettings settings;
     private final TransactionEffects effects;
     private final Unlistens unlistens;
     private final SqlStatementNames sqlNames;
@@ -21,21 +25,25 @@ final class CommandTags {
 
     private int statementUsesSeen;
     private int unlistensSeen;
+    private int loadsSeen;
 
-    CommandTags(TransactionEffects effects, Unlistens unlistens, SqlStatementNames sqlNames) {
+    CommandTags(ServerSettings settings, TransactionEffects effects, Unlistens unlistens, SqlStatementNames sqlNames) {
+        this.settings = settings;
         this.effects = effects;
         this.unlistens = unlistens;
         this.sqlNames = sqlNames;
     }
 
     void onTag(Reply reply, Frame tag, ClientState client) {
-        if (!effects.has(Effect.RELEASE | Effect.DEALLOCATE)) {
+        effects.listenBlock.onTag(tag);
+        if (!effects.has(Effect.RELEASE | Effect.DEALLOCATE | Effect.SETTINGS)) {
             return;
         }
         if (serial != reply.serial()) {
             serial = reply.serial();
             statementUsesSeen = 0;
             unlistensSeen = 0;
+            loadsSeen = 0;
         }
         if (tag.bodyStartsWith("DEALLOCATE\0")) {
             onDeallocated(reply.verdict().statementUses());
@@ -50,10 +58,23 @@ final class CommandTags {
         } else if (tag.bodyStartsWith("UNLISTEN")
                 && unlistensSeen < reply.verdict().unlistened().size()) {
             unlistens.onUnlistened(reply.verdict().unlistened().get(unlistensSeen++), client);
+        } else if (tag.bodyStartsWith("LOAD") && client.rules().sharesServers()) {
+            onLoaded(reply.verdict(), client);
         } else if (tag.bodyStartsWith("COMMIT")) {
             unlistens.commit();
         } else if (tag.bodyStartsWith("ROLLBACK")) {
             unlistens.rollBack();
+        }
+    }
+
+    private void onLoaded(Verdict verdict, ClientState client) {
+        String library = verdict.commands().stream()
+                .flatMap(command -> command instanceof Command.Load(String name) ? Stream.of(name) : Stream.empty())
+                .skip(loadsSeen++)
+                .findFirst()
+                .orElse("");
+        if (library.isEmpty() || !settings.onLoaded(client, library)) {
+            effects.noteUnrepeatableLoad();
         }
     }
 

@@ -3,6 +3,8 @@ package pgring.relay;
 import static java.util.Objects.requireNonNull;
 
 import java.util.Set;
+import java.util.function.BooleanSupplier;
+import java.util.stream.Collectors;
 import org.agrona.DirectBuffer;
 import org.jspecify.annotations.Nullable;
 import pgring.metrics.PinReason;
@@ -14,7 +16,9 @@ import pgring.pipeline.ReplyOwner;
 import pgring.pipeline.Requests;
 import pgring.routines.Knowledge;
 import pgring.sql.Effect;
+import pgring.sql.Reach;
 import pgring.state.ClientState;
+import pgring.state.SequenceUse;
 import pgring.state.SessionRules;
 import pgring.state.TransactionEffects;
 import pgring.state.Unlistens;
@@ -99,6 +103,9 @@ public final class Conversation implements ReplyOwner {
         }
     }
 
+    private static final PgError NEEDS_NEW_SERVER = PgError.fatal(
+            SqlState.ADMIN_SHUTDOWN, "a client needs a server without another's library or temporary buffers");
+
     private final ServerSession server;
     private final Pipeline pipeline;
     private final TransactionEffects effects;
@@ -110,9 +117,11 @@ public final class Conversation implements ReplyOwner {
     private final CommandTags tags;
     private final RequestRelay relay;
     private final StandbyRules standby = new StandbyRules();
+    private final SequenceUse sequenceUse = new SequenceUse();
     private final MessageWriter writer = new MessageWriter();
     private final MessageReader reader = new MessageReader();
     private final ServerSession.Outcome onRestored = this::onRestored;
+    private final BooleanSupplier mayOwnSqlStatements = this::mayOwnSqlStatements;
 
     private Phase phase = Phase.DONE;
     private @Nullable ClientState client;
@@ -132,12 +141,12 @@ public final class Conversation implements ReplyOwner {
         this.server = server;
         pipeline = server.pipeline;
         Requests requests = new Requests(pipeline, this);
-        effects = new TransactionEffects(server.settings());
+        effects = new TransactionEffects();
         named = new NamedStatements(pipeline, requests, server.cache);
         unnamed = new UnnamedStatement(pipeline, requests);
         sqlNames = new SqlStatementNames(pipeline, requests, server.cache, named, effects::noteExecuted);
         settlement = new Settlement(server, effects, unlistens, sqlNames);
-        tags = new CommandTags(effects, unlistens, sqlNames);
+        tags = new CommandTags(server.settings(), effects, unlistens, sqlNames);
         relay = new RequestRelay(
                 server,
                 requests,
@@ -148,6 +157,7 @@ public final class Conversation implements ReplyOwner {
                 unlistens,
                 settlement,
                 standby,
+                sequenceUse,
                 name -> observer.onExclusiveDatabase(name));
     }
 
@@ -158,7 +168,7 @@ public final class Conversation implements ReplyOwner {
         failure = null;
         knowledge = poolKnowledge;
         judges = poolKnowledge != null && borrower.rules().sharesServers() && !server.isPoolersConsole();
-        settlement.follow(judges ? poolKnowledge : null, nowNs);
+        settlement.follow(judgedBy());
         enter(Phase.RESTORING);
         if (judges && requireNonNull(poolKnowledge).claimReading(nowNs)) {
             server.learn(poolKnowledge, nowNs, this::restore);
@@ -176,7 +186,7 @@ public final class Conversation implements ReplyOwner {
         client = borrower;
         failure = null;
         enter(Phase.RESTORING);
-        server.run(new OwnQuery(), _ -> server.restore(borrower, onRestored));
+        server.run(new OwnQuery(), _ -> server.restore(borrower, false, onRestored));
     }
 
     /** From now on the client's frames may be offered, and its answers go to the sink. */
@@ -189,8 +199,8 @@ public final class Conversation implements ReplyOwner {
         server.settings().handTo(borrower);
         named.attach(borrower.statements(), rules.renamesStatements() ? rules.cachedStatements() : 0, counters);
         unnamed.attach(borrower.statements(), workspace, server.loan());
-        sqlNames.attach(borrower.statements(), rules.maxStatements());
-        relay.serve(borrower, workspace);
+        sqlNames.attach(borrower.statements(), rules.maxStatements(), mayOwnSqlStatements);
+        relay.serve(borrower, workspace, judgedBy());
         settlement.markKnown(borrower);
         server.beginLoan(this);
     }
@@ -214,12 +224,12 @@ public final class Conversation implements ReplyOwner {
     }
 
     /** Takes the next step of its own, if there is one, and says where things stand. */
-    public Step advance(boolean cancelUnderWay) {
+    public Step advance(boolean cancelUnderWay, long nowNs) {
         return switch (phase) {
             case RESTORING -> Step.WAITING;
             case PREPARED -> failure == null ? Step.PREPARED : Step.FAILED;
-            case STARTING -> Step.RELAYING;
-            case SERVING -> review(cancelUnderWay);
+            case STARTING -> relay.needsNewServer() ? Step.FAILED : Step.RELAYING;
+            case SERVING -> review(cancelUnderWay, nowNs);
             case SETTLING ->
                 switch (settlement.stage()) {
                     case QUERYING, AWAITING_SHARED_CONNECTION -> Step.WAITING;
@@ -232,7 +242,12 @@ public final class Conversation implements ReplyOwner {
     }
 
     public PgError failure() {
-        return failure != null ? failure : settlement.failure();
+        return relay.needsNewServer() ? NEEDS_NEW_SERVER : failure != null ? failure : settlement.failure();
+    }
+
+    /** Whether the failure lies only in what earlier clients did to this server. */
+    public boolean needsNewServer() {
+        return NEEDS_NEW_SERVER.equals(failure());
     }
 
     /** The channels that the client now wants from its pool's shared connection. */
@@ -245,16 +260,30 @@ public final class Conversation implements ReplyOwner {
     }
 
     /** Updates the client's pins, and sends it the ReadyForQuery that was held back. */
-    public void endTransaction() {
+    public void endTransaction(long nowNs) {
+        if (judges) {
+            sequenceUse.onTransactionEnded(client(), requireNonNull(knowledge), nowNs);
+        }
         if (phase == Phase.SETTLING) {
             enter(Phase.SERVING);
         }
         forgetTransaction();
+        warnOfLostState();
         if (readyWithheld) {
             readyWithheld = false;
             client().tell(server.reported(), writer);
             writer.readyForQuery(pipeline.status()).sendTo(toClient);
         }
+    }
+
+    /** Says how long a client between transactions keeps the server, since it may ask for currval or lastval. */
+    public SequenceUse sequenceUse() {
+        return sequenceUse;
+    }
+
+    /** What the server's last look at the catalog found. */
+    public Reach reach() {
+        return server.dialect().reach();
     }
 
     /** The client has finished with the server. */
@@ -264,10 +293,12 @@ public final class Conversation implements ReplyOwner {
             named.detach();
             unnamed.detach(server.loan());
             sqlNames.detach();
-            relay.serve(null, null);
+            relay.serve(null, null, null);
+            sequenceUse.onLoanEnded(knowledge);
             settlement.markKnown(null);
             server.endLoan();
         }
+        pipeline.setPrelude(null);
         enter(Phase.DONE);
         client = null;
         readyWithheld = false;
@@ -290,7 +321,7 @@ public final class Conversation implements ReplyOwner {
     public boolean endAbandoned() {
         boolean leftState = false;
         if (hasServed()) {
-            leftState = client().pins() != 0 || settlement.needsServerState() || effects.has(Effect.SETTINGS);
+            leftState = client().dropPins() != 0 || settlement.needsServerState() || effects.has(Effect.SETTINGS);
             server.settings().onAbandoned(effects, leftState);
             sqlNames.clear();
             forgetTransaction();
@@ -406,6 +437,8 @@ public final class Conversation implements ReplyOwner {
     public boolean onError(Reply reply, PgError error, Frame frame) {
         unlistens.rollBack();
         sqlNames.onError();
+        settlement.onError(error);
+        effects.listenBlock.ruleOut();
         if (reply.isSilent()) {
             return false;
         }
@@ -437,6 +470,8 @@ public final class Conversation implements ReplyOwner {
         boolean idle = !pipeline.isInTransaction();
         if (idle) {
             unlistens.commit();
+        } else {
+            effects.listenBlock.onPause();
         }
         if (idle && knowledge != null && effects.has(Effect.DEFINES)) {
             knowledge.onDefinition();
@@ -468,7 +503,9 @@ public final class Conversation implements ReplyOwner {
 
     private void restore() {
         followKnowledge();
-        if (server.mustReadLoginState()) {
+        if (server.settings().haveOtherLibrariesThan(client())) {
+            onRestored(NEEDS_NEW_SERVER);
+        } else if (server.mustReadLoginState()) {
             server.readLoginState(error -> {
                 if (error == null) {
                     restore();
@@ -476,19 +513,46 @@ public final class Conversation implements ReplyOwner {
                     onRestored(error);
                 }
             });
-        } else if (server.settings().suit(client())) {
+        } else if (server.prepareWithoutQuery(client(), mayDiscardSequences())) {
             onRestored(null);
         } else {
-            server.restore(client(), onRestored);
+            server.restore(client(), mayDiscardSequences(), onRestored);
+        }
+    }
+
+    private boolean mayDiscardSequences() {
+        return knowledge == null || knowledge.sequences() != Knowledge.SequenceKinds.CACHED;
+    }
+
+    private @Nullable Knowledge judgedBy() {
+        return judges ? knowledge : null;
+    }
+
+    private boolean mayOwnSqlStatements() {
+        return !judges || effects.mayHoldSqlStatements();
+    }
+
+    private void warnOfLostState() {
+        ClientState borrower = client();
+        int lost = borrower.rules().sharesServers() && borrower.pins() == 0 ? borrower.dropPins() : 0;
+        if (lost != 0) {
+            server.settings().requireDiscard();
+            String kinds = PinReason.of(lost).stream().map(PinReason::label).collect(Collectors.joining(", "));
+            writer.notice(new PgError("WARNING", "01000", "session state was discarded (never_pin): " + kinds))
+                    .sendTo(toClient);
         }
     }
 
     private void onRestored(@Nullable PgError error) {
-        failure = error;
+        boolean usedUp = error != null
+                && error.sqlState().equals(SqlState.INVALID_PARAMETER_VALUE)
+                && server.settings().mayHaveUsedTempBuffers()
+                && client().settings().get("temp_buffers") != null;
+        failure = usedUp ? NEEDS_NEW_SERVER : error;
         enter(Phase.PREPARED);
     }
 
-    private Step review(boolean cancelUnderWay) {
+    private Step review(boolean cancelUnderWay, long nowNs) {
         if (!drain()) {
             return Step.RELAYING;
         }
@@ -502,8 +566,8 @@ public final class Conversation implements ReplyOwner {
             return Step.QUIET;
         }
         enter(Phase.SETTLING);
-        settlement.begin(client());
-        return advance(false);
+        settlement.begin(client(), nowNs);
+        return advance(false, nowNs);
     }
 
     private void forgetTransaction() {
@@ -512,6 +576,7 @@ public final class Conversation implements ReplyOwner {
         server.settings().onTransactionEnded(borrower, effects, server.loan());
         if (effects.mayHaveDroppedCopies()) {
             server.cache.evictAll();
+            server.scrub.forgetStatements();
         }
         relay.onTransactionEnded();
         settlement.markKnown(borrower);

@@ -175,9 +175,11 @@ public final class RefusedRequest implements FrameConsumer {
 
     /** A frame of the refused request would have run this SQL. A Query and a FunctionCall are requests by themselves. */
     private void onRefused(Verdict verdict, boolean standsAlone) {
-        if (verdict.has(Effect.SETTINGS)
+        boolean sets = verdict.has(Effect.SETTINGS)
                 || verdict.boundSettings().stream()
-                        .anyMatch(call -> call.localParameter() != Verdict.BoundSetting.ALWAYS_LOCAL)) {
+                        .anyMatch(call -> call.localParameter() != Verdict.BoundSetting.ALWAYS_LOCAL);
+        // A client that cancels its own SET knows that it may not have run.
+        if (sets && !error.sqlState().equals(SqlState.QUERY_CANCELED)) {
             throw endOfConnection("later requests would run without its settings");
         }
         inTransaction |= verdict.has(Effect.OPENS_TRANSACTION);

@@ -2,6 +2,7 @@ package pgring.relay;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.List;
 import java.util.function.Consumer;
 import org.agrona.DirectBuffer;
 import org.jspecify.annotations.Nullable;
@@ -10,9 +11,12 @@ import pgring.pipeline.Pipeline;
 import pgring.pipeline.Reply;
 import pgring.pipeline.Requests;
 import pgring.routines.CatalogReader;
+import pgring.routines.Knowledge;
+import pgring.sql.Command;
 import pgring.sql.Effect;
 import pgring.sql.Verdict;
 import pgring.state.ClientState;
+import pgring.state.SequenceUse;
 import pgring.state.TransactionEffects;
 import pgring.state.Unlistens;
 import pgring.statements.NamedStatements;
@@ -45,6 +49,8 @@ final class RequestRelay implements FrameConsumer {
         SCAN_PARSE
     }
 
+    private static final Verdict UNSEEN = Verdict.of(Effect.OPAQUE, List.of());
+
     private final ServerSession server;
     private final Pipeline pipeline;
     private final Requests requests;
@@ -56,11 +62,19 @@ final class RequestRelay implements FrameConsumer {
     private final Settlement settlement;
     private final Consumer<String> onExclusiveDatabase;
     private final Sequences sequences;
+    private final StartupValues startupValues;
+    private final SequenceUse sequenceUse;
     private final StandbyRules standby;
     private final Portals portals = new Portals();
     private final MessageReader reader = new MessageReader();
     private @Nullable ClientState client;
     private @Nullable Workspace workspace;
+    private @Nullable Knowledge knowledge;
+
+    /** Whether no request of this loan has been passed on, and whether the first must go to a new server. */
+    private boolean untouched;
+
+    private boolean needsNewServer;
     private Rest rest = Rest.NONE;
 
     /** Whether the last frame bound the unnamed statement on a replica, so that nothing has described it since. */
@@ -78,7 +92,9 @@ final class RequestRelay implements FrameConsumer {
             Unlistens unlistens,
             Settlement settlement,
             StandbyRules standby,
+            SequenceUse sequenceUse,
             Consumer<String> onExclusiveDatabase) {
+        this.sequenceUse = sequenceUse;
         this.onExclusiveDatabase = onExclusiveDatabase;
         this.standby = standby;
         this.server = server;
@@ -90,13 +106,21 @@ final class RequestRelay implements FrameConsumer {
         this.unlistens = unlistens;
         this.settlement = settlement;
         pipeline = server.pipeline;
-        sequences = new Sequences(server, requests, effects);
+        sequences = new Sequences(server, requests);
+        startupValues = new StartupValues(server, requests, effects);
     }
 
     /** Starts to serve a client, or with null stops. */
-    void serve(@Nullable ClientState borrower, @Nullable Workspace shardWorkspace) {
+    void serve(@Nullable ClientState borrower, @Nullable Workspace shardWorkspace, @Nullable Knowledge poolKnowledge) {
         client = borrower;
         workspace = shardWorkspace;
+        knowledge = poolKnowledge;
+        untouched = true;
+        needsNewServer = false;
+    }
+
+    boolean needsNewServer() {
+        return needsNewServer;
     }
 
     void onTransactionEnded() {
@@ -112,6 +136,7 @@ final class RequestRelay implements FrameConsumer {
         rest = Rest.FORWARD;
         boundUndescribed &= frame.type() == ClientMessage.EXECUTE;
         Offer offer = relay(frame);
+        untouched &= !offer.isConsumed();
         if (!offer.isConsumed() || frame.isWhole()) {
             rest = Rest.NONE;
         } else if (offer == Offer.DROPPED) {
@@ -132,6 +157,9 @@ final class RequestRelay implements FrameConsumer {
                     // The server has the rest of the text already, so nothing can be sent in its place.
                     throw new ProtocolViolation(refusal.sqlState(), refusal.message());
                 }
+                if (!verdict.commands().isEmpty()) {
+                    effects.noteBareReset();
+                }
                 noteRun(verdict);
                 requests.noteSql(verdict);
             } else if (last) {
@@ -148,6 +176,9 @@ final class RequestRelay implements FrameConsumer {
 
     private Offer relay(Frame frame) {
         byte type = frame.type();
+        if (type == ClientMessage.FLUSH) {
+            effects.listenBlock.ruleOut();
+        }
         if (type == ClientMessage.COPY_DATA || type == ClientMessage.FLUSH) {
             return requests.forwardUnanswered(frame);
         }
@@ -193,7 +224,9 @@ final class RequestRelay implements FrameConsumer {
     /** A new batch waits while an earlier one may be changing the session, since it must see the outcome. */
     private boolean mustWaitForEarlierBatch() {
         return !pipeline.isMidBatch()
-                && (pipeline.hasDoubtfulSyncs() || (!pipeline.isEmpty() && settlement.mayBeNeeded()));
+                && (pipeline.hasDoubtfulSyncs()
+                        || server.scrub.isUnconfirmed()
+                        || (!pipeline.isEmpty() && settlement.mayBeNeeded()));
     }
 
     /** A text, or the names in it, stay in memory until it is answered. */
@@ -212,17 +245,22 @@ final class RequestRelay implements FrameConsumer {
             if (refusal != null) {
                 return refuse(frame, refusal);
             }
-            if (!sqlNames.provideToRun(verdict, true)) {
+            if (mustChangeServer(verdict) || !sqlNames.provideToRun(verdict, true)) {
                 return Offer.MUST_WAIT;
             }
-            sequences.before(verdict, client(), true);
+            refusal = sequences.before(verdict, client(), knowledge, true);
+            if (refusal != null) {
+                return refuse(frame, refusal);
+            }
         } else if (frame.length() <= RequestLayout.MAX_WHOLE_QUERY_BYTES) {
             return Offer.NEEDS_BYTES;
         } else {
+            var _ = sequences.before(UNSEEN, client(), knowledge, true);
             stream(frame, frame.bodyOffset(), Rest.SCAN_QUERY);
         }
         noteRun(verdict);
-        unnamed.dropWith(requests.forward(frame, Reply.Kind.QUERY));
+        Reply rewritten = startupValues.sendQuery(frame, verdict, client(), workspace());
+        unnamed.dropWith(rewritten != null ? rewritten : requests.forward(frame, Reply.Kind.QUERY));
         requests.noteSql(verdict);
         return Offer.TAKEN;
     }
@@ -246,11 +284,35 @@ final class RequestRelay implements FrameConsumer {
         noteRun(verdict);
         requests.forward(frame, Reply.Kind.EXECUTE);
         requests.noteSql(verdict);
+        startupValues.afterExecute(verdict, client());
         return Offer.TAKEN;
+    }
+
+    /** A backend that has used a temporary table refuses temp_buffers, although that table was another client's. */
+    private boolean mustChangeServer(Verdict verdict) {
+        needsNewServer = untouched
+                && !verdict.commands().isEmpty()
+                && knowledge != null
+                && client().pins() == 0
+                && server.settings().mayHaveUsedTempBuffers()
+                && verdict.commands().contains(new Command.SetTempBuffers());
+        return needsNewServer;
+    }
+
+    private void noteSubjects(Verdict verdict) {
+        settlement.note(verdict);
+        if (knowledge != null) {
+            sequenceUse.note(verdict, client(), knowledge);
+        }
     }
 
     private void noteRun(Verdict verdict) {
         effects.note(verdict);
+        noteSubjects(verdict);
+        if (verdict.has(Effect.RELEASE | Effect.OPAQUE)
+                || !verdict.statementUses().isEmpty()) {
+            server.scrub.forgetStatements();
+        }
         for (int i = 0; i < verdict.statementUses().size(); i++) {
             if (verdict.statementUses().get(i).kind() == Verdict.StatementUse.Kind.EXECUTE) {
                 effects.noteUnseen(server.dialect().reach());
@@ -283,7 +345,7 @@ final class RequestRelay implements FrameConsumer {
             return Offer.NEEDS_BYTES;
         }
         Unnamed statement = workspace().readUnnamed(server.dialect(), frame);
-        if (!sqlNames.provideToPlan(statement.verdict())) {
+        if (mustChangeServer(statement.verdict()) || !sqlNames.provideToPlan(statement.verdict())) {
             workspace().recycle(statement);
             return Offer.MUST_WAIT;
         }
@@ -314,7 +376,7 @@ final class RequestRelay implements FrameConsumer {
         if (remembered && !workspace().hasRoomFor(prepared, client().statements())) {
             return requests.failWith(StatementErrors.noMemory());
         }
-        if (!sqlNames.provideToPlan(prepared.verdict())) {
+        if (mustChangeServer(prepared.verdict()) || !sqlNames.provideToPlan(prepared.verdict())) {
             return Offer.MUST_WAIT;
         }
         if (named.renames()) {
@@ -370,7 +432,7 @@ final class RequestRelay implements FrameConsumer {
         }
         Prepared prepared = findNamed(frame, nameStart, nameEnd);
         if (prepared == null) {
-            effects.noteUnknownStatement();
+            closeStray(frame, nameStart, nameEnd);
             effects.noteUnseen(server.dialect().reach());
             portals.onBind(frame, Verdict.NONE, reader);
             return named.useUnknown(frame, nameStart, nameEnd, Reply.Kind.BIND);
@@ -400,8 +462,24 @@ final class RequestRelay implements FrameConsumer {
         return Offer.TAKEN;
     }
 
+    /** A scrub spares statements, so one that another client's routine prepared unseen may be left. */
+    private void closeStray(Frame frame, int nameStart, int nameEnd) {
+        if (knowledge != null
+                && named.renames()
+                && !effects.mayHoldSqlStatements()
+                && !Frames.startsWith(frame.buffer(), nameStart, nameEnd, Requests.PREFIX)) {
+            byte[] name = new byte[nameEnd - nameStart];
+            frame.buffer().getBytes(nameStart, name);
+            requests.close(name);
+        }
+    }
+
     private void noteBind(Verdict verdict, Frame frame, int nameEnd) {
-        sequences.before(verdict, client(), false);
+        var _ = sequences.before(verdict, client(), knowledge, false);
+        noteSubjects(verdict);
+        if (verdict.has(Effect.RELEASE | Effect.OPAQUE)) {
+            server.scrub.forgetStatements();
+        }
         portals.onBind(frame, verdict, reader);
         effects.noteBind(verdict, frame, nameEnd + 1);
     }
@@ -429,6 +507,9 @@ final class RequestRelay implements FrameConsumer {
             return Offer.MUST_WAIT;
         }
         Prepared prepared = findNamed(frame, nameStart, nameEnd);
+        if (prepared == null) {
+            closeStray(frame, nameStart, nameEnd);
+        }
         if (prepared == null || !named.renames()) {
             return named.useUnknown(frame, nameStart, nameEnd, Reply.Kind.DESCRIBE);
         }

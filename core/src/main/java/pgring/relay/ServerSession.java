@@ -14,6 +14,7 @@ import pgring.sql.Reach;
 import pgring.sql.Verdict;
 import pgring.state.ClientState;
 import pgring.state.RestoreQuery;
+import pgring.state.Scrub;
 import pgring.state.ServerSettings;
 import pgring.state.StateQuery;
 import pgring.statements.ServerStatements;
@@ -37,10 +38,14 @@ public final class ServerSession {
     final String loginUser;
 
     private final ServerSettings settings = new ServerSettings();
+    final Scrub scrub = new Scrub(settings);
     private final ReplyOwner nobody;
     private Parameters reported;
     private Dialect dialect;
     private boolean runningOwnQuery;
+
+    /** Its user may not call the functions that restoring and scrubbing use. */
+    private boolean usesLiterals;
 
     /** Numbers its loans, so that none has the number of another server's. */
     private long loan;
@@ -104,6 +109,7 @@ public final class ServerSession {
             runningOwnQuery = false;
             if (query.completed("DISCARD ALL") || query.completed("DEALLOCATE ALL")) {
                 cache.clear();
+                scrub.forgetStatements();
             }
             settings.afterOwnQuery(query);
             then.accept(query);
@@ -130,20 +136,45 @@ public final class ServerSession {
 
     /** Makes the server suit the client. */
     public void restore(ClientState client, Outcome then) {
-        if (!settings.mustDiscardFor(client)) {
-            apply(client.settings(), settings.mustResetFor(client), false, then);
+        restore(client, true, then);
+    }
+
+    /** Whether no query is needed before the client's first request, which may then have a scrub in front of it. */
+    boolean prepareWithoutQuery(ClientState client, boolean discardSequences) {
+        if (!settings.suit(client)) {
+            return false;
+        }
+        if (!settings.mustScrubFor(client) || isPoolersConsole()) {
+            return true;
+        }
+        boolean ahead = !usesLiterals && scrub.prepareAhead(discardSequences);
+        pipeline.setPrelude(ahead ? scrub : null);
+        return ahead;
+    }
+
+    void restore(ClientState client, boolean discardSequences, Outcome then) {
+        boolean scrubs = settings.mustScrubFor(client) && !isPoolersConsole();
+        if (!settings.mustDiscardFor(client) && !(scrubs && usesLiterals)) {
+            apply(settings.planRestore(client, discardSequences), client.settings(), failure -> {
+                if (scrubs && isDenied(failure) && !usesLiterals) {
+                    usesLiterals = true;
+                    restore(client, discardSequences, then);
+                } else {
+                    then.accept(failure);
+                }
+            });
             return;
         }
         Outcome again = failure -> {
             if (failure == null) {
-                restore(client, then);
+                restore(client, discardSequences, then);
             } else {
                 then.accept(failure);
             }
         };
         if (settings.mayDefer()) {
             // DISCARD ALL must be alone in its transaction, where it could wait for a safe snapshot.
-            apply(Parameters.NONE, true, false, again);
+            apply(settings.planSettings(Parameters.NONE, true), Parameters.NONE, again);
         } else {
             run(OwnQuery.simple("DISCARD ALL"), done -> again.accept(done.error()));
         }
@@ -159,9 +190,11 @@ public final class ServerSession {
 
     /** From now on SQL is judged by this. */
     void follow(Reach reach) {
-        if (reach != dialect.reach()) {
+        if (!reach.equals(dialect.reach())) {
+            if (reach.revises(dialect.reach())) {
+                settings.onOtherRoutines();
+            }
             dialect = dialect.with(reach);
-            settings.onOtherRoutines(reach);
         }
     }
 
@@ -179,25 +212,41 @@ public final class ServerSession {
         });
     }
 
-    void apply(Parameters clientSettings, boolean fromScratch, boolean roleFirst, Outcome then) {
-        RestoreQuery plan = settings.planRestore(clientSettings, fromScratch);
+    /** Gives the server these settings of the client that has it. */
+    void apply(Parameters clientSettings, Outcome then) {
+        apply(settings.planSettings(clientSettings, false), clientSettings, then);
+    }
+
+    /** Where PostgreSQL denies it, tries with the rights of the wanted role, and then without any function. */
+    private void apply(RestoreQuery plan, Parameters clientSettings, Outcome then) {
         if (plan.isEmpty() || isPoolersConsole()) {
             settings.onRestored(plan, clientSettings);
             then.accept(null);
-            return;
+        } else {
+            attempt(plan, clientSettings, false, usesLiterals, then);
         }
-        run(plan.write(roleFirst), done -> {
+    }
+
+    private void attempt(
+            RestoreQuery plan, Parameters clientSettings, boolean roleFirst, boolean literals, Outcome then) {
+        run((roleFirst ? plan.afterReset() : plan).write(roleFirst, literals), done -> {
             PgError failure = done.error();
             if (failure == null) {
+                usesLiterals = literals;
                 settings.onRestored(plan, clientSettings);
-            } else if (failure.sqlState().equals(SqlState.INSUFFICIENT_PRIVILEGE)
-                    && plan.setsIdentity()
-                    && !roleFirst) {
-                apply(clientSettings, true, true, then);
-                return;
+                then.accept(null);
+            } else if (isDenied(failure) && plan.setsIdentity() && !roleFirst) {
+                attempt(plan, clientSettings, true, literals, then);
+            } else if (isDenied(failure) && !literals && plan.removals().isEmpty()) {
+                attempt(plan, clientSettings, false, true, then);
+            } else {
+                then.accept(failure);
             }
-            then.accept(failure);
         });
+    }
+
+    static boolean isDenied(@Nullable PgError failure) {
+        return failure != null && failure.sqlState().equals(SqlState.INSUFFICIENT_PRIVILEGE);
     }
 
     Dialect dialect() {
@@ -216,6 +265,7 @@ public final class ServerSession {
 
     void endLoan() {
         pipeline.holdFor(nobody);
+        pipeline.setPrelude(null);
     }
 
     private void onParameter(String name, String value) {

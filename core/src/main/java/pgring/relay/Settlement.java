@@ -5,11 +5,14 @@ import static java.util.Objects.requireNonNull;
 import java.util.HashSet;
 import java.util.Objects;
 import java.util.Set;
+import org.agrona.collections.LongHashSet;
 import org.jspecify.annotations.Nullable;
 import pgring.metrics.PinReason;
 import pgring.pipeline.OwnQuery;
 import pgring.routines.Knowledge;
 import pgring.sql.Effect;
+import pgring.sql.Reach;
+import pgring.sql.Verdict;
 import pgring.state.ClientState;
 import pgring.state.StateQuery;
 import pgring.state.TransactionEffects;
@@ -37,6 +40,7 @@ final class Settlement {
     }
 
     private static final int MAX_ATTEMPTS = 4;
+    private static final int MAX_UNCHECKED = 64;
 
     /** A client's further channels stay on its server, where they cost pgring no memory. */
     private static final int MAX_SHARED_CHANNELS = 1024;
@@ -47,7 +51,11 @@ final class Settlement {
     private final SqlStatementNames sqlNames;
     private Parameters reportedWhenKnown = Parameters.NONE;
     private @Nullable Knowledge knowledge;
-    private long loanNs;
+
+    /** The {@link Verdict#subjects} that ran for the first time in this pool, and so may be unknown to its knowledge. */
+    private final LongHashSet unchecked = new LongHashSet();
+
+    private boolean missedAName;
     private Stage stage = Stage.DONE;
     private @Nullable PgError failure;
     private Set<String> channels = Set.of();
@@ -63,21 +71,40 @@ final class Settlement {
     }
 
     /** What a loan that starts now is judged by, or null if the server is not shared. */
-    void follow(@Nullable Knowledge poolKnowledge, long nowNs) {
+    void follow(@Nullable Knowledge poolKnowledge) {
         knowledge = poolKnowledge;
-        loanNs = nowNs;
     }
 
     /** The session of this client, if there is one, is known from here on. */
     void markKnown(@Nullable ClientState client) {
         effects.reset(client);
         unlistens.reset();
+        unchecked.clear();
+        missedAName = false;
         reportedWhenKnown = server.reported();
+    }
+
+    /** A text is about to run. */
+    void note(Verdict verdict) {
+        if (knowledge != null
+                && verdict.subjects() != 0
+                && !knowledge.checked.contains(verdict.subjects())
+                && unchecked.size() < MAX_UNCHECKED) {
+            unchecked.add(verdict.subjects());
+        }
+    }
+
+    /** A name that does not exist yet must be looked up again once it does. */
+    void onError(PgError error) {
+        missedAName |= error.sqlState().startsWith("42") || error.sqlState().equals(SqlState.IN_FAILED_TRANSACTION);
     }
 
     /** Whether the transaction that has ended must be settled before the client goes on. */
     boolean isNeeded() {
-        return needsServerState() || unlistens.haveCommitted() || effects.mayHaveNotifiedItself();
+        return needsServerState()
+                || !unchecked.isEmpty()
+                || unlistens.haveCommitted()
+                || effects.mayHaveNotifiedItself();
     }
 
     /** Whether the end of the transaction, which any batch may bring, has to be followed up. */
@@ -95,19 +122,25 @@ final class Settlement {
     }
 
     /** The server must be quiet and idle. */
-    void begin(ClientState client) {
+    void begin(ClientState client, long nowNs) {
         stage = Stage.QUERYING;
-        if (hasDefined()) {
-            // What it defined may have run too, and only the catalog has the names of the settings that it sets.
-            server.learn(requireNonNull(knowledge), loanNs, () -> {
-                effects.noteAnyOf(server.dialect().reach());
-                readBack(client, 1);
-            });
-        } else if (needsServerState()) {
-            readBack(client, 1);
-        } else {
-            onRead(client, null, Set.of());
+        if (!hasDefined() && unchecked.isEmpty()) {
+            readBackIfNeeded(client);
+            return;
         }
+        Knowledge known = requireNonNull(knowledge);
+        Reach judgedBy = server.dialect().reach();
+        server.learn(known, nowNs, () -> {
+            Reach found = server.dialect().reach();
+            // What is new may have run, and only the catalog has the names of the settings that it sets.
+            if (hasDefined() || found.revises(judgedBy)) {
+                effects.noteAnyOf(found);
+            }
+            if (!missedAName) {
+                unchecked.forEachLong(known.checked::add);
+            }
+            readBackIfNeeded(client);
+        });
     }
 
     Stage stage() {
@@ -142,6 +175,14 @@ final class Settlement {
         return knowledge != null && effects.has(Effect.DEFINES);
     }
 
+    private void readBackIfNeeded(ClientState client) {
+        if (needsServerState()) {
+            readBack(client, 1);
+        } else {
+            onRead(client, null, Set.of());
+        }
+    }
+
     private void readBack(ClientState client, int attempt) {
         OwnQuery query = OwnQuery.readCommitted();
         sqlNames.closeStandIns(query);
@@ -152,6 +193,9 @@ final class Settlement {
                 adopt(client, new StateQuery(done, server.loginUser));
             } else if (error.sqlState().equals(SqlState.QUERY_CANCELED) && attempt < MAX_ATTEMPTS) {
                 readBack(client, attempt + 1);
+            } else if (ServerSession.isDenied(error)) {
+                server.settings().adoptUnread(client, effects);
+                onRead(client, null, Set.of());
             } else {
                 finish(error);
             }
@@ -164,7 +208,7 @@ final class Settlement {
         boolean moves = effects.onlyListened() && mayShare(client, listened);
         server.settings().adopt(found, client, effects, !listened.isEmpty() && !moves);
         // What the client has reset returns to its startup value.
-        server.apply(client.settings(), false, false, error -> onRead(client, error, moves ? listened : Set.of()));
+        server.apply(client.settings(), error -> onRead(client, error, moves ? listened : Set.of()));
     }
 
     private boolean mayShare(ClientState client, Set<String> more) {

@@ -6,6 +6,7 @@ import org.agrona.DirectBuffer;
 import pgring.relay.StandbyRules;
 import pgring.sql.Effect;
 import pgring.sql.Hints;
+import pgring.sql.Reach;
 import pgring.sql.Verdict;
 import pgring.state.ClientState;
 import pgring.state.TransactionEffects;
@@ -19,6 +20,7 @@ import pgring.wire.Dialect;
 import pgring.wire.Frame;
 import pgring.wire.Frames;
 import pgring.wire.MessageReader;
+import pgring.wire.Parameters;
 
 /** Looks ahead over a client's next request, a Query or everything up to a Sync, to tell what it may do. Reusable. */
 public final class BatchPreview {
@@ -31,6 +33,8 @@ public final class BatchPreview {
     private static final int HINTS_FOR_REPLICA = Effect.HINT_REPLICA | Effect.HINT_STALE_OK;
 
     private final Workspace workspace;
+    private Parameters dialectOf = Parameters.NONE;
+    private Dialect dialect = Dialect.of(Parameters.NONE);
     private int effects;
     private int hints;
     private int bytes;
@@ -50,7 +54,7 @@ public final class BatchPreview {
     }
 
     /** Returns false if the batch is not wholly at hand, or is of a kind that only the primary should get. */
-    public boolean read(ClientState client, Frame first) {
+    public boolean read(ClientState client, Frame first, Reach reach) {
         effects = 0;
         hints = HINTS_FOR_REPLICA;
         parsedNameBytes = 0;
@@ -59,7 +63,10 @@ public final class BatchPreview {
         takesSnapshot = false;
         repeatableRead = false;
         strictFresh = false;
-        Dialect dialect = Dialect.of(client.told());
+        if (!client.told().equals(dialectOf) || !dialect.reach().equals(reach)) {
+            dialectOf = client.told();
+            dialect = Dialect.of(dialectOf).with(reach);
+        }
         DirectBuffer input = first.buffer();
         for (int at = first.offset(); first.inputEnd() - at >= Frames.HEADER_BYTES; ) {
             byte type = input.getByte(at);
@@ -145,10 +152,10 @@ public final class BatchPreview {
         }
         Prepared named = nameBytes == 0 ? null : client.statements().find(input, name, nameBytes);
         if (named != null) {
-            add(named.verdict());
+            add(workspace.judge(dialect, named));
             effects |= (Shape.effectsOf(named) & Effect.SEQUENCE_POSITION) == 0 ? 0 : Effect.NOT_PLAIN_READ;
         } else if (nameBytes == 0 && client.statements().unnamed() != Unnamed.NONE) {
-            add(client.statements().unnamed().verdict());
+            add(workspace.judge(dialect, client.statements().unnamed()));
         } else {
             needsPrimary = true;
             takesSnapshot = true;

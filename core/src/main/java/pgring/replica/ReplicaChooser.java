@@ -97,7 +97,10 @@ public final class ReplicaChooser {
         replica = null;
         repeatableBytes = 0;
         claim = Claim.NONE;
-        boolean mayLeavePrimary = preview.read(client, frame) && !isSerializable(client) && !needsPrimary;
+        boolean mayLeavePrimary =
+                preview.read(client, frame, home.pool().knowledge().forRouting())
+                        && !isSerializable(client)
+                        && !needsPrimary;
         effects = mayLeavePrimary ? preview.effects() : Effect.NOT_PLAIN_READ;
         repeatableRead = preview.beginsRepeatableRead();
         strictFresh = preview.isStrictFresh();

@@ -13,6 +13,7 @@ import pgring.pool.ShardPool;
 import pgring.pool.Topology;
 import pgring.relay.StandbyRules;
 import pgring.server.Servers;
+import pgring.sql.Reach;
 import pgring.state.ClientState;
 import pgring.transport.Link;
 import pgring.wire.ByteSink;
@@ -55,6 +56,11 @@ public final class ReplicaReads {
 
     private boolean askedBefore;
 
+    /** What was known of the catalog at the last choice, and whether that choice was already a second one. */
+    private Reach chosenBy = Reach.NONE;
+
+    private boolean choseAgain;
+
     /** Whether it was the chooser that last told the request to wait. */
     private boolean awaitingReplica;
 
@@ -86,6 +92,7 @@ public final class ReplicaReads {
         ReplicaChooser known = !usesReplicas(spec) ? null : chooser != null ? chooser : startChoosing(shard);
         chooser = known;
         askedBefore = true;
+        chosenBy = pool.knowledge().forRouting();
         ReplicaChooser.Choice choice = known == null
                 ? ReplicaChooser.Choice.PRIMARY
                 : known.choose(shard.context, home, client, frame, shard.preview, again && awaitingReplica);
@@ -97,6 +104,15 @@ public final class ReplicaReads {
     public boolean doubtsPrimary(Pool lender) {
         Topology topology = pool.spec().topology();
         return topology != null && lender.replica() == null && topology.isPrimaryInDoubt();
+    }
+
+    /** Whether the replica that the client has got knows other routines than it was chosen by. True once for a request. */
+    public boolean mustChooseAgain(Reach found) {
+        choseAgain = !choseAgain && replica() != null && !found.equals(chosenBy);
+        if (choseAgain) {
+            pool.knowledge().routeBy(found);
+        }
+        return choseAgain;
     }
 
     /** The client no longer waits for probes, if it did. */
@@ -143,7 +159,7 @@ public final class ReplicaReads {
         if (request == null || !betweenRequests) {
             return request != null && request.holdsBack();
         }
-        shard.preview.read(client, frame);
+        shard.preview.read(client, frame, pool.knowledge().forRouting());
         long lastWriteNs = chooser == null ? 0 : chooser.lastWriteNs(shard.context, pool, pool.spec());
         if (request.stay.holdsBack(
                 shard.context, pool, shard.preview, standby.hasSelected(), lastWriteNs, probeWait())) {

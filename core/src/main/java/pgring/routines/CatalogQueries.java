@@ -3,6 +3,7 @@ package pgring.routines;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import java.util.HexFormat;
+import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -19,13 +20,19 @@ final class CatalogQueries {
     static final String IN_WRITES = "writes";
     static final String ALWAYS = "always";
 
-    /** A routine whose body is SQL or PL/pgSQL, as opposed to a volatile one in another language. */
-    static final String READABLE = "readable";
+    /** A routine in SQL or PL/pgSQL whose name no other kind of routine has. */
+    static final String PROVABLE = "provable";
 
-    /** It takes the rest of the transaction out of reach of the last client's settings. */
-    private static final String NEUTRAL_SETTINGS = "SELECT pg_catalog.set_config('statement_timeout', '0', true),"
-            + " pg_catalog.set_config('lock_timeout', '1s', true), pg_catalog.set_config('jit', 'off', true),"
-            + " pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true)";
+    /** A volatile routine in another language. */
+    static final String OPAQUE = "opaque";
+
+    /** They take the rest of the transaction out of reach of the last client's settings. */
+    private static final List<String> NEUTRAL_SETTINGS = List.of(
+            "SET LOCAL statement_timeout = 0",
+            "SET LOCAL lock_timeout = '1s'",
+            "SET LOCAL jit = off",
+            "SET LOCAL max_parallel_workers_per_gather = 0",
+            "SET LOCAL search_path = pg_catalog, pg_temp");
 
     private static final String WANTED = """
             WITH wanted(name) AS (
@@ -33,15 +40,18 @@ final class CatalogQueries {
               FROM unnest(string_to_array($1, ',')) digits)
             """;
 
-    /** A row's xmin changes whenever it does. */
-    private static final String VERSIONS =
-            encoded(Stream.of("pg_proc", "pg_rewrite", "pg_policy", "pg_attrdef", "pg_constraint")
-                    .map(catalog -> "SELECT '%1$s', count(*), sum(xmin::text::int8) FROM %1$s WHERE oid >= 16384"
-                            .formatted(catalog))
-                    .collect(Collectors.joining(" UNION ALL ")));
+    /** A row's xmin changes whenever it does. Of the catalogs that have rows for every table, only the newest are read. */
+    private static final String VERSIONS = encoded(versions("", "pg_proc", "pg_rewrite", "pg_policy") + " UNION ALL "
+            + versions("ORDER BY oid DESC LIMIT 500", "pg_attrdef", "pg_constraint")
+            + " UNION ALL SELECT 'pg_sequence', count(*), 0 FROM (SELECT FROM pg_sequence LIMIT 1) one");
+
+    private static final String SEQUENCES = encoded("SELECT max(seqcache), 0, 0 FROM pg_sequence HAVING count(*) > 0");
+
+    private static final String ALL_VERSIONS = encoded(versions("", "pg_attrdef", "pg_constraint")
+            + " UNION ALL SELECT 'pg_sequence', max(seqcache), 0 FROM pg_sequence");
 
     /** The objects that run the wanted routines, or act on the wanted relations and domains. */
-    private static final String USES = WANTED + """
+    private static final String USERS = WANTED + """
             , target(class, id, name) AS (
               SELECT o.tableoid, o.oid, proname FROM pg_proc o JOIN wanted ON proname = name
               UNION ALL SELECT o.tableoid, o.oid, relname FROM pg_class o JOIN wanted ON relname = name
@@ -65,8 +75,14 @@ final class CatalogQueries {
                 WHERE class = 'pg_class'::regclass AND (confdeltype IN ('c', 'n', 'd') OR confupdtype IN ('c', 'n', 'd'))
               UNION ALL SELECT name, inhparent, 'alike' FROM target JOIN pg_inherits ON inhrelid = id
                 WHERE class = 'pg_class'::regclass)
-            """ + encoded("""
-            SELECT name, relname, how FROM by_relation JOIN pg_class ON oid = relation
+            """;
+
+    private static final String USES_IN_READS = USERS
+            + encoded(
+                    "SELECT DISTINCT '', relname, how FROM by_relation JOIN pg_class ON oid = relation WHERE how = 'alike' AND relkind <> 'm'");
+
+    private static final String USES = USERS + encoded("""
+            SELECT name, relname, CASE relkind WHEN 'm' THEN 'writes' ELSE how END FROM by_relation JOIN pg_class ON oid = relation
             UNION SELECT name, proname, 'always' FROM dependent JOIN pg_proc o ON classid = o.tableoid AND objid = o.oid AND calls
             UNION SELECT name, typname, 'always'
               FROM dependent JOIN pg_type o ON classid = o.tableoid AND objid = o.oid AND NOT of_relation
@@ -98,22 +114,31 @@ final class CatalogQueries {
                 OR EXISTS (SELECT FROM wanted WHERE strpos(lower(body COLLATE "C"), lower(name::text COLLATE "C")) > 0)
               ORDER BY oid LIMIT 1000)
             """ + encoded("""
-            SELECT CASE WHEN readable THEN 'readable ' ELSE 'opaque ' END || oid, proname, body
+            SELECT CASE WHEN NOT readable THEN 'opaque '
+                WHEN EXISTS (SELECT FROM pg_proc twin JOIN pg_language l ON l.oid = prolang WHERE twin.proname = counted.proname
+                  AND (twin.oid < 16384 OR lanname NOT IN ('sql', 'plpgsql'))) THEN 'readable '
+                ELSE 'provable ' END || oid, proname, body
             FROM (SELECT *, sum(octet_length(body)) OVER (ORDER BY oid) - octet_length(body) AS before FROM page) counted
             WHERE coalesce(before, 0) < 1000000
             """);
 
-    /** Views, rules, policies, defaults and checks that call a built-in function with session state, which leaves no dependency. */
+    /** Views, rules, policies, defaults and checks that call a built-in function with session state, which leaves no dependency; and
+     * views and policies that call one that writes. */
     private static final String EXPRESSIONS = """
-            WITH stateful(pattern) AS (
-              SELECT ':funcid (' || string_agg(oid::text, '|') || ') ' FROM pg_proc
-              WHERE oid < 16384 AND proname ~ '^(set_config|currval|lastval|pg_(try_)?advisory_(un)?lock.*|query_to_xml.*|ts_stat)$')
+            WITH built_in AS (
+              SELECT oid::text, proname ~ ('^(set_config|currval|lastval|pg_(try_)?advisory_.*|query_to_xml.*|ts_stat|setseed'
+                  || '|pg_backup_start|pg_start_backup|pg_replication_origin_session_setup|pg_(create|copy)_.*_slot)$') AS touches,
+                proname ~ '^(nextval|setval|pg_notify|txid_current|pg_current_xact_id|lo_.*)$' AS writes
+              FROM pg_proc WHERE oid < 16384 AND provolatile <> 'i'),
+            stateful(pattern, pattern_in_reads) AS (
+              SELECT ':funcid (' || string_agg(oid, '|') FILTER (WHERE touches) || ') ',
+                ':funcid (' || string_agg(oid, '|') || ') ' FROM built_in WHERE touches OR writes)
             """ + encoded("""
-            SELECT CASE ev_type WHEN '1' THEN 'alike' ELSE 'writes' END, relname, pg_get_ruledef(o.oid)
+            SELECT CASE WHEN ev_type = '1' AND relkind <> 'm' THEN 'alike' ELSE 'writes' END, relname, pg_get_ruledef(o.oid)
               FROM stateful, pg_rewrite o JOIN pg_class c ON c.oid = ev_class
-              WHERE o.oid >= 16384 AND concat(ev_qual, ev_action) ~ pattern
+              WHERE o.oid >= 16384 AND concat(ev_qual, ev_action) ~ pattern_in_reads
             UNION ALL SELECT 'alike', relname, concat(pg_get_expr(polqual, c.oid), ';', pg_get_expr(polwithcheck, c.oid))
-              FROM stateful, pg_policy JOIN pg_class c ON c.oid = polrelid WHERE concat(polqual, polwithcheck) ~ pattern
+              FROM stateful, pg_policy JOIN pg_class c ON c.oid = polrelid WHERE concat(polqual, polwithcheck) ~ pattern_in_reads
             UNION ALL SELECT 'writes', relname, pg_get_expr(adbin, c.oid)
               FROM stateful, pg_attrdef JOIN pg_class c ON c.oid = adrelid WHERE adbin::text ~ pattern
             UNION ALL SELECT CASE conrelid WHEN 0 THEN 'alike' ELSE 'writes' END, coalesce(relname, typname), pg_get_expr(conbin, conrelid)
@@ -127,6 +152,20 @@ final class CatalogQueries {
     static OwnQuery evidence(Set<String> known) {
         OwnQuery query = begin().prepare(VERSIONS).execute();
         return known.isEmpty() ? query : query.prepare(USES).execute(hexadecimal(known));
+    }
+
+    static OwnQuery thoroughEvidence() {
+        return begin().prepare(ALL_VERSIONS).execute();
+    }
+
+    /** One row with the largest CACHE, if there is any sequence. */
+    static OwnQuery sequences() {
+        return begin().prepare(SEQUENCES).execute();
+    }
+
+    /** Rows whose second column is a relation that uses one of the names when it is read. */
+    static OwnQuery usesInReads(Set<String> names) {
+        return begin().prepare(USES_IN_READS).execute(hexadecimal(names));
     }
 
     /** Rows of the used name, its user, and how. */
@@ -145,7 +184,17 @@ final class CatalogQueries {
     }
 
     private static OwnQuery begin() {
-        return OwnQuery.readCommitted().prepare(NEUTRAL_SETTINGS).execute();
+        OwnQuery query = OwnQuery.readCommitted();
+        NEUTRAL_SETTINGS.forEach(sql -> query.prepare(sql).execute());
+        return query;
+    }
+
+    private static String versions(String limit, String... catalogs) {
+        return Stream.of(catalogs)
+                .map(catalog ->
+                        "SELECT '%1$s', count(*), sum(xmin::text::int8) FROM (SELECT xmin FROM %1$s WHERE oid >= 16384 %2$s) part"
+                                .formatted(catalog, limit))
+                .collect(Collectors.joining(" UNION ALL "));
     }
 
     private static String hexadecimal(Set<String> names) {

@@ -10,13 +10,16 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
+import pgring.collect.Interner;
 import pgring.pipeline.OwnQuery;
 import pgring.sql.Effect;
 import pgring.sql.Reach;
 import pgring.sql.SqlScanner;
 import pgring.sql.Verdict;
+import pgring.sql.Vocabulary;
 import pgring.wire.PgError;
 
 /**
@@ -40,6 +43,7 @@ public final class CatalogReader {
             | Effect.SQL_PREPARE
             | Effect.LISTEN
             | Effect.LOAD
+            | Effect.BACKEND_STATE
             | Effect.RELEASE
             | Effect.OPAQUE
             | Effect.SEQUENCE_STATE
@@ -48,6 +52,12 @@ public final class CatalogReader {
             | Effect.LOGINS
             | Effect.DEFINES;
 
+    /** How often the catalogs that grow with the number of tables are read whole. */
+    private static final long THOROUGH_EVERY_NS = 30_000_000_000L;
+
+    /** An equal result keeps its identity, so that what was judged under it stays valid. Pools of one database share it. */
+    private static final Interner<Reach> INTERNER = new Interner<>();
+
     private final Knowledge knowledge;
     private final BiConsumer<OwnQuery, Consumer<OwnQuery>> server;
     private final Runnable then;
@@ -55,6 +65,10 @@ public final class CatalogReader {
     private final long definitions;
     private final Set<List<@Nullable String>> evidence = new HashSet<>();
     private final Map<String, Reach.Entry> found = new HashMap<>();
+    private Set<List<@Nullable String>> thoroughEvidence = Set.of();
+    private long thoroughNs;
+    private @Nullable Writers writers;
+    private final Set<String> writingViews = new HashSet<>();
 
     /** The names whose entries have grown since their users were last looked for. */
     private final Set<String> grown = new HashSet<>();
@@ -82,19 +96,43 @@ public final class CatalogReader {
 
     private void check() {
         Knowledge.Reading last = knowledge.reading();
-        ask(CatalogQueries.evidence(last.reach().byName().keySet()), rows -> {
+        Knowledge.Evidence before = last.evidence();
+        if (before != null && last.definitions() == definitions && startNs - before.thoroughNs() < THOROUGH_EVERY_NS) {
+            thoroughEvidence = before.thorough();
+            thoroughNs = before.thoroughNs();
+            compare(last);
+        } else {
+            ask(CatalogQueries.thoroughEvidence(), rows -> {
+                thoroughEvidence = Set.copyOf(rows);
+                thoroughNs = startNs;
+                compare(last);
+            });
+        }
+    }
+
+    private void compare(Knowledge.Reading last) {
+        ask(CatalogQueries.evidence(touching(last.reach().byName())), rows -> {
             evidence.addAll(rows);
-            if (evidence.equals(last.evidence())) {
-                finish(last.reach(), null);
+            Knowledge.Evidence before = last.evidence();
+            if (before != null && evidence.equals(before.quick()) && thoroughEvidence.equals(before.thorough())) {
+                finish(last.reach(), last.sequences(), null);
                 return;
             }
             // The uses are gathered anew, for the names that are found now.
             evidence.removeIf(row -> isUse(requireNonNull(row.get(2))));
+            writers = new Writers();
             ask(CatalogQueries.expressions(), expressions -> {
                 expressions.forEach(this::onExpression);
                 readRoutines(Set.of(), Reach.NONE, LAST_BUILT_IN_OID);
             });
         });
+    }
+
+    /** Leaves out the views that only write. */
+    private static Set<String> touching(Map<String, Reach.Entry> names) {
+        return names.keySet().stream()
+                .filter(name -> (requireNonNull(names.get(name)).onWrite().effects() & TOUCHING) != 0)
+                .collect(Collectors.toSet());
     }
 
     private static boolean isUse(String how) {
@@ -108,9 +146,17 @@ public final class CatalogReader {
             for (List<@Nullable String> row : rows) {
                 String kind = requireNonNull(row.get(0));
                 lastOid = Math.max(lastOid, Long.parseLong(kind, kind.indexOf(' ') + 1, kind.length(), 10));
-                Reach.Touch touch = scan(requireNonNull(row.get(2)), known, TOUCHING);
-                touch = kind.startsWith(CatalogQueries.READABLE) ? touch : touch.with(Reach.Touch.ANYTHING);
-                add(requireNonNull(row.get(1)), new Reach.Entry(touch, touch));
+                String name = requireNonNull(row.get(1));
+                Vocabulary body = mentioning.isEmpty() ? new Vocabulary() : null;
+                Reach.Touch touch = scan(requireNonNull(row.get(2)), known, TOUCHING, body);
+                if (kind.startsWith(CatalogQueries.OPAQUE)) {
+                    touch = touch.with(Reach.Touch.ANYTHING);
+                    writers().addWriter(name);
+                }
+                if (body != null) {
+                    writers().add(name, body, kind.startsWith(CatalogQueries.PROVABLE));
+                }
+                add(name, new Reach.Entry(touch, touch));
             }
             if (rows.isEmpty()) {
                 followGrown();
@@ -123,7 +169,7 @@ public final class CatalogReader {
     private void followGrown() {
         grown.remove(Reach.EVERYWHERE);
         if (grown.isEmpty()) {
-            finish(found.isEmpty() ? Reach.NONE : new Reach(found), null);
+            followWriters();
             return;
         }
         Set<String> names = Set.copyOf(grown);
@@ -141,9 +187,45 @@ public final class CatalogReader {
         });
     }
 
+    /** Finds the views and policies through which a plain read may write. */
+    private void followWriters() {
+        Set<String> names = writers().takeNew();
+        if (!names.isEmpty()) {
+            ask(CatalogQueries.usesInReads(names), rows -> {
+                rows.forEach(row -> onWritingView(requireNonNull(row.get(1))));
+                followWriters();
+            });
+            return;
+        }
+        writingViews.forEach(view -> add(view, new Reach.Entry(Reach.Touch.WRITES, Reach.Touch.WRITES)));
+        Reach reach = new Reach(found, writers().readers(found.keySet()));
+        ask(
+                CatalogQueries.sequences(),
+                rows -> finish(
+                        reach.equals(Reach.NONE) ? Reach.NONE : INTERNER.intern(reach),
+                        rows.isEmpty()
+                                ? Knowledge.SequenceKinds.NONE
+                                : "1".equals(rows.getFirst().getFirst())
+                                        ? Knowledge.SequenceKinds.UNCACHED
+                                        : Knowledge.SequenceKinds.CACHED,
+                        null));
+    }
+
+    private void onWritingView(String name) {
+        writingViews.add(name);
+        writers().addWriter(name);
+    }
+
+    private Writers writers() {
+        return requireNonNull(writers);
+    }
+
     private void onExpression(List<@Nullable String> row) {
+        if (CatalogQueries.ALIKE.equals(row.get(0))) {
+            onWritingView(requireNonNull(row.get(1)));
+        }
         // A rule is spelled as its CREATE RULE.
-        Reach.Touch touch = scan(requireNonNull(row.get(2)), Reach.NONE, TOUCHING & ~Effect.DEFINES);
+        Reach.Touch touch = scan(requireNonNull(row.get(2)), Reach.NONE, TOUCHING & ~Effect.DEFINES, null);
         inherit(requireNonNull(row.get(1)), new Reach.Entry(touch, touch), requireNonNull(row.get(0)));
     }
 
@@ -165,18 +247,18 @@ public final class CatalogReader {
         }
     }
 
-    private Reach.Touch scan(String code, Reach known, int wanted) {
+    private Reach.Touch scan(String code, Reach known, int wanted, @Nullable Vocabulary vocabulary) {
         if (scanner == null) {
             scanner = new SqlScanner();
         }
-        Verdict verdict = scanner.scanRoutine(new UnsafeBuffer(code.getBytes(ISO_8859_1)), known);
+        Verdict verdict = scanner.scanRoutine(new UnsafeBuffer(code.getBytes(ISO_8859_1)), known, vocabulary);
         return new Reach.Touch(verdict.effects() & wanted, Set.copyOf(verdict.customSettings()));
     }
 
     private void ask(OwnQuery query, Consumer<List<List<@Nullable String>>> onRows) {
         server.accept(query, done -> {
             if (done.error() != null) {
-                finish(Reach.UNKNOWN, done.error());
+                finish(Reach.UNKNOWN, Knowledge.SequenceKinds.CACHED, done.error());
             } else {
                 onRows.accept(
                         done.rows().stream().filter(row -> row.size() == 3).toList());
@@ -184,12 +266,12 @@ public final class CatalogReader {
         });
     }
 
-    private void finish(Reach reach, @Nullable PgError error) {
+    private void finish(Reach reach, Knowledge.SequenceKinds sequences, @Nullable PgError error) {
         if (error != null) {
             knowledge.warnOf(error);
         }
-        knowledge.publish(
-                new Knowledge.Reading(reach, error == null ? Set.copyOf(evidence) : null, startNs, definitions));
+        Knowledge.Evidence seen = new Knowledge.Evidence(Set.copyOf(evidence), thoroughEvidence, thoroughNs);
+        knowledge.publish(new Knowledge.Reading(reach, error == null ? seen : null, sequences, startNs, definitions));
         then.run();
     }
 }

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import java.util.List;
 import java.util.Set;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
@@ -21,19 +20,44 @@ public final class Knowledge {
     private static final long RENEWAL_AGE_NS = 750_000_000;
 
     /**
+     * Rows that differ once a reading is out of date.
+     *
+     * @param quick those of every check
+     * @param thorough those that are costly in a large database, as of {@code thoroughNs}
+     */
+    record Evidence(Set<List<@Nullable String>> quick, Set<List<@Nullable String>> thorough, long thoroughNs) {}
+
+    /**
      * One reading of the catalog.
      *
-     * @param evidence rows that differ once the reading is out of date; null if it failed
+     * @param evidence null if it failed
      * @param startNs when it began, and {@code definitions} how many had passed through pgring by then
      */
-    record Reading(Reach reach, @Nullable Set<List<@Nullable String>> evidence, long startNs, long definitions) {}
+    record Reading(Reach reach, @Nullable Evidence evidence, SequenceKinds sequences, long startNs, long definitions) {}
 
-    private static final Reading NEVER = new Reading(Reach.UNKNOWN, null, Long.MIN_VALUE, -1);
+    /** What sequences the database has. */
+    public enum SequenceKinds {
+        NONE,
+        UNCACHED,
+        /** Some have a CACHE, whose unused values DISCARD SEQUENCES throws away. */
+        CACHED
+    }
+
+    private static final Reading NEVER = new Reading(Reach.UNKNOWN, null, SequenceKinds.UNCACHED, Long.MIN_VALUE, -1);
+
+    /** The {@link Verdict#subjects} that have run, and then been looked up in the catalog. */
+    public final Sightings checked = new Sightings();
+
+    /** Those after which a client has called currval or lastval, and those after which one has not. */
+    public final Sightings asked = new Sightings();
+
+    public final Sightings unasked = new Sightings();
 
     private final Object pool;
     private final AtomicLong definitions;
     private final AtomicReference<Reading> latest = new AtomicReference<>(NEVER);
-    private final AtomicBoolean renewing = new AtomicBoolean();
+    private volatile boolean renewing;
+    private volatile Reach forRouting = Reach.NONE;
 
     /** The pool is only named in the log. The counter is the process's, since any pool may be another way into the same database. */
     public Knowledge(Object pool, AtomicLong definitions) {
@@ -45,13 +69,37 @@ public final class Knowledge {
         return reading().reach();
     }
 
+    public SequenceKinds sequences() {
+        return reading().sequences();
+    }
+
+    /** What was last read on the primary or a replica. A request is routed by it, and judged again once it has a server. */
+    public Reach forRouting() {
+        return forRouting;
+    }
+
+    public void routeBy(Reach reach) {
+        forRouting = reach;
+    }
+
+    /** Whether a request may be judged by it without a look at the catalog. */
+    public boolean isFresh(long nowNs) {
+        Reading known = reading();
+        return known.definitions() == definitions.get() && nowNs - known.startNs() < MAX_AGE_NS;
+    }
+
+    /** Whether a borrower should look at the catalog, if only so that others need not. */
+    public boolean isDue(long nowNs) {
+        return !isFresh(nowNs) || (nowNs - reading().startNs() >= RENEWAL_AGE_NS && !renewing);
+    }
+
     /** Whether the caller must read the catalog before it serves a client. */
     public boolean claimReading(long nowNs) {
-        Reading known = reading();
-        if (known.definitions() != definitions.get() || nowNs - known.startNs() >= MAX_AGE_NS) {
-            return true;
+        boolean due = isDue(nowNs);
+        if (due) {
+            renewing = true;
         }
-        return nowNs - known.startNs() >= RENEWAL_AGE_NS && !renewing.get() && renewing.compareAndSet(false, true);
+        return due;
     }
 
     /** A transaction that may have made or changed a routine, trigger or view has ended. */
@@ -76,17 +124,14 @@ public final class Knowledge {
         return definitions.get();
     }
 
-    /** An equal result keeps its identity, so that what was judged under it stays valid. */
     void publish(Reading found) {
-        latest.updateAndGet(known -> {
+        Reading now = latest.updateAndGet(known -> {
             boolean older = found.definitions() == known.definitions()
                     ? found.startNs() < known.startNs()
                     : found.definitions() < known.definitions();
-            boolean same = found.reach().byName().equals(known.reach().byName());
-            return older
-                    ? known
-                    : same ? new Reading(known.reach(), found.evidence(), found.startNs(), found.definitions()) : found;
+            return older ? known : found;
         });
-        renewing.set(false);
+        forRouting = now.reach();
+        renewing = false;
     }
 }

@@ -136,7 +136,7 @@ final class Membership {
             askForReplacement();
         }
         String reason = server.session().settings().areBeyondRepair()
-                ? "a client loaded a library"
+                ? "a client left state that no reset removes"
                 : orSuperseded(retirement.due(server.context().nowNs(), justUsed));
         if (reason != null) {
             server.retire(reason);

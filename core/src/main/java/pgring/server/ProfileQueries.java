@@ -45,7 +45,7 @@ final class ProfileQueries {
             ORDER BY s.setrole, s.setdatabase""");
 
     private static final String VALUES = asBytes(4, """
-            SELECT pg_catalog.lower(name), setting, coalesce(boot_val, ''),
+            SELECT pg_catalog.lower(name COLLATE pg_catalog."C"), setting, coalesce(boot_val, ''),
               context = 'user' OR (context = 'superuser' AND pg_catalog.current_setting('is_superuser') = 'on')
             FROM pg_catalog.pg_settings WHERE source = ANY ('{global,database,user,database user}')
               OR (context = ANY ('{user,superuser}') AND NOT source = ANY ('{default,override,session}'))""");

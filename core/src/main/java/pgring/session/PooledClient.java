@@ -642,7 +642,7 @@ public final class PooledClient extends Client
             server().kill(StandbyRules.READS_SEQUENCE);
             return false;
         }
-        Conversation.Step step = conversation().advance(server().isBeingCancelled());
+        Conversation.Step step = conversation().advance(server().isBeingCancelled(), context.nowNs());
         if (phase.isRelaying() && step != Conversation.Step.RELAYING) {
             replicas.onServerQuiet();
         }
@@ -661,7 +661,7 @@ public final class PooledClient extends Client
         assert phase.mayBecome(next) : phase + " cannot become " + next + ": " + reason;
         assert next.hasServer() == (server != null) : next + (server == null ? " without" : " with") + " a server";
         if (Log.enabled(Log.Level.DEBUG)) {
-            String pinned = next == ClientPhase.HOLDING && session.pins() != 0
+            String pinned = next == ClientPhase.HOLDING && pinBits() != 0
                     ? pins().stream().map(PinReason::label).collect(Collectors.joining(", ", " by ", ""))
                     : "";
             Log.debug(name + " " + phase.label() + " -> " + next.label() + ": " + reason + pinned);
@@ -685,6 +685,12 @@ public final class PooledClient extends Client
             enter(ClientPhase.LOGIN, "its parameters are known");
             lent.giveBackUnused();
             welcome(reported);
+        } else if (replicas.mustChooseAgain(lent.conversation().reach())) {
+            lent.conversation().end();
+            endLoan();
+            enter(ClientPhase.IDLE, "the catalog has changed since its replica was chosen");
+            lent.giveBackUnused();
+            mayTakeInput = true;
         } else if (cancelled) {
             lent.conversation().end();
             endLoan();
@@ -723,6 +729,12 @@ public final class PooledClient extends Client
     }
 
     private void onOwnQueryFailed(PgError error) {
+        if (conversation().needsNewServer()) {
+            // That is no failure of the client's, however many such servers the pool has.
+            failedServers--;
+            server().kill(error);
+            return;
+        }
         if (phase == ClientPhase.LOGIN_PREPARING) {
             fail(error);
             return;
@@ -739,17 +751,13 @@ public final class PooledClient extends Client
         if (channels != null) {
             channels.deliver();
         }
-        lent.conversation().endTransaction();
+        lent.conversation().endTransaction(context.nowNs());
         failedServers = 0;
         mustYield = false;
         replicas.onRequestEnded();
         countPins();
-        if (session.rules().sharesServers() && session.pins() == 0) {
-            lent.conversation().end();
-            lent.link().block(false);
-            endLoan();
-            lent.resetAndGiveBack(resetQuery());
-            becomeIdle("its transaction has ended");
+        if (!mustKeepServer()) {
+            giveBack("its transaction has ended");
             return;
         }
         if (phase != ClientPhase.HOLDING) {
@@ -760,9 +768,29 @@ public final class PooledClient extends Client
         reviewAtRest();
     }
 
+    private boolean mustKeepServer() {
+        return !session.rules().sharesServers()
+                || session.pins() != 0
+                || conversation().sequenceUse().holds(context.nowNs());
+    }
+
+    private void giveBack(String reason) {
+        ServerConnection lent = server();
+        lent.conversation().end();
+        lent.link().block(false);
+        endLoan();
+        lent.resetAndGiveBack(lent.session().settings().holdLostState() ? "DISCARD ALL" : resetQuery());
+        becomeIdle(reason);
+    }
+
+    private int pinBits() {
+        boolean sequence = server != null && conversation().sequenceUse().pins(context.nowNs());
+        return session.pins() | (sequence ? PinReason.SEQUENCE.bit() : 0);
+    }
+
     private void countPins() {
-        int added = session.pins() & ~countedPins;
-        countedPins = session.pins();
+        int added = pinBits() & ~countedPins;
+        countedPins = pinBits();
         if (added == 0) {
             return;
         }
@@ -943,6 +971,9 @@ public final class PooledClient extends Client
         String outdated = context.config().get(Keys.SERVER_FAST_CLOSE) ? server().outdated() : null;
         if (outdated != null) {
             server().kill(PgError.fatal(SqlState.ADMIN_SHUTDOWN, outdated));
+        } else if (!mustKeepServer() && phase == ClientPhase.HOLDING) {
+            giveBack("it has not asked for its last id");
+            advance();
         } else if (shard.registry.isLastCall()) {
             review();
         }
@@ -1055,7 +1086,7 @@ public final class PooledClient extends Client
     }
 
     public Set<PinReason> pins() {
-        return PinReason.of(session.pins());
+        return PinReason.of(pinBits());
     }
 
     public Set<String> statementTexts() {

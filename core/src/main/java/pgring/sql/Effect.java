@@ -25,7 +25,7 @@ public final class Effect {
 
     public static final int LISTEN = 1 << 7;
 
-    /** Runs LOAD, which nothing undoes. */
+    /** Runs a LOAD that cannot be repeated on another server. Nothing undoes it. */
     public static final int LOAD = 1 << 8;
 
     /** Gives up something that pins: DROP, DISCARD, CLOSE, DEALLOCATE, UNLISTEN, an advisory unlock. */
@@ -90,6 +90,12 @@ public final class Effect {
 
     /** May make or change a routine, trigger, view or the like: ALTER, or a CREATE of anything but a temporary relation. */
     public static final int DEFINES = 1 << 29;
+
+    /** Writes, or calls a function that is not one of PostgreSQL's simple ones, so that it may run a user's code. */
+    public static final int RUNS_ROUTINE = 1 << 30;
+
+    /** Makes what neither a reset removes nor another server can be given: a backup, a replication origin, a seed. */
+    public static final int BACKEND_STATE = 1 << 31;
 
     private Effect() {}
 }

@@ -5,6 +5,8 @@ import org.jspecify.annotations.Nullable;
 /** Finds the effects that can stand anywhere in a statement: function calls, clauses and qualified names. */
 final class Expressions {
     private static final int MAX_NESTED_CALLS = 8;
+    private static final int WRITES = Effect.NOT_PLAIN_READ | Effect.RUNS_ROUTINE;
+    private static final byte[] PG_PREFIX = {'p', 'g', '_'};
 
     private final Findings findings;
     private final Text text;
@@ -47,6 +49,9 @@ final class Expressions {
         if (token != Token.NAME && token != Token.OTHER) {
             judge(token, previous, depth);
         }
+        if ((previous == Token.INTO || (previous == Token.DOT && third == Token.INTO)) && token.isWord) {
+            findings.insertInto(text);
+        }
         if (previous == Token.LAST_VALUE && token != Token.OPEN && second != Token.AS) {
             findings.add(Effect.NOT_PLAIN_READ | Effect.SEQUENCE_POSITION);
         }
@@ -62,11 +67,13 @@ final class Expressions {
             case SET -> sets = true;
             case UPDATE -> {
                 updates = true;
-                findings.add(Effect.NOT_PLAIN_READ);
+                findings.add(WRITES);
             }
-            case DELETE, PG_NAME -> findings.add(Effect.NOT_PLAIN_READ);
+            case DELETE -> findings.add(WRITES);
+            case PG_NAME, SIMPLE_FUNCTION -> findings.add(text.startsWith(PG_PREFIX) ? Effect.NOT_PLAIN_READ : 0);
+            case BACKEND_STATE -> findings.add(Effect.NOT_PLAIN_READ | Effect.BACKEND_STATE);
             case PG_TEMP -> findings.add(Effect.NOT_PLAIN_READ | (isValueOfSetting(previous) ? 0 : Effect.TEMP_OBJECT));
-            case INTO -> findings.add(Effect.NOT_PLAIN_READ | (startsInsert(previous, second) ? 0 : Effect.CREATE));
+            case INTO -> findings.add(WRITES | (startsInsert(previous, second) ? 0 : Effect.CREATE));
             case LOCK_STRENGTH -> findings.add(previous == Token.FOR ? Effect.NOT_PLAIN_READ : 0);
             case PG_SETTINGS -> findings.add(Effect.NOT_PLAIN_READ | (updates ? Effect.SETTINGS : 0));
             case DOT -> findings.add(previous == Token.PG_TEMP ? Effect.TEMP_OBJECT : 0);
@@ -115,9 +122,28 @@ final class Expressions {
         }
         boolean namesColumns = second == Token.AS || second == Token.WITH || second == Token.RECURSIVE;
         boolean inUserSchema = previous.isWord && second == Token.DOT && third != Token.PG_CATALOG;
-        if (inUserSchema || !(previous.isHarmlessBeforeParenthesis || namesColumns)) {
+        if (!inUserSchema && (previous.isHarmlessBeforeParenthesis || namesColumns)) {
+            return;
+        }
+        if (inUserSchema || !isUnderstood(previous)) {
+            findings.call(text, previous != Token.PG_NAME);
+        } else {
             findings.add(Effect.NOT_PLAIN_READ);
         }
+    }
+
+    /** Whether all that the function can do is known from its token. */
+    private static boolean isUnderstood(Token function) {
+        return switch (function) {
+            case SIMPLE_FUNCTION,
+                    SET_CONFIG,
+                    PG_NOTIFY,
+                    SEQUENCE_STATE,
+                    ADVISORY_LOCK,
+                    ADVISORY_XACT_LOCK,
+                    ADVISORY_UNLOCK -> true;
+            default -> false;
+        };
     }
 
     private void startSetConfig(int depth) {

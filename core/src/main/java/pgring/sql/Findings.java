@@ -26,12 +26,13 @@ final class Findings {
             | Effect.OPAQUE
             | Effect.LOGINS
             | Effect.NOT_ONLY_LISTEN
+            | Effect.RUNS_ROUTINE
             | Effect.NOT_PLAIN_READ;
 
     /** These pin on the scanner's word alone, since the server cannot be asked. */
-    private static final int UNVERIFIABLE = Effect.UNNAMED_SETTING | Effect.LOAD;
+    private static final int UNVERIFIABLE = Effect.UNNAMED_SETTING | Effect.LOAD | Effect.BACKEND_STATE;
 
-    private static final int CACHE_BITS = 9;
+    private static final int CACHE_BITS = 12;
     private static final int CACHE_PROBES = 8;
 
     /** Verdicts without names, shared by all shards. They are immutable, so a race only loses an entry. */
@@ -43,9 +44,10 @@ final class Findings {
         final List<StatementUse> uses = new ArrayList<>();
         final List<String> unlistened = new ArrayList<>();
         final List<String> databases = new ArrayList<>();
+        final List<Command> commands = new ArrayList<>();
 
         int count() {
-            return custom.size() + bound.size() + uses.size() + unlistened.size() + databases.size();
+            return custom.size() + bound.size() + uses.size() + unlistened.size() + databases.size() + commands.size();
         }
     }
 
@@ -62,6 +64,16 @@ final class Findings {
 
     Reach reach = Reach.NONE;
 
+    /** Takes the words of a routine's body. */
+    @Nullable
+    Vocabulary vocabulary;
+
+    /** Whether a string would end elsewhere under the other value of standard_conforming_strings. */
+    boolean dependsOnStringSyntax;
+
+    private long subjects;
+    private boolean mayDraw;
+
     /** What the text's names lead to, if it turns out to be a plain read and if not. */
     private int reachedOnRead;
 
@@ -75,6 +87,9 @@ final class Findings {
     void reset() {
         effects = 0;
         effectsIfStringsRun = 0;
+        subjects = 0;
+        mayDraw = false;
+        dependsOnStringSyntax = false;
         runsStrings = false;
         buildsUpdate = false;
         reachedOnRead = 0;
@@ -86,8 +101,36 @@ final class Findings {
     }
 
     void onWord(Text word) {
-        if (reach != Reach.NONE) {
-            onReached(reach.find(word));
+        onReached(reach.find(word));
+        if (vocabulary != null) {
+            vocabulary.words.add(word.hash());
+            if (Words.find(word) == Token.PG_NAME) {
+                // What it shows may depend on the server that is asked.
+                vocabulary.calls.add(word.hash());
+            }
+        }
+    }
+
+    /** A function that may be a user's. */
+    void call(Text name, boolean mayCallNextval) {
+        long hash = name.hash();
+        boolean reads = reach.onlyReads(hash);
+        add(Effect.RUNS_ROUTINE | (reads ? 0 : Effect.NOT_PLAIN_READ));
+        subjects = subjects * 31 + hash;
+        mayDraw |= mayCallNextval && !reads;
+        if (vocabulary != null) {
+            vocabulary.calls.add(hash);
+        }
+    }
+
+    void insertInto(Text table) {
+        subjects = subjects * 31 + table.hash();
+        mayDraw = true;
+    }
+
+    void command(Command command) {
+        if (hasRoom()) {
+            names().commands.add(command);
         }
     }
 
@@ -212,27 +255,34 @@ final class Findings {
         }
         Names found = names;
         if (found == null) {
-            return nameless(effects);
+            return nameless();
         }
         names = null;
         return new Verdict(
                 effects,
+                subjects,
+                mayDraw,
                 List.copyOf(found.custom),
                 List.copyOf(found.bound),
                 List.copyOf(found.uses),
                 List.copyOf(found.unlistened),
-                List.copyOf(found.databases));
+                List.copyOf(found.databases),
+                List.copyOf(found.commands));
     }
 
-    private static Verdict nameless(int effects) {
-        int slot = (effects * 0x9E3779B1) >>> (Integer.SIZE - CACHE_BITS);
+    private Verdict nameless() {
+        int slot = ((effects + Long.hashCode(subjects)) * 0x9E3779B1) >>> (Integer.SIZE - CACHE_BITS);
         for (int last = slot + CACHE_PROBES; ; slot++) {
             Verdict cached = CACHE[slot];
-            if (cached != null && cached.effects() == effects) {
+            if (cached != null
+                    && cached.effects() == effects
+                    && cached.subjects() == subjects
+                    && cached.mayDraw() == mayDraw) {
                 return cached;
             }
             if (cached == null || slot == last) {
-                Verdict verdict = new Verdict(effects, List.of(), List.of(), List.of(), List.of());
+                Verdict verdict = new Verdict(
+                        effects, subjects, mayDraw, List.of(), List.of(), List.of(), List.of(), List.of(), List.of());
                 CACHE[slot] = verdict;
                 return verdict;
             }

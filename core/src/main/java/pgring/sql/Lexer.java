@@ -76,6 +76,10 @@ final class Lexer {
         statements.begin();
     }
 
+    int statementsEnded() {
+        return statements.ended();
+    }
+
     void finish() {
         if (state != State.CODE && state != State.STRING) {
             accept('\n');
@@ -173,7 +177,10 @@ final class Lexer {
             case ',' -> emit(Token.COMMA, b);
             case ';' -> emit(Token.SEMICOLON, b);
             case '.' -> emit(Token.DOT, b);
-            case '\'' -> startString(findings.standardStrings ? Strings.Form.PLAIN : Strings.Form.ESCAPED);
+            case '\'' -> {
+                startString(findings.standardStrings ? Strings.Form.PLAIN : Strings.Form.ESCAPED);
+                strings.followsSetting = true;
+            }
             case '"' -> startQuoted(false);
             case '$' -> {
                 text.clear();
@@ -346,9 +353,14 @@ final class Lexer {
 
     private void endComment() {
         state = State.CODE;
-        if (!statements.isAtStartOfText()) {
-            return;
+        if (statements.isAtStartOfText()) {
+            readHint();
         }
+        // A parenthesis after it must not take the comment for the name of its function.
+        text.clear();
+    }
+
+    private void readHint() {
         if (text.is("pgring:primary")) {
             Hints.note(Effect.HINT_PRIMARY, findings);
         } else if (text.is("pgring:replica")) {

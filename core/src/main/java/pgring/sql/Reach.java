@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.Map;
@@ -12,8 +13,8 @@ import org.agrona.BitUtil;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The names in one database whose mention may touch a session, because they are or lead to a routine that does. Names are
- * bare, so any schema's object of that name counts. Immutable.
+ * The names in one database whose mention may touch a session or write, because they are or lead to a routine that does, and
+ * the routines that are proved to only read. Names are bare, so any schema's object of that name counts. Immutable.
  */
 public final class Reach {
     /** Stands for every statement, as for a cast or an operator, which no name shows. */
@@ -32,7 +33,8 @@ public final class Reach {
      */
     public record Touch(int effects, Set<String> settings) {
         public static final Touch NOTHING = new Touch(0, Set.of());
-        public static final Touch ANYTHING = new Touch(Effect.OPAQUE, Set.of());
+        public static final Touch ANYTHING = new Touch(Effect.OPAQUE | Effect.RUNS_ROUTINE, Set.of());
+        public static final Touch WRITES = new Touch(Effect.NOT_PLAIN_READ | Effect.RUNS_ROUTINE, Set.of());
 
         public Touch with(Touch other) {
             Set<String> both = new HashSet<>(settings);
@@ -59,8 +61,20 @@ public final class Reach {
     /** The bytes of such names depend on an encoding, so any of them stands for all. */
     private final @Nullable Entry beyondAscii;
 
-    /** Names have one char for each byte. */
+    private final long[] readers;
+    private final boolean touchesSessions;
+    private final int hashCode;
+
     public Reach(Map<String, Entry> byName) {
+        this(byName, new long[0]);
+    }
+
+    /** Names have one char for each byte. The readers are given as by {@link #hashOf}. */
+    public Reach(Map<String, Entry> byName, long[] readers) {
+        this.readers = Arrays.stream(readers).sorted().toArray();
+        touchesSessions =
+                byName.values().stream().anyMatch(entry -> (entry.onWrite().effects() & ~Touch.WRITES.effects()) != 0);
+        hashCode = 31 * byName.hashCode() + Arrays.hashCode(this.readers);
         this.byName = Map.copyOf(byName);
         int slots = BitUtil.findNextPositivePowerOfTwo(byName.size() * 4 + 1);
         spellings = new byte[slots][];
@@ -83,8 +97,44 @@ public final class Reach {
         everywhere = byName.get(EVERYWHERE);
     }
 
-    public boolean isEmpty() {
-        return byName.isEmpty();
+    public static long hashOf(String rawName) {
+        return hashOf(rawName.getBytes(ISO_8859_1), rawName.length());
+    }
+
+    /** FNV-1a. */
+    static long hashOf(byte[] name, int length) {
+        long hash = 0xcbf29ce484222325L;
+        for (int i = 0; i < length; i++) {
+            hash = (hash ^ (name[i] & 0xff)) * 0x100000001b3L;
+        }
+        return hash;
+    }
+
+    public boolean touchesSessions() {
+        return touchesSessions;
+    }
+
+    /** Whether SQL that was judged by the other may have left more in a session than was seen. */
+    public boolean revises(Reach other) {
+        return !equals(other) && touchesSessions && !byName.equals(other.byName);
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return this == other
+                || (other instanceof Reach that
+                        && hashCode == that.hashCode
+                        && byName.equals(that.byName)
+                        && Arrays.equals(readers, that.readers));
+    }
+
+    @Override
+    public int hashCode() {
+        return hashCode;
+    }
+
+    boolean onlyReads(long routine) {
+        return Arrays.binarySearch(readers, routine) >= 0;
     }
 
     public Map<String, Entry> byName() {
@@ -104,6 +154,9 @@ public final class Reach {
     /** Allocates nothing. */
     @Nullable
     Entry find(Text word) {
+        if (byName.isEmpty()) {
+            return null;
+        }
         int hash = hash(word.bytes, word.length);
         if (hash < 0) {
             return beyondAscii;

@@ -1,6 +1,7 @@
 package pgring.sql;
 
 import org.agrona.DirectBuffer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Tells what a SQL text may do to its session, in one pass over chunks of any size and in bounded memory. Reusable, and
@@ -38,6 +39,16 @@ public final class SqlScanner {
         }
     }
 
+    /** How many statements have ended so far, not counting empty ones. */
+    public int statements() {
+        return lexer.statementsEnded();
+    }
+
+    /** Whether the text would be cut into other tokens under the other value of standard_conforming_strings. */
+    public boolean dependsOnStringSyntax() {
+        return findings.dependsOnStringSyntax;
+    }
+
     /** Ends the text. */
     public Verdict finish() {
         lexer.finish();
@@ -56,13 +67,15 @@ public final class SqlScanner {
     }
 
     /** Judges the whole body of a routine, or an expression. Its strings count only if it may run one. */
-    public Verdict scanRoutine(DirectBuffer body, Reach reach) {
+    public Verdict scanRoutine(DirectBuffer body, Reach reach, @Nullable Vocabulary vocabulary) {
+        findings.vocabulary = vocabulary;
         Lexer nested = new Lexer(findings, 1);
         scanNested(nested, body, reach, false);
         if (findings.runsStrings) {
             scanNested(nested, body, reach, true);
             findings.add(Effect.OPAQUE);
         }
+        findings.vocabulary = null;
         return findings.verdict();
     }
 

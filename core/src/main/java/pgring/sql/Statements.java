@@ -40,6 +40,7 @@ final class Statements {
     private final Expressions expressions;
     private final SetStatement set;
     private final AdminStatement admin;
+    private final Commands commands;
     private State state = State.START;
     private Token previous = Token.SEMICOLON;
     private int depth;
@@ -55,6 +56,7 @@ final class Statements {
         expressions = new Expressions(findings, text);
         set = new SetStatement(findings, text, nested);
         admin = new AdminStatement(findings, text);
+        commands = new Commands(findings, text);
     }
 
     void begin() {
@@ -63,6 +65,11 @@ final class Statements {
         depth = 0;
         first = true;
         expressions.begin();
+        commands.begin();
+    }
+
+    int ended() {
+        return commands.statements();
     }
 
     boolean isAtStartOfText() {
@@ -76,7 +83,7 @@ final class Statements {
     }
 
     boolean needsStringValue() {
-        return state == State.DO || expressions.isInSetConfig() || admin.needsStringValue();
+        return state == State.DO || state == State.LOAD || expressions.isInSetConfig() || admin.needsStringValue();
     }
 
     void finish() {
@@ -90,8 +97,12 @@ final class Statements {
         }
         if (state == State.START) {
             admin.begin(token);
+            commands.onStart(token);
         } else {
             admin.accept(token);
+        }
+        if (!nested) {
+            commands.accept(token, previous);
         }
         if (state != State.REST) {
             advance(token);
@@ -105,6 +116,9 @@ final class Statements {
             depth = Math.max(depth - 1, 0);
         } else if (token == Token.SEMICOLON) {
             if (nested || (depth == 0 && state != State.ATOMIC_BODY)) {
+                if (!nested && state != State.START) {
+                    commands.onEnd(previous);
+                }
                 first &= state == State.START;
                 state = State.START;
                 depth = 0;
@@ -165,7 +179,10 @@ final class Statements {
             }
             case LISTEN -> state = found(Effect.NOT_PLAIN_READ | Effect.LISTEN, State.REST);
             case UNLISTEN -> state = found(Effect.NOT_PLAIN_READ | Effect.RELEASE, State.UNLISTEN);
-            default -> state = found(Effect.NOT_PLAIN_READ | Effect.NOT_ONLY_LISTEN, command(token));
+            case SET, RESET, SHOW, DEALLOCATE, DISCARD, NOTIFY, CLOSE, LOCK, LOAD ->
+                state = found(Effect.NOT_PLAIN_READ | Effect.NOT_ONLY_LISTEN, command(token));
+            default ->
+                state = found(Effect.NOT_PLAIN_READ | Effect.NOT_ONLY_LISTEN | Effect.RUNS_ROUTINE, command(token));
         }
     }
 
@@ -294,7 +311,7 @@ final class Statements {
             findings.add(Effect.SETTINGS | (nested ? 0 : Effect.DEALLOCATE));
         } else if (state == State.UNLISTEN && !nested && token != Token.SEMICOLON) {
             findings.unlisten(token.isWord ? text.toString() : "");
-        } else if (state == State.LOAD && !token.isWord && token != Token.ARROW && token != Token.EQUALS) {
+        } else if (state == State.LOAD && nested && !token.isWord && token != Token.ARROW && token != Token.EQUALS) {
             findings.add(Effect.LOAD);
         }
         state = State.REST;

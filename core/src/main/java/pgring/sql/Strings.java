@@ -40,6 +40,9 @@ final class Strings {
         CLOSING_TAG
     }
 
+    /** Whether standard_conforming_strings decides what a backslash means in this string. */
+    boolean followsSetting;
+
     private final Findings findings;
     private final Statements statements;
     private final Text value;
@@ -68,6 +71,7 @@ final class Strings {
     /** For a dollar quote, the shared text holds the tag. */
     void begin(Form form) {
         this.form = form;
+        followsSetting = false;
         state = State.BODY;
         if (form == Form.DOLLAR) {
             keepTag();
@@ -107,7 +111,7 @@ final class Strings {
             return from;
         }
         byte closer = (byte) (form == Form.DOLLAR ? '$' : '\'');
-        byte escape = form == Form.ESCAPED ? (byte) '\\' : closer;
+        byte escape = form == Form.DOLLAR ? closer : (byte) '\\';
         int i = from;
         while (to - i >= Long.BYTES) {
             long bytes = buffer.getLong(i);
@@ -149,8 +153,10 @@ final class Strings {
             matched = 0;
             newLine = false;
         } else if (b == '\\' && form == Form.ESCAPED) {
+            findings.dependsOnStringSyntax |= followsSetting;
             state = State.BACKSLASH;
         } else {
+            findings.dependsOnStringSyntax |= b == '\\' && followsSetting;
             if (b == '\\' && form == Form.UNICODE && inner != null) {
                 findings.add(Findings.ANYTHING);
             }

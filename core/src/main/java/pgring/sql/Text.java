@@ -65,6 +65,10 @@ final class Text {
         return length >= prefix.length && Arrays.equals(bytes, 0, prefix.length, prefix, 0, prefix.length);
     }
 
+    long hash() {
+        return Reach.hashOf(bytes, length);
+    }
+
     boolean contains(char c) {
         for (int i = 0; i < length; i++) {
             if (bytes[i] == c) {

@@ -30,6 +30,17 @@ enum Token {
     PG_NOTIFY(Kind.NAME),
     /** These run a query that they are given as text. */
     RUNS_QUERY(Kind.NAME, "query_to_xml query_to_xml_and_xmlschema ts_stat ts_rewrite"),
+    /** These leave what {@link Effect#BACKEND_STATE} stands for. */
+    BACKEND_STATE(Kind.NAME, """
+            setseed pg_backup_start pg_start_backup pg_replication_origin_session_setup pg_create_physical_replication_slot
+            pg_create_logical_replication_slot pg_copy_physical_replication_slot pg_copy_logical_replication_slot
+            dblink_connect dblink_connect_u
+            """),
+    /** These run no user's code and leave nothing, but their results may depend on the server that is asked. */
+    SIMPLE_FUNCTION(Kind.NAME, """
+            current_setting random gen_random_uuid version pg_sleep pg_backend_pid pg_is_in_recovery txid_current
+            pg_current_xact_id
+            """),
     SET_CONFIG(Kind.NAME),
     SETTING_NAME(Kind.NAME),
     NEW_VALUE(Kind.NAME),
@@ -72,6 +83,7 @@ enum Token {
     CREATE,
     CURSOR,
     DEALLOCATE,
+    DEFAULT,
     DELETE,
     DISCARD,
     DO,
@@ -83,7 +95,7 @@ enum Token {
     FETCH,
     GLOBAL,
     HOLD,
-    INSERT,
+    INSERT(Kind.KEYWORD, "insert merge"),
     INTO,
     LANGUAGE,
     LISTEN,
@@ -103,6 +115,8 @@ enum Token {
     RESET,
     ROUTINE(Kind.KEYWORD, "function procedure rule"),
     SESSION,
+    /** Starts a statement that runs no user's code. */
+    SHOW(Kind.KEYWORD, "show savepoint release"),
     SET,
     START,
     TEMP(Kind.KEYWORD, "temp temporary"),

@@ -1,6 +1,7 @@
 package pgring.sql;
 
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -8,31 +9,28 @@ import org.jspecify.annotations.Nullable;
  * 63 bytes as PostgreSQL does.
  *
  * @param effects bits of {@link Effect}
+ * @param subjects a hash of the functions that it calls and the tables that it inserts into, or 0 if there are none
+ * @param mayDraw whether one of those may take a value from a sequence
  * @param customSettings dotted names that it may set for the session, in lower case; the server cannot list these
  * @param boundSettings set_config calls whose name or is_local argument is a parameter
  * @param statementUses top-level statements that name a prepared statement, in order; DEALLOCATE ALL names none
  * @param unlistened channels of top-level UNLISTEN statements, in order, with "" for {@code *}
  * @param exclusiveDatabases those that it drops, renames, moves or copies, which fails while others are connected to them
+ * @param commands top-level statements that pgring must follow up, in order
  */
 public record Verdict(
         int effects,
+        long subjects,
+        boolean mayDraw,
         List<String> customSettings,
         List<BoundSetting> boundSettings,
         List<StatementUse> statementUses,
         List<String> unlistened,
-        List<String> exclusiveDatabases) {
-
-    public Verdict(
-            int effects,
-            List<String> customSettings,
-            List<BoundSetting> boundSettings,
-            List<StatementUse> statementUses,
-            List<String> unlistened) {
-        this(effects, customSettings, boundSettings, statementUses, unlistened, List.of());
-    }
+        List<String> exclusiveDatabases,
+        List<Command> commands) {
 
     /** Of a text that does nothing to a session. */
-    public static final Verdict NONE = new Verdict(0, List.of(), List.of(), List.of(), List.of());
+    public static final Verdict NONE = of(0, List.of());
 
     /**
      * A set_config call that only its Bind can judge. It adds no effect by itself.
@@ -56,7 +54,29 @@ public record Verdict(
         }
     }
 
+    public static Verdict of(int effects, List<String> customSettings) {
+        return new Verdict(effects, 0, false, customSettings, List.of(), List.of(), List.of(), List.of(), List.of());
+    }
+
     public boolean has(int effect) {
         return (effects & effect) != 0;
+    }
+
+    /** Adds what another reading of the same text may do to the session. */
+    public Verdict orSessionEffectsOf(Verdict other) {
+        return new Verdict(
+                effects | (other.effects & Findings.ANYTHING),
+                subjects,
+                mayDraw,
+                Stream.concat(customSettings.stream(), other.customSettings.stream())
+                        .distinct()
+                        .toList(),
+                Stream.concat(boundSettings.stream(), other.boundSettings.stream())
+                        .distinct()
+                        .toList(),
+                statementUses,
+                unlistened,
+                exclusiveDatabases,
+                commands);
     }
 }

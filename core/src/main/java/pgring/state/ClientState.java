@@ -1,6 +1,7 @@
 package pgring.state;
 
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import pgring.metrics.PinReason;
@@ -31,6 +32,14 @@ public final class ClientState {
     Set<String> customSettings = Set.of();
 
     int pins;
+
+    /** What it has loaded with LOAD, in order. */
+    List<String> libraries = List.of();
+
+    /** The {@link Verdict#subjects} of its last statement that may have called nextval, and whether it has ever asked for a result. */
+    long lastDraw;
+
+    boolean asksForSequences;
 
     private final ClientStatements statements = new ClientStatements();
     private SessionRules rules;
@@ -87,7 +96,19 @@ public final class ClientState {
 
     /** A bit mask of {@link PinReason}. In session pooling nothing counts as one. */
     public int pins() {
-        return rules.sharesServers() ? pins : 0;
+        return rules.sharesServers() ? pins & ~rules.neverPin() : 0;
+    }
+
+    /** It is leaving its server. Returns the kinds of pin that {@code never_pin} makes it lose. */
+    public int dropPins() {
+        int dropped = pins;
+        pins = 0;
+        return dropped;
+    }
+
+    /** What RESET should give it: the baseline, under its startup parameters. */
+    public Parameters resetValues(ServerSettings server) {
+        return server.baseline().overlaidWith(startup);
     }
 
     public void setPinned(PinReason reason, boolean pinned) {

@@ -11,22 +11,35 @@ import pgring.wire.Parameters;
  * The SQL that takes a session from one set of settings to another. It is all one transaction, so a failure changes nothing.
  *
  * @param fromScratch whether the session may have more set than {@code actual} shows
+ * @param removals statements that remove other state
+ * @param libraries those that must be loaded
  */
-public record RestoreQuery(Parameters actual, Parameters wanted, boolean fromScratch) {
-    private static final String SET =
-            "SELECT pg_catalog.set_config(pg_catalog.convert_from($1, pg_catalog.getdatabaseencoding()),"
-                    + " pg_catalog.convert_from($2, pg_catalog.getdatabaseencoding()), false) IS NULL";
+public record RestoreQuery(
+        Parameters actual, Parameters wanted, boolean fromScratch, List<String> removals, List<String> libraries) {
+    private static final String SET = "SELECT " + setConfig(1);
 
     /** An extension's setting reads as empty after RESET until its library is loaded, and then may refuse that value. */
     private static final String SET_EMPTY = "SELECT CASE"
             + " WHEN pg_catalog.set_config(wanted, NULL, false) OPERATOR(pg_catalog.=) '' THEN true"
             + " WHEN EXISTS (SELECT FROM pg_catalog.pg_settings WHERE vartype OPERATOR(pg_catalog.<>) 'string'"
-            + " AND pg_catalog.lower(name) OPERATOR(pg_catalog.=) wanted) THEN true"
+            + " AND pg_catalog.lower(name COLLATE pg_catalog.\"C\") OPERATOR(pg_catalog.=) wanted) THEN true"
             + " ELSE pg_catalog.set_config(wanted, '', false) IS NULL END"
             + " FROM pg_catalog.convert_from($1, pg_catalog.getdatabaseencoding()) wanted";
 
     public boolean isEmpty() {
-        return !fromScratch && wanted.equals(actual);
+        return !fromScratch && wanted.equals(actual) && libraries.isEmpty();
+    }
+
+    /** Sets the name in this parameter to the value in the next. Both are bytes in the server's encoding. */
+    static String setConfig(int parameter) {
+        return "pg_catalog.set_config(pg_catalog.convert_from($" + parameter + ", pg_catalog.getdatabaseencoding()),"
+                + " pg_catalog.convert_from($" + (parameter + 1)
+                + ", pg_catalog.getdatabaseencoding()), false) IS NULL";
+    }
+
+    /** The same, but with every setting applied anew. */
+    public RestoreQuery afterReset() {
+        return new RestoreQuery(actual, wanted, true, removals, libraries);
     }
 
     /** Whether it gives the session another role than it logged in with. */
@@ -34,31 +47,33 @@ public record RestoreQuery(Parameters actual, Parameters wanted, boolean fromScr
         return hasIdentity(wanted);
     }
 
-    /** With {@code roleFirst} the settings are applied with the rights of the wanted role, and not of the login user. */
-    public OwnQuery write(boolean roleFirst) {
+    /**
+     * Writes it.
+     *
+     * @param roleFirst whether the settings are applied with the rights of the wanted role, and not of the login user
+     * @param literals whether to use SET, for a user that may not call set_config
+     */
+    public OwnQuery write(boolean roleFirst, boolean literals) {
         OwnQuery query = OwnQuery.readCommitted();
-        if (fromScratch || hasIdentity(wanted) || hasIdentity(actual)) {
-            // RESET ALL spares these two, and the login user is the one most likely to be allowed the rest.
-            query.prepare("SET SESSION AUTHORIZATION DEFAULT")
-                    .execute()
-                    .prepare("RESET ROLE")
-                    .execute();
-        }
-        if (fromScratch) {
-            query.prepare("RESET ALL").execute();
-        }
-        query.prepare(SET);
+        // RESET ALL spares the role, and the login user is the one most likely to be allowed the rest.
+        int resets = fromScratch ? Scrub.RESETS.size() : hasIdentity(wanted) || hasIdentity(actual) ? 2 : 0;
+        Scrub.RESETS.subList(0, resets).forEach(sql -> query.prepare(sql).execute());
+        removals.forEach(sql -> query.prepare(sql).execute());
         Map<String, @Nullable String> changes = differences(fromScratch ? Parameters.NONE : actual);
         // A short timeout would hit the statements after it.
         String timeout = wanted.get("statement_timeout") == null ? null : changes.remove("statement_timeout");
         if (roleFirst) {
-            writeIdentity(query);
+            writeIdentity(query, literals);
         }
-        changes.forEach((name, value) -> writeChange(query, name, value));
+        libraries.forEach(library -> query.prepare("LOAD '" + library + "'").execute());
+        changes.forEach((name, value) -> writeChange(query, name, value, literals));
         if (!roleFirst) {
-            writeIdentity(query);
+            writeIdentity(query, literals);
         }
-        return timeout == null ? query : query.execute("statement_timeout", timeout);
+        if (timeout != null) {
+            writeChange(query, "statement_timeout", timeout, literals);
+        }
+        return query;
     }
 
     /** A null value resets its setting. */
@@ -77,21 +92,24 @@ public record RestoreQuery(Parameters actual, Parameters wanted, boolean fromScr
         return changes;
     }
 
-    private static void writeChange(OwnQuery query, String name, @Nullable String value) {
+    private static void writeChange(OwnQuery query, String name, @Nullable String value, boolean literals) {
         if (name.equals("datestyle") && value != null) {
             // A value such as "ISO" keeps the other half of the one before it.
-            query.execute(name, null).execute(name, value);
+            writeChange(query, name, null, literals);
+        }
+        if (literals) {
+            query.prepare(SetStatements.of(name, value, false)).execute();
         } else if (name.indexOf('.') >= 0 && "".equals(value)) {
-            query.prepare(SET_EMPTY).execute(name).prepare(SET);
+            query.prepare(SET_EMPTY).execute(name);
         } else {
-            query.execute(name, value);
+            query.prepare(SET).execute(name, value);
         }
     }
 
-    private void writeIdentity(OwnQuery query) {
+    private void writeIdentity(OwnQuery query, boolean literals) {
         for (String name : List.of(StateQuery.AUTHORIZATION, StateQuery.ROLE)) {
             if (wanted.get(name) != null) {
-                query.execute(name, wanted.get(name));
+                writeChange(query, name, wanted.get(name), literals);
             }
         }
     }

@@ -1,19 +1,22 @@
 package pgring.state;
 
+import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import pgring.metrics.PinReason;
 import pgring.pipeline.OwnQuery;
 import pgring.sql.Effect;
-import pgring.sql.Reach;
-import pgring.startup.LoginRequest;
 import pgring.wire.Parameters;
 
 /** What one server's session holds, as far as pgring knows. It plans queries and takes note of them, but runs none. */
 public final class ServerSettings {
     private static final long NOBODY = -1;
+    private static final long SEVERAL = -2;
+    private static final int MAX_LIBRARIES = 16;
     private static final String DEFERRABLE = "default_transaction_deferrable";
 
     /** What connect_query and login triggers set, which every client starts from. */
@@ -27,8 +30,16 @@ public final class ServerSettings {
 
     private long lastClient = NOBODY;
 
-    /** The last loan that may have called nextval. */
-    private long lastWritingLoan;
+    /** The last loan that wrote or called a routine, until the session is scrubbed. */
+    private long unscrubbedLoan = NOBODY;
+
+    /** The loan whose values currval and lastval would give, or {@link #SEVERAL}. */
+    private long sequenceLoan = NOBODY;
+
+    private List<String> libraries = List.of();
+    private boolean scrubbedBefore;
+    private boolean scrubbedSinceDiscard;
+    private boolean mayHaveUsedTempBuffers;
 
     /** Code that pgring cannot see into may have set more than {@link #actual} shows. */
     private boolean tainted;
@@ -36,12 +47,34 @@ public final class ServerSettings {
     /** What was run here was judged by routines that have changed since, so it may have left anything. */
     private boolean misjudged;
 
-    private boolean loadedLibrary;
+    private boolean lostState;
+    private boolean beyondRepair;
     private boolean lentBefore;
 
-    /** Whether the server can serve this client as it is. */
+    /** Whether the server can serve this client without a query first. It may still need a {@link Scrub}. */
     public boolean suit(ClientState client) {
-        return client.settings.equals(matching) && !mustResetFor(client) && !mustDiscardFor(client);
+        return client.settings.equals(matching)
+                && !mustResetFor(client)
+                && !mustDiscardFor(client)
+                && haveLibrariesOf(client)
+                && !haveOtherLibrariesThan(client);
+    }
+
+    /** Whether another loan than this client's last has written or called a routine here. */
+    public boolean mustScrubFor(ClientState client) {
+        return unscrubbedLoan != NOBODY
+                && unscrubbedLoan != client.lastWritingLoan
+                && client.rules().sharesServers();
+    }
+
+    /** Whether a library is loaded that the client has not asked for, and that may change what its SQL does. */
+    public boolean haveOtherLibrariesThan(ClientState client) {
+        return !libraries.isEmpty() && !client.libraries.containsAll(libraries);
+    }
+
+    /** If so, PostgreSQL may refuse a change of temp_buffers. */
+    public boolean mayHaveUsedTempBuffers() {
+        return mayHaveUsedTempBuffers;
     }
 
     /** Whether nothing short of DISCARD ALL will do before this client. */
@@ -59,14 +92,31 @@ public final class ServerSettings {
         return !Objects.equals(actual.get(DEFERRABLE), baseline.get(DEFERRABLE));
     }
 
-    /** Whether a client loaded a library, which nothing short of closing the connection undoes. */
+    /** Whether a client left what nothing short of closing the connection undoes. */
     public boolean areBeyondRepair() {
-        return loadedLibrary;
+        return beyondRepair;
     }
 
-    /** Whether currval and lastval would give this client its own values. */
-    public boolean haveSequencesOf(ClientState client) {
-        return client.lastWritingLoan == lastWritingLoan;
+    /** Whether currval or lastval could give this client another's value, or an outdated one of its own. */
+    public boolean haveOtherSequencesThan(ClientState client) {
+        return sequenceLoan != NOBODY && sequenceLoan != client.lastWritingLoan;
+    }
+
+    public void onSequencesDiscarded() {
+        sequenceLoan = NOBODY;
+    }
+
+    /** The client's LOAD has run. Returns false if it has too many for that to be repeated on its next server. */
+    public boolean onLoaded(ClientState client, String library) {
+        if (library.equals("plpgsql") || library.equals("$libdir/plpgsql") || client.libraries.contains(library)) {
+            // Anybody loads PL/pgSQL by using it.
+            return true;
+        }
+        client.libraries = Stream.concat(client.libraries.stream(), Stream.of(library))
+                .limit(MAX_LIBRARIES)
+                .toList();
+        libraries = client.libraries;
+        return libraries.contains(library);
     }
 
     /** The server goes to a client that it {@link #suit}s. */
@@ -114,19 +164,50 @@ public final class ServerSettings {
     }
 
     /** The database's routines are known to be others than they were. */
-    public void onOtherRoutines(Reach reach) {
-        misjudged |= lastClient != NOBODY && !reach.isEmpty();
+    public void onOtherRoutines() {
+        misjudged |= lastClient != NOBODY;
+    }
+
+    /** A client has left state behind that it may not keep. */
+    public void requireDiscard() {
+        misjudged = true;
+        lostState = true;
+    }
+
+    /** If so, DISCARD ALL should not wait for the next client, since the state may be a lock. */
+    public boolean holdLostState() {
+        return lostState;
     }
 
     /** The way from what the server has to a client's settings. */
-    public RestoreQuery planRestore(Parameters clientSettings, boolean fromScratch) {
-        return new RestoreQuery(actual, baseline.overlaidWith(clientSettings), fromScratch);
+    public RestoreQuery planRestore(ClientState client, boolean discardSequences) {
+        List<String> removals = new ArrayList<>();
+        if (mustScrubFor(client)) {
+            removals.addAll(Scrub.REMOVALS);
+            removals.addAll(discardSequences ? List.of(Scrub.SEQUENCES, Scrub.UNLOCK) : List.of(Scrub.UNLOCK));
+        }
+        return new RestoreQuery(
+                actual,
+                baseline.overlaidWith(client.settings),
+                mustResetFor(client) || !removals.isEmpty(),
+                removals,
+                haveLibrariesOf(client) ? List.of() : client.libraries);
+    }
+
+    /** The way to these settings alone. */
+    public RestoreQuery planSettings(Parameters clientSettings, boolean fromScratch) {
+        return new RestoreQuery(actual, baseline.overlaidWith(clientSettings), fromScratch, List.of(), List.of());
     }
 
     public void onRestored(RestoreQuery plan, Parameters clientSettings) {
         actual = plan.wanted();
         matching = clientSettings;
         tainted &= !plan.fromScratch();
+        libraries = plan.libraries().isEmpty() ? libraries : plan.libraries();
+        if (!plan.removals().isEmpty()) {
+            scrubbedBefore = true;
+            onScrubbed(plan.removals().contains(Scrub.SEQUENCES));
+        }
     }
 
     /** The custom settings to ask for by name when this client's session is read back. */
@@ -143,32 +224,57 @@ public final class ServerSettings {
      */
     public void adopt(StateQuery found, ClientState client, TransactionEffects effects, boolean keepsChannels) {
         actual = Parameters.of(found.settings);
-        // A custom setting that was reset reads as empty, where it should read as it did at login.
+        if (effects.mayHaveReset()) {
+            // A custom setting that was reset reads as empty, where it should read as it did at login.
+            found.settings
+                    .entrySet()
+                    .removeIf(entry -> entry.getValue().isEmpty()
+                            && entry.getKey().indexOf('.') >= 0
+                            && (client.startup.get(entry.getKey()) != null || baseline.get(entry.getKey()) != null));
+        } else if (client.resetValues(this).get(StateQuery.ROLE) != null) {
+            found.settings.put(StateQuery.ROLE, found.role);
+            actual = Parameters.of(found.settings);
+        }
+        // The baseline is this server's, and not the client's to take along.
         found.settings
                 .entrySet()
-                .removeIf(entry -> entry.getValue().isEmpty()
-                        && entry.getKey().indexOf('.') >= 0
-                        && (client.startup.get(entry.getKey()) != null || baseline.get(entry.getKey()) != null));
+                .removeIf(entry -> entry.getValue().equals(baseline.get(entry.getKey()))
+                        && client.startup.get(entry.getKey()) == null);
         client.settings = client.startup.overlaidWith(Parameters.of(found.settings));
         if (client.rules().sharesServers()) {
+            // A scrub spares what SQL prepared, so after a misjudgement that may be an earlier client's.
+            boolean doubtful = misjudged
+                    && scrubbedSinceDiscard
+                    && !effects.has(Effect.SQL_PREPARE)
+                    && !PinReason.SQL_PREPARE.isIn(client.pins);
+            found.pins &= doubtful ? ~PinReason.SQL_PREPARE.bit() : -1;
             client.pins = effects.unverifiablePins() | found.pins | (keepsChannels ? PinReason.LISTEN.bit() : 0);
-            loadedLibrary |= PinReason.LOAD.isIn(client.pins);
         }
         tainted |= effects.has(Effect.OPAQUE);
     }
 
+    /** The client's role may not look at its own session, so the client keeps this server. */
+    public void adoptUnread(ClientState client, TransactionEffects effects) {
+        client.pins |= effects.unverifiablePins() | PinReason.UNNAMED_SETTING.bit();
+        tainted = true;
+        matching = null;
+    }
+
     public void onTransactionEnded(ClientState client, TransactionEffects effects, long loan) {
         tainted |= effects.has(Effect.SETTINGS | Effect.OPAQUE);
-        loadedLibrary |= effects.has(Effect.LOAD) && client.rules().sharesServers();
-        if (effects.has(Effect.NOT_PLAIN_READ)) {
-            lastWritingLoan = loan;
+        beyondRepair |= effects.has(Effect.LOAD | Effect.BACKEND_STATE)
+                && client.rules().sharesServers();
+        mayHaveUsedTempBuffers |= effects.has(Effect.TEMP_OBJECT | Effect.OPAQUE);
+        if (effects.has(Effect.RUNS_ROUTINE | Effect.OPAQUE)) {
+            sequenceLoan = haveOtherSequencesThan(client) ? SEVERAL : loan;
+            unscrubbedLoan = loan;
             client.lastWritingLoan = loan;
         }
     }
 
     /** A client has gone before its session was read back. */
     public void onAbandoned(TransactionEffects effects, boolean leftState) {
-        loadedLibrary |= effects.has(Effect.LOAD);
+        beyondRepair |= effects.has(Effect.LOAD | Effect.BACKEND_STATE) || effects.hasLoadUnderWay();
         if (leftState) {
             tainted = true;
             matching = null;
@@ -182,6 +288,9 @@ public final class ServerSettings {
             matching = baseline.size() == 0 ? Parameters.NONE : null;
             tainted = false;
             misjudged = false;
+            lostState = false;
+            onScrubbed(true);
+            scrubbedSinceDiscard = false;
             lastClient = NOBODY;
         } else if (query.isSimple() && (query.completed("RESET") || query.completed("SET"))) {
             matching = null;
@@ -190,8 +299,26 @@ public final class ServerSettings {
         }
     }
 
-    boolean searchTempSchema() {
-        String path = actual.get("search_path");
-        return path != null && LoginRequest.lowerCase(path).contains("pg_temp");
+    Parameters actual() {
+        return actual;
+    }
+
+    Parameters baseline() {
+        return baseline;
+    }
+
+    /** Whether a scrub has worked on this server, and so its user has the rights for one. */
+    boolean hasBeenScrubbed() {
+        return scrubbedBefore;
+    }
+
+    void onScrubbed(boolean withSequences) {
+        scrubbedSinceDiscard = true;
+        unscrubbedLoan = NOBODY;
+        sequenceLoan = withSequences ? NOBODY : sequenceLoan;
+    }
+
+    private boolean haveLibrariesOf(ClientState client) {
+        return client.libraries.isEmpty() || libraries.containsAll(client.libraries);
     }
 }

@@ -6,11 +6,13 @@ package pgring.state;
  * @param sharesServers whether the client changes servers between transactions
  * @param cachedStatements how many statements a server keeps; with 0, named ones pass through as they are
  * @param strict whether a server is reset on every change of client
+ * @param neverPin a bit mask of the kinds of {@link PinReason} that are given up in place of pinning
  */
 public record SessionRules(
         boolean sharesServers,
         int cachedStatements,
         boolean strict,
+        int neverPin,
         int maxStatements,
         long maxStatementBytes,
         int maxSettings,

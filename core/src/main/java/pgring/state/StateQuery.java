@@ -25,11 +25,14 @@ public final class StateQuery {
     /** Values travel in the server's encoding, so that the client's makes no difference. */
     private static final String ENCODING = "pg_catalog.getdatabaseencoding()";
 
-    private static final String SETTINGS = "SELECT 's', coalesce(c.name, pg_catalog.lower(s.name)),"
+    /** A Turkish locale would give IntervalStyle a dotless i. */
+    private static final String LOWER_NAME = "pg_catalog.lower(s.name COLLATE pg_catalog.\"C\")";
+
+    private static final String SETTINGS = "SELECT 's', coalesce(c.name, " + LOWER_NAME + "),"
             + " coalesce(s.setting, pg_catalog.current_setting(c.name, true))"
             + " FROM pg_catalog.pg_settings s FULL JOIN pg_catalog.unnest(pg_catalog.string_to_array("
             + "pg_catalog.convert_from($1, " + ENCODING + "), ',')) c(name) ON c.name" + EQUALS
-            + "pg_catalog.lower(s.name)"
+            + LOWER_NAME
             + " WHERE s.name IS NULL OR s.source" + EQUALS + "'session'";
 
     private static final String TEMP_OBJECTS = pin(
@@ -45,11 +48,11 @@ public final class StateQuery {
             " UNION ALL SELECT 'l', channel, '' FROM pg_catalog.pg_listening_channels() channel";
 
     /** Setting the role to its default for this transaction is the one way to learn that default. */
-    private static final String DEFAULT_ROLE = " (VALUES ('d', 'role', pg_catalog.set_config('role', NULL, true)))";
+    private static final String TAKE_DEFAULT_ROLE = "SET LOCAL role TO DEFAULT";
 
-    private static final String LIFT_TIMEOUT =
-            " (VALUES ('s', 'statement_timeout', pg_catalog.current_setting('statement_timeout')),"
-                    + " ('x', '', pg_catalog.set_config('statement_timeout', '0', true)))";
+    private static final String DEFAULT_ROLE = " (VALUES ('d', 'role', pg_catalog.current_setting('role')))";
+    private static final String TIMEOUT =
+            " (VALUES ('s', 'statement_timeout', pg_catalog.current_setting('statement_timeout')))";
 
     private static final Set<String> PER_TRANSACTION =
             Set.of("transaction_isolation", "transaction_read_only", "transaction_deferrable");
@@ -57,6 +60,9 @@ public final class StateQuery {
     final Map<String, String> settings = new HashMap<>();
     final Set<String> channels = new HashSet<>();
     int pins;
+
+    /** Also where it is the default, and so not among the settings. */
+    String role = "none";
 
     /** Reads the rows of a query that {@link #write} filled. */
     public StateQuery(OwnQuery answered, String loginUser) {
@@ -72,7 +78,10 @@ public final class StateQuery {
                         settings.putIfAbsent(name, value);
                     }
                 }
-                case "d" -> settings.remove(name, value);
+                case "d" -> {
+                    role = settings.getOrDefault(ROLE, role);
+                    settings.remove(name, value);
+                }
                 case "p" -> pins |= pinNamed(name).bit();
                 case "l" -> channels.add(name);
                 default -> {}
@@ -89,7 +98,10 @@ public final class StateQuery {
      */
     public static OwnQuery write(OwnQuery query, Collection<String> customSettings, int pins, boolean liftTimeout) {
         if (liftTimeout) {
-            query.prepare(encoded(LIFT_TIMEOUT)).execute();
+            query.prepare(encoded(TIMEOUT))
+                    .execute()
+                    .prepare("SET LOCAL statement_timeout = 0")
+                    .execute();
         }
         String found = SETTINGS
                 + (PinReason.TEMP_OBJECT.isIn(pins) ? TEMP_OBJECTS : "")
@@ -101,7 +113,10 @@ public final class StateQuery {
         // No valid name has a comma in it.
         customSettings.stream().filter(name -> name.indexOf(',') < 0).forEach(unlisted::add);
         query.prepare(encoded(" (" + found + ")")).execute(String.join(",", unlisted));
-        return query.prepare(encoded(DEFAULT_ROLE)).execute();
+        return query.prepare(TAKE_DEFAULT_ROLE)
+                .execute()
+                .prepare(encoded(DEFAULT_ROLE))
+                .execute();
     }
 
     private static PinReason pinNamed(String name) {
@@ -111,9 +126,11 @@ public final class StateQuery {
                 .orElseThrow(() -> new ProtocolViolation("the server's account of its session names no pin"));
     }
 
+    /** Calling pg_backend_pid keeps the query out of a parallel worker, which has another account of the role. */
     private static String encoded(String rows) {
         return "SELECT pg_catalog.convert_to(kind, " + ENCODING + "), pg_catalog.convert_to(name, " + ENCODING
-                + "), pg_catalog.convert_to(value, " + ENCODING + ") FROM" + rows + " state(kind, name, value)";
+                + "), pg_catalog.convert_to(value, " + ENCODING + ") FROM" + rows
+                + " state(kind, name, value) WHERE pg_catalog.pg_backend_pid() IS NOT NULL";
     }
 
     private static String pin(PinReason pin, String evidence) {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import pgring.metrics.PinReason;
+import pgring.sql.Command;
 import pgring.sql.Effect;
 import pgring.sql.Reach;
 import pgring.sql.Verdict;
@@ -20,6 +21,7 @@ public final class TransactionEffects {
             | Effect.SQL_PREPARE
             | Effect.LISTEN
             | Effect.LOAD
+            | Effect.BACKEND_STATE
             | Effect.UNNAMED_SETTING
             | Effect.OPAQUE;
 
@@ -41,19 +43,20 @@ public final class TransactionEffects {
     private static final int FIRST_ADVISORY_OID = 2880;
     private static final int LAST_ADVISORY_OID = 2892;
 
-    private final ServerSettings server;
+    public final ListenBlock listenBlock = new ListenBlock();
+
     private final MessageReader reader = new MessageReader();
     private @Nullable ClientState client;
     private int effects;
     private boolean discarded;
-
-    public TransactionEffects(ServerSettings server) {
-        this.server = server;
-    }
+    private boolean mayHaveReset;
+    private boolean loadUnderWay;
 
     /** Whether a text with this verdict may change a session. */
     public static boolean matter(Verdict verdict) {
-        return verdict.has(RELEVANT | Effect.LOGINS) || !verdict.boundSettings().isEmpty();
+        return verdict.has(RELEVANT | Effect.LOGINS)
+                || !verdict.boundSettings().isEmpty()
+                || !verdict.commands().isEmpty();
     }
 
     /** Starts afresh, for this client or for none. */
@@ -61,6 +64,9 @@ public final class TransactionEffects {
         client = forClient;
         effects = 0;
         discarded = false;
+        mayHaveReset = false;
+        loadUnderWay = false;
+        listenBlock.reset();
     }
 
     public boolean has(int anyOf) {
@@ -92,7 +98,9 @@ public final class TransactionEffects {
 
     /** Whether the loan has only listened, so that it can still take effect a moment later on another connection. */
     public boolean onlyListened() {
-        return (effects & (Effect.LISTEN | Effect.NOT_ONLY_LISTEN)) == Effect.LISTEN && !isPinnedBy(PinReason.LISTEN);
+        boolean alone = !has(Effect.NOT_ONLY_LISTEN)
+                || (listenBlock.isCommitted() && !has(Effect.RUNS_ROUTINE | Effect.NOTIFY));
+        return has(Effect.LISTEN) && alone && !isPinnedBy(PinReason.LISTEN);
     }
 
     public boolean hearsOnThisServer(String channel) {
@@ -130,8 +138,15 @@ public final class TransactionEffects {
     /** A text is about to be bound or run. */
     public void note(Verdict verdict) {
         effects |= verdict.effects();
-        if (verdict.has(Effect.CREATE) && (!areSettingsKnown() || server.searchTempSchema())) {
+        if (verdict.has(Effect.CREATE)) {
+            // It is temporary if search_path starts with pg_temp, which a role's default may do.
             effects |= Effect.TEMP_OBJECT;
+        }
+        for (int i = 0; i < verdict.commands().size(); i++) {
+            if (verdict.commands().get(i) instanceof Command.Load) {
+                loadUnderWay = true;
+                effects |= Effect.SETTINGS;
+            }
         }
         List<String> customSettings = verdict.customSettings();
         for (int i = 0; i < customSettings.size(); i++) {
@@ -164,15 +179,15 @@ public final class TransactionEffects {
 
     /** SQL is about to run whose text pgring does not have, so it may lead to any routine that touches a session. */
     public void noteUnseen(Reach reach) {
-        if (!reach.isEmpty()) {
+        effects |= Effect.NOT_PLAIN_READ | Effect.RUNS_ROUTINE;
+        if (reach.touchesSessions()) {
             noteAnyOf(reach);
         }
     }
 
     /** Anything may have run, known or not. */
     public void noteAnyOf(Reach reach) {
-        note(new Verdict(
-                Effect.OPAQUE | Effect.NOT_PLAIN_READ, List.copyOf(reach.settings()), List.of(), List.of(), List.of()));
+        note(Verdict.of(Effect.OPAQUE | Effect.NOT_PLAIN_READ | Effect.RUNS_ROUTINE, List.copyOf(reach.settings())));
     }
 
     /** A Close message may end what SQL made, if the client has anything of that kind. */
@@ -182,13 +197,19 @@ public final class TransactionEffects {
         }
     }
 
-    /** A statement is bound whose text pgring has not kept, so it may write. */
-    public void noteUnknownStatement() {
-        effects |= Effect.NOT_PLAIN_READ;
+    /** A RESET is about to run that leaves the server's default in place of a startup parameter. */
+    public void noteBareReset() {
+        mayHaveReset = true;
+    }
+
+    /** A library has been loaded that cannot follow the client. */
+    public void noteUnrepeatableLoad() {
+        effects |= Effect.LOAD;
     }
 
     public void noteFunctionCall(int oid) {
-        effects |= Effect.NOT_ONLY_LISTEN | Effect.NOT_PLAIN_READ;
+        listenBlock.ruleOut();
+        effects |= Effect.NOT_ONLY_LISTEN | Effect.NOT_PLAIN_READ | Effect.RUNS_ROUTINE;
         if (oid == SET_CONFIG_OID) {
             effects |= Effect.SETTINGS | Effect.UNNAMED_SETTING;
         } else if (oid >= FIRST_ADVISORY_OID && oid <= LAST_ADVISORY_OID) {
@@ -201,10 +222,24 @@ public final class TransactionEffects {
         discarded = true;
     }
 
+    boolean mayHaveReset() {
+        return mayHaveReset || has(Effect.OPAQUE);
+    }
+
+    boolean hasLoadUnderWay() {
+        return loadUnderWay;
+    }
+
     /** The pins that rest on the scanner's word alone. */
     int unverifiablePins() {
-        int kept = client().pins & (PinReason.LOAD.bit() | (discarded ? 0 : PinReason.UNNAMED_SETTING.bit()));
-        return kept | pinIf(Effect.UNNAMED_SETTING, PinReason.UNNAMED_SETTING) | pinIf(Effect.LOAD, PinReason.LOAD);
+        int kept = client().pins
+                & (PinReason.LOAD.bit()
+                        | PinReason.BACKEND_STATE.bit()
+                        | (discarded ? 0 : PinReason.UNNAMED_SETTING.bit()));
+        return kept
+                | pinIf(Effect.UNNAMED_SETTING, PinReason.UNNAMED_SETTING)
+                | pinIf(Effect.LOAD, PinReason.LOAD)
+                | pinIf(Effect.BACKEND_STATE, PinReason.BACKEND_STATE);
     }
 
     private boolean areSettingsKnown() {

@@ -11,7 +11,7 @@ import pgring.wire.MessageReader;
 import pgring.wire.ProtocolViolation;
 import pgring.wire.SqlState;
 
-/** The portals whose SQL copies, or names a statement, channel or database. It acts at Execute, long after Bind or never. */
+/** The portals whose SQL copies, resets, loads, or names a statement, channel or database. It acts at Execute, long after Bind or never. */
 public final class Portals {
     private static final int MAX_PORTALS = 1024;
 
@@ -25,13 +25,14 @@ public final class Portals {
         if (verdict.has(Effect.DEALLOCATE | Effect.COPY)
                 || !verdict.statementUses().isEmpty()
                 || !verdict.unlistened().isEmpty()
+                || !verdict.commands().isEmpty()
                 || !verdict.exclusiveDatabases().isEmpty()) {
             verdicts.put(name(bind, reader), verdict);
             if (verdicts.size() > MAX_PORTALS) {
                 throw new ProtocolViolation(
                         SqlState.LIMIT_EXCEEDED,
                         "over " + MAX_PORTALS
-                                + " portals that copy, or name a prepared statement, a channel or a database");
+                                + " portals that copy, reset, or name a prepared statement, a channel or a database");
             }
         } else if (!verdicts.isEmpty()) {
             verdicts.remove(name(bind, reader));

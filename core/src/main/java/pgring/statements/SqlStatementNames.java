@@ -7,6 +7,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import pgring.pipeline.OwnQuery;
@@ -37,6 +38,9 @@ public final class SqlStatementNames {
     private @Nullable ClientStatements client;
     private int maxStandIns;
 
+    /** Whether a statement that SQL prepared on this server may be this client's own. */
+    private BooleanSupplier mayOwnOthers = () -> true;
+
     /** {@code onExecuted} hears of each statement that SQL's EXECUTE is about to run. */
     public SqlStatementNames(
             Pipeline pipeline,
@@ -51,7 +55,8 @@ public final class SqlStatementNames {
         this.onExecuted = onExecuted;
     }
 
-    public void attach(ClientStatements statements, int maxStatements) {
+    public void attach(ClientStatements statements, int maxStatements, BooleanSupplier mayOwnSqlStatements) {
+        mayOwnOthers = mayOwnSqlStatements;
         client = statements;
         maxStandIns = maxStatements;
     }
@@ -131,6 +136,9 @@ public final class SqlStatementNames {
             boolean executes = use.kind() == Verdict.StatementUse.Kind.EXECUTE;
             if (use.name().startsWith(Requests.PREFIX)) {
                 hideCopy(use.name(), ownBatch);
+            } else if (prepared == null && !mayOwnOthers.getAsBoolean()) {
+                // A scrub spares statements, so one that another client's routine prepared unseen may be left.
+                requests.close(use.name().getBytes(ISO_8859_1)).silent(ownBatch);
             }
             if (prepared != null && (runs || executes) && runnable.get(use.name()) != prepared) {
                 standIn(prepared, executes, ownBatch);

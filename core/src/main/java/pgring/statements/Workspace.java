@@ -1,6 +1,8 @@
 package pgring.statements;
 
 import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
 import org.agrona.DirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
 import pgring.sql.SqlScanner;
@@ -25,6 +27,7 @@ public final class Workspace {
     public final MessageReader reader = new MessageReader();
 
     private final SqlScanner scanner = new SqlScanner();
+    private final SqlScanner otherScanner = new SqlScanner();
     private final ArrayDeque<Unnamed> spareUnnamed = new ArrayDeque<>();
 
     private final StatementStore store;
@@ -53,7 +56,42 @@ public final class Workspace {
     public Verdict scan(Dialect dialect, DirectBuffer text, int offset, int length) {
         dialect.begin(scanner);
         scanner.scan(text, offset, length);
-        return scanner.finish();
+        Verdict verdict = scanner.finish();
+        if (!scanner.dependsOnStringSyntax() || !hasQuoteAfterBackslash(text, offset, length)) {
+            return verdict;
+        }
+        // An earlier statement of its batch may have changed the setting, which the server reports only at the batch's
+        // end.
+        otherScanner.begin(!dialect.standardStrings(), dialect.encoding(), dialect.reach());
+        otherScanner.scan(text, offset, length);
+        Verdict other = otherScanner.finish();
+        return other.equals(verdict) ? verdict : verdict.orSessionEffectsOf(other);
+    }
+
+    /** The offset from the text's start at which each of its statements ends, before any semicolon. */
+    public List<Integer> statementEnds(Dialect dialect, DirectBuffer text, int offset, int length) {
+        List<Integer> ends = new ArrayList<>();
+        dialect.begin(otherScanner);
+        for (int i = 0; i < length; i++) {
+            otherScanner.scan(text, offset + i, 1);
+            if (otherScanner.statements() > ends.size()) {
+                ends.add(i);
+            }
+        }
+        var _ = otherScanner.finish();
+        if (otherScanner.statements() > ends.size()) {
+            ends.add(length);
+        }
+        return ends;
+    }
+
+    private static boolean hasQuoteAfterBackslash(DirectBuffer text, int offset, int length) {
+        for (int i = offset + 1; i < offset + length; i++) {
+            if (text.getByte(i) == '\'' && text.getByte(i - 1) == '\\') {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** Of the text that was scanned last. */
@@ -104,7 +142,7 @@ public final class Workspace {
 
     /** The statement's verdict under what is known of the database now. */
     public Verdict judge(Dialect dialect, Prepared prepared) {
-        if (prepared.judgedUnder != dialect.reach()) {
+        if (!prepared.judgedUnder.equals(dialect.reach())) {
             prepared.verdict =
                     scan(dialect, new UnsafeBuffer(prepared.statement.bytes), 0, prepared.statement.textBytes);
             prepared.judgedUnder = dialect.reach();
@@ -113,7 +151,7 @@ public final class Workspace {
     }
 
     public Verdict judge(Dialect dialect, Unnamed unnamed) {
-        if (unnamed.judgedUnder != dialect.reach() && unnamed.isKept()) {
+        if (!unnamed.judgedUnder.equals(dialect.reach()) && unnamed.isKept()) {
             DirectBuffer text = unnamed.text();
             unnamed.judge(scan(dialect, text, 0, text.capacity()));
             unnamed.judgedUnder = dialect.reach();

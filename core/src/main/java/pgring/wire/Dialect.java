@@ -15,7 +15,7 @@ public record Dialect(boolean standardStrings, ClientEncoding encoding, Reach re
     }
 
     public Dialect with(Reach known) {
-        return known == reach ? this : new Dialect(standardStrings, encoding, known);
+        return known.equals(reach) ? this : new Dialect(standardStrings, encoding, known);
     }
 
     public void begin(SqlScanner scanner) {

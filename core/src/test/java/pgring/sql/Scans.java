@@ -10,6 +10,7 @@ import org.agrona.concurrent.UnsafeBuffer;
 final class Scans {
     private static final int UNLISTED = Effect.NOT_ONLY_LISTEN
             | Effect.NOT_PLAIN_READ
+            | Effect.RUNS_ROUTINE
             | Effect.CREATE
             | Effect.BORROWED_COLUMNS
             | Effect.COPY

@@ -73,7 +73,7 @@ public class RewritingBenchmark extends Micro implements ByteSink, FrameConsumer
         conversation.serve(this, this, workspace, counters);
         deliver(requests, this);
         deliver(responses, server.pipeline());
-        conversation.endTransaction();
+        conversation.endTransaction(0);
         conversation.end();
     }
 
@@ -95,7 +95,7 @@ public class RewritingBenchmark extends Micro implements ByteSink, FrameConsumer
 
     private ClientState newClient() {
         return new ClientState(
-                1, Parameters.NONE, new SessionRules(true, renamed ? 200 : 0, false, LIMIT, LIMIT, LIMIT, LIMIT));
+                1, Parameters.NONE, new SessionRules(true, renamed ? 200 : 0, false, 0, LIMIT, LIMIT, LIMIT, LIMIT));
     }
 
     private static DirectBuffer execution() {

@@ -3,6 +3,7 @@ package pgring.e2e.pooling;
 import static org.assertj.core.api.Assertions.assertThat;
 import static pgring.e2e.rig.Checks.eventuallyEquals;
 
+import java.util.List;
 import pgring.e2e.rig.OnEachEngine;
 import pgring.e2e.rig.Profile;
 import pgring.e2e.rig.Rig;
@@ -17,7 +18,7 @@ class CatalogTest {
     private static final String TENANT = "select coalesce(current_setting('app.tenant', true), '')";
 
     @OnEachEngine
-    void routineChangedElsewhereIsLearnedAndWhatItLeftMeanwhileIsRemoved(Rig rig) {
+    void routineChangedElsewhereIsLearnedAndReachesNobodyMeanwhile(Rig rig) {
         Site site = rig.site("pool_size=1");
         site.database().sql("create function enter() returns text language sql as $$ select '' $$");
         WireClient caller = site.connect();
@@ -29,10 +30,11 @@ class CatalogTest {
                         "create or replace function enter() returns text language sql as $$ select set_config('app.tenant', '1', false) $$");
         caller.value("select enter()");
 
-        eventuallyEquals("", () -> other.value(TENANT));
-        caller.value("select enter()");
-        assertThat(other.value(TENANT)).isEmpty();
-        assertThat(caller.value(TENANT)).isEqualTo("1");
+        eventuallyEquals("1", () -> {
+            caller.value("select enter()");
+            assertThat(other.value(TENANT)).isEmpty();
+            return caller.value(TENANT);
+        });
     }
 
     @OnEachEngine
@@ -71,5 +73,105 @@ class CatalogTest {
                                     "select concat_ws(' ', current_user, current_setting('app.tenant'), current_setting('work_mem'), current_setting('application_name'))"))
                     .isEqualTo("limited t7 4MB ");
         }
+    }
+
+    @OnEachEngine
+    void whatAWriteLeavesReachesNobodyHoweverStaleTheKnowledge(Rig rig) {
+        Site site = rig.site("pool_size=1");
+        site.database().sql("""
+                create function stamp() returns trigger language plpgsql as $$ begin return new; end $$;
+                create trigger stamp before insert on t for each row execute function stamp()""");
+        WireClient writer = rig.connect(site.login().parameter("work_mem", "5MB"));
+        WireClient other = rig.connect(site.login().parameter("work_mem", "5MB"));
+        for (int i = 0; i < 3; i++) {
+            writer.value("insert into t values (" + (100 + i) + ")");
+            other.value("select 1");
+        }
+        site.database().sql("""
+                create or replace function stamp() returns trigger language plpgsql as $$ begin
+                  set app.tenant = 7; set work_mem = '9MB'; create temp table if not exists scratch(a int);
+                  perform pg_advisory_lock(1); execute 'prepare left_behind as select 1'; set role visitor; return new;
+                end $$""");
+        writer.value("insert into t values (200)");
+        writer.close();
+
+        assertThat(
+                        other.value(
+                                "select concat_ws(' ', current_user, current_setting('work_mem'), nullif(current_setting('app.tenant', true), ''),"
+                                        + " to_regclass('scratch'), (select count(*) from pg_locks where locktype = 'advisory' and pid = pg_backend_pid()))"))
+                .isEqualTo("postgres 5MB 0");
+        assertThat(other.query("execute left_behind").sqlState()).isEqualTo("26000");
+    }
+
+    @OnEachEngine
+    void routineMadeElsewhereIsLookedUpAtItsFirstCall(Rig rig) {
+        Site site = rig.site("pool_size=1");
+        WireClient caller = site.connect();
+        assertThat(caller.query("select enter()").sqlState()).isEqualTo("42883");
+        site.database()
+                .sql(
+                        "create function enter() returns text language sql as $$ select set_config('app.tenant', '1', false) $$");
+        caller.value("select enter()");
+
+        assertThat(site.connect().value(TENANT)).isEmpty();
+        assertThat(caller.value(TENANT)).isEqualTo("1");
+    }
+
+    @OnEachEngine
+    void clientsThatTakeTurnsDoNotBurnThroughACachedSequence(Rig rig) {
+        Site site = rig.site("pool_size=1");
+        site.database().sql("create table orders(id int generated always as identity (cache 1000))");
+        List<WireClient> clients = site.connect(2);
+        for (int i = 0; i < 40; i++) {
+            clients.get(i % 2).value("insert into orders default values");
+        }
+
+        assertThat(site.database().sql("select max(id) from orders")).isEqualTo("40");
+        assertThat(clients.getFirst().query("select lastval()").sqlState()).isEqualTo("55000");
+    }
+
+    @OnEachEngine
+    void roleWithoutSetConfigOrPgSettingsKeepsItsSession(Rig rig) {
+        Site site = rig.ownSite(rig.own(Postgres.builder().start()), Profile.SPREAD, "pool_size=1");
+        site.database().sql("create user web");
+        Login login = site.addUser("web", "", "").parameter("search_path", "\"$user\", \"A b\", public");
+        site.database()
+                .sql(
+                        "create sequence n; grant all on n to public; revoke execute on function set_config, pg_advisory_unlock_all from public");
+        WireClient a = rig.connect(login);
+        WireClient b = rig.connect(login);
+        a.value("set app.tenant = 'it''s é'; select nextval('n')");
+        assertThat(b.value(TENANT)).isEmpty();
+        assertThat(a.value("select current_setting('app.tenant') || current_setting('search_path')"))
+                .isEqualTo("it's é\"$user\", \"A b\", public");
+
+        site.database().sql("revoke select on pg_settings from public");
+        a.value("set work_mem = '7MB'");
+        assertThat(a.value("show work_mem")).isEqualTo("7MB");
+        a.close();
+        assertThat(b.value("show work_mem")).isEqualTo("4MB");
+    }
+
+    @OnEachEngine
+    void settingSurvivesATurkishCollation(Rig rig) {
+        Postgres postgres = rig.own(Postgres.builder().version(18).start());
+        postgres.sql("create database turkish template template0 locale_provider icu icu_locale 'tr-TR'");
+        Site site = rig.ownSite(postgres, Profile.SPREAD, "pool_size=1 dbname=turkish");
+        WireClient a = site.connect();
+        a.value("set intervalstyle = iso_8601");
+
+        assertThat(site.connect().value("select interval '1 day'")).isEqualTo("1 day");
+        assertThat(a.value("select interval '1 day'")).isEqualTo("P1D");
+    }
+
+    @OnEachEngine
+    void kindOfPinThatADatabaseRulesOutIsDiscardedWithAWarning(Rig rig) {
+        Site site = rig.site("pool_size=1 never_pin=advisory_lock");
+        assertThat(site.connect().query("select pg_advisory_lock(1)").toString())
+                .contains("never_pin): advisory_lock");
+
+        assertThat(site.connect()
+                        .value("select count(*) from pg_locks where locktype = 'advisory' and pid = pg_backend_pid()"))
+                .isEqualTo("0");
     }
 }

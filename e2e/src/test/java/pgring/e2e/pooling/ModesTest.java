@@ -152,7 +152,9 @@ class ModesTest {
                   set work_mem = '6MB'; create temp table scratch(a int); perform pg_advisory_lock(1), nextval('n');
                   set role visitor;
                 end $$""");
-        site.connect().value("select hidden()");
+        try (WireClient first = site.connect()) {
+            first.value("select hidden()");
+        }
         WireClient next = site.connect();
         assertThat(next.value("select current_user || ' ' || current_setting('work_mem')"))
                 .isEqualTo("postgres 4MB");

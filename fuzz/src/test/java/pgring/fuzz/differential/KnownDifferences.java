@@ -36,14 +36,14 @@ final class KnownDifferences {
         return count(excuse, !after.equals(before)) ? after : before;
     }
 
-    /** RESET returns to a startup parameter only when its transaction ends. */
+    /** In a long query RESET reaches a startup parameter late, and beside a DO two changes are taken for a RESET. */
     static boolean affectsStartupParameters(Turn turn, boolean idle) {
         String text = String.join("; ", turn.messages());
         boolean alone = idle && text.startsWith("query") && !text.contains(";");
         return count(
                 "RESET of a startup parameter",
-                MISTAKEN_FOR_A_RESET.matcher(text).find()
-                        || (!alone && RESETS.matcher(text).find()));
+                (!alone && MISTAKEN_FOR_A_RESET.matcher(text).find())
+                        || (text.contains("{70000}") && RESETS.matcher(text).find()));
     }
 
     /** EXECUTE and DEALLOCATE may not find a protocol-level statement from a query over 64 KB. */

@@ -139,6 +139,7 @@ final class Sql {
             set client_min_messages = error
             select timestamptz '2020-01-02 03:04:05+00'
             show work_mem
+            load 'plpgsql'
             """);
 
     static final List<String> PINS = lines("""

@@ -90,7 +90,7 @@ final class Switchboard {
 
     private void start(String mode, Parameters serverParameters) {
         int cached = mode.equals("uncached") ? 0 : 3;
-        rules = new SessionRules(!mode.equals("session"), cached, mode.equals("strict"), LIMIT, LIMIT, LIMIT, LIMIT);
+        rules = new SessionRules(!mode.equals("session"), cached, mode.equals("strict"), 0, LIMIT, LIMIT, LIMIT, LIMIT);
         reported = serverParameters;
         for (int i = 0; i < SERVERS; i++) {
             free.add(new Server());
@@ -246,7 +246,7 @@ final class Switchboard {
                 return false;
             }
             Conversation conversation = server.conversation;
-            return switch (conversation.advance(false)) {
+            return switch (conversation.advance(false, 0)) {
                 case PREPARED -> {
                     conversation.serve(this, Conversation.Observer.NOBODY, workspace, new PoolCounters());
                     yield true;
@@ -262,7 +262,7 @@ final class Switchboard {
         }
 
         private boolean endTransaction() {
-            server.conversation.endTransaction();
+            server.conversation.endTransaction(0);
             if (!rules.sharesServers() || session.pins() != 0) {
                 return false;
             }

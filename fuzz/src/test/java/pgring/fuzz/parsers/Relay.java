@@ -8,6 +8,7 @@ import pgring.relay.RefusedRequest;
 import pgring.relay.ServerSession;
 import pgring.relay.ServerlessAnswers;
 import pgring.replica.BatchPreview;
+import pgring.sql.Reach;
 import pgring.state.ClientState;
 import pgring.state.SessionRules;
 import pgring.statements.Workspace;
@@ -23,7 +24,7 @@ import pgring.wire.SqlState;
 
 /** Drives a {@link Conversation} as a client does, with both peers' bytes arriving in pieces of one size. */
 final class Relay implements FrameConsumer {
-    private static final SessionRules RULES = new SessionRules(true, 2, false, 4, 4096, 4, Integer.MAX_VALUE);
+    private static final SessionRules RULES = new SessionRules(true, 2, false, 0, 4, 4096, 4, Integer.MAX_VALUE);
 
     private final Sent toServer = new Sent();
     private final Sent toClient = new Sent();
@@ -58,7 +59,7 @@ final class Relay implements FrameConsumer {
                 if (refusal != null && !refusal.isOver()) {
                     return refusal.onFrameStart(frame);
                 }
-                new BatchPreview(workspace).read(client, frame);
+                new BatchPreview(workspace).read(client, frame, Reach.NONE);
                 boolean bare = ServerlessAnswers.isBareParse(client, frame);
                 return switch (new ServerlessAnswers(workspace).answer(client, frame, bare, ByteSink.DISCARD)) {
                     case ANSWERED -> Offer.DROPPED;
@@ -100,8 +101,8 @@ final class Relay implements FrameConsumer {
     }
 
     private void afterResponse() {
-        switch (conversation.advance(false)) {
-            case TRANSACTION_ENDED -> conversation.endTransaction();
+        switch (conversation.advance(false, 0)) {
+            case TRANSACTION_ENDED -> conversation.endTransaction(0);
             case CHANNELS_CHANGED -> {
                 var _ = conversation.takeChannels();
                 conversation.onChannelsAnswered(false);

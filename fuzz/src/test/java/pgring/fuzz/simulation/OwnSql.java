@@ -26,10 +26,18 @@ final class OwnSql {
             return select(List.of());
         } else if (sql.contains("pg_settings")) {
             return select(state(backend, sql));
-        } else if (sql.contains("set_config('role', NULL")) {
+        } else if (sql.contains("('d', 'role'")) {
             return select(List.of(List.of("d", "role", "none")));
-        } else if (sql.contains("set_config('client_encoding'") || sql.contains("set_config('statement_timeout'")) {
+        } else if (sql.contains("set_config('client_encoding'") || sql.contains("('s', 'statement_timeout'")) {
             return select(List.of());
+        } else if (sql.startsWith("SET LOCAL ")) {
+            return new Result("SET", List.of());
+        } else if (sql.startsWith("SELECT pg_catalog.pg_advisory_unlock_all()")) {
+            session.lockHolder = null;
+            for (int i = 0; i < parameters.size(); i += 2) {
+                session.settings.put(parameters.get(i), parameters.get(i + 1));
+            }
+            return select(List.of(List.of("")));
         } else if (sql.startsWith("SELECT pg_catalog.set_config(") && parameters.size() == 2) {
             session.settings.compute(parameters.get(0), (_, _) -> parameters.get(1));
             return select(List.of(List.of("f")));
@@ -43,7 +51,12 @@ final class OwnSql {
                 case "DISCARD ALL" -> session.discardAll();
                 case "RESET ALL" -> session.settings.clear();
                 case "ROLLBACK" -> session.end(false);
-                case "SET SESSION AUTHORIZATION DEFAULT",
+                case "COMMIT" -> session.end(true);
+                case "BEGIN ISOLATION LEVEL READ COMMITTED",
+                        "CLOSE ALL",
+                        "DISCARD TEMP",
+                        "DISCARD SEQUENCES",
+                        "SET SESSION AUTHORIZATION DEFAULT",
                         "RESET ROLE",
                         "SET transaction_isolation = 'read committed'" -> {}
                 default -> throw new Violation(Check.WRONG_REQUEST, "the model server does not know: " + sql, backend);

@@ -1,0 +1,71 @@
+package pgring.pipeline;
+
+import java.util.List;
+import pgring.wire.ByteSink;
+import pgring.wire.Frame;
+import pgring.wire.MessageReader;
+import pgring.wire.MessageWriter;
+import pgring.wire.ServerMessage;
+
+/** The statements that pgring has put into a client's Query, so that the answer can read as if they were not there. */
+public final class Insertions {
+    /**
+     * One run of them.
+     *
+     * @param after how many of the client's statements precede it
+     * @param position how many characters of the client's text do
+     *
+     */
+    public record Run(int after, int statements, int position, int chars) {}
+
+    private final List<Run> runs;
+    private int clientsTags;
+    private int nextRun;
+    private int hiddenTags;
+    private byte[] withheld = {};
+
+    public Insertions(List<Run> runs) {
+        this.runs = runs;
+    }
+
+    /**
+     * Takes a CommandComplete, and returns whether it is shown. The tag of a statement that has insertions behind it comes in
+     * place of their last, since PostgreSQL commits before the last tag of all.
+     */
+    boolean onTag(Frame tag, MessageWriter out, ByteSink sink) {
+        if (hiddenTags > 0) {
+            if (--hiddenTags == 0) {
+                out.begin(ServerMessage.COMMAND_COMPLETE).bytes(withheld).end().sendTo(sink);
+            }
+            return false;
+        }
+        clientsTags++;
+        if (nextRun < runs.size() && runs.get(nextRun).after == clientsTags) {
+            hiddenTags = runs.get(nextRun++).statements;
+            withheld = tag.copyBody();
+        }
+        return hiddenTags == 0;
+    }
+
+    /** Writes a whole ErrorResponse with its position as it is in the client's text. */
+    void writeError(MessageReader fields, MessageWriter out) {
+        out.begin(ServerMessage.ERROR);
+        for (byte field = fields.int8(); field != 0; field = fields.int8()) {
+            String value = fields.rawString();
+            out.int8(field)
+                    .rawString(
+                            field == 'P' && value.matches("\\d{1,9}")
+                                    ? Integer.toString(inClientsText(Integer.parseInt(value)))
+                                    : value);
+        }
+        out.int8(0).end();
+    }
+
+    private int inClientsText(int position) {
+        int result = position;
+        for (Run run : runs) {
+            result = result > run.position ? Math.max(run.position + 1, result - run.chars) : result;
+        }
+        return result;
+    }
+}

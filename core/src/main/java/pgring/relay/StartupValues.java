@@ -1,0 +1,131 @@
+package pgring.relay;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import pgring.pipeline.Insertions;
+import pgring.pipeline.Pipeline;
+import pgring.pipeline.Reply;
+import pgring.pipeline.Requests;
+import pgring.sql.Command;
+import pgring.sql.Verdict;
+import pgring.state.ClientState;
+import pgring.state.SetStatements;
+import pgring.state.TransactionEffects;
+import pgring.statements.Workspace;
+import pgring.wire.Frame;
+import pgring.wire.Frames;
+import pgring.wire.MessageWriter;
+
+/**
+ * Makes RESET return to a client's startup parameter, which the server never got as one. A SET follows each such RESET:
+ * inside the text of a Query, or as hidden requests behind an Execute.
+ */
+final class StartupValues {
+    private static final byte[] NAME = Requests.reserved("reset");
+    private static final byte[] NO_ARGUMENTS = new byte[6];
+    private static final String ROLE = "role";
+    private static final String AUTHORIZATION = "session_authorization";
+
+    private final ServerSession server;
+    private final Requests requests;
+    private final TransactionEffects effects;
+
+    StartupValues(ServerSession server, Requests requests, TransactionEffects effects) {
+        this.server = server;
+        this.requests = requests;
+        this.effects = effects;
+    }
+
+    /** Sends a whole Query with the SETs that it needs, or returns null if it can be forwarded as it is. */
+    @Nullable
+    Reply sendQuery(Frame query, Verdict verdict, ClientState client, Workspace workspace) {
+        List<Command.Reset> resets = resetsOf(verdict, client);
+        if (resets.isEmpty()) {
+            return null;
+        }
+        int length = query.length() - Frames.HEADER_BYTES - 1;
+        List<Integer> ends = workspace.statementEnds(server.dialect(), query.buffer(), query.bodyOffset(), length);
+        Pipeline pipeline = server.pipeline;
+        boolean alone = ends.size() == 1 && pipeline.isEmpty() && !pipeline.isInTransaction() && !pipeline.isInBatch();
+        // The read-back after the transaction is soon enough for these, and DISCARD ALL must stay alone.
+        if (alone || resets.stream().anyMatch(reset -> reset.name().equals(Command.Reset.DISCARD_ALL))) {
+            effects.noteBareReset();
+            return null;
+        }
+        byte[] text = query.copyBody();
+        MessageWriter rewritten = new MessageWriter();
+        List<Insertions.Run> runs = new ArrayList<>();
+        int copied = 0;
+        int chars = 0;
+        for (Command.Reset reset : resets) {
+            int end = ends.get(reset.statement());
+            List<String> sets = setsAfter(reset, client);
+            // The new line ends any comment.
+            String inserted = "\n;" + String.join(";", sets);
+            chars += charsIn(text, copied, end);
+            rewritten.bytes(text, copied, end - copied).bytes(inserted.getBytes(ISO_8859_1));
+            runs.add(new Insertions.Run(reset.statement() + 1, sets.size(), chars, inserted.length()));
+            copied = end;
+        }
+        return requests.queryWith(rewritten.bytes(text, copied, length - copied).toBytes(), new Insertions(runs));
+    }
+
+    /** The Execute of a portal with this verdict has just been forwarded. */
+    void afterExecute(Verdict verdict, ClientState client) {
+        for (Command.Reset reset : resetsOf(verdict, client)) {
+            List<String> sets = new ArrayList<>(setsAfter(reset, client));
+            if (reset.name().equals(Command.Reset.DISCARD_ALL)) {
+                // It commits at once, and what follows it expects no transaction to have begun.
+                sets.addFirst("BEGIN");
+                sets.addLast("COMMIT");
+            }
+            for (String set : sets) {
+                requests.close(NAME);
+                requests.parse(NAME, set);
+                requests.bind(NAME, NAME, NO_ARGUMENTS);
+                requests.execute(NAME);
+                requests.closePortal(NAME);
+            }
+        }
+    }
+
+    private List<Command.Reset> resetsOf(Verdict verdict, ClientState client) {
+        if (verdict.commands().isEmpty()) {
+            return List.of();
+        }
+        return verdict.commands().stream()
+                .filter(Command.Reset.class::isInstance)
+                .map(Command.Reset.class::cast)
+                .filter(reset -> !setsAfter(reset, client).isEmpty())
+                .toList();
+    }
+
+    private List<String> setsAfter(Command.Reset reset, ClientState client) {
+        Map<String, String> values = client.resetValues(server.settings()).toMap();
+        return values.keySet().stream()
+                .filter(name -> switch (reset.name()) {
+                    case Command.Reset.DISCARD_ALL -> true;
+                    case Command.Reset.ALL -> !name.equals(ROLE) && !name.equals(AUTHORIZATION);
+                    case AUTHORIZATION -> name.equals(ROLE) || name.equals(AUTHORIZATION);
+                    default -> name.equals(reset.name());
+                })
+                .sorted(Comparator.comparing(ROLE::equals).thenComparing(AUTHORIZATION::equals))
+                .map(name -> SetStatements.of(name, values.get(name), reset.local()))
+                .toList();
+    }
+
+    /** An error's position counts characters. */
+    private int charsIn(byte[] text, int from, int to) {
+        return "UTF8".equals(server.reported().get("client_encoding"))
+                ? (int) IntStream.range(from, to)
+                        .filter(i -> (text[i] & 0xc0) != 0x80)
+                        .count()
+                : to - from;
+    }
+}

@@ -1,0 +1,117 @@
+package pgring.routines;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.agrona.collections.LongHashSet;
+import pgring.sql.Reach;
+import pgring.sql.Vocabulary;
+
+/**
+ * Sorts a database's routines into those that may write, those that are proved to only read, and the rest. It goes by the
+ * words in their bodies, which errs towards writing.
+ */
+final class Writers {
+    /** Calls that are nested deeper are not followed, and then every routine may write. */
+    private static final int MAX_DEPTH = 64;
+
+    private static final LongHashSet WRITING = hashes("""
+            insert update delete merge truncate create alter drop grant revoke comment security refresh reindex cluster
+            analyze import reassign lock share notify listen execute call copy commit rollback nextval setval pg_notify
+            txid_current pg_current_xact_id lo_create lo_creat lo_import lo_from_bytea lo_put lo_unlink lowrite""");
+
+    /** Their results would tell a replica from the primary. */
+    private static final LongHashSet REPORTING = hashes("version pg_backend_pid pg_is_in_recovery pg_sleep");
+
+    /** In PL/pgSQL these may stand before a parenthesis without calling anything. */
+    private static final LongHashSet KEYWORDS =
+            hashes("if elsif while return query perform assert into strict default with");
+
+    @SuppressWarnings("ArrayRecordComponent") // Never compared. Sets would take several times the memory.
+    private record Routine(String name, long hash, long[] words, long[] calls, boolean provable) {}
+
+    private final List<Routine> routines = new ArrayList<>();
+    private final LongHashSet writing = new LongHashSet();
+    private final Set<String> unannounced = new HashSet<>();
+
+    /** A routine is provable if its body is all that a call of its name can run. */
+    void add(String name, Vocabulary body, boolean provable) {
+        Routine routine = new Routine(name, Reach.hashOf(name), toArray(body.words), toArray(body.calls), provable);
+        routines.add(routine);
+        if (holdsAny(WRITING, routine.words)) {
+            addWriter(name);
+        }
+    }
+
+    /** A routine or view that may write. Returns whether that is news. */
+    boolean addWriter(String name) {
+        boolean added = writing.add(Reach.hashOf(name));
+        if (added) {
+            unannounced.add(name);
+        }
+        return added;
+    }
+
+    /** Follows the writers to the routines that mention them, and returns all that it has not returned before. */
+    Set<String> takeNew() {
+        boolean grown = true;
+        for (int depth = 0; grown; depth++) {
+            grown = false;
+            for (Routine routine : routines) {
+                if (!writing.contains(routine.hash) && (depth == MAX_DEPTH || holdsAny(writing, routine.words))) {
+                    grown |= addWriter(routine.name);
+                }
+            }
+        }
+        Set<String> taken = Set.copyOf(unannounced);
+        unannounced.clear();
+        return taken;
+    }
+
+    /** Those that call only each other and simple built-in functions, and are not among the excluded. */
+    long[] readers(Set<String> excluded) {
+        LongHashSet readers = new LongHashSet();
+        routines.forEach(routine -> readers.add(routine.hash));
+        for (int depth = 0; depth < MAX_DEPTH; depth++) {
+            int before = readers.size();
+            for (Routine routine : routines) {
+                if (readers.contains(routine.hash)
+                        && (excluded.contains(routine.name) || !onlyReads(routine, readers))) {
+                    readers.remove(routine.hash);
+                }
+            }
+            if (readers.size() == before) {
+                return toArray(readers);
+            }
+        }
+        return new long[0];
+    }
+
+    private boolean onlyReads(Routine routine, LongHashSet readers) {
+        return routine.provable
+                && !writing.contains(routine.hash)
+                && !holdsAny(REPORTING, routine.words)
+                && Arrays.stream(routine.calls).allMatch(call -> readers.contains(call) || KEYWORDS.contains(call));
+    }
+
+    private static boolean holdsAny(LongHashSet set, long[] hashes) {
+        for (long hash : hashes) {
+            if (set.contains(hash)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private static long[] toArray(LongHashSet set) {
+        return set.stream().mapToLong(Long::longValue).toArray();
+    }
+
+    private static LongHashSet hashes(String words) {
+        LongHashSet set = new LongHashSet();
+        Arrays.stream(words.split("\\s+", -1)).forEach(word -> set.add(Reach.hashOf(word)));
+        return set;
+    }
+}

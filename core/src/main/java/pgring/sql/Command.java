@@ -1,0 +1,21 @@
+package pgring.sql;
+
+/** A top-level statement that would do something else on a shared server than on a connection of the client's own. */
+public sealed interface Command {
+    /**
+     * RESET, SET ... TO DEFAULT or DISCARD ALL.
+     *
+     * @param name in lower case, or one of the constants
+     * @param statement how many statements of the text precede it
+     */
+    record Reset(String name, boolean local, int statement) implements Command {
+        public static final String ALL = "all";
+        public static final String DISCARD_ALL = "";
+    }
+
+    /** LOAD of a library, whose name needs no escaping. */
+    record Load(String library) implements Command {}
+
+    /** A change of temp_buffers, which a backend refuses once it has used a temporary table. */
+    record SetTempBuffers() implements Command {}
+}

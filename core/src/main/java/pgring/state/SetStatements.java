@@ -1,0 +1,54 @@
+package pgring.state;
+
+import java.util.HexFormat;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import pgring.startup.LoginRequest;
+
+/** Writes SET with a literal value, for where set_config would take a snapshot or may not be called. */
+public final class SetStatements {
+    /** SET quotes each value of these as one name. */
+    private static final Set<String> NAME_LISTS =
+            Set.of("search_path", "temp_tablespaces", "local_preload_libraries", "session_preload_libraries");
+
+    private static final Pattern LIST_ITEM = Pattern.compile("\"((?:[^\"]|\"\")*+)\"|([^\\s,]+)");
+
+    private SetStatements() {}
+
+    /** The result is ASCII, and means the same under any settings. A null value stands for the default. */
+    public static String of(String name, @Nullable String value, boolean local) {
+        return (local ? "SET LOCAL " : "SET ") + identifier(name) + " TO "
+                + (value == null ? "DEFAULT" : NAME_LISTS.contains(name) ? list(value) : literal(value));
+    }
+
+    /** The bytes of any other character depend on an encoding, so a name with one becomes a name that PostgreSQL refuses. */
+    private static String identifier(String name) {
+        return '"' + name.replaceAll("[^\\w$.]", "?") + '"';
+    }
+
+    private static String list(String value) {
+        String items = LIST_ITEM
+                .matcher(value)
+                .results()
+                .map(item -> item.group(1) != null
+                        ? item.group(1).replace("\"\"", "\"")
+                        : LoginRequest.lowerCase(item.group(2)))
+                .map(SetStatements::literal)
+                .collect(Collectors.joining(", "));
+        return items.isEmpty() ? "''" : items;
+    }
+
+    private static String literal(String raw) {
+        StringBuilder escaped = new StringBuilder("E'");
+        raw.chars().forEach(c -> {
+            if (c >= ' ' && c <= '~' && c != '\'' && c != '\\') {
+                escaped.append((char) c);
+            } else {
+                escaped.append("\\x").append(HexFormat.of().toHexDigits((byte) c));
+            }
+        });
+        return escaped.append('\'').toString();
+    }
+}

@@ -1,0 +1,115 @@
+package pgring.e2e.conversation;
+
+import static pgring.testkit.wire.Frontend.extended;
+import static pgring.testkit.wire.Frontend.parse;
+import static pgring.testkit.wire.Frontend.run;
+
+import java.util.List;
+import pgring.testkit.wire.WireClient;
+
+/** What a backend keeps beyond its settings, and startup values, which a shared backend never got. */
+class BackendStateTest {
+    @Conversation
+    void resetReturnsToAStartupValueAtOnce(Stage stage) {
+        WireClient a = stage.connect(
+                "options", "-c work_mem=3MB -c search_path=other,public -c app.x=é'\\\\", "TimeZone", "Asia/Tokyo");
+        String show =
+                "select current_setting('work_mem'), current_schemas(false), current_setting('app.x'), current_setting('TimeZone')";
+        a.query("set work_mem = '9MB'; set search_path = pg_catalog; set app.x = 'y'; set time zone 'UTC'");
+        a.query("begin; reset work_mem; set time zone local; set local app.x to default; " + show + "; commit; "
+                + show);
+        a.query("begin");
+        a.query("reset all -- to the end");
+        a.query(show);
+        a.query("rollback");
+        a.batch(parse("r", "reset search_path"), run("r"), extended(show));
+        a.query("select 'é'; reset work_mem; select nonsense");
+        a.query("reset work_mem; set transaction isolation level serializable; show transaction_isolation");
+    }
+
+    @Conversation
+    void emptyValueAndRoleNoneAreNoReset(Stage stage) {
+        WireClient a = stage.connect("options", "-c app.x=startup -c role=visitor");
+        a.query("select set_config('app.x', '', false); set role none");
+        stage.swap();
+        a.query("select current_setting('app.x'), current_user");
+        a.query("discard all");
+        a.query("select current_setting('app.x'), current_user");
+    }
+
+    @Conversation
+    void tempBuffersGetAServerThatHasUsedNoTemporaryTable(Stage stage) {
+        WireClient user = stage.connect();
+        user.query("create temp table x on commit drop as select 1");
+        stage.connect("options", "-c temp_buffers=64MB").query("show temp_buffers");
+        user.query("create temp table x on commit drop as select 1");
+        stage.connect().query("set temp_buffers = '32MB'; show temp_buffers");
+    }
+
+    @Conversation
+    void libraryFollowsItsClientAndReachesNoOther(Stage stage) {
+        WireClient a = stage.connect();
+        a.query("begin; load 'auto_explain'; commit");
+        stage.connect().query("show auto_explain.log_min_duration");
+        stage.swap();
+        a.query("show auto_explain.log_min_duration");
+    }
+
+    @Conversation(pins = 2)
+    void seedAndReplicationOriginPin(Stage stage) {
+        WireClient seeded = stage.connect();
+        seeded.query("select setseed(0.5)");
+        WireClient other = stage.connect();
+        other.query("select random() < 2");
+        seeded.query("select random()");
+        other.query("select from pg_replication_origin_create(current_database())");
+        other.query("select pg_replication_origin_session_setup(current_database())");
+        stage.connect().query("select pg_replication_origin_session_is_setup()");
+        other.query("select pg_replication_origin_session_is_setup()");
+        other.query("select pg_replication_origin_session_reset(), pg_replication_origin_drop(current_database())");
+    }
+
+    @Conversation
+    void listenInABlockHoldsNoServer(Stage stage) {
+        WireClient a = stage.connect();
+        List.of("begin", "listen jobs", "commit").forEach(a::query);
+        stage.connect().query("notify jobs, 'x'");
+        a.until('A');
+    }
+
+    @Conversation(pins = 1)
+    void lastIdIsTheClientsOwnInItsNextTransaction(Stage stage) {
+        WireClient a = stage.connect();
+        WireClient b = stage.connect();
+        a.query("create table orders(id serial)");
+        a.query("insert into orders default values; select lastval()");
+        a.query("select lastval()");
+        for (int round = 0; round < 2; round++) {
+            a.query("insert into orders default values");
+            b.query("insert into orders default values");
+            a.query("select 1");
+            b.query("select currval('orders_id_seq')");
+            a.query("begin; select lastval(); commit");
+        }
+        stage.connect().query("begin; insert into t values (1); select lastval()");
+    }
+
+    @Conversation
+    void roleOfASessionThatForcesParallelPlansIsReadBack(Stage stage) {
+        WireClient a = stage.connect();
+        a.query("set debug_parallel_query = on");
+        a.query("set force_parallel_mode = on");
+        a.query("set role visitor");
+        stage.swap();
+        a.query("select current_user");
+    }
+
+    @Conversation
+    void textInTheBatchThatChangesStringSyntaxIsReadBothWays(Stage stage) {
+        WireClient a = stage.connect();
+        a.batch(
+                extended("set local standard_conforming_strings = off"),
+                extended("select 'it\\'s', set_config('app.x', 'a', false)"));
+        stage.compareSettings(a, "app.x");
+    }
+}
