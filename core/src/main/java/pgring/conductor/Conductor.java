@@ -8,7 +8,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
-import pgring.collect.Chain;
 import pgring.config.Config;
 import pgring.config.DatabaseConfig;
 import pgring.config.Endpoint;
@@ -43,8 +42,7 @@ public final class Conductor {
     private final Accounts<String> users = new Accounts<>();
     private final Accounts<Endpoint> hostAccounts = new Accounts<>();
 
-    /** Pools with neither clients nor servers, longest unused first. */
-    private final Chain<Ledger> unused = new Chain<>();
+    private final UnusedPools unused;
 
     /** Pools that lack their minimum size, a replacement or a dedicated connection. No shard asks again for those, so each round retries. */
     private final Set<Ledger> unsatisfied = new LinkedHashSet<>();
@@ -57,6 +55,7 @@ public final class Conductor {
         this.catalog = catalog;
         this.clock = clock;
         this.random = random;
+        unused = new UnusedPools(catalog, this::onPoolGone, this::tellShards);
         placement = new Placement(loads, catalog.post().shardCount());
     }
 
@@ -72,7 +71,7 @@ public final class Conductor {
             nextRoundNs = nowNs + Placement.PERIOD_NS;
             placement.review(nowNs);
             List.copyOf(unsatisfied).forEach(this::review);
-            forgetUnused();
+            unused.review(nowNs);
         }
         return nextRoundNs - nowNs;
     }
@@ -236,12 +235,7 @@ public final class Conductor {
                 || wantsSpare(ledger)) {
             ledger.unusedNode.unlink();
         } else if (!ledger.unusedNode.isLinked()) {
-            ledger.unusedSinceNs = nowNs;
-            if (catalog.isProvisional(pool)) {
-                unused.addAfter(null, ledger.unusedNode);
-            } else {
-                unused.add(ledger.unusedNode);
-            }
+            unused.add(ledger, nowNs);
         }
     }
 
@@ -359,29 +353,11 @@ public final class Conductor {
         ledger.pool.publish(new Pool.Standing(ledger.permits, mayGrow, atLimit, ledger.failure));
     }
 
-    private void forgetUnused() {
-        long ofDatabaseNs = catalog.config().get(Keys.AUTODB_IDLE_TIMEOUT);
-        long ofPoolNs = catalog.config().get(Keys.POOL_IDLE_TIMEOUT);
-        boolean byPoolTimeout = ofPoolNs > 0 && (ofDatabaseNs == 0 || ofPoolNs <= ofDatabaseNs);
-        long timeoutNs = byPoolTimeout ? ofPoolNs : ofDatabaseNs;
-        for (Ledger ledger = unused.first(); ledger != null; ledger = unused.first()) {
-            if (!catalog.isProvisional(ledger.pool) && (timeoutNs == 0 || nowNs - ledger.unusedSinceNs < timeoutNs)) {
-                return;
-            }
-            ledger.unusedNode.unlink();
-            Pool pool = ledger.pool;
-            if (catalog.tryForget(pool)) {
-                if (byPoolTimeout) {
-                    Log.info("cleaning up idle pool for user " + pool.key().user() + " on db "
-                            + pool.key().database() + " because: pool idle timeout");
-                }
-                ledgers.remove(pool);
-                ledger.leaveLines();
-                databases.leave(pool.key().database());
-                users.leave(pool.key().user());
-                tellShards(new PoolMessage.Forget(pool));
-            }
-        }
+    private void onPoolGone(Ledger ledger) {
+        ledgers.remove(ledger.pool);
+        ledger.leaveLines();
+        databases.leave(ledger.pool.key().database());
+        users.leave(ledger.pool.key().user());
     }
 
     private Ledger ledgerOf(Pool pool) {

@@ -100,6 +100,10 @@ public final class Catalog {
         return pools.get(pool.key()) == pool;
     }
 
+    public boolean contains(PoolKey key) {
+        return pools.containsKey(key);
+    }
+
     public Collection<Topology> topologies() {
         return topologies.values();
     }

@@ -24,6 +24,9 @@ public sealed interface PoolMessage extends ShardMessage {
     /** One of the route's in-flight slots now belongs to this shard. */
     record RouteSlot(Route route) implements PoolMessage {}
 
-    /** The pool is gone. */
-    record Forget(Pool pool) implements PoolMessage {}
+    /** The pool is gone, but its statistics stay under its key. */
+    record Rest(Pool pool) implements PoolMessage {}
+
+    /** Those go too. */
+    record Forget(PoolKey key) implements PoolMessage {}
 }

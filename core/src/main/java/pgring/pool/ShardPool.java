@@ -59,7 +59,12 @@ public final class ShardPool {
         return counters;
     }
 
-    /** Brings its charge up to date, unless the pool has been forgotten. */
+    /** Whether its pool has been put to rest, and its statistics have passed to {@link ShardPools#statsBeforeRest}. */
+    public boolean isGone() {
+        return !allNode.isLinked();
+    }
+
+    /** Brings its charge up to date. */
     public void recount() {
         charge.update(
                 owner.meter,

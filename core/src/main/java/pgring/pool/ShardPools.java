@@ -3,16 +3,24 @@ package pgring.pool;
 import static java.util.Objects.requireNonNull;
 
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import pgring.collect.Chain;
+import pgring.memory.Charge;
+import pgring.memory.MemoryKind;
 import pgring.memory.Meter;
+import pgring.metrics.PoolStats;
 
 /** The pools that one shard has a part in. Routine work visits only those with waiters. */
 public final class ShardPools {
     /** A tick visits about this many waiters in one turn. A pool's waiters are visited together. */
     private static final int WAITERS_PER_SLICE = 512;
+
+    private static final int RESTING_BYTES = 500;
 
     final Chain<ShardPool> waiting = new Chain<>();
 
@@ -25,6 +33,11 @@ public final class ShardPools {
     final Meter meter;
 
     private final Chain<ShardPool> all = new Chain<>();
+
+    /** What this shard counted for pools that have been put to rest. */
+    private final Map<PoolKey, PoolStats> resting = new HashMap<>();
+
+    private final Charge restingCharge = new Charge(MemoryKind.POOLS);
     private final int shard;
 
     /** The pools that the last tick has yet to visit. */
@@ -50,6 +63,15 @@ public final class ShardPools {
 
     public List<ShardPool> all() {
         return all.toList();
+    }
+
+    /** The keys that have statistics from before a rest. Some may have a pool again. */
+    public List<PoolKey> restingKeys() {
+        return List.copyOf(resting.keySet());
+    }
+
+    public @Nullable PoolStats statsBeforeRest(PoolKey key) {
+        return resting.get(key);
     }
 
     public void setTime(long timeNs) {
@@ -95,11 +117,18 @@ public final class ShardPools {
         ifPresent(order.pool(), local -> local.failWaiters(order.error()));
     }
 
-    public void onForget(Pool pool) {
+    public void onRest(Pool pool) {
         ifPresent(pool, local -> {
             local.allNode.unlink();
             local.recount();
+            resting.merge(pool.key(), local.counters().snapshot(), PoolStats::plus);
+            countResting();
         });
+    }
+
+    public void onForget(PoolKey key) {
+        resting.remove(key);
+        countResting();
     }
 
     /** For a server of the pool, since it is traffic that makes a pool grow. */
@@ -113,6 +142,10 @@ public final class ShardPools {
 
     long nowNs() {
         return nowNs;
+    }
+
+    private void countResting() {
+        restingCharge.update(meter, (long) RESTING_BYTES * resting.size());
     }
 
     private void continueTick() {

@@ -109,7 +109,8 @@ final class Handshake implements LinkOwner, FrameConsumer {
 
     private void afterAuthentication(byte type, MessageReader body) {
         if (authenticated && type == ServerMessage.PARAMETER_STATUS && reported.size() < MAX_PARAMETERS) {
-            reported.put(body.rawString(), body.rawString());
+            // Every pool keeps them, and nearly all are the same.
+            reported.put(body.rawString().intern(), body.rawString().intern());
         } else if (authenticated && type == ServerMessage.BACKEND_KEY_DATA) {
             key = CancelKey.read(body);
         } else if (authenticated && type == ServerMessage.READY_FOR_QUERY) {

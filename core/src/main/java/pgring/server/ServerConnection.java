@@ -17,6 +17,9 @@ import pgring.context.Watched;
 import pgring.control.ConnectionInfo;
 import pgring.control.ConnectionState;
 import pgring.io.Socket;
+import pgring.memory.Charge;
+import pgring.memory.MemoryKind;
+import pgring.memory.Pressure;
 import pgring.pipeline.OwnQuery;
 import pgring.pool.Permit;
 import pgring.pool.Pool;
@@ -43,6 +46,12 @@ public final class ServerConnection implements PooledServer, LinkOwner, Watched,
     /** What a server is closed with after {@link #noticeDemotion}. */
     public static final PgError DEMOTED = PgError.fatal(SqlState.ADMIN_SHUTDOWN, Retirement.DEMOTED);
 
+    /** What the objects of a server take, apart from its session. */
+    private static final int BYTES = 12 * 1024;
+
+    /** An idle server that clients have left with more than this is closed when memory is short. */
+    private static final int BLOATED_BYTES = 256 * 1024;
+
     private enum Phase {
         /** Not yet counted by its pool. */
         NEW,
@@ -57,6 +66,7 @@ public final class ServerConnection implements PooledServer, LinkOwner, Watched,
     private final Chain.Node<PooledServer> idleNode = new Chain.Node<>(this);
     private final Chain.Node<Watched> watchNode = new Chain.Node<>(this);
     private final FrameSplitter splitter = new FrameSplitter();
+    private final Charge charge = new Charge(MemoryKind.SERVERS);
     private final Permit permit;
     private final Pool pool;
     private final Backend backend;
@@ -99,7 +109,7 @@ public final class ServerConnection implements PooledServer, LinkOwner, Watched,
         usedNs = context.nowNs();
         heardNs = usedNs;
         context.watch(this);
-        link.exemptFromBudget();
+        link.markAsServer();
         link.handTo(this);
     }
 
@@ -242,6 +252,7 @@ public final class ServerConnection implements PooledServer, LinkOwner, Watched,
         }
         name().logClose(context, reason, retirement.bornNs());
         phase = Phase.CLOSED;
+        charge.release(context.meter);
         borrower = Borrower.NOBODY;
         watchNode.unlink();
         conversation.abandon();
@@ -341,6 +352,10 @@ public final class ServerConnection implements PooledServer, LinkOwner, Watched,
             retirement.onAddressDropped();
         }
         session.pipeline().trim();
+        reviewMemory();
+        if (phase == Phase.CLOSED) {
+            return;
+        }
         if (phase == Phase.IDLE) {
             membership.reviewIdle(heardNs);
         } else if (!session.isRunningOwnQuery()) {
@@ -350,6 +365,19 @@ public final class ServerConnection implements PooledServer, LinkOwner, Watched,
             kill(PgError.fatal(SqlState.CONNECTION_FAILURE, "the server does not answer (server_connect_timeout)"));
         }
         borrower.onTick();
+    }
+
+    /** Brings its charge and its pool's up to date. It may close, if it is idle. */
+    public void reviewMemory() {
+        if (phase != Phase.CLOSED) {
+            charge.update(context.meter, BYTES + session.statements().footprint());
+            context.pools.recount(pool);
+        }
+        if (phase == Phase.IDLE
+                && charge.bytes() > BLOATED_BYTES
+                && context.commons.memory.hasReached(Pressure.LIMITING_READS)) {
+            retire("memory is short");
+        }
     }
 
     @Override

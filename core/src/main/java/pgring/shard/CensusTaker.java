@@ -6,10 +6,14 @@ import static java.util.Objects.requireNonNullElseGet;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import pgring.config.DatabaseConfig;
 import pgring.config.PoolSettings;
 import pgring.context.Described;
 import pgring.context.ShardContext;
@@ -43,6 +47,10 @@ final class CensusTaker {
     private final Map<PoolKey, Integer> activeOnReplicas = new HashMap<>();
     private final List<PoolInfo> pools = new ArrayList<>();
     private final List<RouteInfo> routes = new ArrayList<>();
+
+    /** A pool may be put to rest between two slices, and must still count once. */
+    private final Set<PoolKey> listed = new HashSet<>();
+
     private int clients;
     private int servers;
     private int logins;
@@ -59,6 +67,7 @@ final class CensusTaker {
                 .then(() -> taker.context.watched().forEach(taker::countServerOrLogin))
                 .each(shard.sessions::clients, shard.ifStillHere(taker::countClient))
                 .each(taker.context.pools::all, taker::addPool)
+                .each(taker.context.pools::restingKeys, taker::addResting)
                 .then(() -> then.accept(taker.result()));
     }
 
@@ -82,11 +91,25 @@ final class CensusTaker {
     }
 
     private void addPool(ShardPool local) {
+        if (local.isGone()) {
+            return;
+        }
         Pool pool = local.pool();
+        PoolStats earlier = listed.add(pool.key()) ? context.pools.statsBeforeRest(pool.key()) : null;
+        PoolStats stats = local.counters().snapshot();
         pools.add(requireNonNullElseGet(tallies.remove(pool), Tallies::new)
-                .describe(pool, local.counters().snapshot()));
+                .describe(pool, earlier == null ? stats : earlier.plus(stats)));
         local.recount();
         pool.routes().forEach(route -> routes.add(describe(context, pool, route)));
+    }
+
+    private void addResting(PoolKey key) {
+        PoolStats stats = context.pools.statsBeforeRest(key);
+        DatabaseConfig database = context.config().database(key.database());
+        if (stats != null && database != null && !listed.contains(key)) {
+            pools.add(new Tallies()
+                    .describe(idOf(key), context.config().poolSettings(database, key.user()), null, stats));
+        }
     }
 
     private Census result() {
@@ -101,11 +124,11 @@ final class CensusTaker {
         ShardRoute local = route.on(context.index);
         long waitNs = Math.max(0, context.nowNs() - local.oldestWaitSinceNs());
         return new RouteInfo(
-                idOf(pool), route.application(), local.inFlight(), local.waiting(), waitNs, route.shedCount());
+                idOf(pool.key()), route.application(), local.inFlight(), local.waiting(), waitNs, route.shedCount());
     }
 
-    private static PoolId idOf(Pool pool) {
-        return new PoolId(pool.key().database(), pool.key().user());
+    private static PoolId idOf(PoolKey key) {
+        return new PoolId(key.database(), key.user());
     }
 
     private static final class Tallies {
@@ -134,10 +157,13 @@ final class CensusTaker {
         }
 
         PoolInfo describe(Pool pool, PoolStats stats) {
-            PoolSettings settings = pool.spec().settings();
             PgError failure = pool.replica() == null ? pool.standing().failure() : null;
+            return describe(idOf(pool.key()), pool.spec().settings(), failure, stats);
+        }
+
+        PoolInfo describe(PoolId id, PoolSettings settings, @Nullable PgError failure, PoolStats stats) {
             return new PoolInfo(
-                    idOf(pool),
+                    id,
                     settings.poolMode().name().toLowerCase(Locale.ROOT),
                     settings.poolSize(),
                     states.isEmpty() ? Map.of() : states,

@@ -12,6 +12,7 @@ import pgring.context.MemoryHolder;
 import pgring.context.ShardContext;
 import pgring.context.Watched;
 import pgring.memory.Pressure;
+import pgring.server.ServerConnection;
 import pgring.session.Client;
 import pgring.wire.PgError;
 import pgring.wire.SqlState;
@@ -53,7 +54,9 @@ final class MemoryRelief {
     private static List<Candidate> candidatesOf(Shard shard) {
         List<MemoryHolder> holders = new ArrayList<>(shard.sessions.clients());
         for (Watched watched : shard.context.watched()) {
-            if (watched instanceof MemoryHolder login && !(watched instanceof Client)) {
+            if (watched instanceof ServerConnection server) {
+                server.reviewMemory();
+            } else if (watched instanceof MemoryHolder login && !(watched instanceof Client)) {
                 holders.add(login);
             }
         }

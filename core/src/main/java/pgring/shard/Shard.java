@@ -20,6 +20,7 @@ import pgring.mail.Mailbox;
 import pgring.mail.ShardMessage;
 import pgring.pool.Permit;
 import pgring.pool.Pool;
+import pgring.pool.PoolKey;
 import pgring.pool.PoolMessage;
 import pgring.pool.Route;
 import pgring.pool.ShardPool;
@@ -202,7 +203,8 @@ public final class Shard {
             case PoolMessage.Evict order -> context.pools.onEvict(order);
             case PoolMessage.FailWaiters order -> context.pools.onFailWaiters(order);
             case PoolMessage.RouteSlot(Route route) -> route.on(context.index).onSlot();
-            case PoolMessage.Forget(Pool pool) -> context.pools.onForget(pool);
+            case PoolMessage.Rest(Pool pool) -> context.pools.onRest(pool);
+            case PoolMessage.Forget(PoolKey key) -> context.pools.onForget(key);
         }
     }
 }

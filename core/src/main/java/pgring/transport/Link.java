@@ -70,7 +70,7 @@ public final class Link implements SocketHandler, ByteSink {
     }
 
     /** Servers are few, and their loss hurts clients that did nothing wrong, so more of their input is kept in any case. */
-    public void exemptFromBudget() {
+    public void markAsServer() {
         toServer = true;
     }
 

@@ -20,8 +20,9 @@ final class Reachable {
         @Override
         protected List<Field> computeValue(Class<?> type) {
             List<Field> fields = new ArrayList<>();
-            for (Class<?> part = type; isOwn(part); part = part.getSuperclass()) {
+            for (Class<?> part = type; part != null; part = part.getSuperclass()) {
                 Arrays.stream(part.getDeclaredFields())
+                        .filter(field -> isOwn(field.getDeclaringClass()))
                         .filter(field -> !Modifier.isStatic(field.getModifiers()) && field.trySetAccessible())
                         .forEach(fields::add);
             }
