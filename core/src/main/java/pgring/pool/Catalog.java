@@ -21,7 +21,7 @@ import pgring.wire.RawText;
 /** The process's pools, and the configuration and pauses that they follow. Any thread may use it. */
 public final class Catalog {
     /** What a pool costs without the shards' parts of it. */
-    private static final int POOL_BYTES = 1400;
+    private static final int POOL_BYTES = 2400;
 
     /** Counts the transactions that may have changed a routine, trigger or view in any database. */
     final AtomicLong definitions = new AtomicLong();

@@ -6,6 +6,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
+import pgring.collect.Interner;
 import pgring.wire.Parameters;
 
 /**
@@ -28,6 +29,16 @@ public record LoginProfile(
         Parameters defaults,
         int settingsHash,
         @Nullable Map<String, Value> values) {
+
+    /** Thousands of pools have the same. */
+    private static final Interner<Map<String, Value>> VALUES = new Interner<>();
+
+    public LoginProfile {
+        cluster = cluster.intern();
+        database = database.intern();
+        roleName = roleName.intern();
+        values = values == null ? null : VALUES.intern(values);
+    }
 
     /** One setting of a new backend, and whether the role may set it. */
     public record Value(String current, String builtIn, boolean settable) {}
@@ -79,7 +90,7 @@ public record LoginProfile(
 
     /** Only profiles of one origin can be compared. A pool has several if its hosts are separate clusters. */
     String origin() {
-        return cluster + "/" + database;
+        return (cluster + "/" + database).intern();
     }
 
     /** What the setting is under this profile, or null if that is unknown or out of the role's reach. */

@@ -185,8 +185,9 @@ class FullSizeCheck {
 
     @Test
     void reloadOfTwoHundredThousandUsers() {
-        String verifier = "SCRAM-SHA-256$4096:%022d==$%s=:%<s=";
-        IntStream.range(0, 200_000).forEach(i -> files.user("u" + i, verifier.formatted(i * 10L, "A".repeat(43))));
+        IntStream.range(0, 200_000)
+                .forEach(i ->
+                        files.user("u" + i, "SCRAM-SHA-256$4096:%022d==$%s=:%<s=".formatted(i * 10L, "A".repeat(43))));
         start(files);
         WireClient client = connect(1, _ -> login()).getFirst();
 

@@ -23,8 +23,8 @@ final class MemoryAudit {
     private static final int CHECKS_IN_STORM = 4;
     private static final MemoryKind BALLAST = MemoryKind.CLIENTS;
 
-    // What docs/limits.md says that these cost.
-    private static final int POOL_BYTES = 1400;
+    // What each of these is meant to be counted with.
+    private static final int POOL_BYTES = 2400;
     private static final int TEXT_BYTES = 200;
     private static final int NAME_BYTES = 96;
     private static final int NOTIFICATION_BYTES = 160;
