@@ -137,6 +137,16 @@ public final class Pipeline implements FrameConsumer {
         return fatalError;
     }
 
+    /** The {@link Reply#serial} that the next request will get. */
+    public long nextSerial() {
+        return replies.nextSerial();
+    }
+
+    /** That of the oldest request that is unanswered, or else of the next. */
+    public long owedSerial() {
+        return nextSerial() - replies.size();
+    }
+
     /** Changes with each Sync. */
     public long batchNumber() {
         return batchNumber;

@@ -116,6 +116,8 @@ public final class Conversation implements ReplyOwner {
     private final Settlement settlement;
     private final CommandTags tags;
     private final RequestRelay relay;
+    private final QueryTracker tracker;
+    private final RequestLabels labels;
     private final StandbyRules standby = new StandbyRules();
     private final SequenceUse sequenceUse = new SequenceUse();
     private final MessageWriter writer = new MessageWriter();
@@ -147,6 +149,8 @@ public final class Conversation implements ReplyOwner {
         sqlNames = new SqlStatementNames(pipeline, requests, server.cache, named, effects::noteExecuted);
         settlement = new Settlement(server, effects, unlistens, sqlNames);
         tags = new CommandTags(server.settings(), effects, unlistens, sqlNames);
+        tracker = new QueryTracker(pipeline);
+        labels = new RequestLabels(tracker, server);
         relay = new RequestRelay(
                 server,
                 requests,
@@ -157,6 +161,7 @@ public final class Conversation implements ReplyOwner {
                 unlistens,
                 settlement,
                 standby,
+                labels,
                 sequenceUse,
                 name -> observer.onExclusiveDatabase(name));
     }
@@ -205,6 +210,11 @@ public final class Conversation implements ReplyOwner {
         server.beginLoan(this);
     }
 
+    /** It records nothing until it is told to begin, after {@link #serve}. */
+    public QueryTracker tracker() {
+        return tracker;
+    }
+
     /** Takes any frame of the client's but Terminate. */
     public Offer offer(Frame frame) {
         RequestLayout.check(frame, client().rules().maxFrameBytes());
@@ -225,6 +235,7 @@ public final class Conversation implements ReplyOwner {
 
     /** Takes the next step of its own, if there is one, and says where things stand. */
     public Step advance(boolean cancelUnderWay, long nowNs) {
+        tracker.review();
         return switch (phase) {
             case RESTORING -> Step.WAITING;
             case PREPARED -> failure == null ? Step.PREPARED : Step.FAILED;
@@ -308,6 +319,8 @@ public final class Conversation implements ReplyOwner {
     /** The client has gone, or must see no more. The rest of its answers are read and dropped. */
     public void abandon() {
         toClient = ByteSink.DISCARD;
+        tracker.end();
+        labels.onLoanEnded();
         observer = Observer.NOBODY;
         standby.begin(false);
     }
@@ -417,6 +430,7 @@ public final class Conversation implements ReplyOwner {
     public void onTag(Reply reply, Frame frame) {
         tags.onTag(reply, frame, client());
         standby.onTag(frame);
+        tracker.onTag(frame);
     }
 
     @Override
@@ -426,7 +440,11 @@ public final class Conversation implements ReplyOwner {
 
     @Override
     public Offer onData(Frame frame) {
-        return standby.withholdsRow() ? Offer.MUST_WAIT : Offer.TAKEN;
+        if (standby.withholdsRow()) {
+            return Offer.MUST_WAIT;
+        }
+        tracker.onData();
+        return Offer.TAKEN;
     }
 
     public StandbyRules standby() {
@@ -447,10 +465,10 @@ public final class Conversation implements ReplyOwner {
             writer.bytes(substitute).sendTo(toClient);
             MessageReader fields = new MessageReader(substitute);
             fields.skip(Frames.HEADER_BYTES);
-            observer.onError(PgError.read(fields));
+            onClientError(PgError.read(fields));
             return false;
         }
-        observer.onError(error);
+        onClientError(error);
         byte[] nameOnServer = reply.nameOnServer();
         if (nameOnServer == null || !frame.isWhole()) {
             return true;
@@ -462,7 +480,7 @@ public final class Conversation implements ReplyOwner {
 
     @Override
     public void onFatalError(PgError error) {
-        observer.onError(error);
+        onClientError(error);
     }
 
     @Override
@@ -493,6 +511,11 @@ public final class Conversation implements ReplyOwner {
         MessageReader body = frame.body(reader);
         body.int32();
         return effects.hearsOnThisServer(body.rawString());
+    }
+
+    private void onClientError(PgError error) {
+        tracker.onError(error.sqlState());
+        observer.onError(error);
     }
 
     private void followKnowledge() {

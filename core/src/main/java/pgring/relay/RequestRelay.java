@@ -65,6 +65,7 @@ final class RequestRelay implements FrameConsumer {
     private final StartupValues startupValues;
     private final SequenceUse sequenceUse;
     private final StandbyRules standby;
+    private final RequestLabels labels;
     private final Portals portals = new Portals();
     private final MessageReader reader = new MessageReader();
     private @Nullable ClientState client;
@@ -92,11 +93,13 @@ final class RequestRelay implements FrameConsumer {
             Unlistens unlistens,
             Settlement settlement,
             StandbyRules standby,
+            RequestLabels labels,
             SequenceUse sequenceUse,
             Consumer<String> onExclusiveDatabase) {
         this.sequenceUse = sequenceUse;
         this.onExclusiveDatabase = onExclusiveDatabase;
         this.standby = standby;
+        this.labels = labels;
         this.server = server;
         this.requests = requests;
         this.named = named;
@@ -125,6 +128,7 @@ final class RequestRelay implements FrameConsumer {
 
     void onTransactionEnded() {
         portals.clear();
+        labels.onTransactionEnded();
     }
 
     boolean isBetweenFrames() {
@@ -152,6 +156,7 @@ final class RequestRelay implements FrameConsumer {
             text.scan(buffer, offset, length);
             if (last && rest == Rest.SCAN_QUERY) {
                 Verdict verdict = text.finish();
+                labels.onStreamed(text.scanner());
                 PgError refusal = standby.refusalOf(verdict.effects());
                 if (refusal != null) {
                     // The server has the rest of the text already, so nothing can be sent in its place.
@@ -163,7 +168,7 @@ final class RequestRelay implements FrameConsumer {
                 noteRun(verdict);
                 requests.noteSql(verdict);
             } else if (last) {
-                unnamed.onLargeVerdict(text.finish());
+                finishLargeParse(text);
             }
         }
         if (rest != Rest.DROP) {
@@ -241,6 +246,7 @@ final class RequestRelay implements FrameConsumer {
         Verdict verdict = Verdict.NONE;
         if (frame.isWhole()) {
             verdict = workspace().scanQuery(server.dialect(), frame);
+            labels.onQuery(workspace());
             PgError refusal = standby.refusalOf(verdict.effects());
             if (refusal != null) {
                 return refuse(frame, refusal);
@@ -256,16 +262,27 @@ final class RequestRelay implements FrameConsumer {
             return Offer.NEEDS_BYTES;
         } else {
             var _ = sequences.before(UNSEEN, client(), knowledge, true);
+            labels.onUnknown();
             stream(frame, frame.bodyOffset(), Rest.SCAN_QUERY);
         }
         noteRun(verdict);
         Reply rewritten = startupValues.sendQuery(frame, verdict, client(), workspace());
         unnamed.dropWith(rewritten != null ? rewritten : requests.forward(frame, Reply.Kind.QUERY));
+        labels.onSent();
         requests.noteSql(verdict);
         return Offer.TAKEN;
     }
 
     private Offer execute(Frame frame) {
+        labels.onExecute(frame);
+        Offer offer = forwardExecute(frame);
+        if (offer == Offer.TAKEN) {
+            labels.onSent();
+        }
+        return offer;
+    }
+
+    private Offer forwardExecute(Frame frame) {
         if (boundUndescribed) {
             // StandbyRules must see its columns.
             boundUndescribed = false;
@@ -334,10 +351,11 @@ final class RequestRelay implements FrameConsumer {
             return parseNamed(frame, nameEnd);
         }
         if (frame.length() > Unnamed.MAX_KEPT_BYTES) {
+            labels.onUnknown();
             unnamed.parseLarge(frame);
             StreamedText text = stream(frame, nameEnd + 1, Rest.SCAN_PARSE);
             if (frame.isWhole()) {
-                unnamed.onLargeVerdict(text.finish());
+                finishLargeParse(text);
             }
             return Offer.TAKEN;
         }
@@ -345,12 +363,19 @@ final class RequestRelay implements FrameConsumer {
             return Offer.NEEDS_BYTES;
         }
         Unnamed statement = workspace().readUnnamed(server.dialect(), frame);
+        labels.onParse(statement, workspace());
         if (mustChangeServer(statement.verdict()) || !sqlNames.provideToPlan(statement.verdict())) {
             workspace().recycle(statement);
             return Offer.MUST_WAIT;
         }
         unnamed.parse(frame, statement);
         return Offer.TAKEN;
+    }
+
+    private void finishLargeParse(StreamedText text) {
+        unnamed.onLargeVerdict(text.finish());
+        workspace().identify(unnamed.current(), text.scanner().fingerprint());
+        labels.onStreamed(text.scanner());
     }
 
     private Offer parseNamed(Frame frame, int nameEnd) {
@@ -373,6 +398,7 @@ final class RequestRelay implements FrameConsumer {
         boolean remembered = named.renames()
                 || TransactionEffects.matter(prepared.verdict())
                 || prepared.verdict().has(Effect.TRANSACTION_LOCK | Effect.SEQUENCE_POSITION);
+        labels.onParse(prepared, workspace(), frame, !remembered);
         if (remembered && !workspace().hasRoomFor(prepared, client().statements())) {
             return requests.failWith(StatementErrors.noMemory());
         }
@@ -403,6 +429,7 @@ final class RequestRelay implements FrameConsumer {
     }
 
     private Offer bindUnnamed(Frame frame, int nameEnd) {
+        labels.onBind(unnamed.current(), workspace(), frame);
         Offer provided = unnamed.provide();
         if (provided != Offer.TAKEN) {
             return provided;
@@ -431,6 +458,7 @@ final class RequestRelay implements FrameConsumer {
             return Offer.MUST_WAIT;
         }
         Prepared prepared = findNamed(frame, nameStart, nameEnd);
+        labels.onBind(prepared, workspace(), frame, nameStart);
         if (prepared == null) {
             closeStray(frame, nameStart, nameEnd);
             effects.noteUnseen(server.dialect().reach());
@@ -519,6 +547,7 @@ final class RequestRelay implements FrameConsumer {
         if (!sqlNames.provideToPlan(prepared.verdict())) {
             return Offer.MUST_WAIT;
         }
+        labels.onDescribe(prepared, workspace());
         NamedStatements.Copy copy = named.provide(prepared, effects.parseContext(), false);
         if (copy != NamedStatements.Copy.READY) {
             return named.without(copy);
@@ -568,7 +597,10 @@ final class RequestRelay implements FrameConsumer {
         if (Integer.compareUnsigned(oid, CatalogReader.LAST_BUILT_IN_OID) > 0) {
             effects.noteUnseen(server.dialect().reach());
         }
-        return forward(frame, Reply.Kind.FUNCTION_CALL);
+        labels.onUnknown();
+        requests.forward(frame, Reply.Kind.FUNCTION_CALL);
+        labels.onSent();
+        return Offer.TAKEN;
     }
 
     private StreamedText stream(Frame frame, int textOffset, Rest mode) {

@@ -26,6 +26,10 @@ final class StreamedText {
         }
     }
 
+    SqlScanner scanner() {
+        return scanner;
+    }
+
     Verdict finish() {
         return scanner.finish();
     }

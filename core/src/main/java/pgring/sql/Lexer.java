@@ -48,6 +48,10 @@ final class Lexer {
     private int previous;
     private int number;
     private int commentDepth;
+
+    /** In a comment, the index of the byte at hand. */
+    private int index;
+
     private boolean unicodeEscapes;
 
     /** Level 0 reads the client's text, level 1 the body of a DO, level 2 a string in that body, and so on. */
@@ -101,6 +105,7 @@ final class Lexer {
                 }
                 code(b);
             } else {
+                index = i - 1;
                 accept(b);
             }
             if (state == State.WORD) {
@@ -346,12 +351,14 @@ final class Lexer {
     }
 
     private void commentText(int b) {
+        normal.comment(b, index);
         if (b > ' ' && b != '*') {
             text.add(b);
         }
     }
 
     private void endComment() {
+        normal.endComment();
         state = State.CODE;
         if (statements.isAtStartOfText()) {
             readHint();

@@ -12,6 +12,9 @@ import org.jspecify.annotations.Nullable;
  * PL/pgSQL, or strings nested more than six deep inside a DO.
  */
 public final class SqlScanner {
+    /** {@link #normalText} is cut after so many bytes. */
+    public static final int MAX_NORMAL_BYTES = NormalText.SHOWN_BYTES;
+
     private final Findings findings = new Findings();
     private final NormalText normal = new NormalText();
     private final Lexer lexer = new Lexer(findings, 0, normal);
@@ -64,6 +67,25 @@ public final class SqlScanner {
     /** After {@link #finish}: the start of the text, without its constants, comments and repeated list elements. */
     public String normalText() {
         return normal.toString();
+    }
+
+    /** After {@link #finish}: the sampled span that a comment names. */
+    public @Nullable TraceParent traceParent() {
+        return normal.traces.sampledParent();
+    }
+
+    /**
+     * After {@link #finish}: overwrites the trace context in the comments with zeros, in a copy of a text that was scanned in
+     * one piece from this index. A text with a backslash stays as it is, since a setting decides where its strings end.
+     */
+    public void blankTraceContext(byte[] copy, int textIndex, int textBytes) {
+        boolean certain = normal.traces.found() && !findings.encoding.hidesAscii();
+        for (int i = 0; certain && i < textBytes; i++) {
+            certain = copy[i] != '\\';
+        }
+        if (certain) {
+            normal.traces.blank(copy, textIndex);
+        }
     }
 
     /** Judges the whole body of a routine, or an expression. Its strings count only if it may run one. */

@@ -1,7 +1,5 @@
 package pgring.statements;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import java.lang.ref.WeakReference;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -11,6 +9,7 @@ import org.agrona.DirectBuffer;
 import org.jspecify.annotations.Nullable;
 import pgring.pipeline.Reply;
 import pgring.pipeline.Requests;
+import pgring.sql.SqlScanner;
 
 /** The text and declared parameter types of a Parse, as its bytes. Clients share it through a {@link StatementStore}. */
 final class Statement {
@@ -18,8 +17,6 @@ final class Statement {
             (a, b) -> a.hash != b.hash ? Integer.compare(a.hash, b.hash) : Arrays.compare(a.bytes, b.bytes);
 
     static final Statement EMPTY = new Statement(new StatementStore(), new byte[3], 1);
-
-    private static final int MAX_SHOWN_BYTES = 4096;
 
     /** About what it costs beside its bytes. */
     private static final int OVERHEAD_BYTES = 200;
@@ -49,6 +46,9 @@ final class Statement {
 
     private final int hash;
 
+    /** Set by the first to prepare it. Any shard may do so, and all get the same. */
+    String normalText = "";
+
     private Statement(StatementStore store, byte[] bytes, int textBytes) {
         this.store = store;
         this.bytes = bytes;
@@ -60,11 +60,15 @@ final class Statement {
     static Statement of(StatementStore store, DirectBuffer source, int offset, int textBytes, int length) {
         byte[] bytes = new byte[length];
         source.getBytes(offset, bytes);
+        return of(store, bytes, textBytes);
+    }
+
+    static Statement of(StatementStore store, byte[] bytes, int textBytes) {
         return store.share(new Statement(store, bytes, textBytes));
     }
 
     long footprint() {
-        return (long) bytes.length + OVERHEAD_BYTES;
+        return (long) bytes.length + Math.min(textBytes, SqlScanner.MAX_NORMAL_BYTES) + OVERHEAD_BYTES;
     }
 
     /** Sends a Parse of it. Without parameter types it has those that its client declared. */
@@ -74,8 +78,8 @@ final class Statement {
                 : requests.parse(name, bytes, textBytes, parameterTypes);
     }
 
-    /** For people to read. */
+    /** For people to read, and so without its literals. */
     String text() {
-        return new String(bytes, 0, Math.min(textBytes - 1, MAX_SHOWN_BYTES), UTF_8);
+        return normalText;
     }
 }

@@ -5,7 +5,9 @@ import java.util.ArrayList;
 import java.util.List;
 import org.agrona.DirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
+import org.jspecify.annotations.Nullable;
 import pgring.sql.SqlScanner;
+import pgring.sql.TraceParent;
 import pgring.sql.Verdict;
 import pgring.wire.Dialect;
 import pgring.wire.Frame;
@@ -31,6 +33,7 @@ public final class Workspace {
     private final ArrayDeque<Unnamed> spareUnnamed = new ArrayDeque<>();
 
     private final StatementStore store;
+    private boolean readsTraces;
     private long spareBytes;
 
     /** With a store of its own, which has no limit. */
@@ -40,6 +43,11 @@ public final class Workspace {
 
     public Workspace(StatementStore store) {
         this.store = store;
+    }
+
+    /** From now on it keeps the trace context of sampled statements, which allocates. */
+    public void readTraces() {
+        readsTraces = true;
     }
 
     /** Whether a named Parse of this size is worth waiting for. */
@@ -99,6 +107,36 @@ public final class Workspace {
         return scanner.fingerprint();
     }
 
+    /** Of the text that was scanned last. */
+    public String normalText() {
+        return scanner.normalText();
+    }
+
+    public String normalText(Prepared prepared) {
+        return prepared.statement.normalText;
+    }
+
+    /** Null if its text was not kept, or now reads otherwise. It may scan the text again. */
+    public @Nullable String normalText(Dialect dialect, Unnamed unnamed) {
+        if (unnamed.fingerprint != fingerprint() && unnamed.isKept()) {
+            DirectBuffer text = unnamed.text();
+            var _ = scan(dialect, text, 0, text.capacity());
+        }
+        return unnamed.fingerprint == fingerprint() ? normalText() : null;
+    }
+
+    /** Gives its fingerprint to a statement whose text has streamed through. */
+    public void identify(Unnamed unnamed, long fingerprint) {
+        if (unnamed != Unnamed.NONE && unnamed.fingerprint == 0) {
+            unnamed.fingerprint = fingerprint;
+        }
+    }
+
+    /** Of the text that was scanned last. Null unless spans are exported. */
+    public @Nullable TraceParent traceParent() {
+        return readsTraces ? scanner.traceParent() : null;
+    }
+
     /** Scans a whole Query. */
     public Verdict scanQuery(Dialect dialect, Frame query) {
         return scan(dialect, query.buffer(), query.bodyOffset(), query.length() - Frames.HEADER_BYTES);
@@ -108,10 +146,19 @@ public final class Workspace {
     public Prepared readNamed(Dialect dialect, Frame parse, int nameEnd) {
         DirectBuffer buffer = parse.buffer();
         int textBytes = RequestLayout.textBytes(parse, nameEnd + 1, reader);
+        Verdict verdict = scan(dialect, buffer, nameEnd + 1, textBytes);
+        byte[] bytes = new byte[parse.end() - nameEnd - 1];
+        buffer.getBytes(nameEnd + 1, bytes);
+        // Each request has its own trace context, so no two would share the statement.
+        scanner.blankTraceContext(bytes, nameEnd + 1, textBytes);
+        Statement statement = Statement.of(store, bytes, textBytes);
+        if (statement.normalText.isEmpty()) {
+            statement.normalText = normalText();
+        }
         Prepared prepared = new Prepared(
                 ClientStatements.name(buffer, parse.bodyOffset(), nameEnd - parse.bodyOffset()),
-                Statement.of(store, buffer, nameEnd + 1, textBytes, parse.end() - nameEnd - 1),
-                scan(dialect, buffer, nameEnd + 1, textBytes),
+                statement,
+                verdict,
                 dialect.reach());
         prepared.fingerprint = fingerprint();
         return prepared;

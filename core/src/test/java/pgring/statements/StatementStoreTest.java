@@ -11,6 +11,7 @@ import org.junit.jupiter.api.Test;
 import pgring.memory.MemoryBudget;
 import pgring.memory.MemoryKind;
 import pgring.sql.Reach;
+import pgring.sql.SqlScanner;
 import pgring.sql.Verdict;
 import pgring.wire.Parameters;
 
@@ -33,7 +34,7 @@ class StatementStoreTest {
         store.hold(statement(1, LARGE));
 
         assertThat(statement(1, LARGE)).isSameAs(first);
-        assertThat(store.heldBytes()).isBetween((long) LARGE, LARGE + 1000L);
+        assertThat(store.heldBytes()).isBetween((long) LARGE, LARGE + SqlScanner.MAX_NORMAL_BYTES + 1000L);
     }
 
     @Test

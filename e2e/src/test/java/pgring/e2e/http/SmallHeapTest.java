@@ -72,7 +72,7 @@ class SmallHeapTest {
     @Test
     void statementsThatManyClientsShareAreListedOnce() {
         byte[][] parses = IntStream.range(0, 50)
-                .mapToObj(i -> Frontend.parse("s" + i, "select /*" + "x".repeat(4000) + "*/ " + i))
+                .mapToObj(i -> Frontend.parse("s" + i, "select 1 as c" + i + ", 1 as padding".repeat(290)))
                 .toArray(byte[][]::new);
         List<WireClient> clients =
                 Stream.generate(PGRING.login("postgres")::connect).limit(220).toList();
