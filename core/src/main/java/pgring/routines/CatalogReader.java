@@ -58,6 +58,9 @@ public final class CatalogReader {
     /** An equal result keeps its identity, so that what was judged under it stays valid. Pools of one database share it. */
     private static final Interner<Reach> INTERNER = new Interner<>();
 
+    /** All pools of a database, and of its copies, read the same rows. */
+    private static final Interner<Set<List<@Nullable String>>> ROWS = new Interner<>();
+
     private final Knowledge knowledge;
     private final BiConsumer<OwnQuery, Consumer<OwnQuery>> server;
     private final Runnable then;
@@ -270,7 +273,8 @@ public final class CatalogReader {
         if (error != null) {
             knowledge.warnOf(error);
         }
-        Knowledge.Evidence seen = new Knowledge.Evidence(Set.copyOf(evidence), thoroughEvidence, thoroughNs);
+        Knowledge.Evidence seen =
+                new Knowledge.Evidence(ROWS.intern(Set.copyOf(evidence)), ROWS.intern(thoroughEvidence), thoroughNs);
         knowledge.publish(new Knowledge.Reading(reach, error == null ? seen : null, sequences, startNs, definitions));
         then.run();
     }

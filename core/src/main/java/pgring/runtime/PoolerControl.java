@@ -199,7 +199,7 @@ public final class PoolerControl implements Control {
     }
 
     private Stream<ConnectionInfo> connections(Predicate<Described> wanted) {
-        return pooler.askAll(shard -> Census.connections(shard, wanted)).stream()
+        return pooler.askAllAndAwait(shard -> Census.connections(shard, wanted)).stream()
                 .flatMap(List::stream);
     }
 

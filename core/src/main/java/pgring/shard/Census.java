@@ -1,10 +1,11 @@
 package pgring.shard;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 import pgring.context.Described;
 import pgring.control.ConnectionInfo;
 import pgring.control.Disconnect;
@@ -43,14 +44,22 @@ public record Census(
         return shard.context.disconnects.all();
     }
 
-    /** The shard's connections that pass a test. */
-    public static List<ConnectionInfo> connections(Shard shard, Predicate<Described> wanted) {
-        Stream<Described> others = shard.context.watched().stream()
-                .filter(watched -> watched instanceof Described && !(watched instanceof Client))
-                .map(Described.class::cast);
-        return Stream.<Described>concat(shard.sessions.clients().stream(), others)
-                .filter(connection -> connection.state() != null && wanted.test(connection))
-                .map(Described::describe)
-                .toList();
+    /** The shard's connections that pass a test. Like a census, it may end in a later turn. */
+    public static CompletableFuture<List<ConnectionInfo>> connections(Shard shard, Predicate<Described> wanted) {
+        List<ConnectionInfo> found = new ArrayList<>();
+        Consumer<Described> describe = connection -> {
+            if (connection.state() != null && wanted.test(connection)) {
+                found.add(connection.describe());
+            }
+        };
+        CompletableFuture<List<ConnectionInfo>> all = new CompletableFuture<>();
+        shard.start(new Job()
+                .then(() -> shard.context.watched().stream()
+                        .filter(watched -> watched instanceof Described && !(watched instanceof Client))
+                        .map(Described.class::cast)
+                        .forEach(describe))
+                .each(shard.sessions::clients, shard.ifStillHere(describe::accept))
+                .then(() -> all.complete(found)));
+        return all;
     }
 }

@@ -15,6 +15,8 @@ import org.agrona.concurrent.UnsafeBuffer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import pgring.io.EngineMemory;
 import pgring.io.EngineProvider;
 import pgring.io.Listener;
 
@@ -48,6 +50,57 @@ abstract class TransferContract extends Rig {
         });
         write(peer, "abcdef");
         assertThat(serve(() -> readText(peer, 8))).isEqualTo("Abef12cd");
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void whileReadsAreLimitedAPauseLeavesTheRestInTheKernel(boolean streamedBefore) throws IOException {
+        byte[] bytes = noise(60_000, 4);
+        var recorder = new Recorder() {
+            boolean pauses;
+
+            @Override
+            public void onReceived(MutableDirectBuffer buffer, int offset, int length) {
+                super.onReceived(buffer, offset, length);
+                if (pauses) {
+                    engine.pauseReceiving(slot);
+                }
+            }
+        };
+        SocketChannel peer = attach(Transport.UNIX, recorder);
+        byte[] earlier = streamedBefore ? bytes : new byte[1];
+        write(peer, earlier);
+        until(() -> recorder.received.size() == earlier.length);
+        turns(2);
+        recorder.received.reset();
+        recorder.pauses = true;
+
+        engine.memory().limitReads(true);
+        turns(3);
+        write(peer, bytes);
+        until(() -> recorder.received.size() > 0);
+        turns(5);
+        assertThat(recorder.received.size()).isLessThan(2 * EngineMemory.SMALL_READ_BYTES);
+
+        recorder.pauses = false;
+        engine.resumeReceiving(recorder.slot);
+        until(() -> recorder.received.size() == bytes.length);
+        assertSameBytes(recorder.received.toByteArray(), bytes);
+    }
+
+    @Test
+    void outputThatAClosedSocketsPeerDoesNotReadCanBeDropped() throws IOException {
+        Recorder recorder = new Recorder();
+        attach(Transport.UNIX, recorder);
+        send(recorder, new byte[4 * MB]);
+        until(() -> recorder.heard("congested"));
+        engine.memory().dropUnreadOutput();
+        assertThat(engine.memory().spillBytes()).isEqualTo(4 * MB);
+
+        engine.close(recorder.slot);
+        engine.memory().dropUnreadOutput();
+        engine.memory().keepSpare(0);
+        assertThat(engine.memory().spillBytes() + engine.memory().spareBytes()).isZero();
     }
 
     @Test
