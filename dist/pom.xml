@@ -71,7 +71,7 @@
                   <manifestEntries>
                     <Implementation-Title>pgring</Implementation-Title>
                     <Implementation-Version>${project.version}</Implementation-Version>
-                    <Add-Opens>java.base/jdk.internal.misc</Add-Opens>
+                    <Add-Opens>java.base/jdk.internal.misc java.base/sun.nio.ch</Add-Opens>
                     <Enable-Native-Access>ALL-UNNAMED</Enable-Native-Access>
                   </manifestEntries>
                 </transformer>

@@ -8,6 +8,8 @@ launch() {
   set -f
   # shellcheck disable=SC2086 # PGRING_JAVA_OPTS is a list of words.
   set -- ${PGRING_JAVA_OPTS:-} -jar "$lib/pgring.jar" "$@"
+  # Under systemd pgring starts its own successor, by the same name, which may lead to a new release by then.
+  set -- -Dpgring.launcher="$0" "$@"
   # The JVM passes over a class archive that does not fit it or its options, which is worth no warning.
   if [ -f "$lib/pgring.jsa" ]; then
     set -- -XX:SharedArchiveFile="$lib/pgring.jsa" '-Xlog:cds*=off,aot*=off' "$@"

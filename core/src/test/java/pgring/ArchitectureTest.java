@@ -40,6 +40,7 @@ class ArchitectureTest {
             "io",
             "control",
             "queries",
+            "handover",
             "auth",
             "tls",
             "external",
@@ -59,6 +60,7 @@ class ArchitectureTest {
             "session",
             "login",
             "shard",
+            "upgrade",
             "runtime",
             "admin",
             "boot");
@@ -87,7 +89,9 @@ class ArchitectureTest {
             "replica",
             "session",
             "login",
-            "shard"));
+            "shard",
+            "handover",
+            "upgrade"));
 
     private static final String[] DATA_PATH =
             packages(List.of("startup", "pipeline", "routines", "statements", "state", "relay", "session"));

@@ -2,6 +2,7 @@ package pgring.admin;
 
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import pgring.admin.console.AdminConsole;
 import pgring.admin.http.HttpApi;
@@ -17,7 +18,8 @@ public final class Admin implements AutoCloseable {
     private final Observer observer;
     private final Operations operations;
     private @Nullable Thread statsThread;
-    private @Nullable HttpApi http;
+    private volatile @Nullable HttpApi http;
+    private boolean closed;
 
     public Admin(Lifecycle lifecycle) {
         observer = new Observer(lifecycle);
@@ -28,27 +30,42 @@ public final class Admin implements AutoCloseable {
         return new AdminConsole(observer, operations);
     }
 
-    /** Starts the statistics and, if admin_listen is set, the HTTP API, whose classes load only then. */
-    public void start(Control control) throws IOException {
+    /** Starts the statistics. */
+    public void start(Control control) {
         observer.attach(control);
-        if (observer.config().adminAddress() != null) {
+        statsThread = Thread.ofVirtual().name("pgring-stats").start(new StatsPeriod(observer));
+    }
+
+    /** Starts or stops the HTTP API, if admin_listen is set. Its classes load only then. */
+    public synchronized void serveHttpIf(BooleanSupplier wanted) throws IOException {
+        HttpApi running = http;
+        if (closed || !wanted.getAsBoolean()) {
+            stopHttp();
+        } else if (running == null && observer.config().adminAddress() != null) {
             http = HttpApi.start(observer, operations);
         }
-        statsThread = Thread.ofVirtual().name("pgring-stats").start(new StatsPeriod(observer));
     }
 
     /** Where the HTTP API listens, or null if it is off. */
     public @Nullable InetSocketAddress httpAddress() {
-        return http == null ? null : http.address();
+        HttpApi running = http;
+        return running == null ? null : running.address();
     }
 
     @Override
-    public void close() {
+    public synchronized void close() {
+        closed = true;
         if (statsThread != null) {
             statsThread.interrupt();
         }
-        if (http != null) {
-            http.close();
+        stopHttp();
+    }
+
+    private void stopHttp() {
+        HttpApi running = http;
+        http = null;
+        if (running != null) {
+            running.close();
         }
     }
 }

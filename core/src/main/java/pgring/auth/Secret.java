@@ -10,6 +10,7 @@ import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import pgring.handover.Fields;
 
 /**
  * What proves a user's identity: a password, its MD5 hash, or a SCRAM verifier. Shards may share one.
@@ -77,6 +78,38 @@ public final class Secret {
         }
     }
 
+    /** For the process that takes over, with what logins have revealed. */
+    public Fields toFields() {
+        Fields record = new Fields().put("form", kind.name()).put("stored", stored);
+        Secret password = learnedPassword;
+        if (password != null) {
+            record.put("password", password.stored);
+        }
+        Secret withKey = learnedClientKey;
+        ScramKeys keys = withKey == null ? verifier : withKey.verifier;
+        return keys == null || keys.clientKey == null ? record : record.put("client_key", keys.clientKey);
+    }
+
+    public static Secret of(Fields record) {
+        byte[] stored = record.bytes("stored");
+        Kind kind = Kind.valueOf(record.text("form"));
+        Secret secret = new Secret(kind, stored, kind == Kind.SCRAM ? parseVerifier(new String(stored, UTF_8)) : null);
+        secret.learnFrom(record);
+        return secret;
+    }
+
+    /** Takes over what the record has learned, if it is of this very secret. */
+    public void learnFrom(Fields record) {
+        if (record.text("form").equals(kind.name()) && MessageDigest.isEqual(stored, record.bytes("stored"))) {
+            if (record.has("password")) {
+                learnPassword(record.bytes("password"));
+            }
+            if (record.has("client_key")) {
+                learnClientKey(record.bytes("client_key"));
+            }
+        }
+    }
+
     public Kind kind() {
         return kind;
     }
@@ -91,6 +124,11 @@ public final class Secret {
         Secret password = learnedPassword;
         Secret clientKey = learnedClientKey;
         return password != null ? password : clientKey != null ? clientKey : this;
+    }
+
+    /** Whether a login has revealed a more capable form. */
+    public boolean hasLearned() {
+        return learnedPassword != null || learnedClientKey != null;
     }
 
     /** An empty password is how a user list names a user without giving one. It never authenticates. */

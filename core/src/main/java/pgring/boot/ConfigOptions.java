@@ -45,6 +45,11 @@ final class ConfigOptions {
         }
     }
 
+    /** Whether they change anything but the account. */
+    boolean changeKeys() {
+        return engine != null || shards != null || !assignments.isEmpty();
+    }
+
     ConfigSource source(String fileOrUrl) {
         List<String> all = new ArrayList<>(assignments);
         override(all, Keys.ENGINE, engine);

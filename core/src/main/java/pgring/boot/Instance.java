@@ -1,5 +1,7 @@
 package pgring.boot;
 
+import static java.util.Objects.requireNonNull;
+
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
@@ -16,14 +18,19 @@ import pgring.boot.host.StartupException;
 import pgring.boot.os.Account;
 import pgring.boot.os.Daemon;
 import pgring.boot.os.Limits;
+import pgring.boot.os.PassedListener;
 import pgring.boot.os.PidFile;
 import pgring.boot.os.ServiceManager;
 import pgring.boot.os.Signal;
 import pgring.boot.os.Signals;
 import pgring.boot.os.TimeSlices;
+import pgring.boot.upgrade.Entrances;
+import pgring.boot.upgrade.Predecessor;
+import pgring.boot.upgrade.Upgrades;
 import pgring.config.Config;
 import pgring.config.ConfigException;
 import pgring.config.ConfigSource;
+import pgring.config.Endpoint;
 import pgring.config.Keys;
 import pgring.control.CertificateExpiry;
 import pgring.control.Control;
@@ -36,7 +43,7 @@ import pgring.runtime.Pooler;
 import pgring.runtime.PoolerControl;
 
 /** One running pooler, from its first file read to its exit. */
-final class Instance implements Lifecycle {
+final class Instance implements Lifecycle, Upgrades.Outcomes {
     private static final int CORES = Runtime.getRuntime().availableProcessors();
     private static final int MAX_SHARDS = 64;
 
@@ -63,41 +70,106 @@ final class Instance implements Lifecycle {
     }
 
     /** Serves until a shutdown has ended, and returns the exit status. */
-    static int run(ConfigSource source, Logging logging) throws InterruptedException {
+    static int run(ConfigSource source, Start start, Logging logging) throws InterruptedException {
         Instance instance = new Instance(source, logging);
         Thread.setDefaultUncaughtExceptionHandler(instance::onCrash);
-        instance.serve();
+        Predecessor predecessor =
+                start.takesOver() ? Predecessor.ask(requireNonNull(start.file()), start.changesKeys()) : null;
+        if (predecessor != null && predecessor.replacement() != null) {
+            Log.info("upgrade: " + predecessor.replacement());
+        } else {
+            instance.serve(start, predecessor);
+        }
         return instance.crashed ? 1 : 0;
     }
 
-    private void serve() throws InterruptedException {
+    private void serve(Start start, @Nullable Predecessor predecessor) throws InterruptedException {
         Config config = config();
-        try (PidFile _ = claimPidFile(config.get(Keys.PIDFILE));
+        try (PidFile pidFile = claimPidFile(config.get(Keys.PIDFILE), predecessor == null ? 0 : predecessor.pid());
                 Listeners listeners = new Listeners(config, engine);
                 Admin admin = new Admin(this);
                 Pooler pooler = Pooler.start(
-                        config, reloader.tls(), engine, shards, new VirtualOffload(CORES), admin.console())) {
+                        config,
+                        reloader.tls(),
+                        engine,
+                        shards,
+                        new VirtualOffload(CORES),
+                        admin.console(),
+                        predecessor != null)) {
             Control control = new PoolerControl(pooler);
             reloader.deliverTo(pooler::apply);
+            Entrances entrances = new Entrances(listeners, pooler, admin, pidFile);
+            Upgrades upgrades =
+                    new Upgrades(start.file(), start.successorCommand(), pooler.shared(), engine, entrances, this);
             try (SignalActions actions = new SignalActions(this, reloader, control)) {
-                Set<Signal> missing = Signals.deliverTo(actions::on);
+                Set<Signal> missing = Signals.deliverTo(signal -> {
+                    if (!upgrades.forward(signal)) {
+                        actions.on(signal);
+                    }
+                });
                 admin.start(control);
-                listeners.bind(config);
-                pooler.accept(listeners.all());
+                if (predecessor == null) {
+                    admin.serveHttpIf(() -> true);
+                    listen(config, listeners);
+                    entrances.accept();
+                    upgrades.listen();
+                } else {
+                    // The old process's own port is free only once it has committed.
+                    Endpoint http = config.adminAddress();
+                    admin.serveHttpIf(() -> http != null && http.port() != predecessor.httpPort());
+                    listeners.inherit(config, predecessor.listeners(), predecessor.isSocketActivated());
+                    upgrades.takeOver(predecessor);
+                }
                 announce(config, missing);
                 HeapKeeper.start(() -> control.memory().usedBytes());
 
-                shutdown.awaitRequest();
+                if (!shutdown.awaitRequest()) {
+                    relay(pooler, admin, actions, upgrades);
+                    return;
+                }
                 ServiceManager.stopping();
                 pooler.beginShutdown();
-                pooler.stopAccepting();
-                listeners.closeTcp();
-                pooler.accept(listeners.unix());
+                entrances.beginShutdown();
+                upgrades.close();
                 shutdown.drain(control, config(), pooler::closeClientsWhenIdle);
             }
         } catch (IOException e) {
             throw new StartupException("cannot start", e);
         }
+    }
+
+    private static void listen(Config config, Listeners listeners) {
+        List<PassedListener> passed;
+        try {
+            passed = ServiceManager.passedListeners();
+        } catch (IOException e) {
+            throw new StartupException("cannot use the sockets from systemd", e);
+        }
+        if (passed.isEmpty()) {
+            listeners.bind(config);
+        } else {
+            listeners.activate(passed);
+        }
+    }
+
+    /** What is left of the process once a successor has taken over. */
+    private void relay(Pooler pooler, Admin admin, SignalActions actions, Upgrades upgrades)
+            throws InterruptedException {
+        upgrades.close();
+        actions.close();
+        admin.close();
+        shutdown.awaitRelays(pooler::openSockets, config());
+    }
+
+    @Override
+    public void onHandedOver() {
+        shutdown.onHandedOver();
+    }
+
+    @Override
+    public void onTakeoverFailed() {
+        crashed = true;
+        shutdown.request(ShutdownMode.WAIT_FOR_CLIENTS);
     }
 
     private void announce(Config config, Set<Signal> missing) throws IOException {
@@ -136,9 +208,9 @@ final class Instance implements Lifecycle {
         }
     }
 
-    private static @Nullable PidFile claimPidFile(String file) {
+    private static @Nullable PidFile claimPidFile(String file, long predecessor) {
         try {
-            return file.isEmpty() ? null : PidFile.claim(Path.of(file));
+            return file.isEmpty() ? null : PidFile.claim(Path.of(file), predecessor);
         } catch (IOException e) {
             throw new StartupException("cannot use pidfile " + file, e);
         }

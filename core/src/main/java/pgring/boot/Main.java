@@ -1,5 +1,6 @@
 package pgring.boot;
 
+import pgring.boot.os.ServiceManager;
 import pgring.boot.os.Signals;
 import picocli.AutoComplete;
 import picocli.CommandLine;
@@ -15,6 +16,11 @@ public final class Main {
         VirtualOffload.provideCarriers(Runtime.getRuntime().availableProcessors());
         // Until a pooler takes them over, signals do what they do to any command.
         Signals.deliverTo(signal -> Runtime.getRuntime().halt(SIGNALLED + signal.number()));
+        if (!ServiceManager.invocation().isEmpty()) {
+            // A service starts its successor after a package has replaced the JVM, whose spawn helper would then
+            // refuse.
+            System.getProperties().putIfAbsent("jdk.lang.Process.launchMechanism", "FORK");
+        }
         // No option has these types, and loading their converters would slow every start.
         System.setProperty("picocli.converters.excludes", "java\\.(sql|time)\\..*");
         System.exit(commandLine().execute(arguments));

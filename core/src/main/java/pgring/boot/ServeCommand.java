@@ -3,7 +3,10 @@ package pgring.boot;
 import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import pgring.boot.host.StartupException;
 import pgring.boot.os.Daemon;
@@ -84,7 +87,7 @@ final class ServeCommand implements Callable<Integer> {
 
     @Option(
             names = {"-R", "--reboot"},
-            hidden = true)
+            description = "Take over from the process that runs on FILE.ini, with all its clients.")
     private boolean reboot;
 
     @Command(name = "demo", description = "Run pgring in front of a throwaway PostgreSQL (source checkouts only).")
@@ -95,27 +98,24 @@ final class ServeCommand implements Callable<Integer> {
 
     @Override
     public Integer call() {
-        if (reboot) {
-            throw usage("online restart (-R) is not supported; use so_reuseport for a rolling restart");
-        }
         if (target == null) {
             throw usage("expected an ini file or a PostgreSQL URL");
         }
+        ConfigSource source = options.source(target);
+        if (reboot && source.isUrl()) {
+            throw usage("-R needs an ini file, by which it finds the running process");
+        }
+        List<String> arguments =
+                requireNonNull(spec).commandLine().getParseResult().originalArgs();
         Logging logging = new Logging(quiet || daemon, verbose.length > 0);
         try {
-            if (ServiceManager.passedSockets()) {
-                // Clients would queue on the passed sockets for ever.
-                throw new StartupException("systemd socket activation is not supported;"
-                        + " disable the socket unit, and set listen_addr and listen_port");
-            }
-            ConfigSource source = options.source(target);
             if (daemon && !Daemon.isChild()) {
                 requireDaemonKeys(source.load());
-                return Daemon.spawn(
-                        Main.class,
-                        requireNonNull(spec).commandLine().getParseResult().originalArgs());
+                return Daemon.spawn(Main.class, arguments);
             }
-            return Instance.run(source, logging);
+            Path file = source.isUrl() ? null : Path.of(target);
+            return Instance.run(
+                    source, new Start(file, reboot, options.changeKeys(), successorCommand(arguments)), logging);
         } catch (ConfigException | StartupException e) {
             Log.write(Log.Level.FATAL, String.valueOf(e.getMessage()));
         } catch (IOException | InterruptedException e) {
@@ -127,6 +127,17 @@ final class ServeCommand implements Callable<Integer> {
             logging.flush();
         }
         return 1;
+    }
+
+    private List<String> successorCommand(List<String> arguments) {
+        if (ServiceManager.invocation().isEmpty()) {
+            return List.of();
+        }
+        return Daemon.restartCommand(
+                Main.class,
+                reboot
+                        ? arguments
+                        : Stream.concat(Stream.of("-R"), arguments.stream()).toList());
     }
 
     private static void requireDaemonKeys(Config config) {

@@ -3,6 +3,7 @@ package pgring.boot;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 import pgring.config.Config;
 import pgring.config.Keys;
@@ -16,7 +17,9 @@ import pgring.log.Log;
 /** The wait between a request to shut down and the exit. Any thread may request; the main thread waits. */
 final class Shutdown {
     private static final long POLL_MS = 50;
+    private static final long RELAY_POLL_MS = 200;
 
+    private volatile boolean handedOver;
     private final Semaphore requested = new Semaphore(0);
     private final AtomicReference<@Nullable ShutdownMode> mode = new AtomicReference<>();
 
@@ -30,8 +33,36 @@ final class Shutdown {
         return mode.get() != null;
     }
 
-    void awaitRequest() {
+    /** A successor has everything but the connections that this process relays. */
+    void onHandedOver() {
+        handedOver = true;
+        requested.release();
+    }
+
+    /** Returns true after a request, and false after a hand-over. */
+    boolean awaitRequest() {
         requested.acquireUninterruptibly();
+        return !handedOver;
+    }
+
+    /** Returns when the last relayed connection has closed. After a request it waits no longer than for clients. */
+    void awaitRelays(IntSupplier openSockets, Config config) throws InterruptedException {
+        long lastCalmNs = System.nanoTime();
+        boolean told = false;
+        for (int looks = 0; openSockets.getAsInt() > 0 && mode.get() != ShutdownMode.IMMEDIATE; looks++) {
+            if (!begun()) {
+                lastCalmNs = System.nanoTime();
+            } else if (hasPassed(lastCalmNs, config.get(Keys.SHUTDOWN_TIMEOUT))) {
+                Log.warn("shutdown_timeout has passed, exiting with relayed connections open");
+                return;
+            }
+            if (looks > 0 && !told) {
+                told = true;
+                Log.info("upgrade: this process stays to relay its TLS connections, until the last has closed");
+            }
+            var _ = requested.tryAcquire(RELAY_POLL_MS, TimeUnit.MILLISECONDS);
+        }
+        Log.info("upgrade: nothing is left here, exiting");
     }
 
     /** Returns when nothing is left to wait for. New clients must already be kept out. */

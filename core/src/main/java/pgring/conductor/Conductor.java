@@ -37,6 +37,7 @@ public final class Conductor {
     private final Clock clock;
     private final RandomGenerator random;
     private final Placement placement;
+    private final Freeze freeze = new Freeze();
     private final Map<Pool, Ledger> ledgers = new LinkedHashMap<>();
     private final Accounts<String> databases = new Accounts<>();
     private final Accounts<String> users = new Accounts<>();
@@ -122,6 +123,22 @@ public final class Conductor {
                 review(ledger);
             }
             case ConductorMessage.ReviewAll() -> reviewAll();
+            case ConductorMessage.Freeze order -> freeze.begin(order.watcher(), ledgers.values());
+            case ConductorMessage.Thaw() -> {
+                freeze.end();
+                reviewAll();
+            }
+            case ConductorMessage.Credit(Pool pool) ->
+                freeze.withCredit(pool, () -> {
+                    if (ledgers.containsKey(pool)) {
+                        review(ledgerOf(pool));
+                    }
+                });
+            case ConductorMessage.Assume(Permit permit, boolean revocable) -> {
+                Ledger ledger = ledgerOf(permit.pool());
+                ledger.assume(permit, revocable);
+                review(ledger);
+            }
         }
     }
 
@@ -149,6 +166,7 @@ public final class Conductor {
     private void onReturned(Permit permit) {
         Ledger ledger = ledgerOf(permit.pool());
         ledger.onReturned(permit, nowNs);
+        freeze.onReturned(permit);
         offerRoomOf(ledger);
     }
 
@@ -248,7 +266,9 @@ public final class Conductor {
             Permit.Applicant applicant = application.applicant();
             boolean wanted = !applicant.hasGivenUp() && (!applicant.leavesRoom() || ledger.canSpareDedicated(hosts));
             boolean possible = full == null && !ledger.pool.isPaused();
-            if (possible || !wanted || !application.waits()) {
+            if (possible && wanted && !freeze.allows(ledger, !applicant.leavesRoom())) {
+                unsatisfied.add(ledger);
+            } else if (possible || !wanted || !application.waits()) {
                 waiting.remove();
                 answer(application, possible && wanted ? ledger.issueDedicated(hosts, applicant.leavesRoom()) : null);
             } else {
@@ -279,6 +299,9 @@ public final class Conductor {
             } else if (full != null) {
                 block(ledger, full, hosts);
             }
+            return false;
+        }
+        if (!freeze.allows(ledger, neediest >= 0)) {
             return false;
         }
         int shard = neediest >= 0 ? neediest : pool.shardFor(ledger.permits);

@@ -213,11 +213,17 @@ final class Ledger {
     Permit issueDedicated(List<Endpoint> hosts, boolean revocable) {
         Permit permit = issue(true, hosts);
         if (revocable) {
-            database.addRevocable(permit);
-            user.addRevocable(permit);
-            permit.countedAt().forEach(host -> stakeAt(host).account.addRevocable(permit));
+            addRevocable(permit);
         }
         return permit;
+    }
+
+    void assume(Permit permit, boolean revocable) {
+        permit.countedAt().forEach(host -> stakeAt(host).count(permit.isDedicated(), 1));
+        count(permit, 1);
+        if (revocable) {
+            addRevocable(permit);
+        }
     }
 
     /** Returns whether the permit's login was still under way. */
@@ -252,6 +258,12 @@ final class Ledger {
             orders = Math.max(0, orders - 1);
             askedNs = orders == 0 ? 0 : askedNs;
         }
+    }
+
+    private void addRevocable(Permit permit) {
+        database.addRevocable(permit);
+        user.addRevocable(permit);
+        permit.countedAt().forEach(host -> stakeAt(host).account.addRevocable(permit));
     }
 
     private int hostCap() {

@@ -44,10 +44,6 @@ interface ForeignKeys {
             STARTUP);
     Key<Integer> SBUF_LOOPCNT =
             FOREIGN.add("sbuf_loopcnt", COUNT, "5", "The event loop already takes connections in turn.", NO_MEANING);
-    Key<Long> SUSPEND_TIMEOUT = FOREIGN.add(
-            "suspend_timeout",
-            DURATION,
-            "10",
-            "There is no SUSPEND or online restart; use `so_reuseport`.",
-            NO_MEANING);
+    Key<Long> SUSPEND_TIMEOUT =
+            FOREIGN.add("suspend_timeout", DURATION, "10", "There is no SUSPEND; `pgring -R` needs none.", NO_MEANING);
 }

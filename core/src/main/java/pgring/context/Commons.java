@@ -1,8 +1,10 @@
 package pgring.context;
 
 import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
 import pgring.config.Config;
 import pgring.config.Keys;
+import pgring.handover.Successor;
 import pgring.io.Clock;
 import pgring.io.Offload;
 import pgring.memory.MemoryBudget;
@@ -25,6 +27,12 @@ public final class Commons {
 
     /** The shards that have lately relayed between a client and a server, as a bit mask. */
     public final AtomicLong servingShards = new AtomicLong();
+
+    /** The process that is taking over, from when this one has ceased to admit clients. */
+    public volatile @Nullable Successor successor;
+
+    /** Set while an upgrade's two processes both have clients. */
+    public volatile @Nullable OtherProcess otherProcess;
 
     private final AtomicLong lastId = new AtomicLong();
     private volatile TlsContexts tls;

@@ -26,6 +26,9 @@ public interface EngineProvider {
     /** Binds and listens. An IPv6 address accepts only IPv6 where the engine can tell the two apart. */
     Listener listen(SocketAddress address, ListenOptions options) throws IOException;
 
+    /** For sockets that come from, or go to, another process. */
+    Descriptors descriptors() throws IOException;
+
     /** Opens an engine that belongs to the calling thread. */
     Engine open() throws IOException;
 }

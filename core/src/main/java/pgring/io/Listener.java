@@ -9,4 +9,7 @@ public interface Listener extends AutoCloseable {
 
     @Override
     void close();
+
+    /** Closes it but leaves its file, since another process has the same socket. */
+    void release();
 }

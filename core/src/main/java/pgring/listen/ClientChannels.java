@@ -28,6 +28,9 @@ public final class ClientChannels implements Subscriber, Watched {
         void onNotified();
 
         void fail(PgError error);
+
+        /** It may be able to follow its hub to the next process now. */
+        void review();
     }
 
     /** Held frames are shared by all listeners, whereas sending copies them. So a large backlog leaves in pieces. */
@@ -93,6 +96,31 @@ public final class ClientChannels implements Subscriber, Watched {
             }
             then.accept(heard);
         });
+    }
+
+    /** Whether the next process has everything that the client will not get from this one. */
+    public boolean canLeave() {
+        return joined.isEmpty() || channels.hasHubLeft(pool);
+    }
+
+    /** The client is leaving, so nothing may stay behind. */
+    public void deliverAll() {
+        while (!held.isEmpty()) {
+            deliver();
+        }
+    }
+
+    /** Goes on with the channels that the client had in the previous process. */
+    public void resume() {
+        joined = session.sharedChannels();
+        if (!channels.resume(pool, this, joined)) {
+            onHubLost();
+        }
+    }
+
+    @Override
+    public void onHubLeft() {
+        listener.review();
     }
 
     public void leaveAll() {

@@ -13,8 +13,12 @@ import org.agrona.DirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
 import pgring.context.ShardContext;
+import pgring.context.Shipment;
+import pgring.handover.Kind;
+import pgring.handover.Successor;
 import pgring.log.Log;
 import pgring.pipeline.OwnQuery;
+import pgring.pool.Permit;
 import pgring.pool.Pool;
 import pgring.server.Borrower;
 import pgring.server.Dedicated;
@@ -38,6 +42,18 @@ final class Hub implements Dedicated.Outcome, Borrower {
     /** After this much, reading stops until the shards have caught up, and the rest waits in PostgreSQL's own queue. */
     private static final int WINDOW_BYTES = 64 * 1024;
 
+    /** Its part in an upgrade. The connection itself passes, so that there is one order of notifications throughout. */
+    private enum Passage {
+        NONE,
+        /** In the new process: the connection is yet to come. */
+        EXPECTED,
+        /** It takes no more channels, and leaves once its query has ended. */
+        DUE,
+        DETACHING,
+        /** It only reports the channels that this process's listeners give up. */
+        LEFT
+    }
+
     private final ShardContext context;
     private final Pool pool;
     private final Runnable onClosed;
@@ -56,16 +72,33 @@ final class Hub implements Dedicated.Outcome, Borrower {
     private long bytesInWindow;
     private long shardsInWindow;
     private int shardsBehind;
+    private Passage passage = Passage.NONE;
+
+    /** The process that expects its connection. */
+    private @Nullable Successor successor;
 
     Hub(Servers servers, Pool pool, Runnable onClosed) {
+        this(servers, pool, onClosed, Passage.NONE);
+        application.tryLeavingRoom();
+    }
+
+    private Hub(Servers servers, Pool pool, Runnable onClosed, Passage passage) {
+        this.passage = passage;
         this.pool = pool;
         this.onClosed = onClosed;
         context = servers.context;
-        application = new Dedicated(servers, pool, null, Map.of("application_name", "pgring listener"), this)
-                .tryLeavingRoom();
+        application = new Dedicated(servers, pool, null, Map.of("application_name", "pgring listener"), this);
+    }
+
+    static Hub expected(Servers servers, Pool pool, Runnable onClosed) {
+        return new Hub(servers, pool, onClosed, Passage.EXPECTED);
     }
 
     void onWant(ListenMessage.Want want) {
+        if (passage == Passage.DUE || hasLeft()) {
+            context.post(want.shard(), new ListenMessage.Answer(want, false));
+            return;
+        }
         want.channels().forEach(channel -> wanted.merge(channel, 1L << want.shard(), (some, more) -> some | more));
         changed.addAll(want.channels());
         waiting.add(want);
@@ -139,9 +172,102 @@ final class Hub implements Dedicated.Outcome, Borrower {
     @Override
     public void onServerLost(PgError error) {
         if (!heard.isEmpty()) {
-            tell(wanted.values().stream().reduce(0L, (some, more) -> some | more), new ListenMessage.Lost(pool));
+            tellListeners(new ListenMessage.Lost(pool));
         }
         close();
+    }
+
+    // Upgrades
+
+    /** Returns whether it has a connection to hand over. If not, its listeners keep their servers. */
+    boolean announceTo(Successor next) {
+        if (server == null) {
+            close();
+        } else {
+            successor = next;
+        }
+        return server != null;
+    }
+
+    void leaveWhenQuiet() {
+        if (successor != null) {
+            passage = Passage.DUE;
+            catchUp();
+        }
+    }
+
+    void onHandOverFailed() {
+        successor = null;
+        if (hasLeft()) {
+            tellListeners(new ListenMessage.Lost(pool));
+            close();
+        } else {
+            passage = Passage.NONE;
+        }
+    }
+
+    boolean isExpected() {
+        return passage == Passage.EXPECTED;
+    }
+
+    void inherit(ServerConnection inherited, Permit permit, Set<String> channels) {
+        passage = Passage.NONE;
+        server = inherited;
+        application.inherit(permit);
+        inherited.borrow(this);
+        heard.addAll(channels);
+        channels.forEach(channel -> wanted.merge(channel, 1L << context.index, (some, more) -> some | more));
+        catchUp();
+    }
+
+    void stopExpecting() {
+        if (isExpected()) {
+            passage = Passage.NONE;
+            if (wanted.isEmpty()) {
+                close();
+            } else {
+                application.tryLeavingRoom();
+            }
+        }
+    }
+
+    private boolean hasLeft() {
+        return passage == Passage.DETACHING || passage == Passage.LEFT;
+    }
+
+    private void leave() {
+        passage = Passage.DETACHING;
+        Shipment shipment = new Shipment(requireNonNull(successor), Kind.HUB);
+        shipment.record.put("pool", pool.key().toFields()).putAll("channel", heard);
+        requireNonNull(server).leaveWith(shipment);
+        shipment.afterwards(() -> {
+            if (successor != null) {
+                passage = Passage.LEFT;
+                tellListeners(new ListenMessage.Left(pool, successor));
+                reportDrops();
+            }
+        });
+        shipment.send();
+    }
+
+    private void reportDrops() {
+        for (String channel : changed) {
+            if (!wanted.containsKey(channel) && heard.remove(channel)) {
+                requireNonNull(successor)
+                        .tell(Kind.CHANNEL_LEFT
+                                .record()
+                                .put("pool", pool.key().toFields())
+                                .put("channel", channel));
+            }
+        }
+        changed.clear();
+        if (wanted.isEmpty()) {
+            close();
+        }
+    }
+
+    private void tellListeners(ListenMessage message) {
+        tell(wanted.values().stream().reduce(0L, (some, more) -> some | more), message);
     }
 
     private void closeWindowIfFull() {
@@ -156,10 +282,18 @@ final class Hub implements Dedicated.Outcome, Borrower {
 
     private void onShardCaughtUp() {
         shardsBehind--;
-        closeWindowIfFull();
+        if (!hasLeft()) {
+            closeWindowIfFull();
+        }
     }
 
     private void catchUp() {
+        if (passage == Passage.LEFT) {
+            reportDrops();
+        }
+        if (passage == Passage.EXPECTED || hasLeft()) {
+            return;
+        }
         if (wanted.isEmpty()) {
             if (server != null) {
                 server.retire("no listeners left");
@@ -184,6 +318,8 @@ final class Hub implements Dedicated.Outcome, Borrower {
             inQuery.addAll(waiting);
             waiting.clear();
             run(sql.toString());
+        } else if (passage == Passage.DUE) {
+            leave();
         }
     }
 
@@ -194,6 +330,10 @@ final class Hub implements Dedicated.Outcome, Borrower {
     }
 
     private void close() {
+        if (successor != null && !hasLeft()) {
+            successor.tell(Kind.HUB_GONE.record().put("pool", pool.key().toFields()));
+        }
+        successor = null;
         application.giveUp();
         answer(inQuery, false);
         answer(waiting, false);

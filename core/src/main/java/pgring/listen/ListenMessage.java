@@ -4,6 +4,7 @@ import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import org.agrona.DirectBuffer;
+import pgring.handover.Successor;
 import pgring.mail.ShardMessage;
 import pgring.memory.MemoryBudget;
 import pgring.memory.MemoryKind;
@@ -66,4 +67,7 @@ public sealed interface ListenMessage extends ShardMessage {
 
     /** The shared connection is gone, so notifications may have been missed. */
     record Lost(Pool pool) implements ListenMessage {}
+
+    /** The shared connection has passed to that process, after the last notification that was sent before this. */
+    record Left(Pool pool, Successor successor) implements ListenMessage {}
 }

@@ -6,4 +6,7 @@ public interface Subscriber {
 
     /** It may have missed notifications. It must leave all its channels. */
     void onHubLost();
+
+    /** The hub has passed to the next process, which keeps what comes from now on until the subscriber follows. */
+    default void onHubLeft() {}
 }

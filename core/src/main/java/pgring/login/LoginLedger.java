@@ -22,7 +22,7 @@ public final class LoginLedger {
     final ConcurrentSkipListMap<String, AuthQuery> authQueries = new ConcurrentSkipListMap<>();
 
     /** Connections that were accepted and have not logged in. */
-    int unfinished() {
+    public int unfinished() {
         return unbegun.get() + inProgress.get();
     }
 

@@ -35,6 +35,8 @@ public final class Catalog {
     private final Mailboxes post;
     private final MemoryBudget memory;
     private volatile Config config;
+    private volatile boolean handingOver;
+    private volatile boolean takingOver;
 
     public Catalog(Config config, Mailboxes post, MemoryBudget memory) {
         this.memory = memory;
@@ -143,6 +145,24 @@ public final class Catalog {
                 pool.vacancy().order(nowNs, pool == sender);
             }
         }
+    }
+
+    /** Whether another process is taking the clients, and needs each server's place as soon as that is free. */
+    public boolean isHandingOver() {
+        return handingOver;
+    }
+
+    public void setHandingOver(boolean isHandingOver) {
+        handingOver = isHandingOver;
+    }
+
+    /** Whether the process that this one replaces may still be serving clients. */
+    public boolean isTakingOver() {
+        return takingOver;
+    }
+
+    public void setTakingOver(boolean isTakingOver) {
+        takingOver = isTakingOver;
     }
 
     public Set<Scope> pauses() {

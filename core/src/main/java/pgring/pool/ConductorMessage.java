@@ -34,4 +34,16 @@ public sealed interface ConductorMessage {
 
     /** The configuration or the pauses have changed. */
     record ReviewAll() implements ConductorMessage {}
+
+    /** Another process grants the permits, or has yet to say how many it holds. */
+    record Freeze(@Nullable PermitWatcher watcher) implements ConductorMessage {}
+
+    /** This process grants them. */
+    record Thaw() implements ConductorMessage {}
+
+    /** The other process has set a place aside, so a frozen conductor may grant one permit. */
+    record Credit(Pool pool) implements ConductorMessage {}
+
+    /** Counts a permit for a backend that the other process opened, whatever the caps say. */
+    record Assume(Permit permit, boolean revocable) implements ConductorMessage {}
 }

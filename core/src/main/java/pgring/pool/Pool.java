@@ -135,6 +135,11 @@ public final class Pool {
                 && !Collections.disjoint(pauses, Scope.covering(new PoolId(key.database(), key.user())));
     }
 
+    /** See {@link Catalog#isHandingOver}. */
+    public boolean isHandingOver() {
+        return catalog.isHandingOver();
+    }
+
     /** For a caller that already keeps the pool alive. */
     public void retainAgain() {
         if (references.retain() == 0) {
@@ -344,7 +349,7 @@ public final class Pool {
     public long lastWriteNs(Clock clock) {
         if (hasUnnotedWrites) {
             onWrite(clock.nowNs());
-            hasUnnotedWrites = false;
+            hasUnnotedWrites = catalog.isTakingOver();
         }
         return lastWriteNs.get();
     }

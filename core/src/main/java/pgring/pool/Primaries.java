@@ -8,6 +8,7 @@ import org.jspecify.annotations.Nullable;
 import pgring.config.Config;
 import pgring.config.DatabaseConfig;
 import pgring.config.Endpoint;
+import pgring.handover.Fields;
 
 /**
  * The last known primary of each list of hosts in the configuration. It outlasts probes and pools, so that an old primary
@@ -25,7 +26,32 @@ public final class Primaries {
 
     /** Databases with the same hosts are probed separately, so a report may be older than what is known. */
     public void remember(DatabaseConfig database, Primary found) {
-        byHosts.merge(keyOf(database), found, (known, _) -> isDeposedBy(known, found) ? known : found);
+        remember(keyOf(database), found);
+    }
+
+    /** For the process that takes over, which would otherwise follow an old primary that has come back. */
+    public Fields toFields() {
+        Fields record = new Fields();
+        byHosts.forEach((hosts, primary) -> record.put(
+                "primary",
+                new Fields()
+                        .put("hosts", hosts)
+                        .put("host", primary.host.host())
+                        .put("port", primary.host.port())
+                        .put("cluster", primary.cluster)
+                        .put("timeline", primary.timeline)));
+        return record;
+    }
+
+    public void adopt(Fields record) {
+        for (Fields each : record.allNested("primary")) {
+            Endpoint host = new Endpoint(each.text("host"), each.integer("port"));
+            remember(each.text("hosts"), new Primary(host, each.text("cluster"), each.number("timeline")));
+        }
+    }
+
+    private void remember(String hosts, Primary found) {
+        byHosts.merge(hosts, found, (known, _) -> isDeposedBy(known, found) ? known : found);
     }
 
     void retainHostsOf(Config config) {

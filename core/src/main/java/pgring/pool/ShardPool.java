@@ -132,6 +132,12 @@ public final class ShardPool {
         review();
     }
 
+    /** A server has come from the previous process, together with its borrower. */
+    public void addBorrowed() {
+        servers++;
+        publish();
+    }
+
     /** One of this shard's servers will be free once it is reset, so no other need be opened in its place. */
     public void expectBack() {
         share.expectServer();

@@ -7,6 +7,7 @@ import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
 import org.agrona.DirectBuffer;
 import org.jspecify.annotations.Nullable;
+import pgring.handover.Fields;
 import pgring.metrics.PinReason;
 import pgring.metrics.PoolCounters;
 import pgring.pipeline.OwnQuery;
@@ -169,12 +170,7 @@ public final class Conversation implements ReplyOwner {
     /** Begins to give the server this client's session. Without knowledge, only a text's own words count. */
     public void begin(ClientState borrower, @Nullable Knowledge poolKnowledge, long nowNs) {
         assert isQuiet() && !pipeline.isInTransaction() : "a server is lent that is not quiet and idle";
-        client = borrower;
-        failure = null;
-        knowledge = poolKnowledge;
-        judges = poolKnowledge != null && borrower.rules().sharesServers() && !server.isPoolersConsole();
-        settlement.follow(judgedBy());
-        enter(Phase.RESTORING);
+        lendTo(borrower, poolKnowledge);
         if (judges && requireNonNull(poolKnowledge).claimReading(nowNs)) {
             server.learn(poolKnowledge, nowNs, this::restore);
         } else {
@@ -192,6 +188,29 @@ public final class Conversation implements ReplyOwner {
         failure = null;
         enter(Phase.RESTORING);
         server.run(new OwnQuery(), _ -> server.restore(borrower, false, onRestored));
+    }
+
+    /** What the next process needs to go on with a conversation that {@link #isAtRest}. */
+    public Fields toFields(long nowNs) {
+        return new Fields()
+                .put("settings", server.settings().toFields(client()))
+                .put("statements", server.cache.toFields())
+                .put("sequence_use", sequenceUse.toFields(nowNs));
+    }
+
+    /** In place of {@link #begin}, since the server has the session already. Call {@link #serve} and {@link #onResumed}. */
+    public void resume(ClientState borrower, Fields record, Knowledge poolKnowledge, long nowNs) {
+        lendTo(borrower, poolKnowledge);
+        followKnowledge();
+        server.settings().resume(record.nested("settings"), borrower);
+        server.cache.resume(record.nested("statements"));
+        sequenceUse.resume(record.nested("sequence_use"), nowNs);
+        enter(Phase.PREPARED);
+    }
+
+    /** No request is waiting for this server, so it is at rest at once. */
+    public void onResumed() {
+        enter(Phase.SERVING);
     }
 
     /** From now on the client's frames may be offered, and its answers go to the sink. */
@@ -516,6 +535,15 @@ public final class Conversation implements ReplyOwner {
     private void onClientError(PgError error) {
         tracker.onError(error.sqlState());
         observer.onError(error);
+    }
+
+    private void lendTo(ClientState borrower, @Nullable Knowledge poolKnowledge) {
+        client = borrower;
+        failure = null;
+        knowledge = poolKnowledge;
+        judges = poolKnowledge != null && borrower.rules().sharesServers() && !server.isPoolersConsole();
+        settlement.follow(judgedBy());
+        enter(Phase.RESTORING);
     }
 
     private void followKnowledge() {

@@ -62,6 +62,19 @@ public final class Pooler implements AutoCloseable {
     public static Pooler start(
             Config config, TlsContexts tls, EngineProvider engines, int shardCount, Offload offload, Console console)
             throws IOException {
+        return start(config, tls, engines, shardCount, offload, console, false);
+    }
+
+    /** With {@code frozen} it opens no server until it has counted those of the process that it replaces. */
+    public static Pooler start(
+            Config config,
+            TlsContexts tls,
+            EngineProvider engines,
+            int shardCount,
+            Offload offload,
+            Console console,
+            boolean frozen)
+            throws IOException {
         // The resolver keeps answers for dns_max_ttl, and the JVM must not keep them longer.
         Security.setProperty("networkaddress.cache.ttl", "0");
         Security.setProperty("networkaddress.cache.negative.ttl", "0");
@@ -77,6 +90,9 @@ public final class Pooler implements AutoCloseable {
             pooler.stopThreads();
             throw new IOException(requireNonNull(e.getCause()).getMessage(), e);
         }
+        if (frozen) {
+            commons.catalog.post().conductor().post(new ConductorMessage.Freeze(null));
+        }
         pooler.startConductor();
         return pooler;
     }
@@ -89,6 +105,15 @@ public final class Pooler implements AutoCloseable {
         tellAll(shard -> shard.acceptFrom(listeners));
         // The engine lets go of a listener in its next turn.
         tellAll(_ -> {});
+    }
+
+    public SharedState shared() {
+        return shared;
+    }
+
+    /** The sockets that its engines hold, listeners aside. */
+    public int openSockets() {
+        return askAll(Shard::openSockets).stream().mapToInt(Integer::intValue).sum();
     }
 
     public void stopAccepting() {

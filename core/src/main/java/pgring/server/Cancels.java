@@ -27,8 +27,9 @@ final class Cancels {
             return false;
         }
         underWay++;
-        TlsContext tls =
-                backend.link().tls() == null ? null : context.commons.tls().forServers(backend.database());
+        TlsContext tls = backend.link().tlsDescription().isEmpty()
+                ? null
+                : context.commons.tls().forServers(backend.database());
         Canceller canceller = new Canceller(context, key, result -> {
             underWay--;
             then.accept(result);

@@ -2,6 +2,7 @@ package pgring.server;
 
 import org.jspecify.annotations.Nullable;
 import pgring.context.ShardContext;
+import pgring.handover.Fields;
 import pgring.pool.LoginProfile;
 import pgring.pool.LoginState;
 import pgring.pool.Pool;
@@ -45,6 +46,17 @@ public final class ClientIdentity {
     /** For a client that has just proved who it is. */
     public ClientIdentity(ShardContext context) {
         notBeforeNs = Math.max(context.nowNs() - MAX_AGE_NS, context.commons.catalog.loginChangeNs());
+    }
+
+    /** For the process that takes over. */
+    public Fields toFields(Servers servers) {
+        Fields record = new Fields().put("checked", checked);
+        return profile == null ? record : record.put("profile", servers.profiles.write(profile));
+    }
+
+    public void resume(Servers servers, Fields record) {
+        checked = record.flag("checked");
+        profile = record.has("profile") ? servers.profiles.read(record.bytes("profile")) : null;
     }
 
     /** Has the pool checked if that is due, and goes on once there is an answer or none is to be had soon. */

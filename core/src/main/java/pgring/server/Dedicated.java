@@ -76,6 +76,11 @@ public final class Dedicated implements Permit.Applicant, Opening.Outcome {
         return granted != null && granted.isRevoked();
     }
 
+    /** The server has come from the previous process under this permit, so none is applied for. */
+    public void inherit(Permit permit) {
+        granted = permit;
+    }
+
     public void giveUp() {
         givenUp = true;
     }

@@ -48,6 +48,13 @@ final class Membership {
         settle();
     }
 
+    void joinBorrowed() {
+        live = true;
+        pool.onServerLive();
+        local = server.context().pools.of(pool);
+        local.addBorrowed();
+    }
+
     void depart(int shard) {
         local = null;
         destination = shard;

@@ -27,6 +27,7 @@ final class Retirement {
     private final double lifetimeShare;
     private boolean addressDropped;
     private boolean evicted;
+    private boolean inherited;
     private boolean demoted;
     private boolean replacementAsked;
 
@@ -44,6 +45,11 @@ final class Retirement {
 
     void onAddressDropped() {
         addressDropped = true;
+    }
+
+    /** It came with a borrower from another process, which alone knew all that its session holds. */
+    void onInherited() {
+        inherited = true;
     }
 
     void onEvicted() {
@@ -95,6 +101,9 @@ final class Retirement {
     String due(long nowNs, boolean justUsed) {
         if (evicted) {
             return "evicted";
+        }
+        if (inherited || pool.isHandingOver()) {
+            return inherited ? "it came from the previous process" : "the new process takes its place";
         }
         long lifetimeNs = pool.spec().settings().serverLifetimeNs();
         if (lifetimeNs == 0 ? justUsed : nowNs - bornNs >= lifetimeNs * lifetimeShare) {

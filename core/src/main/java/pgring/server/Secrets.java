@@ -3,6 +3,7 @@ package pgring.server;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import pgring.auth.Secret;
@@ -10,6 +11,7 @@ import pgring.config.Config;
 import pgring.config.DatabaseConfig;
 import pgring.config.PasswordSource;
 import pgring.context.ShardContext;
+import pgring.handover.Fields;
 import pgring.pool.Pool;
 import pgring.pool.PoolKey;
 import pgring.pool.PoolSpec;
@@ -48,6 +50,39 @@ public final class Secrets {
                         : fresh);
     }
 
+    /** What these users' logins have revealed. Their clients will not log in to the next process, which needs it too. */
+    public Fields toFields(Predicate<String> users) {
+        Fields record = new Fields();
+        ofUsers.forEach((user, parsed) -> {
+            for (Secret secret : parsed.secrets()) {
+                if (users.test(user) && secret.hasLearned()) {
+                    record.put("listed", new Fields().put("user", user).put("secret", secret.toFields()));
+                }
+            }
+        });
+        learned.forEach((pool, revealed) -> {
+            if (users.test(pool.user())) {
+                record.put(
+                        "learned",
+                        new Fields()
+                                .put("pool", pool.toFields())
+                                .put("secret", revealed.secret().toFields()));
+            }
+        });
+        return record;
+    }
+
+    public void adopt(Fields record, Config config, long nowNs) {
+        for (Fields listed : record.allNested("listed")) {
+            ofUser(config, listed.text("user")).forEach(secret -> secret.learnFrom(listed.nested("secret")));
+        }
+        for (Fields each : record.allNested("learned")) {
+            learned.put(
+                    PoolKey.of(each.nested("pool")),
+                    new Learned(Secret.of(each.nested("secret")).strongest(), nowNs));
+        }
+    }
+
     /** Forgets the users that a reload has removed. */
     public void retainUsersOf(Config config) {
         ofUsers.keySet().removeIf(user -> config.secret(user) == null);
@@ -59,7 +94,8 @@ public final class Secrets {
         if (!fetched.isEmpty()) {
             fetched.values().removeIf(password -> !password.onTick(context));
         }
-        if (!learned.isEmpty() && context.hasPassed(sweptNs, SWEEP_NS)) {
+        // During an upgrade a pool's clients may be yet to come.
+        if (!learned.isEmpty() && context.hasPassed(sweptNs, SWEEP_NS) && !context.commons.catalog.isTakingOver()) {
             sweptNs = context.nowNs();
             Set<PoolKey> pools =
                     context.commons.catalog.pools().stream().map(Pool::key).collect(Collectors.toSet());

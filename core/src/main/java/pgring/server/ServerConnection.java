@@ -13,6 +13,7 @@ import pgring.config.Keys;
 import pgring.config.TargetSessionAttrs;
 import pgring.context.ConnectionName;
 import pgring.context.ShardContext;
+import pgring.context.Shipment;
 import pgring.context.Watched;
 import pgring.control.ConnectionInfo;
 import pgring.control.ConnectionState;
@@ -265,6 +266,18 @@ public final class ServerConnection implements PooledServer, LinkOwner, Watched,
         new ClosingServer(context, link, permit, retirement, atWork ? cancels : null).start();
     }
 
+    /** Passes to the next process, with its borrower, who is taken to be the caller. */
+    public void leaveWith(Shipment shipment) {
+        shipment.record.put("server", ServerRecord.write(servers, backend, session.reported(), isDedicated()));
+        shipment.add(link);
+        shipment.afterwards(permit::giveBack);
+        phase = Phase.CLOSED;
+        borrower = Borrower.NOBODY;
+        watchNode.unlink();
+        conversation.abandon();
+        membership.leave();
+    }
+
     /** Closes the server and tells its borrower. */
     public void kill(PgError error) {
         Borrower last = borrower;
@@ -458,6 +471,13 @@ public final class ServerConnection implements PooledServer, LinkOwner, Watched,
                 && backend.database().targetSessionAttrs() == TargetSessionAttrs.READ_WRITE
                 && !isReadOnly();
         membership.join();
+    }
+
+    void joinPoolBorrowed() {
+        retirement.onInherited();
+        if (!isDedicated()) {
+            membership.joinBorrowed();
+        }
     }
 
     void becomeIdle() {

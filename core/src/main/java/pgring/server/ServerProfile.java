@@ -34,6 +34,18 @@ final class ServerProfile {
         byPassword = tookPassword;
     }
 
+    /** Null for a dedicated server, which is never asked. */
+    @Nullable
+    LoginProfile profileIfRead() {
+        return profile;
+    }
+
+    /** The server logged in for another process, so it belongs to no generation here, and is never lent again. */
+    void inherit(@Nullable LoginProfile known) {
+        generation = -1;
+        profile = known;
+    }
+
     LoginProfile profile() {
         return requireNonNull(profile);
     }

@@ -4,11 +4,13 @@ import java.util.Map;
 import java.util.function.Consumer;
 import pgring.config.Endpoint;
 import pgring.context.ShardContext;
+import pgring.handover.Fields;
 import pgring.io.Socket;
 import pgring.mail.ShardMessage;
 import pgring.pool.ConductorMessage;
 import pgring.pool.Permit;
 import pgring.startup.CancelKey;
+import pgring.transport.Link;
 import pgring.wire.PgError;
 
 /** Opens and takes in one shard's server connections. */
@@ -19,6 +21,7 @@ public final class Servers {
     public final ShardContext context;
     public final Secrets secrets;
     final Resolver resolver;
+    final ProfileRecords profiles = new ProfileRecords();
 
     public Servers(ShardContext context, Resolver resolver, Secrets secrets) {
         this.context = context;
@@ -50,6 +53,11 @@ public final class Servers {
                             }
                         })
                 .start();
+    }
+
+    /** Takes in a server that the previous process has handed over. The caller borrows it, and is its last borrower. */
+    public ServerConnection resume(Permit permit, Fields record, Link link) {
+        return ServerRecord.read(this, permit, record, link);
     }
 
     public void onArrival(Arrival arrival) {

@@ -12,11 +12,16 @@ import pgring.context.ConnectionName;
 import pgring.context.Described;
 import pgring.context.MemoryHolder;
 import pgring.context.ShardContext;
+import pgring.context.Shipment;
 import pgring.control.ConnectionInfo;
+import pgring.handover.Fields;
+import pgring.handover.Kind;
+import pgring.handover.Successor;
 import pgring.memory.Charge;
 import pgring.memory.MemoryKind;
 import pgring.metrics.PinReason;
 import pgring.pool.Pool;
+import pgring.server.ServerConnection;
 import pgring.startup.CancelKey;
 import pgring.transport.Link;
 import pgring.transport.LinkOwner;
@@ -82,6 +87,13 @@ public abstract sealed class Client implements LinkOwner, Described, MemoryHolde
         return charge.bytes() - IDLE_BYTES + link.heldBytes();
     }
 
+    /** Passes to the process that is taking over, if it can, and nothing is still being written to it. */
+    public final void leaveIfIdle() {
+        if (link.unsentBytes() == 0) {
+            leaveIfPossible();
+        }
+    }
+
     @Override
     public final void fail(PgError error) {
         if (!closed) {
@@ -112,6 +124,21 @@ public abstract sealed class Client implements LinkOwner, Described, MemoryHolde
     /** Gives back what it holds. */
     abstract void onEnded(String reason);
 
+    /** Whether it is at a point where {@link #pack} can write down all that it has. */
+    boolean canLeave() {
+        return false;
+    }
+
+    /** Adds what is its own to the record, and its server to the shipment, and gives back the rest. */
+    void pack(Shipment shipment) {
+        throw new IllegalStateException("it cannot leave");
+    }
+
+    /** Takes up what {@link #pack} wrote in the previous process. */
+    void unpack(Fields record, @Nullable ServerConnection held) {
+        throw new IllegalStateException("it cannot have left");
+    }
+
     /** Whether an error can be sent now without landing inside another message. */
     boolean canBeTold() {
         return true;
@@ -133,6 +160,65 @@ public abstract sealed class Client implements LinkOwner, Described, MemoryHolde
     /** Has the budget count the client with a session of this size. */
     final void countSession(long bytes) {
         charge.update(context.meter, IDLE_BYTES + bytes);
+    }
+
+    /** In place of {@link #start}, for a client that the previous process had admitted. */
+    final void resume(AuthenticatedLogin login, Fields record, @Nullable ServerConnection held) {
+        shard.clients.add(node);
+        key = CancelKey.of(record.nested("key"));
+        shard.registry.readmit(this, key);
+        countSession(login.request().settings().footprint());
+        loggedIn = record.flag("welcomed");
+        requestNs = context.nowNs() - record.number("idle_ns");
+        link.handTo(this);
+        unpack(record, held);
+        if (!loggedIn) {
+            begin(login);
+        } else if (!closed) {
+            review();
+        }
+    }
+
+    /** Whether it is about to pass to the next process, and so must take no more input. If it stays, its link is resumed. */
+    final boolean leavesSoon() {
+        if (successorIfDue() == null) {
+            return false;
+        }
+        int here = shardIndex;
+        // Not beneath the code that is feeding it.
+        context.complete(() -> {
+            if (shardIndex == here && !leaveIfPossible()) {
+                link.resume();
+            }
+        });
+        return true;
+    }
+
+    private @Nullable Successor successorIfDue() {
+        Successor successor = context.commons.successor;
+        return successor != null && successor.takesClients() && !closed && canLeave() ? successor : null;
+    }
+
+    private boolean leaveIfPossible() {
+        Successor successor = successorIfDue();
+        if (successor == null) {
+            return false;
+        }
+        Shipment shipment = new Shipment(successor, Kind.CLIENT);
+        LoginRecord.writeName(shipment.record, name, localAddress, context.nowNs() - bornNs);
+        shipment.record
+                .put("key", requireNonNull(key).toFields())
+                .put("welcomed", loggedIn)
+                .put("idle_ns", context.nowNs() - requestNs);
+        closed = true;
+        shardIndex = NO_SHARD;
+        node.unlink();
+        shard.registry.remove(requireNonNull(name.database()), requireNonNull(name.user()), key);
+        charge.release(context.meter);
+        shipment.add(link);
+        pack(shipment);
+        shipment.send();
+        return true;
     }
 
     /** Ends the login. The caller has written the ParameterStatus messages. */
@@ -169,6 +255,10 @@ public abstract sealed class Client implements LinkOwner, Described, MemoryHolde
         }
         link.close();
         shard.registry.remove(requireNonNull(name.database()), requireNonNull(name.user()), key);
+        Successor successor = context.commons.successor;
+        if (successor != null && key != null) {
+            successor.tell(Kind.CLIENT_GONE.record().put("pid", key.pid()));
+        }
         onEnded(reason);
         charge.release(context.meter);
     }

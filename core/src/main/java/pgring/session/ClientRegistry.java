@@ -1,5 +1,7 @@
 package pgring.session;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentSkipListMap;
@@ -11,6 +13,7 @@ import pgring.config.Config;
 import pgring.config.DatabaseConfig;
 import pgring.config.Keys;
 import pgring.control.Console;
+import pgring.handover.Fields;
 import pgring.pool.Limits;
 import pgring.pool.NamedCounts;
 import pgring.startup.CancelKey;
@@ -24,7 +27,13 @@ public final class ClientRegistry {
 
     private static final int PID_ATTEMPTS = 256;
 
+    private record Seat(String database, String user) {}
+
     private final ConcurrentSkipListMap<Integer, Client> byPid = new ConcurrentSkipListMap<>();
+
+    /** During an upgrade, the clients that the old process still has. They count against the limits, and keep their pids. */
+    private final ConcurrentSkipListMap<Integer, Seat> elsewhere = new ConcurrentSkipListMap<>();
+
     private final AtomicInteger clients = new AtomicInteger();
     private final AtomicInteger arrivals = new AtomicInteger();
     private final NamedCounts byDatabase = new NamedCounts();
@@ -62,6 +71,65 @@ public final class ClientRegistry {
     /** From now on each client is closed between transactions. */
     public void beginLastCall() {
         lastCall = true;
+    }
+
+    /** Whether it has no client of any kind. */
+    public boolean isEmpty() {
+        return byPid.isEmpty();
+    }
+
+    /** How many clients speak TLS to this very process. */
+    public int tlsClients() {
+        return (int) byPid.values().stream()
+                .filter(client -> client.link.tls() != null)
+                .count();
+    }
+
+    /** Its clients, for {@link #countElsewhere} in the process that takes over. */
+    public Fields roster() {
+        Fields roster = new Fields();
+        byPid.forEach((pid, client) -> roster.put(
+                "client",
+                new Fields()
+                        .put("pid", pid)
+                        .put("database", requireNonNull(client.name.database()))
+                        .put("user", requireNonNull(client.name.user()))));
+        return roster;
+    }
+
+    public void countElsewhere(Fields roster) {
+        for (Fields client : roster.allNested("client")) {
+            Seat seat = new Seat(client.text("database"), client.text("user"));
+            count(seat);
+            elsewhere.put(client.integer("pid"), seat);
+        }
+    }
+
+    public void onGoneElsewhere(int pid) {
+        Seat seat = elsewhere.remove(pid);
+        if (seat != null) {
+            remove(seat.database, seat.user, null);
+        }
+    }
+
+    public void forgetElsewhere() {
+        elsewhere.keySet().forEach(this::onGoneElsewhere);
+    }
+
+    /** Takes in a client that has been handed over, with its key. No limit turns it away. */
+    void readmit(Client client, CancelKey key) {
+        byPid.put(key.pid(), client);
+        if (elsewhere.remove(key.pid()) == null) {
+            count(new Seat(requireNonNull(client.name.database()), requireNonNull(client.name.user())));
+        }
+    }
+
+    private void count(Seat seat) {
+        byDatabase.tryAdd(seat.database, 0);
+        byUser.tryAdd(seat.user, 0);
+        if (!seat.database.equals(Console.DATABASE)) {
+            clients.incrementAndGet();
+        }
     }
 
     boolean isShuttingDown() {
@@ -121,7 +189,7 @@ public final class ClientRegistry {
             int pid = peerId == 0
                     ? random.nextInt(1, Integer.MAX_VALUE)
                     : peerId << SEAT_BITS | random.nextInt(1 << SEAT_BITS);
-            if (byPid.putIfAbsent(pid, client) == null) {
+            if (!elsewhere.containsKey(pid) && byPid.putIfAbsent(pid, client) == null) {
                 return new CancelKey(pid, secret);
             }
         }

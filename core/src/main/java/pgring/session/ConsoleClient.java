@@ -3,12 +3,15 @@ package pgring.session;
 import java.util.Set;
 import org.agrona.DirectBuffer;
 import org.jspecify.annotations.Nullable;
+import pgring.context.Shipment;
 import pgring.control.ConnectionInfo;
 import pgring.control.ConnectionState;
 import pgring.control.Console;
 import pgring.control.Conversation;
+import pgring.handover.Fields;
 import pgring.io.Offload;
 import pgring.pool.Pool;
+import pgring.server.ServerConnection;
 import pgring.wire.ClientMessage;
 import pgring.wire.Frame;
 import pgring.wire.FrameConsumer;
@@ -25,7 +28,11 @@ final class ConsoleClient extends Client implements FrameConsumer {
     private final Conversation conversation;
     private final String application;
     private final FrameSplitter splitter = new FrameSplitter();
+    private final boolean ownUnixAccount;
     private boolean busy = true;
+
+    /** Whether its last message was one that ReadyForQuery answers. */
+    private boolean synced = true;
 
     /** The console has more of an answer, which waits until the client has read what it was sent. */
     private boolean owedMore;
@@ -33,6 +40,7 @@ final class ConsoleClient extends Client implements FrameConsumer {
     ConsoleClient(ClientShard shard, AuthenticatedLogin login, Console console) {
         super(shard, login);
         this.console = console;
+        ownUnixAccount = login.ownUnixAccount();
         conversation = console.open(login.request().user(), login.ownUnixAccount());
         application = applicationOf(login.request().settings());
     }
@@ -52,7 +60,7 @@ final class ConsoleClient extends Client implements FrameConsumer {
         if (frame.length() > Console.MAX_MESSAGE_BYTES) {
             throw new ProtocolViolation(SqlState.LIMIT_EXCEEDED, "console message too long");
         }
-        if (busy || isClosed() || link.isCongested()) {
+        if (busy || isClosed() || link.isCongested() || leavesSoon()) {
             return Offer.MUST_WAIT;
         }
         if (!frame.isWhole()) {
@@ -64,6 +72,7 @@ final class ConsoleClient extends Client implements FrameConsumer {
             return Offer.MUST_WAIT;
         }
         byte[] body = frame.copyBody();
+        synced = type == ClientMessage.QUERY || type == ClientMessage.SYNC;
         busy = true;
         requestNs = context.nowNs();
         context.offload(Offload.Kind.CONSOLE, () -> conversation.onMessage(type, body), this::onReply);
@@ -102,6 +111,22 @@ final class ConsoleClient extends Client implements FrameConsumer {
         sendKeyAndReady(out);
         busy = false;
         link.resume();
+    }
+
+    @Override
+    boolean canLeave() {
+        return !busy && synced;
+    }
+
+    @Override
+    void pack(Shipment shipment) {
+        shipment.record.put("application", application).put("own_unix_account", ownUnixAccount);
+        conversation.close();
+    }
+
+    @Override
+    void unpack(Fields record, @Nullable ServerConnection held) {
+        busy = false;
     }
 
     @Override

@@ -9,9 +9,11 @@ import java.util.Set;
 import org.agrona.DirectBuffer;
 import org.jspecify.annotations.Nullable;
 import pgring.collect.Chain;
+import pgring.context.Shipment;
 import pgring.context.Watched;
 import pgring.control.ConnectionInfo;
 import pgring.control.ConnectionState;
+import pgring.handover.Fields;
 import pgring.pool.Pool;
 import pgring.server.Borrower;
 import pgring.server.Dedicated;
@@ -145,6 +147,34 @@ final class ReplicationClient extends Client implements Dedicated.Outcome, Borro
     void begin(AuthenticatedLogin login) {
         context.watch(this);
         application.apply(true);
+    }
+
+    /** Its streams can be cut anywhere, since nobody reads them. */
+    @Override
+    boolean canLeave() {
+        return server == null || !server.isBeingCancelled();
+    }
+
+    @Override
+    void pack(Shipment shipment) {
+        shipment.record
+                .put("pool", pool.key().toFields())
+                .put("replication", requireNonNull(request.replication()))
+                .put("startup", request.settings());
+        if (server != null) {
+            server.leaveWith(shipment);
+            server = null;
+        }
+        onEnded("handed over");
+    }
+
+    @Override
+    void unpack(Fields record, @Nullable ServerConnection held) {
+        server = held;
+        if (held != null) {
+            held.borrow(this);
+            held.relayTo(link, kind());
+        }
     }
 
     @Override

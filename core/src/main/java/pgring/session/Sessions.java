@@ -4,16 +4,26 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 import pgring.config.Config;
 import pgring.config.DatabaseConfig;
+import pgring.context.Delivery;
+import pgring.context.OtherProcess;
 import pgring.context.ShardContext;
+import pgring.context.Shipment;
 import pgring.control.Console;
+import pgring.handover.Fields;
+import pgring.handover.Kind;
+import pgring.handover.Parcel;
+import pgring.handover.Successor;
 import pgring.io.Socket;
 import pgring.listen.Channels;
 import pgring.memory.Pressure;
 import pgring.pool.ConductorMessage;
+import pgring.pool.Permit;
 import pgring.pool.Pool;
+import pgring.server.ServerConnection;
 import pgring.server.Servers;
 import pgring.startup.CancelKey;
 import pgring.startup.LoginRequest;
+import pgring.wire.Frames;
 import pgring.wire.PgError;
 import pgring.wire.SqlState;
 
@@ -35,6 +45,11 @@ public final class Sessions {
 
     /** Takes the login's link over, or says why not. */
     public @Nullable PgError admit(AuthenticatedLogin login) {
+        Successor successor = context.commons.successor;
+        if (successor != null) {
+            passOn(login, successor);
+            return null;
+        }
         LoginRequest request = login.request();
         Config config = context.config();
         boolean forConsole = request.database().equals(Console.DATABASE);
@@ -52,21 +67,56 @@ public final class Sessions {
         if (refusal != null) {
             return refusal;
         }
-        Client client;
-        if (database == null) {
-            client = new ConsoleClient(shard, login, console);
-        } else {
-            Pool pool = poolFor(database, login);
-            client = request.replication() == null
-                    ? new PooledClient(shard, login, pool)
-                    : new ReplicationClient(shard, login, pool);
-        }
-        client.start(login);
+        newClient(login, database == null ? null : poolFor(database, login)).start(login);
         return null;
+    }
+
+    /** Admits a client that proved who it is to the previous process. */
+    public void resumeLogin(Parcel parcel) {
+        Delivery delivery = new Delivery(context, parcel);
+        AuthenticatedLogin login = LoginRecord.read(delivery.record, delivery.first(), context);
+        PgError refusal = admit(login);
+        if (refusal == null) {
+            delivery.offerInput();
+        } else {
+            turnAway(login, delivery, refusal);
+        }
+    }
+
+    /**
+     * Takes in a client of the previous process.
+     *
+     * @param pool retained for it; null for the console, or if this configuration lacks its database
+     * @param permit for the server that comes with it, if one does
+     */
+    public void resume(Parcel parcel, @Nullable Pool pool, @Nullable Permit permit) {
+        Delivery delivery = new Delivery(context, parcel);
+        Fields record = delivery.record;
+        AuthenticatedLogin login = LoginRecord.read(record, delivery.first(), context);
+        if (pool == null && record.has("pool")) {
+            turnAway(login, delivery, PgError.fatal(SqlState.UNKNOWN_DATABASE, "database removed"));
+        } else if (pool == null && !console.admits(login.request().user(), login.ownUnixAccount())) {
+            turnAway(login, delivery, PgError.fatal(SqlState.INSUFFICIENT_PRIVILEGE, "not allowed"));
+        } else {
+            ServerConnection held =
+                    permit == null ? null : shard.servers.resume(permit, record.nested("server"), delivery.last());
+            newClient(login, pool).resume(login, record, held);
+            delivery.offerInput();
+        }
     }
 
     /** Cancels what the key's client is doing, if there is such a client. Any thread may then run {@code then}. */
     public void cancel(CancelKey key, Runnable then) {
+        OtherProcess other = context.commons.otherProcess;
+        if (other != null && registry.find(key.pid()) == null) {
+            other.cancel(key, then);
+        } else {
+            cancelHere(key, then);
+        }
+    }
+
+    /** The same, without asking the other process of an upgrade. */
+    public void cancelHere(CancelKey key, Runnable then) {
         Client client = registry.find(key.pid());
         if (client == null) {
             then.run();
@@ -120,6 +170,34 @@ public final class Sessions {
         boolean any = shard.relayed;
         shard.relayed = false;
         return any;
+    }
+
+    private Client newClient(AuthenticatedLogin login, @Nullable Pool pool) {
+        if (pool == null) {
+            return new ConsoleClient(shard, login, console);
+        }
+        return login.request().replication() == null
+                ? new PooledClient(shard, login, pool)
+                : new ReplicationClient(shard, login, pool);
+    }
+
+    /** Only one process counts clients against the limits, and that is the new one. */
+    private void passOn(AuthenticatedLogin login, Successor successor) {
+        Shipment shipment = new Shipment(successor, Kind.LOGIN);
+        LoginRecord.write(shipment.record, login, context.nowNs());
+        shipment.record.put(
+                "secrets", shard.servers.secrets.toFields(login.request().user()::equals));
+        shipment.add(login.link());
+        shipment.send();
+    }
+
+    private void turnAway(AuthenticatedLogin login, Delivery delivery, PgError error) {
+        login.name().logError(context, error);
+        login.name().logClose(context, error.message(), login.bornNs());
+        registry.onGoneElsewhere(delivery.record.nested("key").integer("pid"));
+        login.link().send(Frames.error(error));
+        delivery.first().close();
+        delivery.last().close();
     }
 
     private Pool poolFor(DatabaseConfig database, AuthenticatedLogin login) {

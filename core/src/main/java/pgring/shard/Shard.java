@@ -112,6 +112,27 @@ public final class Shard {
         return busyPool;
     }
 
+    public int index() {
+        return context.index;
+    }
+
+    public ShardContext context() {
+        return context;
+    }
+
+    public Sessions sessions() {
+        return sessions;
+    }
+
+    public Channels channels() {
+        return channels;
+    }
+
+    /** Listeners aside. */
+    public int openSockets() {
+        return engine.gauges().sockets();
+    }
+
     /** How many of its connections and jobs have a deadline. */
     public int timers() {
         return context.watched().size();
@@ -159,6 +180,15 @@ public final class Shard {
                     && server.state() != null
                     && scope.covers(
                             server.pool().key().database(), server.pool().key().user())) {
+                server.kill(error);
+            }
+        }
+    }
+
+    /** Closes the servers that no client's leaving frees, such as those of probes. */
+    public void killDedicatedServers(PgError error) {
+        for (Watched watched : context.watched()) {
+            if (watched instanceof ServerConnection server && server.state() != null && server.isDedicated()) {
                 server.kill(error);
             }
         }

@@ -1,6 +1,7 @@
 package pgring.startup;
 
 import java.security.MessageDigest;
+import pgring.handover.Fields;
 import pgring.wire.MessageReader;
 import pgring.wire.MessageWriter;
 import pgring.wire.ProtocolViolation;
@@ -24,6 +25,14 @@ public final class CancelKey {
             throw new ProtocolViolation("invalid length of cancel key");
         }
         return new CancelKey(pid, body.bytes(body.remaining()));
+    }
+
+    public static CancelKey of(Fields record) {
+        return new CancelKey(record.integer("pid"), record.bytes("secret"));
+    }
+
+    public Fields toFields() {
+        return new Fields().put("pid", pid).put("secret", secret);
     }
 
     public int pid() {

@@ -1,13 +1,19 @@
 package pgring.state;
 
+import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import pgring.handover.Fields;
 import pgring.metrics.PinReason;
+import pgring.sql.Reach;
 import pgring.statements.ClientStatements;
+import pgring.statements.StatementRecords;
 import pgring.statements.Unnamed;
+import pgring.statements.Workspace;
 import pgring.wire.ClientMessage;
+import pgring.wire.Dialect;
 import pgring.wire.MessageWriter;
 import pgring.wire.Parameters;
 import pgring.wire.PgError;
@@ -57,6 +63,49 @@ public final class ClientState {
         this.startup = startup;
         this.rules = rules;
         settings = startup;
+    }
+
+    /** All of it, for the process that takes over. A field that is added to this class belongs here and in {@link #resume}. */
+    public Fields toFields() {
+        return new Fields()
+                .put("startup", startup)
+                .put("settings", settings)
+                .put("told", told)
+                .putAll("custom_setting", customSettings)
+                .putAll("pin", PinReason.of(pins).stream().map(PinReason::label).toList())
+                .putAll("channel", sharedChannels)
+                .putAll("library", libraries)
+                .put("last_draw", lastDraw)
+                .put("asks_for_sequences", asksForSequences)
+                .put("shares_servers", rules.sharesServers())
+                .put("cached_statements", rules.cachedStatements())
+                .put("statements", StatementRecords.write(statements));
+    }
+
+    /** It keeps its pool mode and its way of naming statements until {@link #follow} allows others. */
+    public void resume(Fields record, Workspace workspace, Reach reach) {
+        startup = record.parameters("startup");
+        settings = record.parameters("settings");
+        told = record.parameters("told");
+        customSettings = record.has("custom_setting") ? new HashSet<>(record.texts("custom_setting")) : Set.of();
+        for (String label : record.texts("pin")) {
+            // A kind that this release does not know must still keep the server.
+            pins |= Arrays.stream(PinReason.values())
+                    .filter(reason -> reason.label().equals(label))
+                    .findAny()
+                    .orElse(PinReason.UNNAMED_SETTING)
+                    .bit();
+        }
+        hearShared(Set.copyOf(record.texts("channel")));
+        libraries = List.copyOf(record.texts("library"));
+        lastDraw = record.number("last_draw");
+        asksForSequences = record.flag("asks_for_sequences");
+        rules = rules.withSharing(record.flag("shares_servers"), record.integer("cached_statements"));
+        StatementRecords.read(
+                record.nested("statements"),
+                statements,
+                workspace,
+                Dialect.of(told).with(reach));
     }
 
     public long id() {

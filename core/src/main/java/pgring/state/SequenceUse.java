@@ -1,6 +1,7 @@
 package pgring.state;
 
 import org.jspecify.annotations.Nullable;
+import pgring.handover.Fields;
 import pgring.metrics.PinReason;
 import pgring.routines.Knowledge;
 import pgring.sql.Effect;
@@ -80,6 +81,20 @@ public final class SequenceUse {
     /** Whether it holds because clients are known to ask, and not just to find out. */
     public boolean pins(long nowNs) {
         return expected && holds(nowNs);
+    }
+
+    /** For the process that takes over the client with its server. */
+    public Fields toFields(long nowNs) {
+        return new Fields()
+                .put("held_for", heldFor)
+                .put("left_ns", heldUntilNs - nowNs)
+                .put("expected", expected);
+    }
+
+    public void resume(Fields record, long nowNs) {
+        heldFor = record.number("held_for");
+        heldUntilNs = nowNs + record.number("left_ns");
+        expected = record.flag("expected");
     }
 
     public void onLoanEnded(@Nullable Knowledge knowledge) {

@@ -7,6 +7,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import pgring.handover.Fields;
 import pgring.metrics.PinReason;
 import pgring.pipeline.OwnQuery;
 import pgring.sql.Effect;
@@ -123,6 +124,22 @@ public final class ServerSettings {
     public void handTo(ClientState client) {
         assert suit(client) : "a server is lent with another client's session";
         lastClient = client.id;
+    }
+
+    /** For a server that passes to the next process with this client. It is closed after that loan, so nothing else matters. */
+    public Fields toFields(ClientState client) {
+        return new Fields()
+                .put("baseline", baseline)
+                .put("actual", actual)
+                .put("other_sequences", haveOtherSequencesThan(client));
+    }
+
+    public void resume(Fields record, ClientState client) {
+        baseline = record.parameters("baseline");
+        actual = record.parameters("actual");
+        matching = client.settings;
+        libraries = client.libraries;
+        sequenceLoan = record.flag("other_sequences") ? SEVERAL : NOBODY;
     }
 
     /** Takes what connect_query has set as the state that clients start from. */

@@ -21,4 +21,11 @@ public record SessionRules(
     public boolean renamesStatements() {
         return sharesServers && cachedStatements > 0;
     }
+
+    SessionRules withSharing(boolean shares, int cached) {
+        return shares == sharesServers && cached == cachedStatements
+                ? this
+                : new SessionRules(
+                        shares, cached, strict, neverPin, maxStatements, maxStatementBytes, maxSettings, maxFrameBytes);
+    }
 }

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.agrona.DirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
@@ -141,6 +142,14 @@ public final class ClientStatements {
         releaseNamed();
         release(unnamed.shared);
         released = true;
+    }
+
+    void forEach(Consumer<Prepared> action) {
+        for (Prepared first : buckets) {
+            for (Prepared each = first; each != null; each = each.nextInBucket) {
+                action.accept(each);
+            }
+        }
     }
 
     void clear() {

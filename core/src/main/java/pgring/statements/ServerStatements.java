@@ -9,6 +9,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
+import pgring.handover.Fields;
 import pgring.pipeline.Requests;
 import pgring.wire.Parameters;
 
@@ -109,6 +110,19 @@ public final class ServerStatements {
         contexts.clear();
         bytes = 0;
         contextBytes = 0;
+    }
+
+    /** For the process that takes the server over. Only the names pass, so that it can close them and use others. */
+    public Fields toFields() {
+        Fields record = new Fields().put("serial", serial);
+        copies.values().forEach(copy -> record.put("name", copy.name));
+        unclosed.forEach(name -> record.put("name", name));
+        return record;
+    }
+
+    public void resume(Fields record) {
+        serial = record.number("serial");
+        record.allBytes("name").forEach(this::closeLater);
     }
 
     public void evictAll() {

@@ -1,5 +1,6 @@
 package pgring.statements;
 
+import java.util.Arrays;
 import org.agrona.BitUtil;
 import org.agrona.DirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
@@ -83,6 +84,10 @@ public final class Unnamed {
 
     public boolean isKept() {
         return length > 0;
+    }
+
+    byte[] copyBody() {
+        return Arrays.copyOf(body, length);
     }
 
     int capacity() {

@@ -50,6 +50,10 @@ public final class Link implements SocketHandler, ByteSink {
     private int slot;
     private @Nullable LinkTls tls;
     private @Nullable Inbox inbox;
+
+    /** What the peer speaks to an earlier process, which relays it to this one in plaintext. */
+    private String relayedTls = "";
+
     private long sentBytes;
     private boolean offering;
     private boolean offerAgain;
@@ -150,7 +154,11 @@ public final class Link implements SocketHandler, ByteSink {
 
     /** The protocol and cipher, or empty. */
     public String tlsDescription() {
-        return tls == null ? "" : tls.stream.description();
+        return tls == null ? relayedTls : tls.stream.description();
+    }
+
+    public void setRelayedTls(String description) {
+        relayedTls = description.isEmpty() ? "" : description.intern();
     }
 
     public byte @Nullable [] channelBinding() {
@@ -282,6 +290,17 @@ public final class Link implements SocketHandler, ByteSink {
 
     void encrypt(DirectBuffer buffer, int offset, int length) {
         requireNonNull(tls).stream.send(transport.scratch, buffer, offset, length);
+    }
+
+    /** Removes the waiting input and returns it, unless it is being offered. */
+    byte[] takeInput() {
+        if (inbox == null || offering) {
+            return new byte[0];
+        }
+        byte[] bytes = new byte[inbox.size()];
+        inbox.block.getBytes(inbox.start, bytes);
+        dropInput();
+        return bytes;
     }
 
     LinkOwner owner() {

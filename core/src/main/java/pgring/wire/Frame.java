@@ -15,7 +15,7 @@ public final class Frame {
     private byte type;
     private int length;
 
-    void wrap(DirectBuffer input, int start, int end) {
+    public void wrap(DirectBuffer input, int start, int end) {
         buffer = input;
         offset = start;
         inputEnd = end;

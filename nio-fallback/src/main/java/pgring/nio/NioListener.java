@@ -20,10 +20,10 @@ final class NioListener implements Listener {
     private final SocketAddress address;
     private final AtomicBoolean closed = new AtomicBoolean();
 
-    private NioListener(ServerSocketChannel channel, SocketOptions accepted) throws IOException {
+    NioListener(ServerSocketChannel channel, SocketAddress address, SocketOptions accepted) {
         this.channel = channel;
         this.accepted = accepted;
-        this.address = channel.getLocalAddress();
+        this.address = address;
     }
 
     static NioListener bind(SocketAddress address, ListenOptions options) throws IOException {
@@ -52,7 +52,7 @@ final class NioListener implements Listener {
             }
             channel.configureBlocking(false);
             channel.bind(address, options.backlog());
-            return new NioListener(channel, options.accepted());
+            return new NioListener(channel, channel.getLocalAddress(), options.accepted());
         } catch (IOException e) {
             Channels.close(channel);
             throw e;
@@ -68,6 +68,13 @@ final class NioListener implements Listener {
     public void close() {
         if (closed.compareAndSet(false, true)) {
             Addresses.unlink(address);
+            Channels.close(channel);
+        }
+    }
+
+    @Override
+    public void release() {
+        if (closed.compareAndSet(false, true)) {
             Channels.close(channel);
         }
     }

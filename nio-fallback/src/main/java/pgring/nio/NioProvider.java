@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import pgring.io.Descriptors;
 import pgring.io.Engine;
 import pgring.io.EngineProvider;
 import pgring.io.ListenOptions;
@@ -50,6 +51,11 @@ public final class NioProvider implements EngineProvider {
     @Override
     public Listener listen(SocketAddress address, ListenOptions options) throws IOException {
         return NioListener.bind(address, options);
+    }
+
+    @Override
+    public Descriptors descriptors() throws IOException {
+        return new NioDescriptors();
     }
 
     @Override

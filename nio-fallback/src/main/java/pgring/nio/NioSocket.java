@@ -22,9 +22,13 @@ final class NioSocket implements Socket {
     private volatile SocketAddress local;
 
     NioSocket(SocketChannel channel, SocketAddress remote) {
+        this(channel, remote, Addresses.unbound(remote));
+    }
+
+    NioSocket(SocketChannel channel, SocketAddress remote, SocketAddress local) {
         this.channel = channel;
         this.remote = remote;
-        this.local = Addresses.unbound(remote);
+        this.local = local;
     }
 
     /** The local address is known once the channel is connected. */

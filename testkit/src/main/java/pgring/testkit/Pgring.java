@@ -178,15 +178,26 @@ public final class Pgring implements AutoCloseable {
     private Pgring(Builder options) {
         this.options = options;
         writeFiles();
+        command = run(options.wrapper, options.flags, options.environment);
+    }
+
+    /** Starts {@code pgring -R} on the same files, with these flags in place of the first process's. The caller closes it. */
+    public Command startSuccessor(String... flags) {
+        Map<String, String> environment = new LinkedHashMap<>(options.environment);
+        environment.remove("NOTIFY_SOCKET");
+        return run(List.of(), Stream.concat(Stream.of("-R"), Stream.of(flags)).toList(), environment);
+    }
+
+    private Command run(List<String> wrapper, List<String> flags, Map<String, String> environment) {
         String root = requireNonNull(System.getProperty("pgring.root"), "set pgring.root to the project's directory");
-        var builder = new ProcessBuilder(
-                Stream.of(options.wrapper, List.of(root + "/bin/pgring"), options.flags, List.of(options.target))
+        var builder =
+                new ProcessBuilder(Stream.of(wrapper, List.of(root + "/bin/pgring"), flags, List.of(options.target))
                         .flatMap(List::stream)
                         .map(this::expand)
                         .toList());
         builder.directory(directory.toFile()).environment().put("JAVA_HOME", System.getProperty("java.home"));
-        options.environment.forEach((name, value) -> builder.environment().put(name, expand(value)));
-        command = Command.start(builder);
+        environment.forEach((name, value) -> builder.environment().put(name, expand(value)));
+        return Command.start(builder);
     }
 
     public static Builder builder() {

@@ -55,6 +55,15 @@ final class Sockets {
         }
     }
 
+    /** For a listener that another process made, and that may lack the options which accepted sockets inherit. */
+    void configureListener(int fd, int family, ListenOptions options) throws IOException {
+        setBufferSizes(fd, options.accepted());
+        if (family != Linux.AF_UNIX()) {
+            setTcpOptions(fd, options.accepted());
+        }
+        check(libc.call(Call.LISTEN, fd, options.backlog()));
+    }
+
     /** The socket becomes writable when the outcome is known. */
     UringSocket startConnect(SocketAddress address, SocketOptions options) throws IOException {
         int addressLength = sockAddr.write(address);

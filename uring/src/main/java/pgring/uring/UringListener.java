@@ -39,6 +39,13 @@ final class UringListener implements Listener {
         }
     }
 
+    static UringListener inherit(int fd, SocketAddress address, ListenOptions options) throws IOException {
+        try (Libc libc = new Libc()) {
+            new Sockets(libc).configureListener(fd, SockAddr.family(address), options);
+            return new UringListener(fd, address, options.accepted());
+        }
+    }
+
     /** Clients of a wildcard listener mostly come through one address, and can share its object. */
     SocketAddress share(SocketAddress local) {
         SocketAddress last = lastLocal;
@@ -58,6 +65,13 @@ final class UringListener implements Listener {
     public void close() {
         if (closed.compareAndSet(false, true)) {
             Addresses.unlink(address);
+            descriptor.release();
+        }
+    }
+
+    @Override
+    public void release() {
+        if (closed.compareAndSet(false, true)) {
             descriptor.release();
         }
     }

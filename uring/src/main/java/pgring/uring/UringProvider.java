@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+import pgring.io.Descriptors;
 import pgring.io.Engine;
 import pgring.io.EngineProvider;
 import pgring.io.ListenOptions;
@@ -51,6 +52,11 @@ public final class UringProvider implements EngineProvider {
     public Listener listen(SocketAddress address, ListenOptions options) throws IOException {
         available();
         return UringListener.bind(address, options);
+    }
+
+    @Override
+    public Descriptors descriptors() {
+        return new UringDescriptors();
     }
 
     @Override

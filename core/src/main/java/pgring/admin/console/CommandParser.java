@@ -200,7 +200,6 @@ final class CommandParser {
 
     private static ConsoleError takeoverUnsupported(String command) {
         return new ConsoleError(
-                SqlState.FEATURE_NOT_SUPPORTED,
-                command + " is not supported: use so_reuseport and SHUTDOWN WAIT_FOR_CLIENTS for an online restart");
+                SqlState.FEATURE_NOT_SUPPORTED, command + " is not supported: pgring -R takes over without it");
     }
 }

@@ -8,6 +8,7 @@ import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * Going into the background. A JVM cannot fork, so the process starts a copy of itself and ends once the copy listens.
@@ -26,15 +27,7 @@ public final class Daemon {
 
     /** Starts the copy, and returns 0 when it listens or its exit status if it fails. */
     public static int spawn(Class<?> main, List<String> arguments) throws IOException, InterruptedException {
-        List<String> command = new ArrayList<>(Signals.commandPrefix());
-        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-        command.addAll(ManagementFactory.getRuntimeMXBean().getInputArguments());
-        command.add("-D" + CHILD_PROPERTY + "=true");
-        String classPath = System.getProperty("java.class.path", "");
-        // Only -jar applies the manifest's grants.
-        boolean oneJar = classPath.endsWith(".jar") && !classPath.contains(File.pathSeparator);
-        command.addAll(oneJar ? List.of("-jar", classPath) : List.of("-cp", classPath, main.getName()));
-        command.addAll(arguments);
+        List<String> command = sameJvm(main, List.of("-D" + CHILD_PROPERTY + "=true"), arguments);
         Process child = new ProcessBuilder(command)
                 .redirectInput(new File("/dev/null"))
                 .redirectError(ProcessBuilder.Redirect.INHERIT)
@@ -45,6 +38,14 @@ public final class Daemon {
             last = next;
         }
         return last == READY ? 0 : Math.max(1, child.waitFor());
+    }
+
+    /** The command that starts this program again, through its launcher if it has one. */
+    public static List<String> restartCommand(Class<?> main, List<String> arguments) {
+        String launcher = System.getProperty("pgring.launcher");
+        return launcher == null
+                ? sameJvm(main, List.of(), arguments)
+                : Stream.concat(Stream.of(launcher), arguments.stream()).toList();
     }
 
     /** In the copy: leaves the terminal's session, releases the parent, and points the standard streams nowhere. */
@@ -62,5 +63,18 @@ public final class Daemon {
             }
             Libc.call("fclose", nowhere);
         }
+    }
+
+    private static List<String> sameJvm(Class<?> main, List<String> jvmOptions, List<String> arguments) {
+        List<String> command = new ArrayList<>(Signals.commandPrefix());
+        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+        command.addAll(ManagementFactory.getRuntimeMXBean().getInputArguments());
+        command.addAll(jvmOptions);
+        String classPath = System.getProperty("java.class.path", "");
+        // Only -jar applies the manifest's grants.
+        boolean oneJar = classPath.endsWith(".jar") && !classPath.contains(File.pathSeparator);
+        command.addAll(oneJar ? List.of("-jar", classPath) : List.of("-cp", classPath, main.getName()));
+        command.addAll(arguments);
+        return command;
     }
 }

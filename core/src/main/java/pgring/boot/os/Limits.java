@@ -34,6 +34,13 @@ public final class Limits {
         }
     }
 
+    /** How many it has open. Linux only. */
+    public static long openDescriptors() throws IOException {
+        try (var open = Files.list(Path.of("/proc/self/fd"))) {
+            return open.count();
+        }
+    }
+
     /**
      * Makes Linux grow the process's table of descriptors now. Each time that it doubles, every accept stalls for an RCU
      * grace period, which is tens of milliseconds, and that would be in the midst of the first storm.

@@ -23,8 +23,16 @@ public final class PidFile implements AutoCloseable {
 
     /** Writes the file, replacing one whose process is gone. */
     public static PidFile claim(Path path) throws IOException {
+        return claim(path, 0);
+    }
+
+    /** The same, except that a file that names the predecessor stays as it is until {@link #overwrite}. */
+    public static PidFile claim(Path path, long predecessor) throws IOException {
         if (Files.exists(path, LinkOption.NOFOLLOW_LINKS)) {
             long pid = read(path);
+            if (pid > 0 && pid == predecessor) {
+                return new PidFile(path);
+            }
             // In a container the last run may well have had this very id.
             if (pid != OWN_PID && pid > 0 && ProcessHandle.of(pid).isPresent()) {
                 throw new IOException("it names process " + pid + ", which is alive; is another instance running?");
@@ -34,6 +42,17 @@ public final class PidFile implements AutoCloseable {
         }
         Files.writeString(path, OWN_PID + "\n", StandardOpenOption.CREATE_NEW);
         return new PidFile(path);
+    }
+
+    /** Takes the file from the other process of an upgrade. */
+    public void overwrite() throws IOException {
+        Files.writeString(
+                path,
+                OWN_PID + "\n",
+                StandardOpenOption.CREATE,
+                StandardOpenOption.WRITE,
+                StandardOpenOption.TRUNCATE_EXISTING,
+                LinkOption.NOFOLLOW_LINKS);
     }
 
     /** Removes the file, unless a successor has taken it over. */

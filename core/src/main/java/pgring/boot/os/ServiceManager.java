@@ -1,16 +1,45 @@
 package pgring.boot.os;
 
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
 import pgring.log.Log;
 
 /** Tells systemd how the service is doing, if systemd asked by setting NOTIFY_SOCKET. */
 public final class ServiceManager {
+    private static final int FIRST_PASSED = 3;
+
     private ServiceManager() {}
 
-    /** Whether a socket unit has started this very process and passed it listening sockets. */
-    public static boolean passedSockets() {
-        return System.getenv("LISTEN_FDS") != null
-                && Long.toString(ProcessHandle.current().pid()).equals(System.getenv("LISTEN_PID"));
+    /** The listening sockets that a socket unit has passed to this very process. */
+    public static List<PassedListener> passedListeners() throws IOException {
+        String count = System.getenv("LISTEN_FDS");
+        if (count == null || !Long.toString(ProcessHandle.current().pid()).equals(System.getenv("LISTEN_PID"))) {
+            return List.of();
+        }
+        if (!count.matches("[0-9]{1,3}")) {
+            throw new IOException("LISTEN_FDS is not a number of sockets");
+        }
+        List<PassedListener> listeners = new ArrayList<>();
+        for (int descriptor = FIRST_PASSED; descriptor < FIRST_PASSED + Integer.parseInt(count); descriptor++) {
+            try {
+                listeners.add(PassedListener.of(descriptor));
+            } catch (IOException e) {
+                throw new IOException("descriptor " + descriptor + ": " + Causes.of(e), e);
+            }
+        }
+        return listeners;
+    }
+
+    /** Equal in all the processes of one run of a service that notifies, and empty outside any. */
+    public static String invocation() {
+        String socket = System.getenv().getOrDefault("NOTIFY_SOCKET", "");
+        return socket.isEmpty() ? "" : socket + " " + System.getenv().getOrDefault("INVOCATION_ID", "");
+    }
+
+    /** From now on that process is the service's main one. */
+    public static void replacedBy(long pid) {
+        send("MAINPID=" + pid);
     }
 
     public static void ready() {

@@ -15,6 +15,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
+import pgring.log.Log;
 
 /**
  * Delivers signals. The launcher blocks them all before the JVM starts, and one thread takes them with sigwait: none is
@@ -38,6 +39,14 @@ public final class Signals {
     public static Set<Signal> deliverTo(Consumer<Signal> handler) {
         HANDLER.set(handler);
         return Delivery.MISSING;
+    }
+
+    public static void send(long pid, Signal signal) {
+        try {
+            Libc.call("kill", (int) pid, signal.number());
+        } catch (IOException e) {
+            Log.warn("cannot pass SIG" + signal + " on to process " + pid + ": " + Causes.of(e));
+        }
     }
 
     private static Set<Signal> start(Consumer<Signal> handler) {

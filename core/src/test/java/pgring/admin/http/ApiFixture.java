@@ -31,6 +31,7 @@ final class ApiFixture implements AutoCloseable {
                 "admin_listen = 127.0.0.1:0", "unix_socket_dir = " + directory, String.join("\n", lines));
         admin = new Admin(pooler);
         admin.start(pooler);
+        admin.serveHttpIf(() -> true);
     }
 
     int port() {

@@ -11,6 +11,7 @@ import org.junit.jupiter.api.Test;
 import pgring.config.Config;
 import pgring.config.EngineChoice;
 import pgring.config.Keys;
+import pgring.io.Descriptors;
 import pgring.io.Engine;
 import pgring.io.EngineProvider;
 import pgring.io.ListenOptions;
@@ -35,6 +36,11 @@ class EnginesTest {
         @Override
         public Listener listen(SocketAddress address, ListenOptions options) {
             throw new AssertionError("nothing may be bound");
+        }
+
+        @Override
+        public Descriptors descriptors() {
+            throw new UnsupportedOperationException();
         }
 
         @Override

@@ -65,9 +65,10 @@ class StartUpTest {
     }
 
     @Test
-    void socketActivationIsRefusedWithItsRemedy() {
-        assertThat(refusal(Pgring.builder().wrapper("sh", "-c", "LISTEN_PID=$$ LISTEN_FDS=1 exec \"$@\"", "sh")))
-                .contains("socket activation is not supported; disable the socket unit");
+    void aPassedDescriptorThatDoesNotListenStopsTheStart() {
+        assertThat(refusal(Pgring.builder()
+                        .wrapper("sh", "-c", "LISTEN_PID=$$ LISTEN_FDS=1 exec \"$@\" 3</dev/null", "sh")))
+                .contains("cannot use the sockets from systemd: descriptor 3");
     }
 
     @ParameterizedTest

@@ -5,6 +5,7 @@ import static pgring.e2e.rig.Checks.background;
 import static pgring.e2e.rig.Checks.eventually;
 
 import java.io.UncheckedIOException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Queue;
 import java.util.Set;
@@ -41,6 +42,7 @@ public final class Ledger implements AutoCloseable {
     private final Queue<String> failures = new ConcurrentLinkedQueue<>();
     private final AtomicIntegerArray progress = new AtomicIntegerArray(CLIENTS);
     private final List<Supplier<Boolean>> clients;
+    private final AtomicLong slowestNs = new AtomicLong();
     private volatile boolean stopping;
 
     public Ledger(Site site) {
@@ -68,6 +70,11 @@ public final class Ledger implements AutoCloseable {
                         "new transfers of each client, with failures %s",
                         failures.stream().distinct().limit(5).toList())
                 .allMatch(count -> count >= TRANSFERS_THAT_SHOW_PROGRESS));
+    }
+
+    /** The longest that a transfer of up to three requests has taken since the last call. */
+    public Duration takeSlowest() {
+        return Duration.ofNanos(slowestNs.getAndSet(0));
     }
 
     /** Every error and lost connection that a client has seen. */
@@ -112,7 +119,9 @@ public final class Ledger implements AutoCloseable {
                         .orThrow();
                 client.value("set app.worker = " + number);
                 while (!stopping) {
+                    long startNs = System.nanoTime();
                     transfer(client, number);
+                    slowestNs.accumulateAndGet(System.nanoTime() - startNs, Math::max);
                     progress.incrementAndGet(number);
                 }
             } catch (ServerError | UncheckedIOException failure) {

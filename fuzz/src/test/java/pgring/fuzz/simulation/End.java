@@ -27,6 +27,10 @@ final class End implements Socket {
     boolean finished;
     boolean closed;
     boolean broken;
+
+    /** How many more processes than one have it open. */
+    int copies;
+
     private boolean otherFinished;
     private boolean wantsRoom;
     private long lastArrivalNs;
@@ -92,6 +96,10 @@ final class End implements Socket {
 
     /** Closing with input unread resets the other end, after what is already on its way there. */
     void close() {
+        if (copies > 0) {
+            copies--;
+            return;
+        }
         closed = true;
         onChange = () -> {};
         if (arrived.size() > 0) {

@@ -69,6 +69,9 @@ final class SimulatedDriver implements Driver<SimulatedDriver.Channel> {
     private final ArrayDeque<End> backlog = new ArrayDeque<>();
     Threads.Actor thread;
 
+    /** The sockets of its process, wherever in it they are. */
+    Set<End> open = new LinkedHashSet<>();
+
     /** Receives and sends so far, which stand for the time spent in the kernel. */
     long operations;
 
@@ -96,6 +99,13 @@ final class SimulatedDriver implements Driver<SimulatedDriver.Channel> {
     void onIncoming(End end) {
         backlog.add(end);
         thread.wake();
+    }
+
+    /** The connections that still wait in the listener's queue are the other process's to accept. */
+    void leaveBacklogTo(SimulatedDriver other) {
+        while (!backlog.isEmpty()) {
+            other.onIncoming(backlog.remove());
+        }
     }
 
     /** When the next late completion is due, or {@link Long#MAX_VALUE}. */
@@ -149,6 +159,7 @@ final class SimulatedDriver implements Driver<SimulatedDriver.Channel> {
     @Override
     public Channel adopt(Socket socket) {
         Channel channel = new Channel(links, (End) socket);
+        open.add(channel.end);
         channel.end.onChange = () -> {
             if (channel.receiving || channel.isBlocked()) {
                 changed.add(channel);
@@ -183,7 +194,9 @@ final class SimulatedDriver implements Driver<SimulatedDriver.Channel> {
 
     @Override
     public void closeSocket(Channel channel) {
-        channel.end.close();
+        if (open.remove(channel.end)) {
+            channel.end.close();
+        }
     }
 
     @Override
@@ -226,6 +239,7 @@ final class SimulatedDriver implements Driver<SimulatedDriver.Channel> {
         }
         int events = due.size();
         for (; acceptor != null && !backlog.isEmpty(); events++) {
+            open.add(backlog.element());
             acceptor.onAccepted(backlog.remove());
         }
         return events;

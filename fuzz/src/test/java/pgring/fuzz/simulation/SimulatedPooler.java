@@ -8,7 +8,9 @@ import java.net.InetAddress;
 import java.net.SocketAddress;
 import java.net.UnknownHostException;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import pgring.conductor.Conductor;
@@ -39,6 +41,9 @@ final class SimulatedPooler implements Clock, Offload, ShardLoads, AutoCloseable
     private record Port(SocketAddress address) implements Listener {
         @Override
         public void close() {}
+
+        @Override
+        public void release() {}
     }
 
     private final class Loop {
@@ -49,9 +54,10 @@ final class SimulatedPooler implements Clock, Offload, ShardLoads, AutoCloseable
         long cpuNs;
 
         Loop(int index, Postgres postgres) {
-            driver = new SimulatedDriver(world, threads, postgres, world.dice("kernel" + index), arena);
+            driver = new SimulatedDriver(world, threads, postgres, world.dice(name + "kernel" + index), arena);
+            driver.open = open;
             engine = new DrivenEngine<>(driver);
-            shard = new Shard(index, shared, engine, world.dice("shard" + index));
+            shard = new Shard(index, shared, engine, world.dice(name + "shard" + index));
             driver.thread = threads.start(this::turn);
         }
 
@@ -86,23 +92,40 @@ final class SimulatedPooler implements Clock, Offload, ShardLoads, AutoCloseable
     /** What the database's name resolves to, or null if look-ups fail. */
     String address = "192.0.2.1";
 
+    /** The sockets that it has open. */
+    final Set<End> open = new LinkedHashSet<>();
+
+    private final String name;
+    private final List<Listener> listeners = List.of(new Port(null));
+
+    /** The process that accepts in its place. */
+    private SimulatedPooler successor;
+
     private final World world;
     private final Dice dice;
     private final Arena arena = Arena.ofConfined();
     private final List<Loop> loops = new ArrayList<>();
 
     SimulatedPooler(World world, Postgres postgres, Config config) {
+        this(world, postgres, config, world.scenario.shards, "");
+        loops.forEach(loop -> loop.shard.acceptFrom(listeners));
+    }
+
+    /** With a name it is a process that will take over, and so neither accepts nor opens servers yet. */
+    SimulatedPooler(World world, Postgres postgres, Config config, int shards, String name) {
+        this.name = name;
         this.world = world;
         dice = world.dice("pooler");
         threads = new Threads(world);
-        Commons commons = new Commons(config, TlsContexts.load(config, null), world.scenario.shards, this, this);
+        Commons commons = new Commons(config, TlsContexts.load(config, null), shards, this, this);
         shared = new SharedState(commons, this::lookUp, null);
         catalog = shared.catalog();
-        for (int index = 0; index < world.scenario.shards; index++) {
+        for (int index = 0; index < shards; index++) {
             loops.add(new Loop(index, postgres));
         }
-        List<Listener> listeners = List.of(new Port(null));
-        loops.forEach(loop -> loop.shard.acceptFrom(listeners));
+        if (!name.isEmpty()) {
+            catalog.post().conductor().post(new ConductorMessage.Freeze(null));
+        }
         conductor = new Conductor(catalog, this, world.dice("conductor"), this);
         Threads.Actor thread = threads.start(this::conduct);
         catalog.post().conductor().wakeWith(() -> {
@@ -120,8 +143,31 @@ final class SimulatedPooler implements Clock, Offload, ShardLoads, AutoCloseable
     End connect() {
         End end = End.pair(world);
         world.scheduler.after(
-                world.scenario.latencyNs, () -> loops.getFirst().driver.onIncoming(end.other));
+                world.scenario.latencyNs,
+                () -> current().loops.getFirst().driver.onIncoming(end.other));
         return end;
+    }
+
+    /** The process that accepts now. */
+    SimulatedPooler current() {
+        return successor == null ? this : successor.current();
+    }
+
+    void stopAccepting() {
+        tellAll(shard -> shard.acceptFrom(List.of()));
+    }
+
+    void acceptInPlaceOf(SimulatedPooler other) {
+        successor = null;
+        other.successor = this;
+        other.loops.getFirst().driver.leaveBacklogTo(loops.getFirst().driver);
+        tellAll(shard -> shard.acceptFrom(listeners));
+    }
+
+    void kill() {
+        threads.stop();
+        open.forEach(End::close);
+        open.clear();
     }
 
     void reload(Config config) {

@@ -57,7 +57,7 @@ final class Simulation implements Log.Sink, AutoCloseable {
         seats.forEach(Seat::finishSoon);
         runUntil(this::isDone);
         runFor(AFTERMATH_NS);
-        awaitNone(() -> Leaks.atRest(pooler, postgres));
+        awaitNone(() -> Leaks.atRest(pooler.current(), postgres));
         memory.check();
 
         world.disturbed = false;
@@ -66,7 +66,7 @@ final class Simulation implements Log.Sink, AutoCloseable {
         seats.forEach(seat -> seat.start(CALM_ROUNDS, false));
         runUntil(this::isDone);
         awaitLastWords();
-        awaitNone(() -> Leaks.atEnd(pooler, postgres));
+        awaitNone(() -> Leaks.atEnd(pooler.current(), postgres));
         memory.check();
     }
 
@@ -159,7 +159,9 @@ final class Simulation implements Log.Sink, AutoCloseable {
             crash.initCause(e);
             throw crash;
         }
-        wakeUps.afterStep();
+        if (!world.upgrades) {
+            wakeUps.afterStep();
+        }
         memory.afterStep();
     }
 }

@@ -67,6 +67,9 @@ final class Threads {
         }
 
         private void run() {
+            if (stopped) {
+                return;
+            }
             if (world.nowNs() < stalledUntilNs) {
                 proceed(stalledUntilNs - world.nowNs());
                 return;
@@ -88,6 +91,7 @@ final class Threads {
     private final Dice dice;
     private int awake;
     private int nested;
+    private boolean stopped;
 
     Threads(World world) {
         this.world = world;
@@ -99,6 +103,11 @@ final class Threads {
         all.add(actor);
         actor.wake();
         return actor;
+    }
+
+    /** The process is killed. */
+    void stop() {
+        stopped = true;
     }
 
     /** Whether nothing more will happen in the pooler until a socket or a slow timer wakes it. */

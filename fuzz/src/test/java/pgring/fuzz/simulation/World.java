@@ -18,6 +18,9 @@ final class World {
 
     boolean storming = true;
 
+    /** Whether one process may take over from another, so that neither's sleep says anything about the whole. */
+    boolean upgrades;
+
     /** Whether clients leave with such statements. */
     boolean ending;
 
