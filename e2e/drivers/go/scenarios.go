@@ -38,6 +38,7 @@ func (d driverUnderTest) run(scenario string) {
 		"prepared":     prepared,
 		"concurrent":   d.concurrent,
 		"tenants":      d.tenants,
+		"lastid":       d.lastID,
 		"cancel":       cancel,
 		"copy":         copyRows,
 		"million":      million,
@@ -145,6 +146,21 @@ func (d driverUnderTest) tenants(outsider, _ client) {
 		})
 	}
 	expect(must(query(outsider, "select title from documents")), "")
+}
+
+func (d driverUnderTest) lastID(outsider, _ client) {
+	all := d.connectSessions()
+	defer all.close()
+	all.inParallel(0, func(c client, ticket int) { must(c.execute("insert into orders (ticket) values ($1)", ticket)) })
+	all.inParallel(0, func(c client, ticket int) {
+		id, err := query(c, []string{"select lastval()", "select currval('orders_id_seq')"}[ticket%2])
+		if err != nil && transactionMode {
+			expectError("55000", err)
+		} else {
+			expect(must(id, err), must(query(c, "select id from orders where ticket = $1", ticket)))
+		}
+	})
+	expectError("55000", failure(query(outsider, "select lastval()")))
 }
 
 func (d driverUnderTest) connectSessions() (all clients) {

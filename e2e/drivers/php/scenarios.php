@@ -8,6 +8,8 @@ final class Scenarios
     private const AWKWARD = 'Zoë\'s "quoted" \\ ; -- 雪';
     private const INSERT_ITEM = 'insert into items (id, name) values (?, ?)';
     private const ADD = 'update accounts set balance = balance + ? where id = ?';
+    private const INSERT_ORDER = 'insert into orders (ticket) values (?)';
+    private const FIND_ORDER = 'select id from orders where ticket = ?';
     private const WORKERS = 200;
     private const ROUNDS = 3;
     private const LISTENERS = 8;
@@ -107,6 +109,48 @@ final class Scenarios
             }
         });
         expect((new Client())->query('select title from documents'), '');
+    }
+
+    public static function lastid(): void
+    {
+        inParallel(self::SESSIONS, self::askAtOnce(...));
+        inParallel(self::SESSIONS, self::askAfterOthers(...));
+        expectError('55000', fn () => (new Client())->pdo->lastInsertId());
+    }
+
+    private static function askAtOnce(int $ticket, callable $meetOthers): void
+    {
+        $client = new Client();
+        $inserts = [
+            // PDO sends a DEALLOCATE between this INSERT and the question.
+            fn (int $ticket) => $client->execute(self::INSERT_ORDER, $ticket),
+            fn (int $ticket) => $client->prepared(self::INSERT_ORDER, $ticket),
+            fn (int $ticket) => $client->pdo->exec("insert into orders (ticket) values ($ticket)"),
+        ];
+        $meetOthers();
+        for ($round = 0; $round < self::ROUNDS; $round++) {
+            foreach ($inserts as $insert) {
+                foreach ([null, 'orders_id_seq'] as $sequence) {
+                    $insert($ticket += self::SESSIONS);
+                    expect($client->pdo->lastInsertId($sequence), $client->query(self::FIND_ORDER, $ticket));
+                }
+            }
+        }
+    }
+
+    private static function askAfterOthers(int $ticket, callable $meetOthers): void
+    {
+        $client = new Client();
+        $client->execute(self::INSERT_ORDER, $ticket);
+        $meetOthers();
+        try {
+            $id = $client->pdo->lastInsertId($ticket % 2 ? null : 'orders_id_seq');
+            expect($id, $client->query(self::FIND_ORDER, $ticket));
+        } catch (PDOException $failure) {
+            if (!TRANSACTION_MODE || $failure->getCode() !== '55000') {
+                throw $failure;
+            }
+        }
     }
 
     public static function copy(): void

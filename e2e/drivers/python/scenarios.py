@@ -104,6 +104,30 @@ def tenants(outsider: Client, _other: Client) -> None:
         session.close()
 
 
+def lastid(outsider: Client, _other: Client) -> None:
+    def insert(session: Client, ticket: int) -> None:
+        session.execute("insert into orders (ticket) values ($1)", ticket)
+
+    def ask(session: Client, ticket: int) -> None:
+        try:
+            told = session.query("select lastval()" if ticket % 2 else "select currval('orders_id_seq')")
+        except Exception:
+            if not TRANSACTION_MODE:
+                raise
+            with expect_error("55000"):
+                raise
+        else:
+            expect(told, session.query("select id from orders where ticket = $1", ticket))
+
+    sessions = [type(outsider)(PLAIN) for _ in range(SESSIONS)]
+    in_parallel(sessions, 0, insert)
+    in_parallel(sessions, 0, ask)
+    with expect_error("55000"):
+        outsider.query("select lastval()")
+    for session in sessions:
+        session.close()
+
+
 def cancel(client: Client, bystander: Client) -> None:
     def be_cancelled() -> None:
         with expect_error(client.cancel_error):
@@ -171,7 +195,7 @@ def tls(client: Client, other: Client) -> None:
 
 SCENARIOS: dict[str, Callable[[Client, Client], None]] = {
     scenario.__name__: scenario
-    for scenario in (crud, transactions, prepared, concurrent, tenants, cancel, copy, million, listen, tls)
+    for scenario in (crud, transactions, prepared, concurrent, tenants, lastid, cancel, copy, million, listen, tls)
 }
 
 

@@ -97,6 +97,19 @@ class Scenarios
     expect other.query("select title from documents"), ""
   end
 
+  def lastid
+    Client.open(SESSIONS) do |sessions|
+      in_parallel(sessions) { |session, ticket| session.execute("insert into orders (ticket) values ($1)", ticket) }
+      in_parallel(sessions) do |session, ticket|
+        id = session.query(ticket.odd? ? "select lastval()" : "select currval('orders_id_seq')")
+        expect id, session.query("select id from orders where ticket = $1", ticket)
+      rescue ActiveRecord::StatementInvalid => e
+        raise unless Target::TRANSACTION_MODE && e.cause.is_a?(PG::ObjectNotInPrerequisiteState)
+      end
+    end
+    expect_error("55000") { other.query("select lastval()") }
+  end
+
   def cancel
     # Taken first, since ActiveRecord locks a connection while its query runs.
     raw = client.raw

@@ -130,6 +130,22 @@ async function tenants(outsider: Client, _other: Client, driver: Driver): Promis
   await Promise.all(sessions.map((session) => session.close()));
 }
 
+async function lastid(outsider: Client, _other: Client, driver: Driver): Promise<void> {
+  const sessions = await Promise.all(range(SESSIONS).map(() => driver.connect(plain)));
+  await inParallel(sessions, 0, (session, ticket) =>
+    session.execute("insert into orders (ticket) values ($1)", ticket),
+  );
+  await inParallel(sessions, 0, async (session, ticket) => {
+    const answer = query(session, ticket % 2 ? "select lastval()" : "select currval('orders_id_seq')");
+    await answer.then(
+      async (id) => assert.equal(id, await query(session, "select id from orders where ticket = $1", ticket)),
+      (failure) => (transactionMode ? expectError("55000", answer) : Promise.reject(failure)),
+    );
+  });
+  await expectError("55000", outsider.rows("select lastval()"));
+  await Promise.all(sessions.map((session) => session.close()));
+}
+
 async function cancel(client: Client, other: Client): Promise<void> {
   assert.ok(client.cancellable);
   const observer = await bystander();
@@ -205,6 +221,7 @@ const scenarios: Record<string, (client: Client, other: Client, driver: Driver) 
   prepared,
   concurrent,
   tenants,
+  lastid,
   cancel,
   copy,
   million,

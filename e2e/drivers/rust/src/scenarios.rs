@@ -6,7 +6,7 @@ use sqlx::postgres::{PgListener, PgPoolOptions};
 use sqlx::{Connection, PgConnection, PgPool, Result, Row, query};
 
 use crate::checks::{expect_error, in_parallel, on_another_server};
-use crate::client::{Statement, connect, execute, plain, pool_size, rows, transaction, verified_by};
+use crate::client::{Statement, connect, execute, plain, pool_size, rows, transaction, transaction_mode, verified_by};
 
 const AWKWARD: &str = r#"Zoë's "quoted" \ ; -- 雪"#;
 const WORKERS: i32 = 200;
@@ -24,6 +24,7 @@ pub async fn run(scenario: &str) -> Result<()> {
         "prepared" => prepared(&mut client, &mut other).await,
         "concurrent" => concurrent(&mut client).await,
         "tenants" => tenants(&mut client).await,
+        "lastid" => last_id(&mut client).await,
         "copy" => copy(&mut client).await,
         "million" => million(&mut client).await,
         "listen" => listen(&mut client).await,
@@ -156,6 +157,25 @@ async fn tenants(outsider: &mut PgConnection) -> Result<()> {
         .await?;
     }
     assert_eq!(rows(outsider, titles()).await?, "");
+    try_join_all(sessions.into_iter().map(Connection::close)).await.map(drop)
+}
+
+async fn last_id(outsider: &mut PgConnection) -> Result<()> {
+    let mut sessions = try_join_all((0..SESSIONS).map(|_| connect())).await?;
+    in_parallel(&mut sessions, 0, async |session, ticket| {
+        execute(session, query("insert into orders (ticket) values ($1)").bind(ticket)).await.map(drop)
+    })
+    .await?;
+    in_parallel(&mut sessions, 0, async |session, ticket| {
+        let question = if ticket % 2 == 0 { "select lastval()" } else { "select currval('orders_id_seq')" };
+        match rows(session, query(question)).await {
+            failure @ Err(_) if transaction_mode() => expect_error("55000", failure),
+            id => assert_eq!(id?, rows(session, query("select id from orders where ticket = $1").bind(ticket)).await?),
+        }
+        Ok(())
+    })
+    .await?;
+    expect_error("55000", rows(outsider, query("select lastval()")).await);
     try_join_all(sessions.into_iter().map(Connection::close)).await.map(drop)
 }
 

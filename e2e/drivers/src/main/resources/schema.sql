@@ -36,6 +36,9 @@ create policy own on documents using (tenant::text = current_setting('app.reader
 create function set_tenant(tenant int) returns text language sql as
 $$ select set_config('app.reader', tenant::text, false) $$;
 
+-- lastid
+create table orders (id serial primary key, ticket int not null unique);
+
 -- cancel: await_gate(n) runs until n is in gates. A sequence notes which was cancelled, since no rollback undoes that.
 create table gates (id int primary key);
 create sequence cancels;

@@ -12,6 +12,7 @@ import java.io.StringReader;
 import java.io.StringWriter;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
+import java.sql.SQLException;
 import java.sql.Savepoint;
 import java.util.ArrayList;
 import java.util.List;
@@ -50,6 +51,7 @@ final class Scenarios {
                 case "prepared" -> prepared(client, other);
                 case "concurrent" -> concurrent(client);
                 case "tenants" -> tenants(client);
+                case "lastid" -> lastId(client);
                 case "cancel" -> cancel(client, other);
                 case "copy" -> copy(client);
                 case "million" -> million(client);
@@ -178,6 +180,24 @@ final class Scenarios {
                     n -> () -> expect(sessions.get(n).query("select title from documents"), "for " + (first + n)));
         }
         expect(outsider.query("select title from documents"), "");
+        sessions.forEach(session -> Io.run(session::close));
+    }
+
+    private void lastId(Client outsider) throws Exception {
+        List<Client> sessions = connectSessions();
+        inParallel(SESSIONS, n -> () -> sessions.get(n).execute("insert into orders (ticket) values (?)", n));
+        inParallel(SESSIONS, n -> () -> {
+            Client session = sessions.get(n);
+            try {
+                String id = session.query(n % 2 == 0 ? "select lastval()" : "select currval('orders_id_seq')");
+                expect(id, session.query("select id from orders where ticket = ?", n));
+            } catch (SQLException failure) {
+                if (!Target.TRANSACTION_MODE || !"55000".equals(failure.getSQLState())) {
+                    throw failure;
+                }
+            }
+        });
+        expectError("55000", () -> outsider.query("select lastval()"));
         sessions.forEach(session -> Io.run(session::close));
     }
 

@@ -2,6 +2,7 @@ package pgring.drivers.runner;
 
 import static pgring.drivers.runner.Scenario.CANCEL;
 import static pgring.drivers.runner.Scenario.COPY;
+import static pgring.drivers.runner.Scenario.LASTID;
 import static pgring.drivers.runner.Scenario.LISTEN;
 import static pgring.drivers.runner.Scenario.MILLION;
 import static pgring.drivers.runner.Scenario.PREPARED;
@@ -24,7 +25,14 @@ record Driver(String name, Language language, Map<Scenario, String> lacks, Map<S
             of("pgjdbc-5", Language.JAVA),
             of("hikari", Language.JAVA),
             of("flyway", Language.JAVA)
-                    .lacking("a migration tool has no such operation", PREPARED, TENANTS, CANCEL, MILLION, LISTEN)
+                    .lacking(
+                            "a migration tool has no such operation",
+                            PREPARED,
+                            TENANTS,
+                            LASTID,
+                            CANCEL,
+                            MILLION,
+                            LISTEN)
                     .limited(Scenario.CONCURRENT, "two processes migrate at once")
                     .limited(COPY, "migrations have only COPY FROM"),
             of("pgx", Language.GO),
@@ -43,7 +51,15 @@ record Driver(String name, Language language, Map<Scenario, String> lacks, Map<S
             of("pdo", Language.PHP).lacking("it has no API for this", CANCEL),
             of("activerecord", Language.RUBY),
             of("rails-migrations", Language.RUBY)
-                    .lacking("a migration tool has no such operation", PREPARED, TENANTS, CANCEL, COPY, MILLION, LISTEN)
+                    .lacking(
+                            "a migration tool has no such operation",
+                            PREPARED,
+                            TENANTS,
+                            LASTID,
+                            CANCEL,
+                            COPY,
+                            MILLION,
+                            LISTEN)
                     .limited(Scenario.CONCURRENT, "two connections migrate at once"),
             of("sqlx", Language.RUST).lacking("it has no API for this", CANCEL),
             of("psql", Language.TOOLS),
@@ -54,6 +70,7 @@ record Driver(String name, Language language, Map<Scenario, String> lacks, Map<S
                             PREPARED,
                             Scenario.CONCURRENT,
                             TENANTS,
+                            LASTID,
                             LISTEN));
 
     private static Driver of(String name, Language language) {

@@ -9,6 +9,7 @@ enum Scenario {
     PREPARED,
     CONCURRENT,
     TENANTS,
+    LASTID,
     CANCEL,
     COPY,
     MILLION,
