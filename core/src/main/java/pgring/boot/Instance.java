@@ -8,6 +8,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Queue;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import pgring.admin.Admin;
@@ -24,6 +25,7 @@ import pgring.boot.os.ServiceManager;
 import pgring.boot.os.Signal;
 import pgring.boot.os.Signals;
 import pgring.boot.os.TimeSlices;
+import pgring.boot.tracing.SpanExport;
 import pgring.boot.upgrade.Entrances;
 import pgring.boot.upgrade.Predecessor;
 import pgring.boot.upgrade.Upgrades;
@@ -39,6 +41,7 @@ import pgring.control.Lifecycle;
 import pgring.control.ReloadInfo;
 import pgring.io.EngineProvider;
 import pgring.log.Log;
+import pgring.queries.TracedCall;
 import pgring.runtime.Pooler;
 import pgring.runtime.PoolerControl;
 
@@ -95,7 +98,8 @@ final class Instance implements Lifecycle, Upgrades.Outcomes {
                         shards,
                         new VirtualOffload(CORES),
                         admin.console(),
-                        predecessor != null)) {
+                        predecessor != null);
+                SpanExport _ = exportSpans(pooler.shared().commons().tracedCalls)) {
             Control control = new PoolerControl(pooler);
             reloader.deliverTo(pooler::apply);
             Entrances entrances = new Entrances(listeners, pooler, admin, pidFile);
@@ -170,6 +174,10 @@ final class Instance implements Lifecycle, Upgrades.Outcomes {
     public void onTakeoverFailed() {
         crashed = true;
         shutdown.request(ShutdownMode.WAIT_FOR_CLIENTS);
+    }
+
+    private @Nullable SpanExport exportSpans(@Nullable Queue<TracedCall> calls) {
+        return calls == null ? null : SpanExport.start(config(), version().replace("pgring ", ""), calls);
     }
 
     private void announce(Config config, Set<Signal> missing) throws IOException {

@@ -19,6 +19,7 @@ import static pgring.config.ValueTypes.keyword;
 import static pgring.config.ValueTypes.oneOf;
 
 import java.util.List;
+import java.util.Map;
 
 /** Keys for the process itself: its sockets, log, console and threads. Use them through {@link Keys}. */
 interface ProcessKeys {
@@ -132,6 +133,22 @@ interface ProcessKeys {
             "0",
             "Logs each statement whose wait and run together take this long, without its literals. 0 logs none.",
             OWN);
+    Key<String> OTLP_ENDPOINT = QUERIES.add(
+            "otlp_endpoint",
+            Otlp.URL,
+            "",
+            "An OTLP/HTTP collector for [spans](queries.md#tracing), such as `http://collector:4318`. Without a path, `/v1/traces` is added. Empty turns tracing off.",
+            STARTUP,
+            OWN);
+    Key<Map<String, String>> OTLP_HEADERS = QUERIES.add(
+            "otlp_headers",
+            Otlp.HEADERS,
+            "",
+            "Headers for the collector, as `name=value` pairs between commas. Values may be percent-encoded.",
+            STARTUP,
+            OWN);
+    Key<String> OTLP_SERVICE_NAME =
+            QUERIES.add("otlp_service_name", NAME, "pgring", "The `service.name` of the spans.", STARTUP, OWN);
 
     KeyGroup PROCESS = new KeyGroup("Process");
     Key<EngineChoice> ENGINE = PROCESS.add(

@@ -1,6 +1,8 @@
 package pgring.context;
 
+import java.util.Queue;
 import java.util.concurrent.atomic.AtomicLong;
+import org.agrona.concurrent.ManyToOneConcurrentArrayQueue;
 import org.jspecify.annotations.Nullable;
 import pgring.config.Config;
 import pgring.config.Keys;
@@ -11,11 +13,14 @@ import pgring.memory.MemoryBudget;
 import pgring.pool.Catalog;
 import pgring.pool.Mailboxes;
 import pgring.pool.Pool;
+import pgring.queries.TracedCall;
 import pgring.statements.StatementStore;
 import pgring.tls.TlsContexts;
 
 /** What all shards share. Any thread may use it. */
 public final class Commons {
+    private static final int MAX_TRACED_CALLS = 4096;
+
     public final Catalog catalog;
     public final Clock clock;
     public final Offload offload;
@@ -24,6 +29,9 @@ public final class Commons {
 
     /** When clients may next be closed for holding most. The shard that sets it to the maximum sees to that. */
     public final AtomicLong nextReliefNs = new AtomicLong(Long.MIN_VALUE);
+
+    /** On their way to the one thread that makes spans. Null without tracing. */
+    public final @Nullable Queue<TracedCall> tracedCalls;
 
     /** The shards that have lately relayed between a client and a server, as a bit mask. */
     public final AtomicLong servingShards = new AtomicLong();
@@ -41,6 +49,8 @@ public final class Commons {
         this.tls = tls;
         this.clock = clock;
         this.offload = offload;
+        tracedCalls =
+                config.get(Keys.OTLP_ENDPOINT).isEmpty() ? null : new ManyToOneConcurrentArrayQueue<>(MAX_TRACED_CALLS);
         catalog = new Catalog(config, new Mailboxes(shards), memory);
         memory.limitEachKind(config.get(Keys.MAX_BUFFERED_BYTES));
     }

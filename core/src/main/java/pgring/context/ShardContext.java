@@ -41,7 +41,10 @@ public final class ShardContext {
         this.random = random;
         meter = new Meter(commons.memory);
         workspace = new Workspace(commons.statements);
-        queries = new QueryRecorder(commons.catalog.config(), commons.clock, null);
+        queries = new QueryRecorder(commons.catalog.config(), commons.clock, commons.tracedCalls);
+        if (commons.tracedCalls != null) {
+            workspace.readTraces();
+        }
         pools = new ShardPools(index, meter);
         transport = new Transport(engine, meter, this::handshake, workspace.writer::clear);
         readClock();

@@ -115,6 +115,17 @@ public abstract sealed class Client implements LinkOwner, Described, MemoryHolde
         close("client unexpected eof");
     }
 
+    /** For people to read. */
+    public String application() {
+        return "";
+    }
+
+    /** The normalised statement that it is running on its server, or ran there last. */
+    @Nullable
+    String currentSql() {
+        return null;
+    }
+
     /** Goes on with the login, which has got as far as AuthenticationOk. */
     abstract void begin(AuthenticatedLogin login);
 
@@ -239,7 +250,7 @@ public abstract sealed class Client implements LinkOwner, Described, MemoryHolde
     /** The client has sent Terminate. */
     final void onGoodbye() {
         link.closeAfterGoodbye();
-        close("client close request");
+        close(ConnectionName.GOODBYE);
     }
 
     private void close(String reason, @Nullable PgError lastWord) {
@@ -248,7 +259,7 @@ public abstract sealed class Client implements LinkOwner, Described, MemoryHolde
         }
         closed = true;
         shardIndex = NO_SHARD;
-        name.logClose(context, reason, bornNs);
+        name.logClose(context, reason, bornNs, application(), currentSql());
         node.unlink();
         if (lastWord != null) {
             link.send(Frames.error(lastWord.asFatal()));

@@ -8,6 +8,7 @@ import org.jspecify.annotations.Nullable;
 import pgring.pipeline.Reply;
 import pgring.pipeline.Requests;
 import pgring.sql.Reach;
+import pgring.sql.TraceParent;
 import pgring.sql.Verdict;
 import pgring.wire.Frame;
 
@@ -23,6 +24,9 @@ public final class Unnamed {
     long shape;
 
     long fingerprint;
+
+    @Nullable
+    TraceParent trace;
 
     /** Where a large one's bytes are stored and counted. */
     @Nullable
@@ -43,9 +47,20 @@ public final class Unnamed {
         return verdict;
     }
 
-    /** As {@link Prepared#fingerprint}, or 0 if the text streamed through. */
+    /** As {@link Prepared#fingerprint}, or 0 while the text streams through. */
     public long fingerprint() {
         return fingerprint;
+    }
+
+    public @Nullable TraceParent trace() {
+        return trace;
+    }
+
+    /** The comment of its Parse belongs to its first run only. */
+    public @Nullable TraceParent takeTrace() {
+        TraceParent taken = trace;
+        trace = null;
+        return taken;
     }
 
     void keep(Frame parse) {
@@ -71,6 +86,7 @@ public final class Unnamed {
         length = 0;
         shape = Shape.UNKNOWN;
         fingerprint = 0;
+        trace = null;
         verdict = Verdict.NONE;
     }
 
