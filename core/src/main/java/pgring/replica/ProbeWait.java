@@ -1,5 +1,6 @@
 package pgring.replica;
 
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import pgring.collect.Chain;
 import pgring.context.Alarms.Alarm;
@@ -17,6 +18,7 @@ final class ProbeWait {
     private final Alarm alarm = new Alarm(this::wake);
     private final Runnable askAgain;
     private @Nullable Topology topology;
+    private @Nullable AtomicBoolean other;
     private long asOfNs;
     private boolean needsPromptReplica;
 
@@ -52,7 +54,24 @@ final class ProbeWait {
         }
     }
 
+    /** Waits for something else than probes, which runs the result on this shard. After {@link #end} that does nothing. */
+    Runnable beginOther() {
+        end();
+        // Not a field: by then the client may belong to another shard's thread.
+        AtomicBoolean waits = new AtomicBoolean(true);
+        other = waits;
+        return () -> {
+            if (waits.get()) {
+                wake();
+            }
+        };
+    }
+
     void end() {
+        if (other != null) {
+            other.set(false);
+            other = null;
+        }
         topology = null;
         listener.unlink();
         alarm.cancel();

@@ -26,7 +26,7 @@ public final class ReplicaChooser {
         /** Ask again later. */
         WAIT,
         REJECT,
-        /** End with the error of the request's last server. */
+        /** End with {@link ReplicaReads#withheldError}. */
         END
     }
 

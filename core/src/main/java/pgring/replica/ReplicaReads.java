@@ -12,6 +12,8 @@ import pgring.pool.PoolSpec;
 import pgring.pool.ShardPool;
 import pgring.pool.Topology;
 import pgring.relay.StandbyRules;
+import pgring.server.OutageCheck;
+import pgring.server.ServerConnection;
 import pgring.server.Servers;
 import pgring.sql.Reach;
 import pgring.state.ClientState;
@@ -19,10 +21,11 @@ import pgring.transport.Link;
 import pgring.wire.ByteSink;
 import pgring.wire.Frame;
 import pgring.wire.PgError;
+import pgring.wire.SqlState;
 
 /**
- * Decides whether one client's requests go to a replica, and follows them until they are answered. A client calls these hooks
- * whether or not its database has replicas.
+ * Decides whether one client's requests go to a replica, follows them until they are answered, and sends again those that
+ * a server fails without effect. A client calls these hooks whether or not its database has replicas.
  */
 public final class ReplicaReads {
     /** What the clients of one shard share. */
@@ -48,11 +51,14 @@ public final class ReplicaReads {
     /** Null unless the database has replicas. */
     private @Nullable ReplicaChooser chooser;
 
-    /** Null unless there is a chooser, and the client has a server. */
+    /** Null unless the client has a server that it shares with others. */
     private @Nullable ReplicaRequest request;
 
     /** Null until the database is probed. */
     private @Nullable ProbeWait probeWait;
+
+    /** Set from when a request is put back after FATAL 57P01 until it is known whether it may run. */
+    private @Nullable OutageCheck outage;
 
     private boolean askedBefore;
 
@@ -79,6 +85,21 @@ public final class ReplicaReads {
      * @param again whether this very request was told to wait
      */
     public ReplicaChooser.Choice choose(Shared shard, ShardPool home, Frame frame, boolean again) {
+        if (outage != null) {
+            OutageCheck.Finding finding = outage.finding();
+            if (finding == OutageCheck.Finding.FAIL) {
+                return ReplicaChooser.Choice.END;
+            }
+            if (finding == OutageCheck.Finding.PENDING) {
+                awaitingReplica = false;
+                if (!again) {
+                    outage.await(shard.context, probeWait().beginOther());
+                }
+                return ReplicaChooser.Choice.WAIT;
+            }
+            outage = null;
+            home.counters().onReplicaDecision(ReplicaDecision.RETRY_SERVER_STOPPING);
+        }
         PoolSpec spec = pool.spec();
         Topology topology = spec.topology();
         if (topology != null) {
@@ -141,16 +162,15 @@ public final class ReplicaReads {
     }
 
     /** The client has a server. Returns where that server's answers should go. */
-    public ByteSink onLoanBegun(Shared shard, StandbyRules standby) {
-        standby.begin(replica() != null);
+    public ByteSink onLoanBegun(Shared shard, ServerConnection server) {
+        server.conversation().standby().begin(replica() != null);
         betweenRequests = false;
-        if (chooser == null) {
+        if (chooser == null && !client.rules().sharesServers()) {
             return link;
         }
         ReplicaRequest spare = shard.spareRequests.pollLast();
         request = spare == null ? new ReplicaRequest() : spare;
-        request.begin(chooser, link);
-        request.stay.begin(chooser);
+        request.begin(chooser, link, server.isChosenForWrites());
         return request.answersTo(link);
     }
 
@@ -231,17 +251,91 @@ public final class ReplicaReads {
 
     /** Whether the request only reads, and the client has seen nothing of its answer. */
     public boolean canRepeat() {
-        return request != null && request.canBeRepeated(link);
+        return request != null && request.copy.isRepeatableRead();
     }
 
     /** The server is lost. Puts the request back in front of the client's input. */
     public void repeat(PoolCounters counters) {
-        requireNonNull(request).putBack(link);
+        requireNonNull(request).copy.putBack();
         requireNonNull(chooser).retryElsewhere();
         counters.onReplicaDecision(ReplicaDecision.RETRY_SERVER_LOST);
     }
 
+    /** The server has sent an error. Returns whether it is FATAL and the request, which had no effect, may yet go elsewhere. */
+    public boolean onError(Shared shard, PgError error) {
+        if (request == null || isOnReplica()) {
+            return false;
+        }
+        RequestCopy copy = request.copy;
+        if (!error.isFatal() && error.sqlState().equals(SqlState.READ_ONLY_TRANSACTION)) {
+            request.sawReadOnlyError = true;
+            if (copy.holdsAnswers()
+                    && copy.isUnanswered()
+                    && copy.isOneBatch()
+                    && sqlOf(shard, copy).isAtomic()) {
+                copy.holdNextError();
+            }
+        } else if (error.isFatal()
+                && error.sqlState().equals(SqlState.ADMIN_SHUTDOWN)
+                && copy.isUnanswered()
+                && !copy.isRepeatableRead()
+                && (copy.hasRunNothing() || sqlOf(shard, copy).isAtomic())) {
+            copy.markRefused();
+        }
+        return error.isFatal() && copy.isRefused();
+    }
+
+    /** A ReadyForQuery has come, and with it the news of whether the server has turned read-only. */
+    public void onReady(ServerConnection server) {
+        if (request != null && request.sawReadOnlyError) {
+            request.sawReadOnlyError = false;
+            if (server.noticeDemotion(client) && request.copy.holdsError()) {
+                request.copy.markRefused();
+            }
+        }
+    }
+
+    /** Whether the server has refused the request without effect, unseen by the client. */
+    public boolean isRefused() {
+        return request != null && request.copy.isRefused();
+    }
+
+    /** That server is gone. Puts the request back in front of the client's input. */
+    public void sendAgain(Shared shard, ServerConnection lost, PgError error, PoolCounters counters) {
+        RequestCopy copy = requireNonNull(request).copy;
+        if (error.equals(ServerConnection.DEMOTED)) {
+            counters.onReplicaDecision(ReplicaDecision.RETRY_SERVER_DEMOTED);
+        } else {
+            boolean mayHaveBegunCommit =
+                    !copy.hasRunNothing() && sqlOf(shard, copy).commitsBeforeTag();
+            outage = OutageCheck.start(shard.servers, lost, error, mayHaveBegunCommit);
+        }
+        copy.putBack();
+    }
+
+    /** The error of the waiting request's last server, unless the request is known to be fit for another. */
+    public @Nullable PgError withheldError() {
+        return outage == null || outage.finding() == OutageCheck.Finding.SEND_AGAIN ? null : outage.error();
+    }
+
+    /** The client keeps its server for a moment, but any other could take its next request. */
+    public void onServerKept(ServerConnection server) {
+        if (request != null && !isOnReplica()) {
+            request.copy.begin(link, 0, server.isChosenForWrites());
+        }
+    }
+
+    /** A request that its client has cancelled must not start anew. */
+    public void onCancel() {
+        if (request != null) {
+            request.copy.forget();
+        }
+    }
+
     public void onLoanEnded(Shared shard) {
+        if (request != null) {
+            request.end();
+        }
         if (request != null && shard.spareRequests.size() < Shared.MAX_SPARE_REQUESTS) {
             shard.spareRequests.addLast(request);
         }
@@ -249,6 +343,7 @@ public final class ReplicaReads {
     }
 
     public void onRequestEnded() {
+        outage = null;
         if (chooser != null) {
             chooser.onRequestEnded();
         }
@@ -259,6 +354,10 @@ public final class ReplicaReads {
         if (askedBefore && chooser == null && usesReplicas(pool.spec())) {
             chooser = startChoosing(shard);
         }
+    }
+
+    private RequestSql sqlOf(Shared shard, RequestCopy copy) {
+        return new RequestSql(copy, client, pool.knowledge().reach(), shard.context.workspace);
     }
 
     private ProbeWait probeWait() {

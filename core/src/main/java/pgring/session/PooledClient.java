@@ -26,6 +26,7 @@ import pgring.pool.PoolSpec;
 import pgring.pool.PooledServer;
 import pgring.pool.Route;
 import pgring.pool.ShardPool;
+import pgring.pool.StandIn;
 import pgring.pool.Ticket;
 import pgring.pool.Waiter;
 import pgring.pool.Welcomes;
@@ -36,6 +37,7 @@ import pgring.relay.StandbyRules;
 import pgring.replica.ReplicaReads;
 import pgring.server.Borrower;
 import pgring.server.ClientIdentity;
+import pgring.server.LostServers;
 import pgring.server.Recovery;
 import pgring.server.ServerConnection;
 import pgring.state.ClientState;
@@ -64,9 +66,6 @@ public final class PooledClient extends Client
     private static final byte[] QUEUED_NOTICE =
             Frames.notice(PgError.notice("No server connection available in postgres backend, client being queued"));
 
-    /** How many servers in a row may fail before the client's request has reached one. */
-    private static final int MAX_FAILED_SERVERS = 3;
-
     private final Pool pool;
     private final int seat;
     private final ClientIdentity identity;
@@ -94,7 +93,14 @@ public final class PooledClient extends Client
 
     private int countedPins;
     private long countedSentBytes;
-    private int failedServers;
+
+    /** Null unless the request at hand has lost a server. */
+    private @Nullable LostServers lostServers;
+
+    /** The pool that its login waits in, which is a replica's while the primary is down. */
+    private @Nullable Pool loginPool;
+
+    private boolean replicaRefusedLogin;
 
     // Facts for advance().
 
@@ -114,6 +120,9 @@ public final class PooledClient extends Client
 
     /** Others want the server, so the client's next batch waits for the earlier ones, and the loan can end. */
     private boolean mustYield;
+
+    /** The server is being closed for what earlier clients did to it. */
+    private boolean serverUnfit;
 
     private boolean advancing;
 
@@ -154,7 +163,8 @@ public final class PooledClient extends Client
         }
         Welcomes welcomes = pool.welcomes();
         // Without a live server, what was learned may be from before an upgrade.
-        Parameters known = pool.liveServers() == 0 ? null : welcomes.find(session.settings());
+        Parameters known =
+                pool.liveServers() == 0 || bestPoolForLogin() != pool ? null : welcomes.find(session.settings());
         if (known != null) {
             welcome(known);
         } else {
@@ -166,10 +176,20 @@ public final class PooledClient extends Client
     /** Asks for a server to say what a client with these startup parameters should be told. */
     private void askForWelcome(boolean canDoWithout) {
         clock.beginWait(context.nowNs());
-        home.request(ticket);
+        loginPool = bestPoolForLogin();
+        context.pools.of(loginPool).request(ticket);
         if (canDoWithout) {
             ticket.giveUpWhenExhausted();
         }
+    }
+
+    private void askAgainForWelcome() {
+        ticket.finish();
+        askForWelcome(pool.welcomes().guess(session.settings()) != null);
+    }
+
+    private Pool bestPoolForLogin() {
+        return replicaRefusedLogin || !session.rules().sharesServers() ? pool : StandIn.orPrimary(pool);
     }
 
     private void welcome(Parameters reported) {
@@ -366,7 +386,8 @@ public final class PooledClient extends Client
             case PRIMARY -> ask(home, frame);
             case REPLICA -> ask(context.pools.of(requireNonNull(replicas.replica())), frame);
             case REJECT -> refuse(RefusalCause.NO_REPLICA);
-            case END -> throw new IllegalStateException("no choice of a replica ends a client");
+            case END -> failAsItsServerDid(requireNonNull(replicas.withheldError()));
+
             case WAIT -> {
                 context.watch(this);
                 if (phase == ClientPhase.IDLE) {
@@ -425,7 +446,10 @@ public final class PooledClient extends Client
 
     @Override
     public void onNoServer(PgError error) {
-        if (replicas.onNoServer()) {
+        if (phase == ClientPhase.LOGIN && loginPool != pool) {
+            replicaRefusedLogin = true;
+            askAgainForWelcome();
+        } else if (replicas.onNoServer()) {
             askAgain("its replica has no server");
         } else if (error.isFatal() || phase == ClientPhase.LOGIN) {
             fail(error);
@@ -439,7 +463,9 @@ public final class PooledClient extends Client
     @Override
     public void onStillWaiting(long waitedNs) {
         reviewWait();
-        if (phase == ClientPhase.QUEUED && replicas.regretsChoice()) {
+        if (phase == ClientPhase.LOGIN && loginPool != bestPoolForLogin()) {
+            askAgainForWelcome();
+        } else if (phase == ClientPhase.QUEUED && replicas.regretsChoice()) {
             askAgain("its replica no longer qualifies");
             advance();
         }
@@ -490,11 +516,7 @@ public final class PooledClient extends Client
                 return true;
             }
             case ClientIdentity.Refuse(PgError error) -> fail(error);
-            case ClientIdentity.AskAgain _
-            when phase == ClientPhase.LOGIN -> {
-                ticket.finish();
-                askForWelcome(pool.welcomes().guess(session.settings()) != null);
-            }
+            case ClientIdentity.AskAgain _ when phase == ClientPhase.LOGIN -> askAgainForWelcome();
             case ClientIdentity.AskAgain(boolean ofPrimary) -> {
                 if (ofPrimary) {
                     var _ = replicas.onNoServer();
@@ -547,6 +569,7 @@ public final class PooledClient extends Client
         Conversation conversation = conversation();
         requestNs = context.nowNs();
         clock.onReady(home.counters(), requestNs, transactionEnded, conversation.owesClient());
+        replicas.onReady(server());
         if (conversation.mayHaveChangedLogins()) {
             context.commons.catalog.onLoginChange(pool, context.commons.clock.nowNs());
         }
@@ -581,8 +604,9 @@ public final class PooledClient extends Client
 
     @Override
     public void onError(PgError error) {
-        if (error.isFatal() && (conversation().isStarting() || replicas.canRepeat())) {
-            // The request will go to another server.
+        if (replicas.onError(shard.replicas, error)
+                || (error.isFatal() && (conversation().isStarting() || replicas.canRepeat() || isDoneWithServer()))) {
+            // The client goes on with another server.
             conversation().abandon();
         } else {
             home.counters().onError(error.sqlState());
@@ -642,6 +666,10 @@ public final class PooledClient extends Client
             server().kill(StandbyRules.READS_SEQUENCE);
             return false;
         }
+        if (replicas.isRefused()) {
+            server().kill(ServerConnection.DEMOTED);
+            return false;
+        }
         Conversation.Step step = conversation().advance(server().isBeingCancelled(), context.nowNs());
         if (phase.isRelaying() && step != Conversation.Step.RELAYING) {
             replicas.onServerQuiet();
@@ -679,7 +707,7 @@ public final class PooledClient extends Client
         ServerConnection lent = server();
         if (phase == ClientPhase.LOGIN_PREPARING) {
             Parameters reported = lent.session().reported();
-            pool.welcomes().learn(session.settings(), reported);
+            lent.pool().welcomes().learn(session.settings(), reported);
             lent.conversation().end();
             endLoan();
             enter(ClientPhase.LOGIN, "its parameters are known");
@@ -698,8 +726,7 @@ public final class PooledClient extends Client
             lent.giveBack();
             refuse(RefusalCause.CANCELED);
         } else {
-            ByteSink answers =
-                    replicas.onLoanBegun(shard.replicas, lent.conversation().standby());
+            ByteSink answers = replicas.onLoanBegun(shard.replicas, lent);
             lent.conversation().serve(answers, this, context.workspace, home.counters());
             enter(ClientPhase.SERVING, "the server has its session");
             link.block(lent.link().isCongested());
@@ -731,7 +758,7 @@ public final class PooledClient extends Client
     private void onOwnQueryFailed(PgError error) {
         if (conversation().needsNewServer()) {
             // That is no failure of the client's, however many such servers the pool has.
-            failedServers--;
+            serverUnfit = true;
             server().kill(error);
             return;
         }
@@ -752,13 +779,16 @@ public final class PooledClient extends Client
             channels.deliver();
         }
         lent.conversation().endTransaction(context.nowNs());
-        failedServers = 0;
+        lostServers = null;
         mustYield = false;
         replicas.onRequestEnded();
         countPins();
         if (!mustKeepServer()) {
             giveBack("its transaction has ended");
             return;
+        }
+        if (session.pins() == 0) {
+            replicas.onServerKept(lent);
         }
         if (phase != ClientPhase.HOLDING) {
             mayTakeInput |= phase == ClientPhase.SETTLING;
@@ -806,16 +836,30 @@ public final class PooledClient extends Client
     private void loseServer(PgError error) {
         Conversation conversation = conversation();
         boolean untouched = !conversation.hasServed() || (conversation.isStarting() && !conversation.owesClient());
+        if (fatalError == null && error.equals(server().session().pipeline().fatalError())) {
+            // It may have come as the answer to pgring's own SQL, in front of the request.
+            var _ = replicas.onError(shard.replicas, error);
+        }
+        boolean refused = !untouched && replicas.isRefused();
+        if (!refused && isDoneWithServer()) {
+            serverLoss = null;
+            leaveLostServer(error);
+            return;
+        }
         boolean repeatable = phase.isRelaying() && !conversation.isStarting() && replicas.canRepeat();
         boolean told = error.equals(fatalError) || !conversation.isBetweenResponses();
         serverLoss = null;
         fatalError = null;
+        boolean goesOn = repeatable || ((untouched || refused) && mayTryAnotherServer());
         if (repeatable) {
             server().session().pipeline().undoUnanswered();
             replicas.repeat(home.counters());
+        } else if (goesOn && refused) {
+            server().session().pipeline().undoUnanswered();
+            replicas.sendAgain(shard.replicas, server(), error, home.counters());
         }
         endLoan();
-        if (!repeatable && (!untouched || ++failedServers >= MAX_FAILED_SERVERS)) {
+        if (!goesOn) {
             if (told) {
                 close(error.message());
             } else {
@@ -827,6 +871,47 @@ public final class PooledClient extends Client
         } else {
             becomeIdle(error.message());
         }
+    }
+
+    private boolean mayTryAnotherServer() {
+        if (serverUnfit) {
+            serverUnfit = false;
+            return true;
+        }
+        if (lostServers == null) {
+            lostServers = new LostServers();
+        }
+        return lostServers.mayTryAnother(server());
+    }
+
+    /** Whether it has had all its answers and has no state on the server, whose last words may come right behind. */
+    private boolean isDoneWithServer() {
+        return phase.isRelaying()
+                && fatalError == null
+                && conversation().isAtRest()
+                && !conversation().willSettle()
+                && session.rules().sharesServers()
+                && session.pins() == 0;
+    }
+
+    private void leaveLostServer(PgError error) {
+        if (channels != null) {
+            channels.deliver();
+        }
+        conversation().endTransaction(context.nowNs());
+        lostServers = null;
+        replicas.onRequestEnded();
+        endLoan();
+        if (session.pins() == 0) {
+            becomeIdle(error.message());
+        } else {
+            fail(error);
+        }
+    }
+
+    private void failAsItsServerDid(PgError error) {
+        home.counters().onError(error.sqlState());
+        fail(error);
     }
 
     /** The server is no longer the client's. */
@@ -876,10 +961,15 @@ public final class PooledClient extends Client
     void cancel(Runnable then) {
         // A request that has not been passed on may be waiting for its statement, whose Parse can wait for a lock.
         if (phase.isRelaying() && !conversation().isQuiet()) {
+            replicas.onCancel();
             server().cancel(then);
             return;
         }
-        if (phase == ClientPhase.PREPARING) {
+        PgError withheld = replicas.withheldError();
+        if (withheld != null) {
+            // It is not yet known to have had no effect.
+            failAsItsServerDid(withheld);
+        } else if (phase == ClientPhase.PREPARING) {
             cancelled = true;
         } else if (phase == ClientPhase.QUEUED || phase == ClientPhase.AWAITING_REPLICA) {
             refuse(RefusalCause.CANCELED);

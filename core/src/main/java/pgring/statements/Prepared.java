@@ -35,6 +35,10 @@ public final class Prepared {
         this.judgedUnder = judgedUnder;
     }
 
+    public String text() {
+        return statement.text();
+    }
+
     public Verdict verdict() {
         return verdict;
     }

@@ -7,6 +7,7 @@ public final class SqlState {
     public static final String FEATURE_NOT_SUPPORTED = "0A000";
     public static final String SERIALIZATION_FAILURE = "40001";
     public static final String INVALID_PARAMETER_VALUE = "22023";
+    public static final String READ_ONLY_TRANSACTION = "25006";
     public static final String IN_FAILED_TRANSACTION = "25P02";
     public static final String INVALID_TEXT_REPRESENTATION = "22P02";
     public static final String IDLE_IN_TRANSACTION_TIMEOUT = "25P03";

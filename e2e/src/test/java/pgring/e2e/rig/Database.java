@@ -2,6 +2,8 @@ package pgring.e2e.rig;
 
 import static pgring.e2e.rig.Checks.eventuallyEquals;
 
+import java.util.function.Supplier;
+import pgring.testkit.Patroni;
 import pgring.testkit.Postgres;
 import pgring.testkit.wire.Login;
 import pgring.testkit.wire.WireClient;
@@ -14,13 +16,19 @@ public final class Database implements AutoCloseable {
     private static final String OTHERS = " from pg_stat_activity where datname = current_database()"
             + " and pid <> pg_backend_pid() and backend_type in ('client backend', 'walsender')";
 
-    private final Postgres postgres;
+    private final Supplier<Login> direct;
+    private final String target;
     private final String name;
     private final boolean leased;
     private WireClient observer;
 
     private Database(Postgres postgres, String name, boolean leased) {
-        this.postgres = postgres;
+        this(postgres::login, postgres.target(name), name, leased);
+    }
+
+    private Database(Supplier<Login> direct, String target, String name, boolean leased) {
+        this.direct = direct;
+        this.target = target;
         this.name = name;
         this.leased = leased;
         observer = login().connect();
@@ -38,6 +46,11 @@ public final class Database implements AutoCloseable {
         return new Database(Shared.POSTGRES, Shared.leaseDatabase(), true);
     }
 
+    /** The first database of a cluster whose primary may change. */
+    public static Database of(Patroni cluster) {
+        return new Database(cluster::login, cluster.target(), "postgres", false);
+    }
+
     static Database firstOf(Postgres own) {
         return new Database(own, "postgres", false);
     }
@@ -47,12 +60,12 @@ public final class Database implements AutoCloseable {
     }
 
     public String target() {
-        return postgres.target(name);
+        return target;
     }
 
     /** A direct login. */
     public Login login() {
-        return postgres.login().database(name);
+        return direct.get().database(name);
     }
 
     /** Runs SQL directly as the superuser, and returns its first value. */

@@ -56,12 +56,19 @@ final class Backend extends Peer {
         return defaultName.equals("pgring listener");
     }
 
+    boolean isPooled() {
+        return !isListener() && !defaultName.equals("pgring outage check");
+    }
+
     /** The pooler cannot wait for the end of a backend whose login it gave up on. */
     boolean holdsPermit() {
         return !end.other.finished || end.other.read >= loginEnd;
     }
 
     void terminate() {
+        if (running != null) {
+            session.onTerminatedIn(running);
+        }
         send(Replies.error("FATAL", "57P01", "terminating connection due to administrator command"));
         exit();
     }

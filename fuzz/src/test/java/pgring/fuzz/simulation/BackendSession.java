@@ -43,7 +43,7 @@ final class BackendSession {
     /** Checks that the statement belongs here, and takes it on. */
     void begin(Op op, String sql) {
         Client asker = op.client;
-        if (op.ran || op.refused || !sql.equals(op.sql)) {
+        if ((op.ran && !op.interrupted) || op.refused || !sql.equals(op.sql)) {
             String what = op.ran ? "ran twice" : op.refused ? "ran although it was refused" : "ran as " + sql;
             throw new Violation(Check.WRONG_REQUEST, op + " " + what, backend, asker);
         }
@@ -61,11 +61,16 @@ final class BackendSession {
         client = asker;
         discarded = false;
         op.ran = true;
+        op.interrupted = false;
         uncommitted.add(op);
         if (uncommitted.size() == 1) {
             route = settings.getOrDefault("application_name", "");
             postgres.caps.onTransaction(backend);
         }
+    }
+
+    void onTerminatedIn(Op running) {
+        running.interrupted = uncommitted.size() == 1;
     }
 
     /** The row that tells a client what its statement found. */

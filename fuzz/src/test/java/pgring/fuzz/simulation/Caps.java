@@ -50,6 +50,8 @@ final class Caps {
         Predicate<Backend> sameUser = other -> other.holdsPermit() && other.user.equals(fresh.user);
         check(Check.CAP, "max_db_connections", config -> config.get(Keys.MAX_DB_CONNECTIONS), sameDatabase);
         check(Check.CAP, "max_user_connections", config -> config.get(Keys.MAX_USER_CONNECTIONS), sameUser);
+        // A scenario that caps hosts has only one.
+        check(Check.CAP, "max_host_connections", config -> config.get(Keys.MAX_HOST_CONNECTIONS), Backend::holdsPermit);
         if (fresh.isListener()) {
             noteCrowding();
         } else {
@@ -57,7 +59,7 @@ final class Caps {
                     Check.CAP,
                     "the pool's size and reserve",
                     config -> config.get(Keys.DEFAULT_POOL_SIZE) + config.get(Keys.RESERVE_POOL_SIZE),
-                    sameDatabase.and(sameUser).and(other -> !other.isListener()));
+                    sameDatabase.and(sameUser).and(Backend::isPooled));
         }
     }
 

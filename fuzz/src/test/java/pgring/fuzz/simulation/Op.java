@@ -33,6 +33,9 @@ final class Op {
     int payloadBytes;
     boolean ran;
 
+    /** Its backend was terminated while it ran as the first of its transaction, so it left nothing and may run again. */
+    boolean interrupted;
+
     /** The BEGIN of the transaction that its client sent it in, if any. */
     Op begin;
 

@@ -21,8 +21,8 @@ final class OwnSql {
                     sql.contains("pg_roles")
                             ? List.of(List.of("1", "5", backend.user, "10", "false", "", ""))
                             : List.of());
-        } else if (sql.endsWith(" found(a, b, c)")) {
-            // Its catalog has no routines.
+        } else if (sql.endsWith(" found(a, b, c)") || sql.contains("pg_foreign_table")) {
+            // Its catalog has no routines and no foreign tables.
             return select(List.of());
         } else if (sql.contains("pg_settings")) {
             return select(state(backend, sql));

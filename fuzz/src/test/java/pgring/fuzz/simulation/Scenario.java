@@ -74,6 +74,10 @@ final class Scenario {
             }
         }
         made.shortOfMemory = new Dice(seed, "budget").oneIn(3);
+        Dice hosts = new Dice(seed, "hosts");
+        if (hosts.oneIn(4)) {
+            made.set("max_host_connections", hosts.nextInt(1, 7));
+        }
         return made;
     }
 
@@ -155,7 +159,8 @@ final class Scenario {
                 "dns_nxdomain_ttl", "0.2"));
         all.putAll(settings);
         all.putAll(changes);
-        String ini = "[databases]\ndb0 = host=postgres.test\ndb1 = host=192.0.2.1\n[pgbouncer]\n"
+        String secondHost = all.containsKey("max_host_connections") ? "postgres.test" : "192.0.2.1";
+        String ini = "[databases]\ndb0 = host=postgres.test\ndb1 = host=" + secondHost + "\n[pgbouncer]\n"
                 + all.entrySet().stream().map(Object::toString).collect(joining("\n"));
         String known = "\"user0\" \"x\"\n\"user2\" \"x\"\n";
         return Config.parse(ini, habits.contains(Habit.AUTH_QUERY) ? known : known + "\"user1\" \"x\"\n");

@@ -33,6 +33,20 @@ class SharedCapTest {
         assertThat(run.logins()).isLessThan(100);
     }
 
+    @ParameterizedTest
+    @CsvSource({"8, 0", "2, 100"})
+    void poolsOfAllDatabasesAndUsersShareTheirHostsCap(int cap, int mostLogins) {
+        Scenario scenario = new Scenario(1).sized(4, 24, 10).set("max_host_connections", cap);
+        scenario.databases = 2;
+        scenario.users = 2;
+        scenario.queryNs = 2000 * US;
+
+        Measurement run = Measurement.of(scenario, 1000, 5000);
+
+        assertThat(run.fairness()).isGreaterThanOrEqualTo(0.6);
+        assertThat(run.logins()).isLessThanOrEqualTo(mostLogins);
+    }
+
     /** Prints the rows of the table in docs/simulation.md. */
     @ParameterizedTest
     @CsvSource({

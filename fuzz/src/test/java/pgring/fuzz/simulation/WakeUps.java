@@ -89,7 +89,9 @@ final class WakeUps {
         int permits = pooler.conductor.permitsInUse();
         int ofDatabase = pooler.catalog.config().get(Keys.MAX_DB_CONNECTIONS);
         int ofUser = pooler.catalog.config().get(Keys.MAX_USER_CONNECTIONS);
+        int ofHost = pooler.catalog.config().get(Keys.MAX_HOST_CONNECTIONS);
         return pool.standing().failure() != null
+                || (ofHost > 0 && permits >= ofHost)
                 || (ofDatabase > 0 && permits >= ofDatabase)
                 || (ofUser > 0 && permits >= ofUser);
     }
