@@ -12,6 +12,7 @@ import static pgring.testkit.wire.Frontend.query;
 import java.net.Socket;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
 import pgring.e2e.rig.Database;
 import pgring.e2e.rig.FakeServer;
 import pgring.e2e.rig.OnEachEngine;
@@ -96,8 +97,10 @@ class ServerTroubleTest {
 
     @OnEachEngine
     void serverThatIsStartingUpIsTriedAgain(Rig rig) {
-        var server = rig.own(new FakeServer((socket, number) -> {
-            if (number <= 3) {
+        // Not its connections, since pgring may also look whether the port is open.
+        var logins = new AtomicInteger();
+        var server = rig.own(new FakeServer((socket, _) -> {
+            if (logins.incrementAndGet() <= 3) {
                 socket.getOutputStream().write(FakeServer.fatal("57P03"));
                 socket.close();
             } else {
@@ -106,7 +109,7 @@ class ServerTroubleTest {
         }));
         assertThat(rig.site(PATIENT, server.target()).connect().parameter("server_version"))
                 .isEqualTo("18.0");
-        assertThat(server.connections()).isEqualTo(4);
+        assertThat(logins).hasValue(4);
     }
 
     @OnEachEngine

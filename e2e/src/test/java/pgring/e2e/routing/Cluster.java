@@ -45,8 +45,10 @@ final class Cluster {
                 create table notes(id bigint);
                 create index on notes(id);
                 create view here as select inet_server_port() port;
+                -- Under its own name, the lock would send the view to the primary.
+                create function gate(bigint) returns void language internal strict as 'pg_advisory_xact_lock_shared_int8';
                 create view gated as select inet_server_port() port
-                  from pg_advisory_xact_lock_shared(hashtext(current_setting('application_name')));
+                  from gate(hashtext(current_setting('application_name')));
                 create function port() returns int language sql as 'select inet_server_port()';
                 create function note(bigint) returns int language sql as 'insert into notes values ($1) returning 1';
                 create procedure take_note(id bigint) language sql as 'insert into notes values (id)';
