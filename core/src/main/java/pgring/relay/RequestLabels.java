@@ -77,13 +77,13 @@ final class RequestLabels {
 
     void onParse(Unnamed statement, Workspace workspace) {
         if (tracker.isOn()) {
-            tracker.open(sqlOf(statement, workspace), null);
+            tracker.open(sqlOf(statement, workspace), statement.trace());
         }
     }
 
     void onParse(Prepared statement, Workspace workspace, Frame parse, boolean nameIsForgotten) {
         if (tracker.isOn()) {
-            tracker.open(sqlOf(statement, workspace), null);
+            tracker.open(sqlOf(statement, workspace), statement.trace());
             if (nameIsForgotten) {
                 statements.put(nameAt(parse, parse.bodyOffset()), statement.fingerprint());
             }
@@ -98,14 +98,14 @@ final class RequestLabels {
 
     void onBind(Unnamed statement, Workspace workspace, Frame bind) {
         if (tracker.isOn()) {
-            tracker.open(bind(bind, sqlOf(statement, workspace)), null);
+            tracker.open(bind(bind, sqlOf(statement, workspace)), statement.takeTrace());
         }
     }
 
     /** The statement, whose name starts at the index, is null if pgring does not keep it. */
     void onBind(@Nullable Prepared statement, Workspace workspace, Frame bind, int nameStart) {
         if (tracker.isOn() && statement != null) {
-            tracker.open(bind(bind, sqlOf(statement, workspace)), null);
+            tracker.open(bind(bind, sqlOf(statement, workspace)), statement.takeTrace());
         } else if (tracker.isOn()) {
             tracker.open(bind(bind, sqlOf(statements.get(nameAt(bind, nameStart)))), null);
         }

@@ -13,14 +13,17 @@ import pgring.config.Config;
 import pgring.config.Keys;
 import pgring.config.PoolMode;
 import pgring.config.PoolSettings;
+import pgring.context.ConnectionName;
 import pgring.context.Watched;
 import pgring.control.ConnectionInfo;
 import pgring.control.ConnectionState;
+import pgring.control.Holding;
 import pgring.io.AddressText;
 import pgring.io.Socket;
 import pgring.listen.ClientChannels;
 import pgring.log.Log;
 import pgring.metrics.PinReason;
+import pgring.pipeline.Pipeline;
 import pgring.pool.Pool;
 import pgring.pool.PoolSpec;
 import pgring.pool.PooledServer;
@@ -30,6 +33,7 @@ import pgring.pool.StandIn;
 import pgring.pool.Ticket;
 import pgring.pool.Waiter;
 import pgring.pool.Welcomes;
+import pgring.queries.Requester;
 import pgring.relay.Conversation;
 import pgring.relay.RefusedRequest;
 import pgring.relay.ServerlessAnswers;
@@ -52,6 +56,7 @@ import pgring.wire.Offer;
 import pgring.wire.Parameters;
 import pgring.wire.PgError;
 import pgring.wire.ProtocolViolation;
+import pgring.wire.ServerMessage;
 import pgring.wire.SqlState;
 
 /**
@@ -61,7 +66,7 @@ import pgring.wire.SqlState;
  * an event that arrives in the midst of a step waits for that step's end.
  */
 public final class PooledClient extends Client
-        implements FrameConsumer, Watched, Waiter, Borrower, Conversation.Observer, ClientChannels.Listener {
+        implements FrameConsumer, Watched, Waiter, Borrower, Conversation.Observer, ClientChannels.Listener, Requester {
     private static final PgError SHUTTING_DOWN = PgError.fatal(SqlState.ADMIN_SHUTDOWN, "server shutting down");
     private static final byte[] QUEUED_NOTICE =
             Frames.notice(PgError.notice("No server connection available in postgres backend, client being queued"));
@@ -692,7 +697,8 @@ public final class PooledClient extends Client
             String pinned = next == ClientPhase.HOLDING && pinBits() != 0
                     ? pins().stream().map(PinReason::label).collect(Collectors.joining(", ", " by ", ""))
                     : "";
-            Log.debug(name + " " + phase.label() + " -> " + next.label() + ": " + reason + pinned);
+            Log.debug(
+                    name + " " + phase.label() + " -> " + next.label() + ": " + ConnectionName.shown(reason) + pinned);
         }
         if (next != ClientPhase.AWAITING_REPLICA) {
             replicas.stopWaiting();
@@ -728,6 +734,7 @@ public final class PooledClient extends Client
         } else {
             ByteSink answers = replicas.onLoanBegun(shard.replicas, lent);
             lent.conversation().serve(answers, this, context.workspace, home.counters());
+            lent.conversation().tracker().begin(context.queries, this, clock.waitedNs(context.nowNs()));
             enter(ClientPhase.SERVING, "the server has its session");
             link.block(lent.link().isCongested());
             throttleServer();
@@ -767,9 +774,9 @@ public final class PooledClient extends Client
             return;
         }
         String what = phase == ClientPhase.PREPARING
-                ? "cannot restore the session's settings: "
+                ? ConnectionName.CANNOT_RESTORE + ": "
                 : "cannot keep the session's state: ";
-        name.warn(what + error.message());
+        name.warn(ConnectionName.shown(what + error.message()) + " (" + error.sqlState() + ")");
         server().kill(PgError.fatal(error.sqlState(), what + error.message()));
     }
 
@@ -1145,15 +1152,64 @@ public final class PooledClient extends Client
 
     @Override
     public ConnectionInfo describe() {
-        String current = server == null || phase.isLoggingIn() ? application : applicationOf(session.told());
         return describe(new Details(
-                givenName == null ? current : givenName.shownFor(current),
-                "none",
-                waitNs(),
-                server == null ? 0 : clock.heldNs(context.nowNs()),
-                server == null ? 0 : server.id(),
-                session.statements().count(),
-                pins()));
+                        rawApplication(),
+                        "none",
+                        waitNs(),
+                        server == null ? 0 : clock.heldNs(context.nowNs()),
+                        server == null ? 0 : server.id(),
+                        session.statements().count(),
+                        pins()))
+                .with(server == null ? null : holding());
+    }
+
+    private Holding holding() {
+        Pipeline pipeline = server().session().pipeline();
+        boolean running = !pipeline.isEmpty() || !phase.isRelaying();
+        Holding.Activity activity;
+        if (running) {
+            activity = Holding.Activity.RUNNING;
+        } else if (pipeline.status() == ServerMessage.FAILED_TRANSACTION) {
+            activity = Holding.Activity.IDLE_IN_FAILED_TRANSACTION;
+        } else {
+            activity = conversation().isAtRest() ? Holding.Activity.IDLE : Holding.Activity.IDLE_IN_TRANSACTION;
+        }
+        return new Holding(
+                activity,
+                clock.activityNs(context.nowNs(), running),
+                server().describe().remotePid(),
+                currentSql());
+    }
+
+    @Override
+    @Nullable
+    String currentSql() {
+        return server == null ? null : conversation().tracker().currentSql();
+    }
+
+    @Override
+    public String poolDatabase() {
+        return pool.key().database();
+    }
+
+    @Override
+    public String poolUser() {
+        return pool.key().user();
+    }
+
+    @Override
+    public String logName() {
+        return name.toString();
+    }
+
+    @Override
+    public String application() {
+        return Parameters.readable(rawApplication());
+    }
+
+    private String rawApplication() {
+        String current = server == null || phase.isLoggingIn() ? application : applicationOf(session.told());
+        return givenName == null ? current : givenName.shownFor(current);
     }
 
     /** How long it has been waiting for a server. */

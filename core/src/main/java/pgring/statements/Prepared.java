@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import org.jspecify.annotations.Nullable;
 import pgring.sql.Reach;
+import pgring.sql.TraceParent;
 import pgring.sql.Verdict;
 
 /** One of a client's named statements. */
@@ -12,6 +13,9 @@ public final class Prepared {
     final Statement statement;
     Verdict verdict;
     long fingerprint;
+
+    @Nullable
+    TraceParent trace;
 
     /** What was known of the database when its text was scanned. */
     Reach judgedUnder;
@@ -46,6 +50,17 @@ public final class Prepared {
     /** The same for all texts that differ only in constants, comments, white space and the length of lists. */
     public long fingerprint() {
         return fingerprint;
+    }
+
+    public @Nullable TraceParent trace() {
+        return trace;
+    }
+
+    /** The comment of its Parse belongs to its first run only. */
+    public @Nullable TraceParent takeTrace() {
+        TraceParent taken = trace;
+        trace = null;
+        return taken;
     }
 
     /** With one char for each byte. */

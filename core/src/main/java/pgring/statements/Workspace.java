@@ -161,6 +161,7 @@ public final class Workspace {
                 verdict,
                 dialect.reach());
         prepared.fingerprint = fingerprint();
+        prepared.trace = traceParent();
         return prepared;
     }
 
@@ -184,6 +185,7 @@ public final class Workspace {
         statement.judge(scan(dialect, parse.buffer(), text, textBytes));
         statement.judgedUnder = dialect.reach();
         statement.fingerprint = fingerprint();
+        statement.trace = traceParent();
         return statement;
     }
 
