@@ -12,10 +12,15 @@ import java.util.function.LongSupplier;
 final class HeapKeeper {
     private static final Duration PERIOD = Duration.ofSeconds(1);
     private static final long SLACK_BYTES = 32L << 20;
+
+    /** After so many periods without a collection there is no slack, or slow churn would look like a leak for an hour. */
+    private static final int PERIODS_WITH_SLACK = 120;
+
     private static final long WORTH_RETURNING_BYTES = 8L << 20;
 
     private long settledBytes;
     private long lastBytes;
+    private long periods;
     private long mostUsedBytes;
     private long lastUsedBytes;
 
@@ -42,7 +47,7 @@ final class HeapKeeper {
     boolean isDue(long heapBytes) {
         boolean growing = heapBytes > lastBytes;
         lastBytes = heapBytes;
-        long limit = settledBytes + settledBytes / 2 + SLACK_BYTES;
+        long limit = settledBytes + settledBytes / 2 + (++periods > PERIODS_WITH_SLACK ? 0 : SLACK_BYTES);
         return heapBytes > (growing ? 2 * limit : limit);
     }
 
@@ -56,6 +61,7 @@ final class HeapKeeper {
 
     void onCollected(long heapBytes) {
         settledBytes = heapBytes;
+        periods = 0;
         mostUsedBytes = lastUsedBytes;
         lastBytes = heapBytes;
     }

@@ -21,7 +21,7 @@ public final class ShardPool {
 
     private static final long EVICTION_VALID_NS = 100_000_000;
 
-    /** What it costs without its counters, and without the pool's welcomes, which each of its parts is counted with. */
+    /** What it costs without its counters, and without what the pool has learned, which each of its parts is counted with. */
     private static final int BYTES = 400;
 
     private final Charge charge = new Charge(MemoryKind.POOLS);
@@ -68,7 +68,12 @@ public final class ShardPool {
     public void recount() {
         charge.update(
                 owner.meter,
-                isGone() ? 0 : BYTES + counters.footprint() + pool.welcomes().footprint());
+                isGone()
+                        ? 0
+                        : BYTES
+                                + counters.footprint()
+                                + pool.welcomes().footprint()
+                                + pool.knowledge().footprint());
     }
 
     /** Asks for a login or a query of pgring's, which no limit holds back. The waiter hears of its server in any case. */

@@ -65,6 +65,11 @@ public final class Knowledge {
         this.definitions = definitions;
     }
 
+    /** The memory that grows with what clients run. What was read of the catalog is shared between pools. */
+    public int footprint() {
+        return checked.footprint() + asked.footprint() + unasked.footprint();
+    }
+
     public Reach reach() {
         return reading().reach();
     }

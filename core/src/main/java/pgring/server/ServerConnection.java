@@ -383,7 +383,11 @@ public final class ServerConnection implements PooledServer, LinkOwner, Watched,
     /** Brings its charge and its pool's up to date. It may close, if it is idle. */
     public void reviewMemory() {
         if (phase != Phase.CLOSED) {
-            charge.update(context.meter, BYTES + session.statements().footprint());
+            charge.update(
+                    context.meter,
+                    BYTES
+                            + session.statements().footprint()
+                            + session.settings().footprint());
             context.pools.recount(pool);
         }
         if (phase == Phase.IDLE

@@ -24,6 +24,10 @@ import pgring.wire.SqlState;
 public final class ClientState {
     private static final long NEVER = -1;
 
+    // About what each name takes in memory. A channel has a place in its shard's and its hub's tables too.
+    private static final int NAME_BYTES = 150;
+    private static final int CHANNEL_BYTES = 500;
+
     final long id;
 
     /** What the client logged in with, and RESET returns to. */
@@ -118,6 +122,16 @@ public final class ClientState {
 
     public Parameters settings() {
         return settings;
+    }
+
+    /** About the memory that it takes, apart from the statements in the store. */
+    public long footprint() {
+        return (long) settings.footprint()
+                + (startup.equals(settings) ? 0 : startup.footprint())
+                + told.chars()
+                + statements.copiedBytes()
+                + (long) NAME_BYTES * (customSettings.size() + libraries.size())
+                + (long) CHANNEL_BYTES * sharedChannels.size();
     }
 
     public Parameters told() {

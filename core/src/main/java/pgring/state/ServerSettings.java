@@ -338,4 +338,9 @@ public final class ServerSettings {
     private boolean haveLibrariesOf(ClientState client) {
         return client.libraries.isEmpty() || libraries.containsAll(client.libraries);
     }
+
+    /** About the memory that it keeps of its last client, who may have gone. */
+    public long footprint() {
+        return (long) actual.footprint() + (matching == null || matching.equals(actual) ? 0 : matching.footprint());
+    }
 }

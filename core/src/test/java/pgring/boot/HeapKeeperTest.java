@@ -16,6 +16,14 @@ class HeapKeeperTest {
     }
 
     @Test
+    void smallGrowthIsCollectedAfterTwoMinutes() {
+        for (int second = 0; second < 120; second++) {
+            assertThat(keeper.isDue(25 * MB)).isFalse();
+        }
+        assertThat(keeper.isDue(25 * MB)).isTrue();
+    }
+
+    @Test
     void pauseWaitsForTheEndOfAStorm() {
         assertThat(keeper.isDue(60 * MB)).isFalse();
         assertThat(keeper.isDue(80 * MB)).isFalse();
