@@ -349,6 +349,11 @@ public final class ReplicaReads {
         }
     }
 
+    /** The client has come from another process, where it may have written. */
+    public void onResumed() {
+        askedBefore = true;
+    }
+
     /** A reload may have added replicas in the midst of a transaction, whose commit must be noted. */
     public void onReconfigured(Shared shard) {
         if (askedBefore && chooser == null && usesReplicas(pool.spec())) {

@@ -271,6 +271,7 @@ public final class ServerConnection implements PooledServer, LinkOwner, Watched,
         shipment.record.put("server", ServerRecord.write(servers, backend, session.reported(), isDedicated()));
         shipment.add(link);
         shipment.afterwards(permit::giveBack);
+        charge.release(context.meter);
         phase = Phase.CLOSED;
         borrower = Borrower.NOBODY;
         watchNode.unlink();

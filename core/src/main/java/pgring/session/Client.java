@@ -136,19 +136,13 @@ public abstract sealed class Client implements LinkOwner, Described, MemoryHolde
     abstract void onEnded(String reason);
 
     /** Whether it is at a point where {@link #pack} can write down all that it has. */
-    boolean canLeave() {
-        return false;
-    }
+    abstract boolean canLeave();
 
     /** Adds what is its own to the record, and its server to the shipment, and gives back the rest. */
-    void pack(Shipment shipment) {
-        throw new IllegalStateException("it cannot leave");
-    }
+    abstract void pack(Shipment shipment);
 
     /** Takes up what {@link #pack} wrote in the previous process. */
-    void unpack(Fields record, @Nullable ServerConnection held) {
-        throw new IllegalStateException("it cannot have left");
-    }
+    abstract void unpack(Fields record, @Nullable ServerConnection held);
 
     /** Whether an error can be sent now without landing inside another message. */
     boolean canBeTold() {

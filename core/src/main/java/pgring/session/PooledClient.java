@@ -14,10 +14,12 @@ import pgring.config.Keys;
 import pgring.config.PoolMode;
 import pgring.config.PoolSettings;
 import pgring.context.ConnectionName;
+import pgring.context.Shipment;
 import pgring.context.Watched;
 import pgring.control.ConnectionInfo;
 import pgring.control.ConnectionState;
 import pgring.control.Holding;
+import pgring.handover.Fields;
 import pgring.io.AddressText;
 import pgring.io.Socket;
 import pgring.listen.ClientChannels;
@@ -228,6 +230,9 @@ public final class PooledClient extends Client
             if (server == null || !conversation().finishRequests()) {
                 onGoodbye();
             }
+            return Offer.MUST_WAIT;
+        }
+        if (leavesSoon()) {
             return Offer.MUST_WAIT;
         }
         if (frame.type() == ClientMessage.QUERY && context.config().get(Keys.DISABLE_PQEXEC)) {
@@ -602,9 +607,10 @@ public final class PooledClient extends Client
     }
 
     private boolean mayLoseServer() {
-        return clock.hasUsedTimeSlice(context.nowNs())
-                && countedPins == 0
-                && session.rules().sharesServers();
+        return pool.isHandingOver()
+                || (clock.hasUsedTimeSlice(context.nowNs())
+                        && countedPins == 0
+                        && session.rules().sharesServers());
     }
 
     @Override
@@ -650,7 +656,7 @@ public final class PooledClient extends Client
         } finally {
             advancing = false;
         }
-        if (mayTakeInput) {
+        if (!leavesSoon() && mayTakeInput) {
             mayTakeInput = false;
             link.resume();
         }
@@ -931,11 +937,15 @@ public final class PooledClient extends Client
         if (!toldBefore.equals(session.told())) {
             toldBefore = session.told();
             if (!applicationOf(toldBefore).equals(application)) {
-                application = applicationOf(toldBefore);
-                route.leave();
-                route = pool.joinRoute(Parameters.readable(application));
+                joinRouteOf(applicationOf(toldBefore));
             }
         }
+    }
+
+    private void joinRouteOf(String rawApplication) {
+        application = rawApplication;
+        route.leave();
+        route = pool.joinRoute(Parameters.readable(application));
     }
 
     private void becomeIdle(String reason) {
@@ -990,6 +1000,9 @@ public final class PooledClient extends Client
     @Override
     public void review() {
         replicas.onReconfigured(shard.replicas);
+        if (phase.isWaiting()) {
+            var _ = leavesSoon();
+        }
         if (pool.spec().removed()) {
             fail(PgError.fatal(SqlState.UNKNOWN_DATABASE, "database removed"));
         } else if (waitsInVain() || (shard.registry.isLastCall() && isBetweenTransactions() && !phase.isWaiting())) {
@@ -1124,6 +1137,84 @@ public final class PooledClient extends Client
         if (watchNode != null) {
             watchNode.unlink();
         }
+    }
+
+    // Upgrades
+
+    /** Only in phases that are known to be quiet. A request that waits is still at the head of its input. */
+    @Override
+    boolean canLeave() {
+        return splitter.isBetweenFrames()
+                // A request that may have had an effect must stay until that is known, or the next process would send
+                // it again.
+                && replicas.withheldError() == null
+                && (channels == null || channels.canLeave())
+                && switch (phase) {
+                    case LOGIN, IDLE, QUEUED, AWAITING_REPLICA -> true;
+                    case HOLDING ->
+                        isAtRest() && server().pool().equals(pool) && !PinReason.LARGE_STATEMENT.isIn(session.pins());
+                    default -> false;
+                };
+    }
+
+    @Override
+    void pack(Shipment shipment) {
+        Fields record = shipment.record;
+        record.put("pool", pool.key().toFields())
+                .put("application", application)
+                .put("session", session.toFields())
+                .put("identity", identity.toFields(shard.servers))
+                .put("listens", !session.sharedChannels().isEmpty());
+        if (givenName != null) {
+            record.put("given_name", givenName.given()).put("reported_name", givenName.reported());
+        }
+        if (channels != null) {
+            channels.deliverAll();
+            shipment.afterwards(channels::leaveAll);
+            channels = null;
+        }
+        if (server != null) {
+            record.put("server_session", conversation().toFields(context.nowNs()));
+            server.leaveWith(shipment);
+            server = null;
+        }
+        onEnded("handed over");
+    }
+
+    @Override
+    void unpack(Fields record, @Nullable ServerConnection held) {
+        session.resume(
+                record.nested("session"), context.workspace, pool.knowledge().reach());
+        identity.resume(shard.servers, record.nested("identity"));
+        if (!application.equals(record.text("application"))) {
+            joinRouteOf(record.text("application"));
+        }
+        if (!record.flag("welcomed")) {
+            return;
+        }
+        givenName = GivenName.of(record.text("given_name"), record.text("reported_name"));
+        replicas.onResumed();
+        enter(ClientPhase.IDLE, "it was handed over");
+        if (held != null) {
+            resumeLoan(held, record.nested("server_session"));
+        }
+        if (record.flag("listens") && phase != ClientPhase.CLOSED) {
+            channels = new ClientChannels(context, shard.channels, pool, session, link, this);
+            channels.resume();
+        }
+    }
+
+    private void resumeLoan(ServerConnection held, Fields record) {
+        server = held;
+        clock.beginLoan(context.nowNs());
+        enter(ClientPhase.PREPARING, "its server came with it");
+        held.borrow(this);
+        conversation().resume(session, record, pool.knowledge(), context.nowNs());
+        conversation().serve(replicas.onLoanBegun(shard.replicas, held), this, context.workspace, home.counters());
+        conversation().tracker().begin(context.queries, this, 0);
+        conversation().onResumed();
+        enter(ClientPhase.SERVING, "the server has its session");
+        advance();
     }
 
     // What others may know

@@ -1,5 +1,7 @@
 package pgring.upgrade;
 
+import static java.util.Objects.requireNonNullElse;
+
 import java.util.ArrayDeque;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -22,6 +24,7 @@ import pgring.pool.Pool;
 import pgring.pool.PoolKey;
 import pgring.pool.PoolMessage;
 import pgring.shard.SharedState;
+import pgring.wire.Parameters;
 import pgring.wire.PgError;
 import pgring.wire.SqlState;
 
@@ -92,6 +95,7 @@ public final class HandOver implements Line.Receiver, Successor, PermitWatcher {
     private @Nullable String failure;
     private int permits;
     private int silentTicks;
+    private long passingTicks;
     private int passedClients;
     private boolean sweeping;
     private boolean closingServers;
@@ -134,6 +138,7 @@ public final class HandOver implements Line.Receiver, Successor, PermitWatcher {
             if (silentTicks == TICKS_PER_SECOND) {
                 line.send(Kind.PING.record());
             }
+            passingTicks++;
             sweep(true);
             finishIfEmpty();
         }
@@ -200,7 +205,11 @@ public final class HandOver implements Line.Receiver, Successor, PermitWatcher {
                         new Fields()
                                 .put("pool", holding.pool().key().toFields())
                                 .put("pooled", holding.pooled())
-                                .put("dedicated", holding.dedicated()));
+                                .put("dedicated", holding.dedicated())
+                                .put(
+                                        "welcome",
+                                        requireNonNullElse(
+                                                holding.pool().welcomes().guess(Parameters.NONE), Parameters.NONE)));
             }
             // Each load is read once, since it may change while they are sorted.
             record Candidate(Pool pool, int load) {}
@@ -244,13 +253,13 @@ public final class HandOver implements Line.Receiver, Successor, PermitWatcher {
         });
     }
 
-    /** Clients are about to leave, so a server is wanted only for a login, which may need auth_query. */
+    /** Clients leave rather than wait, so a server is asked for only for auth_query, or for whatever still waits later. */
     @Override
     public void onWanted(Pool pool, boolean hasNoServer) {
         shards.thread().execute(() -> {
             boolean needed = stage == Stage.SHARED
                     ? hasNoServer
-                    : stage == Stage.PASSING && shared.logins().unfinished() > 0;
+                    : stage == Stage.PASSING && (shared.logins().unfinished() > 0 || passingTicks > TICKS_PER_SECOND);
             if (needed && wanting.add(pool)) {
                 line.send(Kind.SERVER_WANTED.record().put("pool", pool.key().toFields()));
             }

@@ -17,6 +17,7 @@ import pgring.pool.Pool;
 import pgring.pool.PoolKey;
 import pgring.server.PooledQuery;
 import pgring.shard.SharedState;
+import pgring.wire.Parameters;
 import pgring.wire.PgError;
 
 /** An upgrade as the new process lives it, on the upgrade's thread. Its conductor must have been frozen from the start. */
@@ -168,6 +169,11 @@ public final class Takeover implements Line.Receiver {
         for (Fields holding : record.allNested("holding")) {
             Pool pool = reception.retain(holding.nested("pool"));
             if (pool != null) {
+                // Or no login could end while the old process has all of the pool's servers.
+                Parameters welcome = holding.parameters("welcome");
+                if (welcome.size() > 0) {
+                    pool.welcomes().onPlainSession(welcome);
+                }
                 int pooled = holding.integer("pooled");
                 for (int i = 0; i < pooled + holding.integer("dedicated"); i++) {
                     foreign.add(reception.assumeForeign(pool, i >= pooled));

@@ -64,6 +64,10 @@ final class MemoryAudit {
 
     /** Checks now, or as soon as no connection is hidden in a mailbox. */
     void check() {
+        if (world.upgrades) {
+            // The walk would cross from one process into the other.
+            return;
+        }
         Mailboxes post = pooler.catalog.post();
         due = IntStream.range(0, post.shardCount())
                 .anyMatch(shard -> !post.shard(shard).isEmpty());

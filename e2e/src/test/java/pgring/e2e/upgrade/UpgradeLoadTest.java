@@ -1,0 +1,167 @@
+package pgring.e2e.upgrade;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static pgring.e2e.rig.Checks.background;
+import static pgring.e2e.rig.Checks.eventuallyEquals;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import pgring.e2e.rig.Ledger;
+import pgring.e2e.rig.Shared;
+import pgring.testkit.Command;
+import pgring.testkit.wire.Frontend;
+import pgring.testkit.wire.Login;
+import pgring.testkit.wire.WireClient;
+
+/** Upgrades under the transfer workload. docs/upgrades.md has the command that runs them at full size and prints figures. */
+class UpgradeLoadTest {
+    private static final int UPGRADES = Integer.getInteger("pgring.upgrade.count", 3);
+    private static final int IDLE_CLIENTS = Integer.getInteger("pgring.upgrade.idle", 500);
+    private static final int CAP = 6;
+
+    @Test
+    void upgradesInARowGiveNoErrorLoseNoNotificationAndKeepTheCap() {
+        String role = Shared.role();
+        // PostgreSQL itself counts, so no excess is too brief to show.
+        Shared.POSTGRES.sql("alter role " + role + " connection limit " + CAP);
+        try (Lineage lineage = new Lineage(
+                        "io_uring", files -> files.user(role, "secret").set("max_db_connections", CAP));
+                Ledger ledger = new Ledger(
+                        lineage.database,
+                        inTurn(lineage.login().user(role), lineage.tlsLogin().user(role)))) {
+            AtomicBoolean stopping = new AtomicBoolean();
+            List<Supplier<List<String>>> listeners = Stream.of(lineage.login(), lineage.tlsLogin())
+                    .map(login -> listenUntilEnd(lineage.connect(login.user(role))))
+                    .toList();
+            WireClient notifier = lineage.connect(lineage.login().user(role));
+            Supplier<Integer> notified = background(() -> {
+                int count = 0;
+                while (!stopping.get()) {
+                    notifier.value("notify news, '" + count++ + "'");
+                }
+                notifier.value("notify news, 'end'");
+                return count;
+            });
+            Supplier<Boolean> visitors = background(() -> {
+                while (!stopping.get()) {
+                    try (WireClient visitor = lineage.login().user(role).connect()) {
+                        visitor.value("select 1");
+                    }
+                }
+                return true;
+            });
+
+            for (int i = 0; i < UPGRADES; i++) {
+                measure(lineage, ledger, "--engine", i % 3 == 2 ? "io_uring" : "nio", "--shards", "" + (1 + i % 3));
+            }
+
+            stopping.set(true);
+            assertThat(visitors.get()).isTrue();
+            List<String> sent = IntStream.range(0, notified.get())
+                    .mapToObj(Integer::toString)
+                    .toList();
+            listeners.forEach(heard -> assertThat(heard.get()).isEqualTo(sent));
+            ledger.audit();
+            assertThat(ledger.failures()).isEmpty();
+            assertThat(lineage.logs()).doesNotContain("too many connections");
+        }
+    }
+
+    @Test
+    void aCrowdOfIdleClientsPassesBesideTheWorkload() {
+        try (Lineage lineage = new Lineage("io_uring", files -> files.set("max_client_conn", IDLE_CLIENTS + 100))) {
+            List<WireClient> crowd = Stream.generate(() -> lineage.connect(lineage.login()))
+                    .limit(IDLE_CLIENTS)
+                    .toList();
+            crowd.forEach(
+                    client -> client.batch(Frontend.parse("one", "select 1")).orThrow());
+            try (Ledger ledger = new Ledger(lineage.database, inTurn(lineage.login(), lineage.tlsLogin()))) {
+                measure(lineage, ledger);
+                ledger.audit();
+                assertThat(ledger.failures()).isEmpty();
+            }
+            crowd.forEach(client ->
+                    assertThat(client.batch(Frontend.run("one")).value()).isEqualTo("1"));
+        }
+    }
+
+    @Test
+    void theOldProcessServesOnAndNoCommitIsLostWhereverTheNewOneIsKilled() {
+        try (Lineage lineage = new Lineage("nio", _ -> {});
+                Ledger ledger = new Ledger(lineage.database, inTurn(lineage.login(), lineage.tlsLogin()))) {
+            // It keeps the upgrade from finishing, however late the kill is.
+            WireClient open = lineage.connect(lineage.login());
+            open.value("begin; insert into t values (1)");
+            int failures = 0;
+            for (String step : List.of("listening on 127", "upgrade: ready", "process up", "")) {
+                Command successor = lineage.beginUpgrade();
+                lineage.awaitLog(successor, step.isEmpty() ? "process up" : step);
+                if (step.isEmpty()) {
+                    ledger.awaitProgress();
+                }
+
+                successor.close();
+
+                eventuallyEquals(++failures, () -> count(lineage.first.log(), "upgrade: failed"));
+                assertThat(lineage.pidInFile()).isEqualTo(lineage.first.pid());
+                ledger.awaitProgress();
+                assertThat(lineage.first.admin("SHOW VERSION")).hasSize(1);
+            }
+            open.value("commit");
+            lineage.upgrade();
+            ledger.awaitProgress();
+            ledger.audit();
+            assertThat(open.value("select count(*) from t")).isEqualTo("1");
+        }
+    }
+
+    private static void measure(Lineage lineage, Ledger ledger, String... flags) {
+        ledger.awaitProgress();
+        ledger.takeSlowest();
+        ledger.awaitProgress();
+        Duration calm = ledger.takeSlowest();
+        long startNs = System.nanoTime();
+        lineage.upgrade(flags);
+        Duration whole = Duration.ofNanos(System.nanoTime() - startNs);
+        ledger.awaitProgress();
+        System.out.printf(
+                "upgrade %s: %d ms from the command to the end; slowest transfer %d ms, and %d ms before%n",
+                String.join(" ", flags), whole.toMillis(), ledger.takeSlowest().toMillis(), calm.toMillis());
+    }
+
+    /** The listener is in a transaction half of the time, where its notifications have to wait. */
+    private static Supplier<List<String>> listenUntilEnd(WireClient client) {
+        client.value("listen news");
+        return background(() -> {
+            List<String> heard = new ArrayList<>();
+            while (heard.isEmpty() || !heard.getLast().equals("end")) {
+                for (String sql : List.of("begin; select pg_sleep(0.005)", "commit")) {
+                    client.query(sql)
+                            .orThrow()
+                            .ofType('A')
+                            .forEach(each -> heard.add(each.strings(4).get(1)));
+                }
+            }
+            return heard.subList(0, heard.size() - 1);
+        });
+    }
+
+    private static Supplier<Login> inTurn(Login one, Login other) {
+        AtomicInteger turn = new AtomicInteger();
+        return () -> turn.incrementAndGet() % 2 == 0 ? one : other;
+    }
+
+    private static int count(String log, String text) {
+        Matcher matcher = Pattern.compile(text).matcher(log);
+        return (int) matcher.results().count();
+    }
+}
