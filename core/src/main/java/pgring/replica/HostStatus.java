@@ -112,6 +112,15 @@ record HostStatus(
         return new HostStatus(askedNs, true, false, cluster, timeline, position, flushed, settled, replayAgeNs);
     }
 
+    /** A standby that loses its primary no longer shows which timeline it had received, but has not left that. */
+    HostStatus keepingTimelineOf(@Nullable HostStatus previous) {
+        if (previous == null || previous.timeline <= timeline || !standby) {
+            return this;
+        }
+        return new HostStatus(
+                askedNs, true, false, cluster, previous.timeline, position, flushed, horizon, replayAgeNs);
+    }
+
     /** An insert position skips the next page's header, which a standby only passes with the next record. */
     private static long endOfWal(long inserted, long flushed) {
         return flushed % PAGE_BYTES == 0 && inserted - flushed <= LONGEST_PAGE_HEADER ? flushed : inserted;

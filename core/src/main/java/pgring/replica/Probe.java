@@ -159,7 +159,8 @@ final class Probe implements Dedicated.Outcome, Borrower {
         if (advancing != null) {
             status = advancing.advanced(askedNs, answered.rows().getFirst());
         } else {
-            HostStatus answer = HostStatus.read(askedNs, answered.rows().getFirst());
+            HostStatus answer =
+                    HostStatus.read(askedNs, answered.rows().getFirst()).keepingTimelineOf(lastAnswer);
             status = answer.after(lastAnswer);
             lastAnswer = answer;
         }

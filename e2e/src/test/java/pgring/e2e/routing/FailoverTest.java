@@ -74,6 +74,16 @@ class FailoverTest {
         Cluster.change(third, "primary_conninfo", "host=%s port=%d user=postgres".formatted(Io.LOOPBACK, heir.port()));
 
         assertThat(client.query(Cluster.lookUp(id)).rows()).containsExactly(List.of("1", Cluster.portOf(third)));
+
+        heir.stop();
+        eventuallyEquals("0", () -> third.sql("select count(received_tli) from pg_stat_wal_receiver"));
+        String probed =
+                "select count(*) from pg_stat_activity where application_name = 'pgring probe' and query_start > '"
+                        + third.sql("select now() + '0.2 s'") + "'";
+        eventuallyEquals("1", () -> third.sql(probed));
+        assertThat(Reports.replica(site, third))
+                .as("once its new primary is down too")
+                .containsEntry("state", "healthy");
     }
 
     @OnEachEngine

@@ -27,7 +27,8 @@ class PatroniTrial {
     void switchoversFailOnlyOpenTransactionsAndAKilledPrimaryLosesNoCommit(Rig rig) {
         Patroni cluster = rig.own(Patroni.start());
         Database database = Database.of(cluster);
-        database.sql("create table notes(id bigint); create view here as select inet_server_port() port");
+        database.sql(
+                "create table notes(id bigint); create view here as select inet_server_port() port, pg_is_in_recovery() standby");
         Site site = rig.ownSite(database, Profile.SPREAD.withClientTls("allow"), "replicas=" + cluster.hosts());
         Login plain = site.login().timeout(Duration.ofMinutes(1));
         Login tls = plain.tls(Shared.AUTHORITY.context());
@@ -56,7 +57,9 @@ class PatroniTrial {
         eventuallyEquals(false, () -> doomed.equals(reader.value(WHERE)));
         long killedNs = System.nanoTime();
         cluster.killPrimary();
-        assertThat(rig.connect(tls).value(WHERE)).as("a new client's read").isNotEqualTo(doomed);
+        assertThat(rig.connect(tls).value("/* pgring: stale-ok */ select standby from here"))
+                .as("a new client reads before the promotion")
+                .isEqualTo("t");
         Duration untilRead = Duration.ofNanos(System.nanoTime() - killedNs);
         assertThat(rig.connect(plain).value("insert into notes values (0) returning inet_server_port()"))
                 .as("a write that waits for the failover")
