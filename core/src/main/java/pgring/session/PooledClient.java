@@ -320,7 +320,7 @@ public final class PooledClient extends Client
         parsesUnchecked &= ServerlessAnswers.isParseOrClose(frame.type());
         return switch (answerWithoutServer(frame)) {
             case ANSWERED -> {
-                countSession(footprint());
+                countSession(session.footprint());
                 endWait();
                 yield Offer.DROPPED;
             }
@@ -710,7 +710,7 @@ public final class PooledClient extends Client
             replicas.stopWaiting();
         }
         if (next == ClientPhase.IDLE || next == ClientPhase.HOLDING) {
-            countSession(footprint());
+            countSession(session.footprint());
         }
         phase = next;
     }
@@ -1314,12 +1314,6 @@ public final class PooledClient extends Client
                 + session.statements().storedBytes()
                 + (server == null ? 0 : server.link().heldBytes())
                 + (channels == null ? 0 : channels.heldBytes());
-    }
-
-    private long footprint() {
-        return (long) session.settings().footprint()
-                + session.told().chars()
-                + session.statements().copiedBytes();
     }
 
     public Set<PinReason> pins() {
