@@ -171,6 +171,10 @@ public final class ReplicaReads {
         ReplicaRequest spare = shard.spareRequests.pollLast();
         request = spare == null ? new ReplicaRequest() : spare;
         request.begin(chooser, link, server.isChosenForWrites());
+        if (client.pins() != 0) {
+            // It came with its server from another process, and no other server has its state.
+            request.copy.forget();
+        }
         return request.answersTo(link);
     }
 

@@ -15,8 +15,10 @@ import static pgring.testkit.wire.Frontend.sync;
 import java.util.List;
 import pgring.e2e.rig.FakeServer;
 import pgring.e2e.rig.OnEachEngine;
+import pgring.e2e.rig.Profile;
 import pgring.e2e.rig.Rig;
 import pgring.e2e.rig.Site;
+import pgring.testkit.Pgring;
 import pgring.testkit.Postgres;
 import pgring.testkit.wire.Body;
 import pgring.testkit.wire.Login;
@@ -163,6 +165,24 @@ class SwitchoverTest {
         site.awaitWaiting(1);
         primary.start();
         assertThat(known.ready().value()).isEqualTo(portOf(primary));
+    }
+
+    @OnEachEngine
+    void pinnedClientThatAnUpgradeMovedIsNotGivenAnotherServer(Rig rig) {
+        Postgres server = rig.own(Cluster.primary(Postgres.builder()));
+        Pgring first = rig.own(rig.files(Profile.SPREAD)
+                .database("app", server.target("postgres"))
+                .start());
+        WireClient pinned = rig.connect(first.login("app"));
+        pinned.value("select pg_advisory_lock(1)");
+        rig.own(first.startSuccessor("--engine", rig.engine()));
+        assertThat(first.awaitExit().status()).isZero();
+
+        pinned.send(query("insert into notes select 1 from pg_sleep(60)"));
+        awaitWaitEvent(server, "PgSleep");
+        server.restart();
+
+        assertFatal(pinned, "57P01");
     }
 
     @OnEachEngine

@@ -17,6 +17,7 @@ import pgring.memory.MemoryBudget;
 import pgring.memory.MemoryKind;
 import pgring.memory.Meter;
 import pgring.pool.Mailboxes;
+import pgring.sql.SqlScanner;
 
 /** Compares the memory budget with what a walk over the pooler's objects finds, and at times fills it with ballast. */
 final class MemoryAudit {
@@ -153,7 +154,9 @@ final class MemoryAudit {
     private static long textBytes(Collection<Object> statements) {
         return statements.stream()
                 .distinct()
-                .mapToLong(statement -> Reachable.<byte[]>field(statement, "bytes").length + TEXT_BYTES)
+                .mapToLong(statement -> Reachable.<byte[]>field(statement, "bytes").length
+                        + Math.min(Reachable.<Integer>field(statement, "textBytes"), SqlScanner.MAX_NORMAL_BYTES)
+                        + TEXT_BYTES)
                 .sum();
     }
 
