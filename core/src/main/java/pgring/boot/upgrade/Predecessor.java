@@ -40,19 +40,18 @@ public final class Predecessor {
     }
 
     /**
-     * Asks the process that runs on the file for its listeners, which changes nothing there. Returns null if there is none.
+     * Asks the process that runs on the file for its listeners, which changes nothing there.
      *
      * @param hasOptions whether the command line changes any key
      */
-    public static @Nullable Predecessor ask(Path file, boolean hasOptions) throws InterruptedException {
+    public static Predecessor ask(Path file, boolean hasOptions) throws InterruptedException {
         if (!UnixStream.isSupported()) {
             throw new StartupException("-R needs Linux");
         }
         try {
             Running running = findTheOne(file);
             if (running == null) {
-                Log.info("no process runs on " + file + ", so there is nothing to take over");
-                return null;
+                throw new IOException("no pgring that can hand over runs on " + file + "; start without -R");
             }
             running.stream().limitWaits(SocketLine.PATIENCE, ANSWER);
             Fields hello = Kind.HELLO

@@ -1,9 +1,9 @@
 package pgring.e2e.upgrade;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static pgring.e2e.rig.Checks.eventually;
 
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
@@ -73,9 +73,10 @@ final class Lineage implements AutoCloseable {
     }
 
     void awaitLog(Command process, String text) {
-        eventually(() -> assertThat(process.output().contains(text) || !process.isAlive())
-                .as("\"%s\" in the log:%n%s", text, logs())
-                .isTrue());
+        Io.await(
+                Duration.ofSeconds(90),
+                () -> process.output().contains(text) || !process.isAlive(),
+                () -> '"' + text + "\" in the log:\n" + logs());
         assertThat(process.output()).as("%s", logs()).contains(text);
     }
 

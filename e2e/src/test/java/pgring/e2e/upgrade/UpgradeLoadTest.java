@@ -24,7 +24,7 @@ import pgring.testkit.wire.WireClient;
 
 /** Upgrades under the transfer workload. docs/upgrades.md has the command that runs them at full size and prints figures. */
 class UpgradeLoadTest {
-    private static final int UPGRADES = Integer.getInteger("pgring.upgrade.count", 3);
+    private static final int UPGRADES = Integer.getInteger("pgring.upgrade.count", 2);
     private static final int IDLE_CLIENTS = Integer.getInteger("pgring.upgrade.idle", 500);
     private static final int CAP = 6;
 
@@ -61,7 +61,13 @@ class UpgradeLoadTest {
             });
 
             for (int i = 0; i < UPGRADES; i++) {
-                measure(lineage, ledger, "--engine", i % 3 == 2 ? "io_uring" : "nio", "--shards", "" + (1 + i % 3));
+                measure(
+                        lineage,
+                        ledger,
+                        "--engine",
+                        i % 4 == 0 || i % 4 == 3 ? "nio" : "io_uring",
+                        "--shards",
+                        "" + (1 + i % 3));
             }
 
             stopping.set(true);

@@ -120,6 +120,7 @@ class UpgradeProcessTest {
         try (Lineage lineage = new Lineage("io_uring", _ -> {})) {
             lineage.first.signal("QUIT");
             lineage.first.awaitExit();
+            assertFails(lineage.beginUpgrade(), "start without -R");
             int port = Io.freePort();
             try (Command old = Command.start(
                     List.of("python3", "-uc", """

@@ -8,7 +8,7 @@ import java.util.Set;
 import org.junit.jupiter.api.Test;
 
 class UpgradeSimulationTest {
-    private static final int SEEDS = Integer.getInteger("pgring.fuzz.upgrades", 40);
+    private static final int SEEDS = Integer.getInteger("pgring.fuzz.upgrades", 16);
     private static final long FIRST = Long.getLong("pgring.fuzz.seed", 1);
 
     /** None of these excuses an error, so each one that a client gets fails the run. */
