@@ -71,12 +71,26 @@ describe("the dashboard", () => {
     const waiters = rig.pgbench("small", "waiter", `--file=${rig.write("one.sql", "select 1")}`, "--client=3");
     await shows("#headline", /3 clients waiting/);
     await shows("#explanation", /Pinned clients hold 1 of the 1 server of small \/ app/);
-    await shows("#held", /advisory lock/);
+    await shows("#held", /select pg_advisory_lock\(\?\)\s+pinned: advisory lock/);
+    await shows("#advice", /1 client holds 100% of the pool: <img.*pinned by advisory lock.*give up what pins it/);
     assert((await page.innerText("#held")).includes(MARKUP));
     assert.equal(await page.locator("main img").count(), 0);
     assert.doesNotMatch(await page.innerText("#held"), /legacy/, "idle sessions that keep nobody waiting are not to blame");
     await Promise.all([waiters, holder, ...sessions].map((client) => client.stop()));
     await shows("#headline", /No client is waiting/);
+  });
+
+  test("ranks statements without their values, and advises a size for a pool that one of them fills", async () => {
+    await shows("#queries", /select abalance from pgbench_accounts where aid = \?\s+shop \/ app\s+\d+%/);
+    const script = rig.write("nap.sql", `select pg_sleep(0.03), 'private' as "<img src=x>"`);
+    const crowd = rig.pgbench("small", "napper", `--file=${script}`, "--client=5");
+    await shows("#queries tbody tr:first-child", /^select pg_sleep\(\?\), \? as "<img src=x>"\s+small \/ app/);
+    await shows("#advice", /One statement takes \d+% .*pg_sleep[^]*A pool_size of about [2-5] would have kept the wait under 10 ms/);
+    assert.doesNotMatch(await page.innerText("main"), /private/);
+    assert.equal(await page.locator("main img").count(), 0);
+    await crowd.stop();
+    await shows("#headline", /No client is waiting/);
+    assert.equal(await page.locator("#advice li").count(), 0);
   });
 
   test("pauses, resumes and reloads by keyboard, at no cost to clients", async () => {
@@ -99,9 +113,12 @@ describe("the dashboard", () => {
   test("cancels a holder's query, and disconnects it", async () => {
     const psql = rig.spawn("psql", ["-X", rig.url("small", "export")]);
     psql.process.stdin.write("begin; select pg_sleep(300);\n");
+    await shows("#held", /export\s+small \/ app\s+127.0.0.1:\d+\s+\d+\s+select pg_sleep\(\?\)\s+running/);
     await confirm(/^Cancel the query of client \d+, export/);
     await psql.says(/canceling statement due to user request/);
+    await shows("#held", /idle in failed transaction/);
     await confirm(/^Disconnect client \d+, export/);
+    await shows("#disconnects", /export\s+terminating connection due to administrator command\s+select pg_sleep/);
     await lacks("#held", /export/);
     psql.process.stdin.write("select 1;\n");
     await psql.says(/administrator command|closed the connection/);
@@ -150,6 +167,7 @@ describe("the dashboard", () => {
       });
     await rig.admin("DISABLE small");
     await refusedUntil("small", /logins? refused[^]*for database disabled/);
+    await shows("#advice", /Run ENABLE in the console for small/);
     await rig.admin("ENABLE small");
     await rig.admin("SET max_client_conn = 1");
     await refusedUntil("small", /for max_client_conn/);
@@ -174,6 +192,7 @@ describe("the dashboard", () => {
       await page.setViewportSize({ ...DESKTOP, width });
       await eventually(async () => assert.deepEqual(await page.evaluate(overflowing), [], `at ${width} pixels`));
       await shows("#pools", /shop \/ app\s+(transaction\s+)?serving/);
+      await shows("#held", /select \?\s+idle in transaction/);
     }
     await holder.stop();
   });
@@ -199,6 +218,8 @@ describe("the dashboard", () => {
     context.after(() => Promise.all(tabs.map((tab) => tab.close())));
     await Promise.all(tabs.map((tab) => tab.goto(rig.origin).then(() => tab.waitForSelector("#unlock"))));
     assert(await tabs[0].isDisabled("#reload"), "a tab without the token can only look");
+    assert.equal(await tabs[0].innerText("#queries"), "SQL is shown only with the token.");
+    assert.doesNotMatch(await tabs[0].innerText("main"), /pg_sleep|pgbench_accounts/);
     await page.bringToFront();
     await page.reload();
     await press("Reload");
@@ -260,7 +281,8 @@ describe("the dashboard", () => {
     const [link] = await rig.java("pgring.demo.Demo").says(/Dashboard +(file:\S+) /);
     await page.goto(link);
     await shows("#tiles", /Transactions \/ s\s+[1-9]/);
-    await shows("#held", /forgotten-report.*long transaction/s);
+    await shows("#held", /forgotten-report.*select count\(\*\) from accounts\s+idle in transaction/s);
+    await shows("#queries", /select balance from accounts where id = \?/);
     await confirm(/^Disconnect client \d+, migration/);
     await shows("#toast", /Disconnected client/);
   });

@@ -21,6 +21,7 @@ import pgring.metrics.PoolStats;
  */
 public record Advice(PoolInfo pool, PoolStats recent, List<Holder> holders, List<QueryInfo> queries) {
     private static final long GOOD_WAIT_US = 10_000;
+    private static final long MAX_GROWTH = 5;
     private static final int MAX_NAMED = 3;
     private static final int MAX_SQL_CHARACTERS = 80;
 
@@ -80,7 +81,13 @@ public record Advice(PoolInfo pool, PoolStats recent, List<Holder> holders, List
         }
         double turning = pool.servers() - holders.size();
         long size = holders.size() + (long) Math.ceil(turning * (holdUs + waitUs) / (holdUs + GOOD_WAIT_US));
-        return measured + ". A pool_size of about " + Math.min(size, Math.max(pool.clients(), pool.servers() + 1))
+        size = Math.min(size, Math.max(pool.clients(), pool.servers() + 1));
+        if (size > MAX_GROWTH * pool.servers()) {
+            return measured + ". A wait under 10 ms would take about " + size
+                    + " servers, which PostgreSQL may not bear."
+                    + " Speed up the queries first, or shed the excess with max_route_waiters.";
+        }
+        return measured + ". A pool_size of about " + size
                 + " would have kept the wait under 10 ms, if PostgreSQL has the capacity.";
     }
 

@@ -121,7 +121,7 @@ export function panels(onSort) {
     queries: table("queries", () => NO_QUERIES[queries.state], (q) => [q.database, q.user, q.fingerprint], [
       sql("Statement", (q) => q.query),
       from("desktop", name("Database / user", poolName)),
-      meter("Time on servers", (q) => ({ busy: q.share, label: percent(q.share) })),
+      meter("Server time", (q) => ({ busy: q.share, label: percent(q.share) })),
       from("tablet", number("Calls / s", (q) => rate(q.calls / queries.interval_s))),
       from("tablet", number("Errors", (q) => count(q.errors), (q) => toneIf(q.errors, "bad"))),
       from("desktop", number("Rows / call", (q) => rate(q.rows / q.calls))),

@@ -29,6 +29,14 @@ class AdviceTest {
     }
 
     @Test
+    void aSizeFarAboveThePresentOneIsNotRecommended() {
+        counters.onTransaction(100_000_000);
+        counters.onWait(900_000_000);
+
+        assertThat(advice(List.of())).singleElement().asString().contains("about 19 servers", "Speed up the queries");
+    }
+
+    @Test
     void aShortWaitAsksForNoServers() {
         counters.onTransaction(1_000_000);
         counters.onWait(2_000_000);
