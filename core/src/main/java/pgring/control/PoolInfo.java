@@ -15,6 +15,7 @@ import pgring.metrics.PoolStats;
  * @param maxWaitNs how long its oldest waiter has waited
  * @param closeNeeded servers that will close as they become free
  * @param failure why its last attempt to open a server failed, or null if it did not
+ * @param atSize whether all of pool_size is open. The connections leave out a server that is moving between shards.
  */
 public record PoolInfo(
         PoolId id,
@@ -26,7 +27,23 @@ public record PoolInfo(
         long maxWaitNs,
         int closeNeeded,
         @Nullable String failure,
-        PoolStats stats) {
+        PoolStats stats,
+        boolean atSize) {
+
+    /** One that is not known to be at its size. */
+    public PoolInfo(
+            PoolId id,
+            String mode,
+            int size,
+            Map<ConnectionState, Integer> connections,
+            int pinnedClients,
+            Map<PinReason, Integer> pinned,
+            long maxWaitNs,
+            int closeNeeded,
+            @Nullable String failure,
+            PoolStats stats) {
+        this(id, mode, size, connections, pinnedClients, pinned, maxWaitNs, closeNeeded, failure, stats, false);
+    }
 
     public static PoolInfo empty(PoolId id) {
         return new PoolInfo(id, "", 0, Map.of(), 0, Map.of(), 0, 0, null, PoolStats.ZERO);
@@ -34,11 +51,12 @@ public record PoolInfo(
 
     public PoolInfo withStats(PoolStats others) {
         return new PoolInfo(
-                id, mode, size, connections, pinnedClients, pinned, maxWaitNs, closeNeeded, failure, others);
+                id, mode, size, connections, pinnedClients, pinned, maxWaitNs, closeNeeded, failure, others, atSize);
     }
 
     public PoolInfo withoutFailure() {
-        return new PoolInfo(id, mode, size, connections, pinnedClients, pinned, maxWaitNs, closeNeeded, null, stats);
+        return new PoolInfo(
+                id, mode, size, connections, pinnedClients, pinned, maxWaitNs, closeNeeded, null, stats, atSize);
     }
 
     /** Both pools together, under this one's name, mode and size. */
@@ -53,7 +71,8 @@ public record PoolInfo(
                 Math.max(maxWaitNs, other.maxWaitNs),
                 closeNeeded + other.closeNeeded,
                 failure != null ? failure : other.failure,
-                stats.plus(other.stats));
+                stats.plus(other.stats),
+                atSize || other.atSize);
     }
 
     private static <K> Map<K, Integer> sum(Map<K, Integer> first, Map<K, Integer> second) {

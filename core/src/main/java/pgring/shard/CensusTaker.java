@@ -108,7 +108,7 @@ final class CensusTaker {
         DatabaseConfig database = context.config().database(key.database());
         if (stats != null && database != null && !listed.contains(key)) {
             pools.add(new Tallies()
-                    .describe(idOf(key), context.config().poolSettings(database, key.user()), null, stats));
+                    .describe(idOf(key), context.config().poolSettings(database, key.user()), null, stats, 0));
         }
     }
 
@@ -158,10 +158,11 @@ final class CensusTaker {
 
         PoolInfo describe(Pool pool, PoolStats stats) {
             PgError failure = pool.replica() == null ? pool.standing().failure() : null;
-            return describe(idOf(pool.key()), pool.spec().settings(), failure, stats);
+            return describe(idOf(pool.key()), pool.spec().settings(), failure, stats, pool.liveServers());
         }
 
-        PoolInfo describe(PoolId id, PoolSettings settings, @Nullable PgError failure, PoolStats stats) {
+        PoolInfo describe(
+                PoolId id, PoolSettings settings, @Nullable PgError failure, PoolStats stats, int liveServers) {
             return new PoolInfo(
                     id,
                     settings.poolMode().name().toLowerCase(Locale.ROOT),
@@ -172,7 +173,8 @@ final class CensusTaker {
                     maxWaitNs,
                     closeNeeded,
                     failure == null ? null : failure.message(),
-                    stats);
+                    stats,
+                    liveServers >= settings.poolSize());
         }
     }
 }

@@ -30,7 +30,9 @@ public enum WaitCause {
         if (pool.count(ConnectionState.SERVER_LOGIN) > 0) {
             return CONNECTING;
         }
-        if (pool.size() == 0 || pool.servers() - pool.count(ConnectionState.SERVER_IDLE) < pool.size()) {
+        int idle = pool.count(ConnectionState.SERVER_IDLE);
+        boolean full = pool.servers() - idle >= pool.size() || (pool.atSize() && idle == 0);
+        if (pool.size() == 0 || !full) {
             return OTHER_LIMIT;
         }
         return pool.pinnedClients() * 2 >= pool.servers() ? PINNED : POOL_FULL;

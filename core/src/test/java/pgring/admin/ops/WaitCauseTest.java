@@ -3,6 +3,7 @@ package pgring.admin.ops;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.Map;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import pgring.admin.FakePooler;
@@ -37,5 +38,15 @@ class WaitCauseTest {
                 new PoolInfo(FakePooler.APP, "session", 4, states, pinned, Map.of(), 0, 0, failure, PoolStats.ZERO);
 
         assertThat(WaitCause.of(pooler.snapshot(), pool)).isEqualTo(cause);
+    }
+
+    @Test
+    void aServerBetweenShardsDoesNotMakeAFullPoolSeemToHaveRoom() {
+        Map<ConnectionState, Integer> states =
+                Map.of(ConnectionState.CLIENT_WAITING, 1, ConnectionState.SERVER_ACTIVE, 3);
+        PoolInfo pool =
+                new PoolInfo(FakePooler.APP, "transaction", 4, states, 0, Map.of(), 0, 0, null, PoolStats.ZERO, true);
+
+        assertThat(WaitCause.of(new FakePooler().snapshot(), pool)).isEqualTo(WaitCause.POOL_FULL);
     }
 }
