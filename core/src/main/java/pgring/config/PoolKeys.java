@@ -71,6 +71,33 @@ interface PoolKeys {
             COUNT,
             "200",
             "Prepared statements cached on each server; the least recently used one makes room. 0 passes statements through untracked, so that they do not follow their client.");
+    Key<Integer> MAX_BATCH_DEPTH = POOLING.add(
+            "max_batch_depth",
+            ValueTypes.integer(1, 64),
+            "16",
+            "The most clients whose reads may [go to one server together](batching.md). 1 turns that off.",
+            OWN,
+            PER_DATABASE);
+    Key<Boolean> FORCE_BATCHING = POOLING.add(
+            "force_batching",
+            BOOLEAN,
+            "0",
+            "Batches every plain read, even a slow one and even where that loses time. For tests.",
+            OWN);
+    Key<Boolean> DEFER_BEGIN = POOLING.add(
+            "defer_begin",
+            BOOLEAN,
+            "1",
+            "A `BEGIN` that comes by itself [takes no server](batching.md#deferred-begin) until the transaction's first statement.",
+            OWN,
+            PER_DATABASE);
+    Key<Boolean> CACHE_UNNAMED_STATEMENTS = POOLING.add(
+            "cache_unnamed_statements",
+            BOOLEAN,
+            "0",
+            "Serves [repeated unnamed reads](batching.md#caching-unnamed-statements) from a server's prepared statements. PostgreSQL may then use a generic plan.",
+            OWN,
+            PER_DATABASE);
     Key<Boolean> SERVER_ROUND_ROBIN = POOLING.add(
             "server_round_robin",
             BOOLEAN,

@@ -38,6 +38,9 @@ public interface Control {
     /** The memory budget, as of each shard's last tick at worst. It asks no shard. */
     MemoryUse memory();
 
+    /** What each pool has learned from its catalog. It asks no shard. */
+    List<RoutineInfo> routines();
+
     /** The pauses in force. */
     Set<Scope> pauses();
 

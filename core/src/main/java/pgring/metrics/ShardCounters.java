@@ -15,6 +15,9 @@ public final class ShardCounters {
     private long cancels;
     private long clientHandOvers;
     private long serverHandOvers;
+    private long batches;
+    private long batchedReads;
+    private long resentReads;
 
     /** The event loop went round once, and spent this long on other things than waiting for events. */
     public void onTurn(long workNs) {
@@ -52,6 +55,17 @@ public final class ShardCounters {
         serverHandOvers++;
     }
 
+    /** So many clients' reads have gone to one server together. */
+    public void onBatch(int reads) {
+        batches++;
+        batchedReads += reads;
+    }
+
+    /** A read has left its batch for another server. */
+    public void onReadResent() {
+        resentReads++;
+    }
+
     /** A copy that any thread may read. */
     public ShardStats snapshot() {
         return new ShardStats(
@@ -61,6 +75,9 @@ public final class ShardCounters {
                 cancels,
                 clientHandOvers,
                 serverHandOvers,
+                batches,
+                batchedReads,
+                resentReads,
                 copy(Refusal.class, refusals),
                 copy(Timeout.class, timeouts),
                 copy(TlsOutcome.class, handshakes));

@@ -10,6 +10,9 @@ public record ShardStats(
         long cancelRequests,
         long clientHandOvers,
         long serverHandOvers,
+        long batches,
+        long batchedReads,
+        long resentReads,
         Map<Refusal, Long> refusals,
         Map<Timeout, Long> timeouts,
         Map<TlsOutcome, Long> handshakes) {

@@ -48,6 +48,7 @@ public final class Pipeline implements FrameConsumer {
     private final BiConsumer<String, String> onParameter;
     private ReplyOwner holder;
     private @Nullable Prelude prelude;
+    private @Nullable Prelude secondPrelude;
     private BatchState batch = BatchState.SYNCED;
     private Executed executed = Executed.NOTHING;
     private CopyState copy = CopyState.NONE;
@@ -80,20 +81,39 @@ public final class Pipeline implements FrameConsumer {
         holder = newHolder;
     }
 
+    /** Replaces any that are waiting. */
     public void setPrelude(@Nullable Prelude next) {
         prelude = next;
+        secondPrelude = null;
+    }
+
+    public void addPrelude(Prelude next) {
+        if (prelude == null) {
+            prelude = next;
+        } else {
+            secondPrelude = next;
+        }
+    }
+
+    /** A BEGIN has been sent whose ReadyForQuery will be that of the next request. */
+    public void assumeTransaction() {
+        status = 'T';
     }
 
     /** A request follows at once. */
     public void sendPrelude() {
         Prelude due = prelude;
         if (due != null) {
-            prelude = null;
+            Prelude second = secondPrelude;
+            setPrelude(null);
             due.sendTo(this);
+            if (second != null) {
+                second.sendTo(this);
+            }
         }
     }
 
-    /** Sends a Bind and an Execute for each statement, from BEGIN to COMMIT. That leaves nothing for a Sync to end. */
+    /** Sends a Bind and an Execute for each statement, of which the last is a BEGIN or a COMMIT. That leaves nothing for a Sync to end. */
     public void sendTransaction(byte[] frames, int statements, ReplyOwner owner) {
         writer.bytes(frames).sendTo(toServer);
         for (int i = 0; i < statements; i++) {

@@ -27,7 +27,7 @@ public final class Requests {
     /** The part of a Parse after its name: no text and no parameter types. */
     private static final byte[] EMPTY_STATEMENT = new byte[3];
 
-    private final Pipeline pipeline;
+    private Pipeline pipeline;
     private final ReplyOwner owner;
 
     public Requests(Pipeline pipeline, ReplyOwner owner) {
@@ -38,6 +38,27 @@ public final class Requests {
     /** A name that no statement of a client's has on a server. */
     public static byte[] reserved(String suffix) {
         return (PREFIX + suffix).getBytes(ISO_8859_1);
+    }
+
+    /** The owner's next requests go to another server. */
+    public void moveTo(Pipeline other) {
+        pipeline = other;
+    }
+
+    /** Forwards the whole frame that lies there. */
+    public Reply forward(DirectBuffer buffer, int offset, int length, Reply.Kind kind) {
+        pipeline.toServer().forward(buffer, offset, length);
+        return pipeline.expect(kind, owner);
+    }
+
+    /** Forwards a Bind of the unnamed portal to this statement. Its arguments lie between the indexes. */
+    public Reply forwardBind(DirectBuffer buffer, int argumentsStart, int end, byte[] name) {
+        pipeline.writer()
+                .begin(ClientMessage.BIND)
+                .string(UNNAMED)
+                .string(name)
+                .bytes(buffer, argumentsStart, end - argumentsStart);
+        return send(Reply.Kind.BIND).show();
     }
 
     public Reply forward(Frame frame, Reply.Kind kind) {

@@ -30,6 +30,7 @@ public final class ShardPool {
     final Chain.Node<ShardPool> urgentNode = new Chain.Node<>(this);
 
     private final Pool pool;
+    private final int hash;
     private final ShardPools owner;
     private final Share share;
     private final Lending lending;
@@ -46,6 +47,7 @@ public final class ShardPool {
 
     ShardPool(Pool pool, ShardPools owner) {
         this.pool = pool;
+        hash = pool.key().hashCode();
         this.owner = owner;
         share = pool.share(owner.shard());
         lending = new Lending(pool, owner.shard(), queue);
@@ -86,6 +88,46 @@ public final class ShardPool {
     /** Asks for a client's query. */
     public Admission request(Ticket ticket, ShardRoute route) {
         return grantOrQueue(ticket, route);
+    }
+
+    /** Counts a client's query that will share another's server. Returns false if it must queue like any other. */
+    public boolean admitToBatch(Ticket ticket, ShardRoute route, boolean overtakes) {
+        assert !ticket.isWaiting() && !ticket.inFlight : "a ticket is used twice at once";
+        boolean limited = pool.spec().settings().maxRouteInFlight() > 0;
+        if (pool.isPaused() || (queue.readyCount() > 0 && !overtakes) || (limited && !route.tryTakeSlot())) {
+            return false;
+        }
+        ticket.route = route;
+        ticket.holdsSlot = limited;
+        countInFlight(ticket);
+        return true;
+    }
+
+    /** Whoever would get the next free server. */
+    public @Nullable Waiter nextWaiter() {
+        Ticket next = pool.isPaused() ? null : queue.peek();
+        return next == null ? null : next.waiter;
+    }
+
+    /** That waiter will share another's server instead. */
+    public void admitNextToBatch() {
+        Ticket ticket = requireNonNull(queue.next(owner.nowNs()));
+        leaveQueue(ticket);
+        countInFlight(ticket);
+        publish();
+    }
+
+    /** The same for this pool on every shard and in every run. */
+    public int hash() {
+        return hash;
+    }
+
+    private void countInFlight(Ticket ticket) {
+        if (ticket.route != null) {
+            ticket.inFlight = true;
+            ticket.route.inFlight++;
+            lending.onServed(ticket.route.route, owner.nowNs());
+        }
     }
 
     private Admission grantOrQueue(Ticket ticket, @Nullable ShardRoute route) {
@@ -363,11 +405,7 @@ public final class ShardPool {
             candidate = candidate.idleNode().previous();
         }
         chosen.idleNode().unlink();
-        if (ticket.route != null) {
-            ticket.inFlight = true;
-            ticket.route.inFlight++;
-            lending.onServed(ticket.route.route, owner.nowNs());
-        }
+        countInFlight(ticket);
         if (ticket.holdsSlot) {
             ticket.server = chosen;
         }

@@ -47,6 +47,13 @@ final class WaitQueue {
         return lane.tickets.first();
     }
 
+    /** The ticket that {@link #next} would return. */
+    @Nullable
+    Ticket peek() {
+        Lane lane = rotation.first();
+        return lane == null ? null : lane.tickets.first();
+    }
+
     /** The lane, other than the one excepted, whose route has gone longest without a server. */
     @Nullable
     Lane mostNeglected(@Nullable Lane except) {

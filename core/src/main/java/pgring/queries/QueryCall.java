@@ -75,6 +75,10 @@ public final class QueryCall {
         dataRows = 0;
     }
 
+    public void onRanWithoutServer() {
+        ran = true;
+    }
+
     public void onError(String errorState) {
         ran = true;
         sqlState = errorState;

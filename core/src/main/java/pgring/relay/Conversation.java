@@ -234,6 +234,23 @@ public final class Conversation implements ReplyOwner {
         return tracker;
     }
 
+    /** After {@link #serve}: the client has been told that its transaction has begun. */
+    public void beginTransactionFirst(DeferredBegin begin) {
+        pipeline.addPrelude(server.begin.of(begin));
+        effects.note(begin.verdict());
+        effects.listenBlock.onBegun();
+    }
+
+    /** In place of {@link #serve}: ends it, and leaves the server ready for the reads of several such clients, if it can. */
+    public boolean endForBatch() {
+        if (!judges || !server.beginBatch(client(), mayDiscardSequences())) {
+            return false;
+        }
+        enter(Phase.DONE);
+        client = null;
+        return true;
+    }
+
     /** Takes any frame of the client's but Terminate. */
     public Offer offer(Frame frame) {
         RequestLayout.check(frame, client().rules().maxFrameBytes());

@@ -89,6 +89,11 @@ public final class RefusedRequest implements FrameConsumer {
         return new RefusedRequest(IN_FAILED_TRANSACTION, client, toClient, workspace, Phase.SKIPPING);
     }
 
+    /** The request is part of a transaction whose BEGIN was deferred. */
+    public void failTransaction() {
+        inTransaction = true;
+    }
+
     /** Whether the client may go on as usual. */
     public boolean isOver() {
         return phase == Phase.OVER;

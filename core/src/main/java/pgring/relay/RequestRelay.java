@@ -231,6 +231,7 @@ final class RequestRelay implements FrameConsumer {
         return !pipeline.isMidBatch()
                 && (pipeline.hasDoubtfulSyncs()
                         || server.scrub.isUnconfirmed()
+                        || server.begin.isUnconfirmed()
                         || (!pipeline.isEmpty() && settlement.mayBeNeeded()));
     }
 

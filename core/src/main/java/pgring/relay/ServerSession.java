@@ -38,6 +38,7 @@ public final class ServerSession {
     final String loginUser;
 
     private final ServerSettings settings = new ServerSettings();
+    final BeginPrelude begin;
     final Scrub scrub = new Scrub(settings);
     private final ReplyOwner nobody;
     private Parameters reported;
@@ -74,6 +75,7 @@ public final class ServerSession {
             }
         };
         pipeline = new Pipeline(toServer, nobody, this::onParameter);
+        begin = new BeginPrelude(pipeline);
     }
 
     /** Takes the server's frames. */
@@ -152,6 +154,32 @@ public final class ServerSession {
         return ahead;
     }
 
+    /** Whether clients with the settings of this one, whom it suits, can use it together without a query first. */
+    boolean beginBatch(ClientState client, boolean discardSequences) {
+        if (!settings.maySuitSeveral()) {
+            return false;
+        }
+        if (!settings.areScrubbed()) {
+            if (usesLiterals || !scrub.prepareAhead(discardSequences)) {
+                return false;
+            }
+            pipeline.setPrelude(scrub);
+        }
+        settings.handTo(client);
+        // Nobody's unnamed statement is in step with it any more.
+        loan++;
+        return true;
+    }
+
+    public void endBatch() {
+        endLoan();
+    }
+
+    /** Whether pgring's own requests in front of a client's have failed, so that the server has skipped that. */
+    public boolean hasSkippedRequest() {
+        return scrub.hasFailed() || begin.hasFailed();
+    }
+
     void restore(ClientState client, boolean discardSequences, Outcome then) {
         boolean scrubs = settings.mustScrubFor(client) && !isPoolersConsole();
         if (!settings.mustDiscardFor(client) && !(scrubs && usesLiterals)) {
@@ -181,7 +209,7 @@ public final class ServerSession {
     }
 
     /** Reads the catalog for the pool. */
-    void learn(Knowledge knowledge, long nowNs, Runnable then) {
+    public void learn(Knowledge knowledge, long nowNs, Runnable then) {
         CatalogReader.read(knowledge, nowNs, this::run, () -> {
             follow(knowledge.reach());
             then.run();

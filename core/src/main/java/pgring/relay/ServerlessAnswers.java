@@ -3,23 +3,29 @@ package pgring.relay;
 import static java.nio.ByteOrder.BIG_ENDIAN;
 
 import org.agrona.DirectBuffer;
+import org.jspecify.annotations.Nullable;
+import pgring.sql.Reach;
 import pgring.state.ClientState;
 import pgring.statements.ClientStatements;
 import pgring.statements.Prepared;
 import pgring.statements.RequestLayout;
 import pgring.statements.StatementErrors;
 import pgring.statements.Unnamed;
+import pgring.statements.WholeRequest;
 import pgring.statements.Workspace;
 import pgring.wire.ByteSink;
 import pgring.wire.ClientMessage;
 import pgring.wire.Dialect;
+import pgring.wire.Dialects;
 import pgring.wire.Frame;
 import pgring.wire.Frames;
 import pgring.wire.PgError;
 import pgring.wire.ServerMessage;
 
-/** Answers what needs no server, for a client that has none. It holds no state, so a shard has one. */
+/** Answers what needs no server, for a client that has none. A shard has one. */
 public final class ServerlessAnswers {
+    private static final int MAX_BEGIN_BYTES = 256;
+
     /** What became of a frame. */
     public enum Outcome {
         ANSWERED,
@@ -32,6 +38,8 @@ public final class ServerlessAnswers {
     }
 
     private final Workspace workspace;
+    private final WholeRequest request = new WholeRequest();
+    private final Dialects dialects = new Dialects();
 
     public ServerlessAnswers(Workspace workspace) {
         this.workspace = workspace;
@@ -66,6 +74,23 @@ public final class ServerlessAnswers {
         return outcome;
     }
 
+    /** Answers the input from this frame on if it is only a BEGIN that can be deferred. The caller drops those frames. */
+    public @Nullable DeferredBegin answerBegin(ClientState client, Frame first, Reach reach, ByteSink toClient) {
+        DeferredBegin begin = first.inputEnd() - first.offset() <= MAX_BEGIN_BYTES
+                        && request.read(first, client.statements(), workspace.reader)
+                ? DeferredBegin.of(request, first)
+                : null;
+        if (begin != null) {
+            if (request.parses()) {
+                var _ = request.judge(first, dialects.of(client.told(), reach), workspace);
+            }
+            request.onAnsweredLocally(first, client.statements(), workspace);
+            begin.answer(request, workspace.writer).sendTo(toClient);
+        }
+        request.clear();
+        return begin;
+    }
+
     /** Whether the input from this frame on only prepares and closes, up to a Sync or Flush. */
     public static boolean isBareParse(ClientState client, Frame frame) {
         if (frame.type() != ClientMessage.PARSE || !client.rules().renamesStatements()) {
@@ -88,7 +113,7 @@ public final class ServerlessAnswers {
     }
 
     /** Whether an idle server would ignore it. */
-    static boolean isIgnored(byte type) {
+    public static boolean isIgnored(byte type) {
         return type == ClientMessage.FLUSH
                 || type == ClientMessage.COPY_DATA
                 || type == ClientMessage.COPY_DONE

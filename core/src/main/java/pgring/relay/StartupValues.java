@@ -52,6 +52,7 @@ final class StartupValues {
         int length = query.length() - Frames.HEADER_BYTES - 1;
         List<Integer> ends = workspace.statementEnds(server.dialect(), query.buffer(), query.bodyOffset(), length);
         Pipeline pipeline = server.pipeline;
+        pipeline.sendPrelude();
         boolean alone = ends.size() == 1 && pipeline.isEmpty() && !pipeline.isInTransaction() && !pipeline.isInBatch();
         // The read-back after the transaction is soon enough for these, and DISCARD ALL must stay alone.
         if (alone || resets.stream().anyMatch(reset -> reset.name().equals(Command.Reset.DISCARD_ALL))) {

@@ -17,6 +17,7 @@ import pgring.statements.Unnamed;
 import pgring.statements.Workspace;
 import pgring.wire.ClientMessage;
 import pgring.wire.Dialect;
+import pgring.wire.Dialects;
 import pgring.wire.Frame;
 import pgring.wire.Frames;
 import pgring.wire.MessageReader;
@@ -33,7 +34,7 @@ public final class BatchPreview {
     private static final int HINTS_FOR_REPLICA = Effect.HINT_REPLICA | Effect.HINT_STALE_OK;
 
     private final Workspace workspace;
-    private Parameters dialectOf = Parameters.NONE;
+    private final Dialects dialects = new Dialects();
     private Dialect dialect = Dialect.of(Parameters.NONE);
     private int effects;
     private int hints;
@@ -63,10 +64,7 @@ public final class BatchPreview {
         takesSnapshot = false;
         repeatableRead = false;
         strictFresh = false;
-        if (!client.told().equals(dialectOf) || !dialect.reach().equals(reach)) {
-            dialectOf = client.told();
-            dialect = Dialect.of(dialectOf).with(reach);
-        }
+        dialect = dialects.of(client.told(), reach);
         DirectBuffer input = first.buffer();
         for (int at = first.offset(); first.inputEnd() - at >= Frames.HEADER_BYTES; ) {
             byte type = input.getByte(at);

@@ -336,6 +336,15 @@ public final class ReplicaReads {
         }
     }
 
+    /** The server has skipped the request. Returns whether that is now back in front of the client's input. */
+    public boolean putBackSkipped() {
+        boolean whole = request != null && request.copy.isUnanswered();
+        if (whole) {
+            requireNonNull(request).copy.putBack();
+        }
+        return whole;
+    }
+
     public void onLoanEnded(Shared shard) {
         if (request != null) {
             request.end();

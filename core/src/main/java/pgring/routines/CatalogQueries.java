@@ -105,7 +105,9 @@ final class CatalogQueries {
                   WHEN prosrc <> '' THEN prosrc
                   ELSE substring(pg_get_functiondef(p.oid) FROM chr(10) || '(?:BEGIN ATOMIC|RETURN ).*') END AS body
               FROM pg_proc p JOIN pg_language l ON l.oid = prolang
-              WHERE p.oid > $2::text::oid AND (lanname IN ('sql', 'plpgsql') OR (provolatile = 'v' AND lanname <> 'internal'
+              WHERE p.oid > $2::text::oid AND (lanname IN ('sql', 'plpgsql')
+                OR (lanname = 'internal' AND prosrc ~ '^(set_config|pg_(try_)?advisory_(un)?lock|(next|set|curr|last)val|setseed)')
+                OR (provolatile = 'v' AND lanname <> 'internal'
                 AND NOT proargtypes::oid[] && ARRAY['internal'::regtype, 'cstring'::regtype]::oid[]
                 AND coalesce(probin, '') !~ ('/(uuid-ossp|pgcrypto|hstore|citext|ltree|btree_gin|btree_gist|cube|vector'
                   || '|moddatetime|insert_username|pg_stat_statements|pg_buffercache|pgstattuple|postgis-[0-9.]+)$')))),

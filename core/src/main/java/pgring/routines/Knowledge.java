@@ -74,6 +74,10 @@ public final class Knowledge {
         return reading().reach();
     }
 
+    public boolean hasBeenRead() {
+        return reading().definitions() >= 0;
+    }
+
     public SequenceKinds sequences() {
         return reading().sequences();
     }

@@ -23,22 +23,27 @@ import pgring.control.PoolInfo;
 import pgring.control.QueryInfo;
 import pgring.control.ReplicaInfo;
 import pgring.control.RouteInfo;
+import pgring.control.RoutineInfo;
 import pgring.control.Scope;
 import pgring.control.Snapshot;
 import pgring.control.StatementInfo;
 import pgring.memory.MemoryUse;
 import pgring.pool.Pool;
 import pgring.pool.Topology;
+import pgring.routines.Handling;
 import pgring.session.Client;
 import pgring.shard.Census;
 import pgring.shard.QueryCensus;
 import pgring.shard.SharedState;
 import pgring.shard.StatementCensus;
+import pgring.sql.Reach;
 import pgring.wire.PgError;
 import pgring.wire.SqlState;
 
 /** What the console and the HTTP API see of a pooler, and do to it. */
 public final class PoolerControl implements Control {
+    private static final int MAX_ROUTINES = 50_000;
+
     private static final PgError KILLED =
             PgError.fatal(SqlState.ADMIN_SHUTDOWN, "terminating connection due to administrator command");
 
@@ -134,6 +139,23 @@ public final class PoolerControl implements Control {
             }
         }
         return failures;
+    }
+
+    @Override
+    public List<RoutineInfo> routines() {
+        Map<Reach, List<Handling>> described = new HashMap<>();
+        return shared.catalog().pools().stream()
+                .filter(pool -> pool.replica() == null && pool.knowledge().hasBeenRead())
+                .sorted(Comparator.comparing(Pool::key))
+                .flatMap(pool -> described.computeIfAbsent(pool.knowledge().reach(), Handling::of).stream()
+                        .map(each -> new RoutineInfo(
+                                new PoolId(pool.key().database(), pool.key().user()),
+                                each.name(),
+                                each.when(),
+                                each.settings(),
+                                each.action())))
+                .limit(MAX_ROUTINES)
+                .toList();
     }
 
     @Override

@@ -82,6 +82,11 @@ public final class ClientIdentity {
         }
     }
 
+    /** Whether {@link #judge} would let it use the server, and change nothing. */
+    public boolean mayShare(ServerConnection server) {
+        return checked && profile != null && profile.isSameAs(server.profile().profile());
+    }
+
     /** Decides on a server that the pool has just assigned. It allocates nothing unless something has changed. */
     public Ruling judge(ServerConnection server, ClientState session) {
         LoginState.Known known = server.pool().logins().known();

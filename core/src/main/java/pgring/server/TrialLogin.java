@@ -16,6 +16,9 @@ import pgring.context.Watched;
 import pgring.pipeline.OwnQuery;
 import pgring.pool.Permit;
 import pgring.pool.Pool;
+import pgring.relay.ServerSession;
+import pgring.routines.Knowledge;
+import pgring.sql.Reach;
 import pgring.wire.Parameters;
 import pgring.wire.PgError;
 import pgring.wire.SqlState;
@@ -37,7 +40,19 @@ public final class TrialLogin implements Opening.Outcome, Watched {
             @Nullable Secret secret,
             String sql,
             @Nullable String parameter,
-            boolean mustBeAsked) {
+            boolean mustBeAsked,
+            boolean readsCatalog) {
+        public Plan(
+                DatabaseConfig database,
+                @Nullable Endpoint host,
+                String user,
+                @Nullable Secret secret,
+                String sql,
+                @Nullable String parameter,
+                boolean mustBeAsked) {
+            this(database, host, user, secret, sql, parameter, mustBeAsked, false);
+        }
+
         public Plan(
                 DatabaseConfig database,
                 @Nullable Endpoint host,
@@ -53,11 +68,13 @@ public final class TrialLogin implements Opening.Outcome, Watched {
      * How it went.
      *
      * @param server its version and TLS, or null if the login failed
+     * @param reach what the catalog says, if the plan asked for it
      */
     public record Result(
             @Nullable String server,
             List<List<@Nullable String>> rows,
-            @Nullable PgError error) {}
+            @Nullable PgError error,
+            @Nullable Reach reach) {}
 
     /** The {@code *} entry names no database, so the one that nearly every server has stands in. */
     private static final String STAND_IN = "postgres";
@@ -107,16 +124,24 @@ public final class TrialLogin implements Opening.Outcome, Watched {
         OwnQuery query = parameter == null
                 ? OwnQuery.simple(plan.sql())
                 : new OwnQuery().prepare(plan.sql()).executeWithText(Parameters.raw(parameter));
-        InternalQuery.run(opened, query, error -> {
+        Knowledge knowledge = opened.pool().knowledge();
+        Consumer<ServerSession.Outcome> work = done -> opened.session().run(query, _ -> {
+            if (plan.readsCatalog()) {
+                opened.session().learn(knowledge, openedNs, () -> done.accept(query.error()));
+            } else {
+                done.accept(query.error());
+            }
+        });
+        InternalQuery.run(opened, work, error -> {
             watchNode.unlink();
             opened.retire("the check is done");
-            then.accept(new Result(description, query.rows(), error));
+            then.accept(new Result(description, query.rows(), error, plan.readsCatalog() ? knowledge.reach() : null));
         });
     }
 
     @Override
     public void onFailed(PgError error) {
-        then.accept(new Result(null, List.of(), error));
+        then.accept(new Result(null, List.of(), error, null));
     }
 
     @Override

@@ -29,6 +29,9 @@ enum ClientPhase {
 
     SERVING,
 
+    /** Its read is on a server that other clients' reads are on too. */
+    BATCHED,
+
     /** Its transaction has ended, and its session is being read back. */
     SETTLING,
 
@@ -43,15 +46,18 @@ enum ClientPhase {
                     case LOGIN -> next == LOGIN_PREPARING || next == IDLE;
                     case LOGIN_PREPARING -> next == LOGIN;
                     case IDLE ->
-                        next == MOVING
+                        next == BATCHED
+                                || next == MOVING
                                 || next == AWAITING_REPLICA
                                 || next == QUEUED
                                 || next == REFUSED
                                 || next == PREPARING;
                     case MOVING, REFUSED -> next == IDLE;
-                    case AWAITING_REPLICA -> next == IDLE || next == QUEUED || next == REFUSED || next == PREPARING;
-                    case QUEUED -> next == IDLE || next == REFUSED || next == PREPARING;
-                    case PREPARING -> next == SERVING || next == IDLE;
+                    case AWAITING_REPLICA ->
+                        next == BATCHED || next == IDLE || next == QUEUED || next == REFUSED || next == PREPARING;
+                    case QUEUED -> next == BATCHED || next == IDLE || next == REFUSED || next == PREPARING;
+                    case BATCHED -> next == IDLE || next == REFUSED;
+                    case PREPARING -> next == BATCHED || next == SERVING || next == IDLE;
                     case SERVING -> next == SETTLING || next == HOLDING || next == IDLE;
                     case SETTLING -> next == HOLDING || next == IDLE;
                     case HOLDING -> next == SERVING || next == SETTLING || next == IDLE;
@@ -70,6 +76,11 @@ enum ClientPhase {
     /** Whether its frames go to its server. */
     boolean isRelaying() {
         return this == SERVING || this == HOLDING;
+    }
+
+    /** Whether the request that asked for a server is still the one at hand. */
+    boolean keepsRead() {
+        return this == QUEUED || this == PREPARING || this == SERVING || this == BATCHED;
     }
 
     boolean hasServer() {

@@ -1,10 +1,12 @@
 package pgring.session;
 
 import org.jspecify.annotations.Nullable;
+import pgring.batching.ReadBatches;
 import pgring.collect.Chain;
 import pgring.context.ShardContext;
 import pgring.listen.Channels;
 import pgring.pool.Pool;
+import pgring.queries.QueryCall;
 import pgring.relay.ServerlessAnswers;
 import pgring.replica.ReplicaReads;
 import pgring.server.Servers;
@@ -17,6 +19,8 @@ final class ClientShard {
     final ClientRegistry registry;
     final ServerlessAnswers answers;
     final ReplicaReads.Shared replicas;
+    final ReadBatches batches;
+    final QueryCall call = new QueryCall();
     final Chain<Client> clients = new Chain<>();
 
     /** Set whenever a client's traffic passes, which in a long loan it does without any borrowing. */
@@ -32,5 +36,6 @@ final class ClientShard {
         context = servers.context;
         answers = new ServerlessAnswers(context.workspace);
         replicas = new ReplicaReads.Shared(servers);
+        batches = new ReadBatches(context);
     }
 }

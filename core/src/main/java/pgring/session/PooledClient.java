@@ -8,6 +8,8 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import org.agrona.DirectBuffer;
 import org.jspecify.annotations.Nullable;
+import pgring.batching.BatchedRead;
+import pgring.batching.Reader;
 import pgring.collect.Chain;
 import pgring.config.Config;
 import pgring.config.Keys;
@@ -35,8 +37,8 @@ import pgring.pool.StandIn;
 import pgring.pool.Ticket;
 import pgring.pool.Waiter;
 import pgring.pool.Welcomes;
-import pgring.queries.Requester;
 import pgring.relay.Conversation;
+import pgring.relay.DeferredBegin;
 import pgring.relay.RefusedRequest;
 import pgring.relay.ServerlessAnswers;
 import pgring.relay.StandbyRules;
@@ -68,10 +70,13 @@ import pgring.wire.SqlState;
  * an event that arrives in the midst of a step waits for that step's end.
  */
 public final class PooledClient extends Client
-        implements FrameConsumer, Watched, Waiter, Borrower, Conversation.Observer, ClientChannels.Listener, Requester {
+        implements FrameConsumer, Watched, Waiter, Borrower, Reader, Conversation.Observer, ClientChannels.Listener {
     private static final PgError SHUTTING_DOWN = PgError.fatal(SqlState.ADMIN_SHUTDOWN, "server shutting down");
     private static final byte[] QUEUED_NOTICE =
             Frames.notice(PgError.notice("No server connection available in postgres backend, client being queued"));
+
+    /** A read that has been put back so often goes to a server by itself. */
+    private static final int MAX_PUT_BACKS = 2;
 
     private final Pool pool;
     private final int seat;
@@ -92,6 +97,18 @@ public final class PooledClient extends Client
     private @Nullable GivenName givenName;
     private @Nullable ServerConnection server;
     private @Nullable RefusedRequest refusal;
+
+    /** The request at hand, if it is one that could share a server, and how often it has been put back. */
+    private @Nullable BatchedRead read;
+
+    private int putBacks;
+
+    /** The client has been told that this has run. It stays until its transaction has ended, for any server that is tried. */
+    private @Nullable DeferredBegin deferredBegin;
+
+    /** What is left of a request that was answered at its first frame. */
+    private int answeredBytes;
+
     private @Nullable ClientChannels channels;
     private Chain.@Nullable Node<Watched> watchNode;
 
@@ -226,6 +243,10 @@ public final class PooledClient extends Client
         if (phase == ClientPhase.CLOSED || phase == ClientPhase.MOVING) {
             return Offer.MUST_WAIT;
         }
+        if (answeredBytes > 0) {
+            answeredBytes -= frame.length();
+            return Offer.DROPPED;
+        }
         if (frame.type() == ClientMessage.TERMINATE) {
             if (server == null || !conversation().finishRequests()) {
                 onGoodbye();
@@ -239,7 +260,7 @@ public final class PooledClient extends Client
             throw new ProtocolViolation("PQexec disallowed");
         }
         // Answers must not pile up for a client that does not read them.
-        if (server == null && link.isCongested()) {
+        if (server == null && phase != ClientPhase.BATCHED && link.isCongested()) {
             return Offer.MUST_WAIT;
         }
         if (phase == ClientPhase.IDLE || phase == ClientPhase.AWAITING_REPLICA) {
@@ -250,6 +271,7 @@ public final class PooledClient extends Client
         }
         return switch (phase) {
             case SERVING, HOLDING -> offerToServer(frame);
+            case BATCHED -> read().offer(frame);
             case REFUSED -> offerToRefusal(frame);
             default -> Offer.MUST_WAIT;
         };
@@ -268,7 +290,7 @@ public final class PooledClient extends Client
 
     @Override
     public void afterInput() {
-        shard.relayed |= server != null;
+        shard.relayed |= server != null || read != null;
         advance();
     }
 
@@ -302,6 +324,8 @@ public final class PooledClient extends Client
         }
         if (server != null) {
             throttleServer();
+        } else if (phase == ClientPhase.BATCHED) {
+            read().onCongestion(congested);
         } else if (!congested) {
             link.resume();
         }
@@ -318,6 +342,9 @@ public final class PooledClient extends Client
             return Offer.MUST_WAIT;
         }
         parsesUnchecked &= ServerlessAnswers.isParseOrClose(frame.type());
+        if (phase == ClientPhase.IDLE && defersBegin(frame)) {
+            return Offer.DROPPED;
+        }
         return switch (answerWithoutServer(frame)) {
             case ANSWERED -> {
                 countSession(session.footprint());
@@ -341,12 +368,43 @@ public final class PooledClient extends Client
 
     /** When memory is short, a client queues with the start of a message, so that the rest stays in the kernel. */
     private ServerlessAnswers.Outcome answerWithoutServer(Frame frame) {
+        if (deferredBegin != null && frame.isWhole() && !ServerlessAnswers.isIgnored(frame.type())) {
+            return ServerlessAnswers.Outcome.NEEDS_SERVER;
+        }
         ServerlessAnswers.Outcome outcome = shard.answers.answer(session, frame, parsesUnchecked, link);
         return outcome == ServerlessAnswers.Outcome.NEEDS_BYTES
                         && !parsesUnchecked
                         && link.shouldStopAt(frame.available())
                 ? ServerlessAnswers.Outcome.NEEDS_SERVER
                 : outcome;
+    }
+
+    /** With replicas, the BEGIN decides where its transaction goes. */
+    private boolean defersBegin(Frame frame) {
+        PoolSpec spec = pool.spec();
+        if (deferredBegin != null
+                || !spec.settings().deferBegin()
+                || spec.settings().poolMode() != PoolMode.TRANSACTION
+                || !session.rules().renamesStatements()
+                || spec.hasReplicas()
+                || clock.isWaiting()) {
+            return false;
+        }
+        deferredBegin =
+                shard.answers.answerBegin(session, frame, pool.knowledge().reach(), link);
+        if (deferredBegin == null) {
+            return false;
+        }
+        answeredBytes = frame.inputEnd() - frame.end();
+        requestNs = context.nowNs();
+        home.counters().onQuery(0);
+        shard.call.begin(deferredBegin.label());
+        shard.call.onRanWithoutServer();
+        context.queries.record(this, shard.call);
+        if (settings().idleTransactionTimeoutNs() > 0 || settings().transactionTimeoutNs() > 0) {
+            context.watch(this);
+        }
+        return true;
     }
 
     private Offer offerToServer(Frame frame) {
@@ -411,12 +469,20 @@ public final class PooledClient extends Client
     }
 
     private void ask(ShardPool asked, Frame frame) {
-        boolean bareParse = ServerlessAnswers.isBareParse(session, frame);
+        boolean bareParse = deferredBegin == null && ServerlessAnswers.isBareParse(session, frame);
         if (bareParse && asked.isExhausted()) {
             parsesUnchecked = true;
             if (phase != ClientPhase.IDLE) {
                 enter(ClientPhase.IDLE, "the pool is exhausted");
             }
+            return;
+        }
+        if (deferredBegin == null && channels == null && putBacks < MAX_PUT_BACKS) {
+            read = shard.batches.consider(this, session, link, asked, home.counters(), frame);
+        }
+        if (read != null && shard.batches.join(read, ticket, route.on(context.index), putBacks > 0)) {
+            countAssignment();
+            enterBatch();
             return;
         }
         switch (asked.request(ticket, route.on(context.index))) {
@@ -503,12 +569,11 @@ public final class PooledClient extends Client
         parsesUnchecked = false;
         countedPins = 0;
         countedSentBytes = link.sentBytes();
-        clock.beginLoan(context.nowNs());
         if (phase == ClientPhase.LOGIN) {
+            clock.beginLoan(context.nowNs());
             enter(ClientPhase.LOGIN_PREPARING, "it has a server");
         } else {
-            home.counters().onAssignment();
-            home.counters().onWait(clock.waitedNs(context.nowNs()));
+            countAssignment();
             enter(ClientPhase.PREPARING, "it has a server");
         }
         lent.borrow(this);
@@ -517,6 +582,12 @@ public final class PooledClient extends Client
         } else {
             lent.conversation().begin(session, lent.pool().knowledge(), context.nowNs());
         }
+    }
+
+    private void countAssignment() {
+        clock.beginLoan(context.nowNs());
+        home.counters().onAssignment();
+        home.counters().onWait(clock.waitedNs(context.nowNs()));
     }
 
     /** Whether the server is what the client logged in as. If not, the client has asked for another, or has ended. */
@@ -553,6 +624,11 @@ public final class PooledClient extends Client
         replicas.onRequestEnded();
         endWait();
         refusal = RefusedRequest.of(error, session, link, context.workspace);
+        if (deferredBegin != null) {
+            deferredBegin = null;
+            refusal.failTransaction();
+        }
+        putBacks = 0;
         mayTakeInput = true;
         enter(ClientPhase.REFUSED, error.message());
     }
@@ -560,6 +636,60 @@ public final class PooledClient extends Client
     private void endWait() {
         clock.endWait();
         requestNs = context.nowNs();
+    }
+
+    // Sharing a server
+
+    @Override
+    public @Nullable BatchedRead queuedRead() {
+        return phase == ClientPhase.QUEUED ? read : null;
+    }
+
+    @Override
+    public boolean mayShare(ServerConnection shared) {
+        return identity.mayShare(shared);
+    }
+
+    @Override
+    public void onJoined() {
+        countAssignment();
+        enterBatch();
+        link.resume();
+    }
+
+    private void enterBatch() {
+        shard.lastBorrowedFrom = pool;
+        endWait();
+        clock.onRequest(requestNs);
+        enter(ClientPhase.BATCHED, "it shares a server");
+    }
+
+    @Override
+    public void onReadAnswered() {
+        requestNs = context.nowNs();
+        clock.onReady(home.counters(), requestNs, true, false);
+        replicas.onRequestEnded();
+        putBacks = 0;
+        leaveBatch("its read has been answered");
+    }
+
+    @Override
+    public void onReadPutBack(boolean alone) {
+        putBacks = alone ? MAX_PUT_BACKS : putBacks + 1;
+        // Its request has yet to be served, also in a shutdown.
+        clock.beginWait(context.nowNs());
+        leaveBatch("its read goes to another server");
+    }
+
+    @Override
+    public void onReadLost(PgError error) {
+        fail(error);
+    }
+
+    private void leaveBatch(String reason) {
+        ticket.finish();
+        becomeIdle(reason);
+        advance();
     }
 
     // The server's events
@@ -709,6 +839,10 @@ public final class PooledClient extends Client
         if (next != ClientPhase.AWAITING_REPLICA) {
             replicas.stopWaiting();
         }
+        if (read != null && !next.keepsRead()) {
+            read.release();
+            read = null;
+        }
         if (next == ClientPhase.IDLE || next == ClientPhase.HOLDING) {
             countSession(session.footprint());
         }
@@ -737,10 +871,20 @@ public final class PooledClient extends Client
             enter(ClientPhase.IDLE, "its request was cancelled");
             lent.giveBack();
             refuse(RefusalCause.CANCELED);
+        } else if (read != null && shard.batches.lead(read, lent)) {
+            server = null;
+            enterBatch();
+            mayTakeInput = true;
         } else {
+            if (read != null) {
+                read.onSentAlone(context.nowNs());
+            }
             ByteSink answers = replicas.onLoanBegun(shard.replicas, lent);
             lent.conversation().serve(answers, this, context.workspace, home.counters());
             lent.conversation().tracker().begin(context.queries, this, clock.waitedNs(context.nowNs()));
+            if (deferredBegin != null) {
+                lent.conversation().beginTransactionFirst(deferredBegin);
+            }
             enter(ClientPhase.SERVING, "the server has its session");
             link.block(lent.link().isCongested());
             throttleServer();
@@ -792,6 +936,11 @@ public final class PooledClient extends Client
             channels.deliver();
         }
         lent.conversation().endTransaction(context.nowNs());
+        if (read != null) {
+            read.onAnsweredAlone(context.nowNs());
+        }
+        deferredBegin = null;
+        putBacks = 0;
         lostServers = null;
         mustYield = false;
         replicas.onRequestEnded();
@@ -863,8 +1012,14 @@ public final class PooledClient extends Client
         boolean told = error.equals(fatalError) || !conversation.isBetweenResponses();
         serverLoss = null;
         fatalError = null;
-        boolean goesOn = repeatable || ((untouched || refused) && mayTryAnotherServer());
-        if (repeatable) {
+        boolean skipped = phase.isRelaying()
+                && server().session().hasSkippedRequest()
+                && mayTryAnotherServer()
+                && replicas.putBackSkipped();
+        boolean goesOn = skipped || repeatable || ((untouched || refused) && mayTryAnotherServer());
+        if (skipped) {
+            server().session().pipeline().undoUnanswered();
+        } else if (repeatable) {
             server().session().pipeline().undoUnanswered();
             replicas.repeat(home.counters());
         } else if (goesOn && refused) {
@@ -908,6 +1063,7 @@ public final class PooledClient extends Client
     }
 
     private void leaveLostServer(PgError error) {
+        deferredBegin = null;
         if (channels != null) {
             channels.deliver();
         }
@@ -953,7 +1109,7 @@ public final class PooledClient extends Client
         if (channels != null && channels.isEmpty()) {
             channels = null;
         }
-        if (shard.registry.isLastCall() && !clock.isWaiting()) {
+        if (shard.registry.isLastCall() && !clock.isWaiting() && deferredBegin == null) {
             fail(SHUTTING_DOWN);
         } else {
             mayTakeInput = true;
@@ -976,6 +1132,10 @@ public final class PooledClient extends Client
 
     @Override
     void cancel(Runnable then) {
+        if (phase == ClientPhase.BATCHED) {
+            cancelRead(then);
+            return;
+        }
         // A request that has not been passed on may be waiting for its statement, whose Parse can wait for a lock.
         if (phase.isRelaying() && !conversation().isQuiet()) {
             replicas.onCancel();
@@ -994,6 +1154,17 @@ public final class PooledClient extends Client
         } else {
             replicas.cancelCatchUp(RefusalCause.CANCELED);
         }
+        then.run();
+    }
+
+    private void cancelRead(Runnable then) {
+        if (read().isStreaming()) {
+            read().server().cancel(then);
+            return;
+        }
+        read().withdraw();
+        refuse(RefusalCause.CANCELED);
+        advance();
         then.run();
     }
 
@@ -1023,6 +1194,15 @@ public final class PooledClient extends Client
     /** Called by the shard while the client is watched, and by its server while it has one. */
     @Override
     public void onTick() {
+        if (phase == ClientPhase.BATCHED || (phase == ClientPhase.IDLE && deferredBegin != null)) {
+            PgError overdue = phase == ClientPhase.BATCHED
+                    ? clock.loanOverdue(context, settings(), true)
+                    : RequestClock.deferralOverdue(context, settings(), requestNs);
+            if (overdue != null) {
+                fail(overdue);
+            }
+            return;
+        }
         if (server != null) {
             reviewLoan();
             if (phase.isRelaying()) {
@@ -1096,7 +1276,9 @@ public final class PooledClient extends Client
 
     @Override
     boolean canBeTold() {
-        return server == null || conversation().isBetweenResponses();
+        return phase == ClientPhase.BATCHED
+                ? !read().isStreaming()
+                : server == null || conversation().isBetweenResponses();
     }
 
     @Override
@@ -1145,6 +1327,8 @@ public final class PooledClient extends Client
     @Override
     boolean canLeave() {
         return splitter.isBetweenFrames()
+                && deferredBegin == null
+                && answeredBytes == 0
                 // A request that may have had an effect must stay until that is known, or the next process would send
                 // it again.
                 && replicas.withheldError() == null
@@ -1226,7 +1410,10 @@ public final class PooledClient extends Client
 
     @Override
     public boolean isBetweenTransactions() {
-        return !phase.isLoggingIn() && (server == null || isAtRest());
+        return !phase.isLoggingIn()
+                && phase != ClientPhase.BATCHED
+                && deferredBegin == null
+                && (server == null || isAtRest());
     }
 
     @Override
@@ -1236,26 +1423,27 @@ public final class PooledClient extends Client
 
     @Override
     public ConnectionState state() {
-        return server != null
+        return server != null || phase == ClientPhase.BATCHED
                 ? ConnectionState.CLIENT_ACTIVE
                 : phase.isWaiting() ? ConnectionState.CLIENT_WAITING : ConnectionState.CLIENT_IDLE;
     }
 
     @Override
     public ConnectionInfo describe() {
+        ServerConnection used = phase == ClientPhase.BATCHED ? read().server() : server;
         return describe(new Details(
                         rawApplication(),
                         "none",
                         waitNs(),
-                        server == null ? 0 : clock.heldNs(context.nowNs()),
-                        server == null ? 0 : server.id(),
+                        used == null ? 0 : clock.heldNs(context.nowNs()),
+                        used == null ? 0 : used.id(),
                         session.statements().count(),
                         pins()))
-                .with(server == null ? null : holding());
+                .with(used == null ? null : holding(used));
     }
 
-    private Holding holding() {
-        Pipeline pipeline = server().session().pipeline();
+    private Holding holding(ServerConnection used) {
+        Pipeline pipeline = used.session().pipeline();
         boolean running = !pipeline.isEmpty() || !phase.isRelaying();
         Holding.Activity activity;
         if (running) {
@@ -1268,14 +1456,16 @@ public final class PooledClient extends Client
         return new Holding(
                 activity,
                 clock.activityNs(context.nowNs(), running),
-                server().describe().remotePid(),
+                used.describe().remotePid(),
                 currentSql());
     }
 
     @Override
     @Nullable
     String currentSql() {
-        return server == null ? null : conversation().tracker().currentSql();
+        return phase == ClientPhase.BATCHED
+                ? read().currentSql()
+                : server == null ? null : conversation().tracker().currentSql();
     }
 
     @Override
@@ -1334,6 +1524,10 @@ public final class PooledClient extends Client
         PoolSpec spec = pool.spec();
         String user = requireNonNull(name.user());
         return user.equals(pool.key().user()) ? spec.settings() : spec.settingsOfClient(user);
+    }
+
+    private BatchedRead read() {
+        return requireNonNull(read);
     }
 
     private ServerConnection server() {

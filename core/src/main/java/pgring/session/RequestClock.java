@@ -117,4 +117,14 @@ final class RequestClock {
                 ? PgError.fatal(SqlState.TRANSACTION_TIMEOUT, "transaction timeout")
                 : null;
     }
+
+    /** The same for a transaction whose BEGIN, at that time, was deferred, and that has had no statement yet. */
+    static @Nullable PgError deferralOverdue(ShardContext context, PoolSettings settings, long beginNs) {
+        if (context.hasPassed(beginNs, settings.idleTransactionTimeoutNs())) {
+            return PgError.fatal(SqlState.IDLE_IN_TRANSACTION_TIMEOUT, "idle transaction timeout");
+        }
+        return context.hasPassed(beginNs, settings.transactionTimeoutNs())
+                ? PgError.fatal(SqlState.TRANSACTION_TIMEOUT, "transaction timeout")
+                : null;
+    }
 }

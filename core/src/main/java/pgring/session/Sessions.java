@@ -2,6 +2,7 @@ package pgring.session;
 
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import pgring.batching.ReadBatches;
 import pgring.config.Config;
 import pgring.config.DatabaseConfig;
 import pgring.context.Delivery;
@@ -139,6 +140,10 @@ public final class Sessions {
                 }
             }
         }
+    }
+
+    public ReadBatches batches() {
+        return shard.batches;
     }
 
     public List<Client> clients() {

@@ -95,6 +95,10 @@ public final class Shard {
         }
         context.alarms.ring(startNs);
         long untilReviewNs = context.pools.finishTurn();
+        // A batch that ends unused frees its server, and so may leave more waiters to run.
+        while (sessions.batches().finishTurn()) {
+            untilReviewNs = context.pools.finishTurn();
+        }
         context.transport.flush();
         memory.afterTurn();
         context.counters.onTurn(context.commons.clock.nowNs() - startNs);
@@ -206,6 +210,7 @@ public final class Shard {
         busyPool = sessions.takeBusyPool();
         balancer.setServing(sessions.takeRelayed());
         logins.onTick();
+        sessions.batches().onTick();
         context.deadlines.beginPass();
         context.pools.onTick();
         memory.onTick();

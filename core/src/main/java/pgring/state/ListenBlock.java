@@ -18,6 +18,11 @@ public final class ListenBlock {
 
     ListenBlock() {}
 
+    /** A BEGIN runs whose tag will not be seen. */
+    public void onBegun() {
+        state = State.OPEN;
+    }
+
     public void onTag(Frame tag) {
         if (state == State.NOT_BEGUN && (tag.bodyStartsWith("BEGIN") || tag.bodyStartsWith("START"))) {
             state = State.OPEN;

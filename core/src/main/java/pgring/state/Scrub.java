@@ -49,6 +49,7 @@ public final class Scrub implements Pipeline.Prelude, ReplyOwner {
     private boolean prepared;
     private boolean withSequences;
     private int tagsOwed;
+    private boolean failed;
 
     public Scrub(ServerSettings settings) {
         this.settings = settings;
@@ -74,6 +75,11 @@ public final class Scrub implements Pipeline.Prelude, ReplyOwner {
     /** Whether it has been sent and may yet fail. A later batch would not be skipped then, and so must wait. */
     public boolean isUnconfirmed() {
         return tagsOwed > 0;
+    }
+
+    /** If so, the server has skipped the request behind it. */
+    public boolean hasFailed() {
+        return failed;
     }
 
     @Override
@@ -108,6 +114,7 @@ public final class Scrub implements Pipeline.Prelude, ReplyOwner {
 
     @Override
     public boolean onError(Reply reply, PgError error, Frame frame) {
+        failed = true;
         throw new ProtocolViolation("cannot clear the last client's session: " + error.message());
     }
 

@@ -68,6 +68,15 @@ public final class ServerSettings {
                 && client.rules().sharesServers();
     }
 
+    /** Whether the session holds nothing that only its last client may find, once it has had any scrub that is due. */
+    public boolean maySuitSeveral() {
+        return !tainted;
+    }
+
+    public boolean areScrubbed() {
+        return unscrubbedLoan == NOBODY;
+    }
+
     /** Whether a library is loaded that the client has not asked for, and that may change what its SQL does. */
     public boolean haveOtherLibrariesThan(ClientState client) {
         return !libraries.isEmpty() && !client.libraries.containsAll(libraries);

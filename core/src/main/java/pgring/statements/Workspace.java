@@ -32,6 +32,7 @@ public final class Workspace {
     private final SqlScanner otherScanner = new SqlScanner();
     private final ArrayDeque<Unnamed> spareUnnamed = new ArrayDeque<>();
 
+    private final @Nullable Statement[] recent = new Statement[256];
     private final StatementStore store;
     private boolean readsTraces;
     private long spareBytes;
@@ -187,6 +188,33 @@ public final class Workspace {
         statement.fingerprint = fingerprint();
         statement.trace = traceParent();
         return statement;
+    }
+
+    /** The statement of a Parse that the request has judged already. */
+    Unnamed keepUnnamed(Frame parse, WholeRequest request) {
+        Unnamed statement = takeUnnamed();
+        statement.keep(parse);
+        statement.judge(request.verdict);
+        statement.judgedUnder = request.judgedUnder;
+        statement.fingerprint = request.fingerprint;
+        return statement;
+    }
+
+    /** The shared form of an unnamed Parse. One that was asked for lately allocates nothing. */
+    Statement recentStatement(Frame parse, int textBytes, long fingerprint) {
+        int text = parse.bodyOffset() + 1;
+        int length = parse.end() - text;
+        int slot = Long.hashCode(fingerprint) & (recent.length - 1);
+        Statement known = recent[slot];
+        boolean same = known != null && known.bytes.length == length;
+        for (int i = 0; known != null && same && i < length; i++) {
+            same = known.bytes[i] == parse.buffer().getByte(text + i);
+        }
+        if (known == null || !same) {
+            known = Statement.of(store, parse.buffer(), text, textBytes, length);
+            recent[slot] = known;
+        }
+        return known;
     }
 
     /** The statement's verdict under what is known of the database now. */

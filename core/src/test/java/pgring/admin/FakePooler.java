@@ -28,6 +28,7 @@ import pgring.control.QueryInfo;
 import pgring.control.ReloadInfo;
 import pgring.control.ReplicaInfo;
 import pgring.control.RouteInfo;
+import pgring.control.RoutineInfo;
 import pgring.control.Scope;
 import pgring.control.ShardInfo;
 import pgring.control.Snapshot;
@@ -185,6 +186,11 @@ public final class FakePooler implements Control, Lifecycle {
     @Override
     public Map<PoolId, PgError> failures() {
         return Map.of();
+    }
+
+    @Override
+    public List<RoutineInfo> routines() {
+        return List.of();
     }
 
     @Override

@@ -162,6 +162,13 @@ public final class Exposition {
         out.counter("pgring_shard_hand_overs", moved, clients, stats.clientHandOvers());
         out.counter("pgring_shard_hand_overs", moved, servers, stats.serverHandOvers());
         out.counter("pgring_shard_busy_seconds", "Time not spent waiting for events.", labels, stats.busyNs() / 1e9);
+        out.counter("pgring_shard_batches", "Sends with the reads of several clients.", labels, stats.batches());
+        out.counter("pgring_shard_batched_reads", "Reads in those sends.", labels, stats.batchedReads());
+        out.counter(
+                "pgring_shard_resent_reads",
+                "Reads that left a batch for another server.",
+                labels,
+                stats.resentReads());
         out.counter("pgring_shard_turns", "Turns of the event loop.", labels, stats.turns());
         out.counter("pgring_shard_accepted", "Connections accepted.", labels, stats.accepted());
         out.counter("pgring_shard_login_failures", "Clients refused at login.", labels, stats.loginFailures());

@@ -18,6 +18,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import pgring.control.PoolId;
 import pgring.control.PoolInfo;
+import pgring.control.RoutineInfo;
 import pgring.control.Scope;
 import pgring.control.Snapshot;
 import pgring.control.StatementInfo;
@@ -100,6 +101,15 @@ public final class PoolViews {
                 .text("reason", PinRow::reason)
                 .int4("pinned", PinRow::now)
                 .int8("total", PinRow::total);
+    }
+
+    static View<?> routines() {
+        return new View<RoutineInfo>(observer -> observer.control().routines())
+                .pool(RoutineInfo::pool)
+                .text("name", RoutineInfo::name)
+                .text("applies", RoutineInfo::when)
+                .text("settings", RoutineInfo::settings)
+                .text("action", RoutineInfo::action);
     }
 
     static View<?> prepared() {

@@ -63,7 +63,10 @@ public final class ProcessViews {
                 .int4("buffers", shard -> shard.engine().buffers())
                 .int4("buffers_in_use", shard -> shard.engine().buffersInUse())
                 .int8("buffer_shortages", shard -> shard.engine().bufferShortages())
-                .int8("spill_bytes", shard -> shard.engine().spillBytes());
+                .int8("spill_bytes", shard -> shard.engine().spillBytes())
+                .int8("batches", shard -> shard.stats().batches())
+                .int8("batched_reads", shard -> shard.stats().batchedReads())
+                .int8("resent_reads", shard -> shard.stats().resentReads());
     }
 
     /** PgBouncer's columns count slots of some size. Here a slot is a kibibyte. */

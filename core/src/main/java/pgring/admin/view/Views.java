@@ -24,6 +24,7 @@ public final class Views {
             case "pools" -> PoolViews.pools();
             case "pauses" -> PoolViews.pauses();
             case "pinning" -> PoolViews.pinning();
+            case "routines" -> PoolViews.routines();
             case "prepared" -> PoolViews.prepared();
             case "backpressure" -> RoutingViews.backpressure();
             case "routes" -> RoutingViews.routes();

@@ -14,7 +14,10 @@ import pgring.config.Config;
 import pgring.config.DatabaseConfig;
 import pgring.config.Endpoint;
 import pgring.config.Keys;
+import pgring.config.PoolMode;
+import pgring.routines.Handling;
 import pgring.server.TrialLogin;
+import pgring.sql.Reach;
 import pgring.wire.PgError;
 import pgring.wire.SqlState;
 
@@ -24,6 +27,8 @@ final class DatabaseChecks {
 
     /** Not every user may enter every database, but each refusal also lands in the server's log. */
     private static final int MAX_USERS_TRIED = 3;
+
+    private static final int MAX_ROUTINES_LISTED = 50;
 
     private static final String USABLE_CONNECTIONS = "select current_setting('max_connections')::int"
             + " - current_setting('superuser_reserved_connections')::int"
@@ -95,25 +100,51 @@ final class DatabaseChecks {
     private void tryFirst(Visit visit, List<String> users) {
         String user = users.getFirst();
         Secret given = user.equals(chosenUser) && chosenPassword != null ? Secret.parse(chosenPassword) : null;
-        loop.add(new TrialLogin.Plan(visit.database, visit.host, user, given, USABLE_CONNECTIONS, null), result -> {
-            PgError error = result.error();
-            if (error == null) {
-                visit.report = new Report();
-                visit.report.ok(CHECK, visit.place() + ": logged in as " + user + " to " + result.server());
-                visit.usableConnections = number(result);
-            } else if (error.sqlState().equals(SqlState.CONNECTION_FAILURE)) {
-                visit.report.error(
-                        CHECK,
-                        visit.place() + ": " + error.message(),
-                        "check host and port, that PostgreSQL listens there and has a connection free, "
-                                + "any firewall between, and the server_tls_ keys");
-            } else {
-                refused(visit, user, error);
-                if (users.size() > 1) {
-                    tryFirst(visit, users.subList(1, users.size()));
-                }
-            }
-        });
+        boolean readsCatalog = visit.host.equals(visit.database.hosts().getFirst())
+                && config.poolSettings(visit.database, user).poolMode() != PoolMode.SESSION;
+        loop.add(
+                new TrialLogin.Plan(
+                        visit.database, visit.host, user, given, USABLE_CONNECTIONS, null, false, readsCatalog),
+                result -> {
+                    PgError error = result.error();
+                    if (error == null) {
+                        visit.report = new Report();
+                        visit.report.ok(CHECK, visit.place() + ": logged in as " + user + " to " + result.server());
+                        visit.usableConnections = number(result);
+                        if (result.reach() != null) {
+                            routines(visit, result.reach());
+                        }
+                    } else if (error.sqlState().equals(SqlState.CONNECTION_FAILURE)) {
+                        visit.report.error(
+                                CHECK,
+                                visit.place() + ": " + error.message(),
+                                "check host and port, that PostgreSQL listens there and has a connection free, "
+                                        + "any firewall between, and the server_tls_ keys");
+                    } else {
+                        refused(visit, user, error);
+                        if (users.size() > 1) {
+                            tryFirst(visit, users.subList(1, users.size()));
+                        }
+                    }
+                });
+    }
+
+    private static void routines(Visit visit, Reach reach) {
+        String name = visit.database.name();
+        if (reach.equals(Reach.UNKNOWN)) {
+            visit.report.warning(
+                    "routines",
+                    name + ": the catalog cannot be read, so every transaction costs a further round trip",
+                    "let this user read pg_catalog, as every role may by default");
+            return;
+        }
+        List<Handling> all = Handling.of(reach);
+        all.stream()
+                .limit(MAX_ROUTINES_LISTED)
+                .forEach(each -> visit.report.ok("routines", name + ": " + each.name() + ": pgring " + each.action()));
+        if (all.size() > MAX_ROUTINES_LISTED) {
+            visit.report.ok("routines", name + ": SHOW ROUTINES lists " + (all.size() - MAX_ROUTINES_LISTED) + " more");
+        }
     }
 
     private static long number(TrialLogin.Result result) {

@@ -16,7 +16,7 @@ import pgring.testkit.wire.WireClient;
 class QueuedCancelTest {
     @OnEachEngine
     void statementsOfACancelledBeginNeverRunHoweverLateTheyCome(Rig rig) {
-        Site site = rig.site("pool_size=1");
+        Site site = rig.site("pool_size=1 defer_begin=0");
         for (byte[] first : List.of(query("begin"), concat(extended("start transaction"), sync()))) {
             WireClient client = cancelWhileQueued(site, first);
             assertThat(List.of(client.ready().sqlState(), client.ready().sqlState()))
@@ -35,7 +35,7 @@ class QueuedCancelTest {
 
     @OnEachEngine
     void writeNeverRunsWithoutTheSettingThatWasMeantToPrecedeIt(Rig rig) {
-        Site site = rig.site("pool_size=1");
+        Site site = rig.site("pool_size=1 defer_begin=0");
         for (byte[] first : List.of(
                 query("set role visitor"),
                 concat(extended("select set_config($1, 'a', false)", "app.tenant"), sync()))) {

@@ -40,7 +40,7 @@ class ServerTroubleTest {
         Site site = rig.site(PATIENT, "pool_size=3");
         List<WireClient> clients = site.connect(3);
         for (int round = 0; round < 5; round++) {
-            clients.forEach(client -> client.value("begin"));
+            clients.forEach(client -> client.value("begin; select 1"));
             clients.forEach(client -> client.value("commit"));
             site.database().killBackends();
             // A query that overtakes the news is sent, and may never be sent again.
@@ -131,7 +131,7 @@ class ServerTroubleTest {
     void lifetimesOfServersOpenedTogetherEndApart(Rig rig) {
         Site site = rig.site(PATIENT, "pool_size=10 server_lifetime=4");
         List<WireClient> clients = site.connect(10);
-        clients.forEach(client -> client.send(query("begin")));
+        clients.forEach(client -> client.send(query("begin; select 1")));
         clients.forEach(WireClient::ready);
         site.database().sql("""
                 create table lives as select pid, backend_start, clock_timestamp() as seen from pg_stat_activity

@@ -35,7 +35,7 @@ class ActingTest {
                 WireClient client = pgring.login("app").connect();
                 WireClient other = pgring.login("app").user("other").connect()) {
             Api api = new Api(pgring);
-            client.query("begin").orThrow();
+            client.query("begin; select 1").orThrow();
             assertThat(api.post("/pause?db=app&timeout=1").error())
                     .startsWith("504")
                     .contains("held by client", "undone");
@@ -94,7 +94,7 @@ class ActingTest {
             pgring.login("nope").refusal();
             pgring.admin("DISABLE app");
             pgring.login("app").refusal();
-            only.query("begin").orThrow();
+            only.query("begin; select 1").orThrow();
             pgring.reload(files -> files.set("idle_transaction_timeout", "0.1").set("listen_backlog", 77));
             pgring.rewrite(files -> files.set("pool_mode", "sometimes"));
             assertThat(api.post("/reload").status()).isEqualTo(422);

@@ -125,7 +125,7 @@ class QueriesTest {
     void theWaitAndTheTimeOfABatchGoToItsWorkAndNotToItsBegin() {
         try (WireClient holder = PGRING.login("times").connect();
                 WireClient waiter = PGRING.login("times").connect()) {
-            holder.query("begin").orThrow();
+            holder.query("begin -- not deferred").orThrow();
             waiter.send(extended("begin"), extended("select pg_sleep(0.1)"), sync());
             eventually(() -> assertThat(rows("POOLS", "times").getFirst()).containsEntry("cl_waiting", "1"));
             holder.query("select pg_sleep(0.06), 1; commit").orThrow();

@@ -50,7 +50,7 @@ class ReadingTest {
     void metricsAndPoolsCountWhatClientsOnAllShardsDid() {
         try (WireClient one = PGRING.login("counted").connect();
                 WireClient two = PGRING.login("counted").connect()) {
-            one.query("begin").orThrow();
+            one.query("begin; select 1").orThrow();
             one.query("select 1").orThrow();
             one.query("commit").orThrow();
             assertThat(two.query("select 1/0").sqlState()).isEqualTo("22012");

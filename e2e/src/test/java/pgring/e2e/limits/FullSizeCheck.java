@@ -182,7 +182,7 @@ class FullSizeCheck {
 
         for (WireClient client : connect(45, _ -> login())) {
             // The transaction stays open, so that each batch has another server.
-            client.query("begin").orThrow();
+            client.query("begin; select 1").orThrow();
             var _ = background(() -> client.send(parse("s", ""), batch, sync()));
             assertThat(client.ready().orThrow().ofType('2')).hasSize(40_000);
         }

@@ -178,7 +178,7 @@ class LimitsTest {
     @OnEachEngine
     void statementsThatSqlNamesInOneTransaction(Rig rig) {
         WireClient client = rig.site(TIGHT, "").connect();
-        client.value("begin");
+        client.value("begin; select 1");
         IntFunction<byte[]> use = i -> concat(parse("s" + i, "select 1"), extended("execute s" + i), close("s" + i));
         IntStream.range(0, 5).forEach(i -> client.batch(use.apply(i)).orThrow());
         assertRefusedBy("max_client_statements", client.send(use.apply(5), sync()));

@@ -101,7 +101,7 @@ class AuthQueryTest {
         String role = scramRole();
         Login login = site.login().user(role);
         WireClient open = rig.connect(login.password("pw"));
-        open.value("begin");
+        open.value("begin; select 1");
         site.database().sql("alter role " + role + " password 'rotated'");
         eventually(() ->
                 assertThatThrownBy(() -> login.password("pw").connect().close()).hasMessageContaining("28P01"));

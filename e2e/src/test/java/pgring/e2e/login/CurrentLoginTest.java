@@ -123,7 +123,7 @@ class CurrentLoginTest {
         Site site = rig.site("pool_size=2 dbname=postgres port=" + server.port());
         Login login = site.login().parameter("client_encoding", "LATIN1");
         List<WireClient> holders = List.of(rig.connect(login), rig.connect(login));
-        holders.forEach(holder -> holder.value("begin"));
+        holders.forEach(holder -> holder.value("begin; select 1"));
         holders.forEach(holder -> holder.value("commit"));
         for (String readOnly : List.of("on", "off")) {
             server.sql("alter system set default_transaction_read_only = " + readOnly);
@@ -138,7 +138,7 @@ class CurrentLoginTest {
         String role = Shared.role();
         Login login = site.addUser(role, "", "");
         WireClient holder = rig.connect(login);
-        holder.value("begin");
+        holder.value("begin; select 1");
         WireClient admin = site.connect();
 
         admin.value("alter role " + role + " set work_mem = '9MB'");
@@ -146,7 +146,7 @@ class CurrentLoginTest {
         holder.value("commit");
         assertThat(early.ready().value()).isEqualTo("9MB");
 
-        holder.value("begin");
+        holder.value("begin; select 1");
         admin.value("alter role " + role + " nologin");
         WireClient late = rig.connect(login).send(query("insert into t values (1)"));
         holder.value("commit");

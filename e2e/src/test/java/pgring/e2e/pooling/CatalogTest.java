@@ -115,6 +115,10 @@ class CatalogTest {
 
         assertThat(site.connect().value(TENANT)).isEmpty();
         assertThat(caller.value(TENANT)).isEqualTo("1");
+        assertThat(site.show("ROUTINES"))
+                .singleElement()
+                .satisfies(
+                        row -> assertThat(row).containsEntry("name", "enter").containsEntry("settings", "app.tenant"));
     }
 
     @OnEachEngine

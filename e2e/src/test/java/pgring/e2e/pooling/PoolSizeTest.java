@@ -171,8 +171,8 @@ class PoolSizeTest {
         WireClient a = rig.connect(first.addUser(role, "", "max_user_connections=2"));
         WireClient b = rig.connect(second.login().user(role));
         WireClient waiter = rig.connect(second.login().user(role));
-        a.value("begin");
-        b.value("begin");
+        a.value("begin; select 1");
+        b.value("begin; select 1");
         waiter.send(query("select 1"));
         second.awaitWaiting(1);
         assertThat(first.database().backends() + second.database().backends()).isEqualTo(2);
@@ -188,7 +188,7 @@ class PoolSizeTest {
         Login login = site.addUser(role, "", "pool_size=2");
         site.holder();
         assertThat(rig.connect(login).value("begin; select current_user")).isEqualTo(role);
-        rig.connect(login).value("begin");
+        rig.connect(login).value("begin; select 1");
         rig.connect(login).send(query("select 1"));
         site.awaitWaiting(1);
         assertThat(site.database().backends()).isEqualTo(3);

@@ -30,7 +30,7 @@ class WholeDatabaseTest {
         admin.value("create database " + name + " template template0");
         try (WireClient one = site.login().database(name).connect()) {
             try (WireClient other = site.login().database(name).connect()) {
-                one.value("begin");
+                one.value("begin; select 1");
                 other.value("listen news");
                 one.value("commit");
             }

@@ -55,6 +55,16 @@ class CheckTest {
     }
 
     @Test
+    void routinesThatTouchTheSessionAreListed() throws IOException {
+        POSTGRES.sql(
+                "create function enter() returns text language sql as $$ select set_config('app.tenant', '1', false) $$");
+        Path ini = ini("hunter2", "app = " + POSTGRES.target("postgres"), "pool_mode = transaction");
+
+        assertThat(Launcher.run("check", ini).output())
+                .contains("app: enter: pgring carries its settings with its client");
+    }
+
+    @Test
     void eachFaultOfADatabaseComesWithItsFix() throws IOException {
         try (var mute = new ServerSocket(0, 1, InetAddress.ofLiteral(Io.LOOPBACK))) {
             Path ini = ini(

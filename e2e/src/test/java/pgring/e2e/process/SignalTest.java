@@ -78,7 +78,7 @@ class SignalTest {
         try (Pgring pgring = builder.set("shutdown_timeout", "0.1").start();
                 WireClient busy = pgring.login("app").connect();
                 WireClient console = pgring.console()) {
-            busy.query("begin").orThrow();
+            busy.query("begin; select 1").orThrow();
             // The exit may come before the answer.
             console.send(Frontend.query("SHUTDOWN WAIT_FOR_CLIENTS"));
             assertExits(pgring, "shutdown_timeout has passed, exiting with 1 client");
@@ -90,7 +90,7 @@ class SignalTest {
         try (Pgring pgring = builder.start();
                 WireClient _ = pgring.login("app").connect();
                 WireClient busy = pgring.login("app").connect()) {
-            busy.query("begin").orThrow();
+            busy.query("begin; select 1").orThrow();
             pgring.signal("INT");
             awaitPortClosed(pgring);
 
@@ -104,7 +104,7 @@ class SignalTest {
     void aSecondSignalEndsTheWait() {
         try (Pgring pgring = builder.start();
                 WireClient busy = pgring.login("app").connect()) {
-            busy.query("begin").orThrow();
+            busy.query("begin; select 1").orThrow();
             pgring.signal("TERM");
             pgring.awaitLog("got SIGTERM, shutting down");
             pgring.signal("INT");

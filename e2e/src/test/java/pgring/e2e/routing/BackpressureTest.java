@@ -124,7 +124,7 @@ class BackpressureTest {
     void clientThatLeavesOrIsCancelledGivesUpItsPlace(Rig rig) {
         Site site = rig.site(PROFILE, "max_route_in_flight=1 max_route_waiters=1");
         List<WireClient> clients = site.connect(4);
-        clients.get(0).value("begin");
+        clients.get(0).value("begin; select 1");
         clients.get(1).send(query("insert into t values (1)"));
         site.awaitWaiting(1);
         clients.get(1).drop();
@@ -210,7 +210,7 @@ class BackpressureTest {
     @OnEachEngine
     void preparingDoesNotWaitForARouteThatTheSameThreadHasFilled(Rig rig) {
         List<WireClient> clients = rig.site(PROFILE, "max_route_in_flight=1").connect(2);
-        clients.get(0).value("begin");
+        clients.get(0).value("begin; select 1");
         assertThat(clients.get(1).batch(parse("s", "select 1")).types()).isEqualTo("1Z");
         clients.get(0).value("commit");
         assertThat(clients.get(1).batch(run("s")).value()).isEqualTo("1");
@@ -291,7 +291,7 @@ class BackpressureTest {
         eventually(() -> assertThat(site.show("SERVERS")).isEmpty());
 
         for (int round = 0; round < 3; round++) {
-            clients.forEach(client -> client.send(query("begin"), query("select 1")));
+            clients.forEach(client -> client.send(query("select 0"), query("select 1")));
             for (WireClient client : clients) {
                 assertThat(List.of(client.ready(), client.ready()))
                         .allSatisfy(

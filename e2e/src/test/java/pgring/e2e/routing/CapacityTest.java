@@ -35,10 +35,10 @@ class CapacityTest {
         List<WireClient> holders = Stream.of(pgring.login("one"), pgring.login("one"), pgring.login("either"))
                 .map(rig::connect)
                 .toList();
-        holders.forEach(holder -> holder.value("begin"));
+        holders.forEach(holder -> holder.value("begin; select 1"));
         pgring.reload(files -> files.set("max_host_connections", 3));
         WireClient third = rig.connect(pgring.login("two"));
-        third.value("begin");
+        third.value("begin; select 1");
 
         WireClient otherUser = rig.open(pgring.login("two"))
                 .send(pgring.login("two").user("reader").startupMessage(), query(WHERE));

@@ -44,6 +44,27 @@ class PrimaryOnlyTest {
     }
 
     @OnEachEngine
+    void functionThatOnlyReadsGoesToAReplicaAndAViewThatWritesDoesNot(Rig rig) {
+        WireClient client = site(rig).connect();
+        String schema = "routines_" + rig.engine();
+        client.value("""
+                create schema %1$s; create sequence %1$s.serial;
+                create function %1$s.doubled(n int) returns int language plpgsql as 'begin if (n > 0) then return n * 2; end if; end';
+                create function %1$s.quadrupled(n int) returns int language sql as 'select %1$s.doubled(%1$s.doubled(n))';
+                create function %1$s.drawn() returns bigint language sql as $$ select nextval('%1$s.serial') $$;
+                create view %1$s.drawing as select %1$s.drawn(); create view %1$s.outer_drawing as table %1$s.drawing
+                """.formatted(schema));
+        FAST.awaitReplayOf(PRIMARY);
+
+        assertThat(client.value(WHERE + " where " + schema + ".quadrupled(1) = 4"))
+                .isEqualTo(ON_REPLICA);
+        assertThat(client.value(WHERE + " where exists (select from " + schema + ".outer_drawing where drawn > 0)"))
+                .isEqualTo(ON_PRIMARY);
+        assertThat(site(rig).connect().value("table " + schema + ".outer_drawing"))
+                .isEqualTo("2");
+    }
+
+    @OnEachEngine
     void laterLockFailsTheTransactionOnTheReplica(Rig rig) {
         WireClient client = site(rig).connect();
         for (String lock : LOCKS) {

@@ -115,7 +115,7 @@ class SwitchoverTest {
         Site site = site(rig, old, heir, "");
         String insert = "insert into notes values (%s) returning inet_server_port()";
         List<WireClient> clients = site.connect(4);
-        clients.forEach(client -> client.value("begin"));
+        clients.forEach(client -> client.value("begin; select 1"));
         clients.subList(0, 3).forEach(client -> client.value("commit"));
         WireClient readOnly = clients.get(2);
         readOnly.value("set default_transaction_read_only = on");

@@ -18,7 +18,7 @@ final class Bystanders implements AutoCloseable {
         this.cleanSession = cleanSession;
         clients.add(login.connect());
         clients.add(login.connect());
-        clients.get(holder).value("begin");
+        clients.get(holder).value("begin; select 1");
     }
 
     /**

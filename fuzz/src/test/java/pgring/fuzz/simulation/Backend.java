@@ -1,6 +1,7 @@
 package pgring.fuzz.simulation;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static pgring.testkit.wire.Frontend.close;
 
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
@@ -38,6 +39,7 @@ final class Backend extends Peer {
     private boolean idle;
     private boolean skipping;
     private boolean owesReady;
+    private boolean lastOnlyRead;
 
     /** Where in the output the login, and the last answer to a client, ended. */
     private long loginEnd;
@@ -84,7 +86,8 @@ final class Backend extends Peer {
         if (op == null) {
             return;
         }
-        if (!op.client.isCancelling() && !op.client.isGone()) {
+        // If a read is still wanted, its client will object to the error.
+        if (!op.client.isCancelling() && !op.client.isGone() && !op.onlyReads()) {
             throw new Violation(
                     Check.STRAY_CANCEL, op + " was cancelled, which " + op.client + " did not ask", this, op.client);
         }
@@ -251,7 +254,11 @@ final class Backend extends Peer {
     private void execute(String text, List<String> parameters) {
         Op op = opOf(text, parameters);
         world.trace.note(this, "runs", op != null ? op : text.substring(0, Math.min(50, text.length())));
-        if ((op == null || op.client != session.client) && (owesReady || current.outputRead < answerEnd)) {
+        boolean sharesBatch = op != null && op.onlyReads() && lastOnlyRead && !owesReady;
+        lastOnlyRead = op != null && op.onlyReads();
+        if (!sharesBatch
+                && (op == null || op.client != session.client)
+                && (owesReady || current.outputRead < answerEnd)) {
             throw new Violation(
                     Check.LENT_TWICE,
                     this + " was given " + text + " while it still owed " + session.client,

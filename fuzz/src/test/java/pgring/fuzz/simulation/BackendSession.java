@@ -37,12 +37,19 @@ final class BackendSession {
     }
 
     boolean isServing(String application) {
-        return !uncommitted.isEmpty() && !client.isGone() && route.equals(application);
+        // A read that has been sent elsewhere counts there.
+        return !uncommitted.isEmpty()
+                && !(status == 'I' && uncommitted.getFirst().onlyReads() && uncommitted.size() == 1)
+                && !client.isGone()
+                && route.equals(application);
     }
 
     /** Checks that the statement belongs here, and takes it on. */
     void begin(Op op, String sql) {
         Client asker = op.client;
+        // A read may be sent again, or answered by the pooler while it runs.
+        op.ran &= !op.onlyReads();
+        op.refused &= !op.onlyReads();
         if ((op.ran && !op.interrupted) || op.refused || !sql.equals(op.sql)) {
             String what = op.ran ? "ran twice" : op.refused ? "ran although it was refused" : "ran as " + sql;
             throw new Violation(Check.WRONG_REQUEST, op + " " + what, backend, asker);
@@ -50,7 +57,7 @@ final class BackendSession {
         if (!asker.database.equals(backend.database) || !asker.user.equals(backend.user) || backend.isListener()) {
             throw new Violation(Check.WRONG_REQUEST, op + " reached a server of another pool", backend, asker);
         }
-        if (op.begin != null && !op.begin.ran) {
+        if (op.begin != null && (op.begin.bare ? status == 'I' : !op.begin.ran)) {
             throw new Violation(Check.HALF_TRANSACTION, op + "  ran although its BEGIN did not", backend, asker);
         }
         boolean unclean = !channels.isEmpty() || (!discarded && backend.world.scenario.isIn("session"));
@@ -131,7 +138,7 @@ final class BackendSession {
     }
 
     private void commit(Op op) {
-        if (op.unfinished) {
+        if (op.unfinished && !op.onlyReads()) {
             throw new Violation(Check.WRONG_REQUEST, op + " was committed without its client's Sync", backend, client);
         }
         switch (op.kind) {

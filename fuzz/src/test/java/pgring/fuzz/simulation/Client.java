@@ -1,5 +1,7 @@
 package pgring.fuzz.simulation;
 
+import static pgring.testkit.wire.Frontend.close;
+
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.List;
@@ -192,7 +194,7 @@ final class Client extends Peer {
             case 'D' -> view.onRow(op, expected.number(), message.values());
             case 'C' -> {
                 boolean endsRefused = view.wasRefused && (op.kind == Op.Kind.COMMIT || op.kind == Op.Kind.ROLLBACK);
-                require(op.ran != endsRefused && op.kind != Op.Kind.FAIL, message);
+                require((op.bare || op.ran != endsRefused) && op.kind != Op.Kind.FAIL, message);
                 view.onComplete(op);
             }
             case '3' -> view.statements.remove(expected.number());
@@ -266,7 +268,7 @@ final class Client extends Peer {
 
     private void onRefused(Op op) {
         op.refused = true;
-        if (op.ran) {
+        if (op.ran && !op.onlyReads()) {
             throw new Violation(Check.WRONG_REQUEST, op + " ran although the pooler refused it", this);
         }
     }

@@ -81,7 +81,7 @@ final class ClientView {
     }
 
     void onRefused(Request request) {
-        if (request.ops.stream().anyMatch(op -> op.kind == Op.Kind.BEGIN)) {
+        if (status == 'T' || request.ops.stream().anyMatch(op -> op.kind == Op.Kind.BEGIN)) {
             status = 'E';
             wasRefused = true;
         }

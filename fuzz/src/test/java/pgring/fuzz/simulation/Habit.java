@@ -15,6 +15,10 @@ enum Habit {
     COPY,
     SLOW_QUERIES,
     RECONNECTS,
+    /** Reads that the pooler can prove to be such, and so may batch. */
+    PLAIN_READS,
+    /** A BEGIN in the form that the pooler defers. */
+    BARE_BEGINS,
     /** One user is known only to auth_query. */
     AUTH_QUERY
 }

@@ -33,6 +33,9 @@ final class Op {
     int payloadBytes;
     boolean ran;
 
+    /** It is sent without its number, so no server knows it. */
+    boolean bare;
+
     /** Its backend was terminated while it ran as the first of its transaction, so it left nothing and may run again. */
     boolean interrupted;
 
@@ -54,8 +57,16 @@ final class Op {
         rows = sql.startsWith("SELECT") ? 1 : 0;
     }
 
+    /** Whether running it twice, or after its client was told otherwise, does no harm. */
+    boolean onlyReads() {
+        return kind == Kind.FAIL || sql.contains(" FROM t");
+    }
+
     /** The text with its number in a comment. */
     String text() {
+        if (bare) {
+            return sql;
+        }
         return sql + " /*" + id + "*/";
     }
 

@@ -52,6 +52,7 @@ final class OwnSql {
                 case "RESET ALL" -> session.settings.clear();
                 case "ROLLBACK" -> session.end(false);
                 case "COMMIT" -> session.end(true);
+                case "BEGIN" -> session.status = 'T';
                 case "BEGIN ISOLATION LEVEL READ COMMITTED",
                         "CLOSE ALL",
                         "DISCARD TEMP",

@@ -73,6 +73,9 @@ final class Scenario {
                 made.set(option.substring(0, option.indexOf('=')), option.substring(option.indexOf('=') + 1));
             }
         }
+        Dice batching = new Dice(seed, "batching");
+        made.set("force_batching", batching.oneIn(4) ? 0 : 1)
+                .set("cache_unnamed_statements", batching.oneIn(4) ? 1 : 0);
         made.shortOfMemory = new Dice(seed, "budget").oneIn(3);
         Dice hosts = new Dice(seed, "hosts");
         if (hosts.oneIn(4)) {

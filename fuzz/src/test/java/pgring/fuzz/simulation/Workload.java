@@ -44,7 +44,7 @@ final class Workload {
         }
         if (does(Habit.PREPARED, 4)) {
             int name = dice.nextInt(3);
-            Op op = work("SELECT f" + dice.nextInt(4) + "($1)");
+            Op op = work("SELECT f" + dice.nextInt(4) + (does(Habit.PLAIN_READS, 1) ? " FROM t WHERE a = $1" : "($1)"));
             Request request = new Request().prepare(name, op);
             return List.of((dice.oneIn(2) ? request : request.execute(name, op)).sync());
         }
@@ -74,7 +74,9 @@ final class Workload {
         boolean pipelined = does(Habit.PIPELINES, 2);
         List<Request> round = new ArrayList<>();
         if (block) {
-            round.add(inAnyProtocol(op(Kind.BEGIN, "BEGIN")));
+            Op begin = op(Kind.BEGIN, "BEGIN");
+            begin.bare = !pipelined && does(Habit.BARE_BEGINS, 1);
+            round.add(inAnyProtocol(begin));
         }
         for (int left = block || pipelined ? dice.nextInt(1, 4) : 1; left > 0; left--) {
             round.add(statement());
@@ -115,7 +117,7 @@ final class Workload {
         }
         return does(Habit.SETTINGS, 5)
                 ? set("work_mem", Integer.toString(64 + dice.nextInt(4)))
-                : work("SELECT work()");
+                : work(does(Habit.PLAIN_READS, 1) ? "SELECT w FROM t" : "SELECT work()");
     }
 
     private Request listenOrNotify() {

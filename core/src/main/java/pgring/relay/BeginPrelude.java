@@ -1,0 +1,84 @@
+package pgring.relay;
+
+import static java.util.Objects.requireNonNull;
+
+import org.jspecify.annotations.Nullable;
+import pgring.pipeline.Pipeline;
+import pgring.pipeline.Reply;
+import pgring.pipeline.ReplyOwner;
+import pgring.pipeline.Requests;
+import pgring.wire.ByteSink;
+import pgring.wire.ClientMessage;
+import pgring.wire.Frame;
+import pgring.wire.MessageWriter;
+import pgring.wire.PgError;
+import pgring.wire.ProtocolViolation;
+
+/**
+ * Sends a {@link DeferredBegin} in front of a loan's first request. No Sync comes between them, so if the BEGIN fails, the
+ * server skips that request instead of running it outside a transaction.
+ */
+final class BeginPrelude implements Pipeline.Prelude, ReplyOwner {
+    private static final byte[] NAME = Requests.reserved("begin");
+    private static final byte[] RUN = new MessageWriter()
+            .begin(ClientMessage.BIND)
+            .string("")
+            .string(NAME)
+            .int32(0)
+            .int16(0)
+            .end()
+            .begin(ClientMessage.EXECUTE)
+            .string("")
+            .int32(0)
+            .end()
+            .toBytes();
+
+    private final Requests requests;
+    private @Nullable DeferredBegin begin;
+    private boolean unconfirmed;
+    private boolean failed;
+
+    BeginPrelude(Pipeline pipeline) {
+        requests = new Requests(pipeline, this);
+    }
+
+    BeginPrelude of(DeferredBegin deferred) {
+        begin = deferred;
+        return this;
+    }
+
+    /** Whether it has been sent and may yet fail. A later batch would not be skipped then, and so must wait. */
+    boolean isUnconfirmed() {
+        return unconfirmed;
+    }
+
+    boolean hasFailed() {
+        return failed;
+    }
+
+    @Override
+    public void sendTo(Pipeline pipeline) {
+        byte[] statement = requireNonNull(begin).statement;
+        unconfirmed = true;
+        requests.close(NAME);
+        requests.parse(NAME, statement, statement.length, Requests.UNNAMED);
+        pipeline.sendTransaction(RUN, 1, this);
+        pipeline.assumeTransaction();
+    }
+
+    @Override
+    public ByteSink sink() {
+        return ByteSink.DISCARD;
+    }
+
+    @Override
+    public void onTag(Reply reply, Frame frame) {
+        unconfirmed = false;
+    }
+
+    @Override
+    public boolean onError(Reply reply, PgError error, Frame frame) {
+        failed = true;
+        throw new ProtocolViolation("cannot begin the transaction: " + error.message());
+    }
+}

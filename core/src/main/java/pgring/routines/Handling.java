@@ -1,0 +1,53 @@
+package pgring.routines;
+
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.Collectors;
+import pgring.sql.Effect;
+import pgring.sql.Reach;
+import pgring.wire.Parameters;
+
+/**
+ * What pgring does about one name that leads to session state, in words for an operator.
+ *
+ * @param when "always", or "writes" if a plain read of it does not count
+ */
+public record Handling(String name, String when, String settings, String action) {
+    private static final int PINS =
+            Effect.TEMP_OBJECT | Effect.ADVISORY_LOCK | Effect.HELD_CURSOR | Effect.SQL_PREPARE | Effect.LISTEN;
+    private static final int SURE_PINS = Effect.UNNAMED_SETTING | Effect.LOAD | Effect.BACKEND_STATE;
+
+    /** In the order of their names. */
+    public static List<Handling> of(Reach reach) {
+        return reach.byName().entrySet().stream()
+                .map(entry -> of(entry.getKey(), entry.getValue()))
+                .sorted(Comparator.comparing(Handling::name))
+                .toList();
+    }
+
+    private static Handling of(String rawName, Reach.Entry entry) {
+        return new Handling(
+                rawName.equals(Reach.EVERYWHERE) ? "(every statement)" : Parameters.readable(rawName),
+                entry.onRead().effects() == 0 ? "writes" : "always",
+                entry.onWrite().settings().stream()
+                        .sorted()
+                        .map(Parameters::readable)
+                        .collect(Collectors.joining(", ")),
+                actionFor(entry.onWrite().effects()));
+    }
+
+    private static String actionFor(int effects) {
+        if ((effects & SURE_PINS) != 0) {
+            return "pins its client";
+        } else if ((effects & (Effect.OPAQUE | Effect.DEFINES)) != 0) {
+            return "reads the whole session back, and resets it for the next client";
+        } else if ((effects & PINS) != 0) {
+            return "pins its client while that state exists";
+        } else if ((effects & Effect.SETTINGS) != 0) {
+            return "carries its settings with its client";
+        } else if ((effects & Effect.SEQUENCE_STATE) != 0) {
+            return "keeps other clients' sequence values from it";
+        }
+        return "runs it on the primary, and scrubs the server after a write";
+    }
+}

@@ -1,0 +1,125 @@
+package pgring.e2e.pooling;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static pgring.e2e.rig.Checks.eventuallyEquals;
+import static pgring.testkit.wire.Frontend.concat;
+import static pgring.testkit.wire.Frontend.extended;
+import static pgring.testkit.wire.Frontend.parse;
+import static pgring.testkit.wire.Frontend.query;
+import static pgring.testkit.wire.Frontend.run;
+import static pgring.testkit.wire.Frontend.sync;
+
+import java.util.List;
+import pgring.e2e.rig.OnEachEngine;
+import pgring.e2e.rig.Profile;
+import pgring.e2e.rig.Rig;
+import pgring.e2e.rig.Site;
+import pgring.testkit.wire.WireClient;
+
+/** Clients that wait together in a full pool leave it in one batch. */
+class BatchingTest {
+    private static final Profile FORCED = new Profile(files -> files.shards(1).set("force_batching", 1));
+
+    @OnEachEngine
+    void eachClientGetsItsOwnAnswerErrorOrLargeResultInAnyProtocol(Rig rig) {
+        Site site = rig.ownSite(FORCED, "pool_size=1");
+        List<WireClient> clients = site.connect(6);
+        clients.get(2).batch(parse("s", "select $1::int"), run("s", 0)).orThrow();
+        WireClient holder = site.holder();
+        queue(
+                site,
+                clients,
+                List.of(
+                        query("select 10"),
+                        concat(extended("select $1::int", 11), sync()),
+                        concat(run("s", 12), sync()),
+                        query("select 1/0"),
+                        query("select repeat('x', 500000)"),
+                        query("select 15")));
+        holder.value("commit");
+
+        assertThat(List.of(0, 1, 2, 5).stream().map(i -> clients.get(i).ready().value()))
+                .containsExactly("10", "11", "12", "15");
+        assertThat(clients.get(3).ready().sqlState()).isEqualTo("22012");
+        assertThat(clients.get(4).ready().value()).hasSize(500_000);
+        assertThat(clients.get(1).batch(run("", 21)).value()).isEqualTo("21");
+        assertThat(count(site, "batched_reads")).isEqualTo(6);
+    }
+
+    @OnEachEngine
+    void readsBehindOneThatWaitsForALockGoElsewhereAndACancelHitsOnlyItsOwner(Rig rig) {
+        Site site = rig.ownSite(FORCED, "pool_size=2");
+        List<WireClient> clients = site.connect(3);
+        WireClient locker = rig.connect(site.database().login());
+        locker.value("begin; lock t");
+        List<WireClient> holders = List.of(site.holder(), site.holder());
+        queue(site, clients, List.of(query("select count(*) from t"), query("select 1"), query("select 2")));
+        holders.getFirst().value("commit");
+
+        eventuallyEquals(2, () -> count(site, "resent_reads"));
+        clients.get(1).cancel();
+        assertThat(clients.get(1).ready().sqlState()).isEqualTo("57014");
+        holders.getLast().value("commit");
+        assertThat(clients.get(2).ready().value()).isEqualTo("2");
+        locker.value("commit");
+        assertThat(clients.get(0).ready().value()).isEqualTo("0");
+        assertThat(clients.stream().map(client -> client.value("select 7"))).containsOnly("7");
+    }
+
+    @OnEachEngine
+    void cancelledReadFreesItsServer(Rig rig) {
+        Site site = rig.ownSite(FORCED, "pool_size=1");
+        rig.connect(site.database().login()).value("begin; lock t");
+        WireClient client = site.connect().send(query("table t"));
+        eventuallyEquals(1, () -> site.database().backends("wait_event_type = 'Lock'"));
+        client.cancel();
+
+        assertThat(client.ready().sqlState()).isEqualTo("57014");
+        assertThat(client.value("select 1")).isEqualTo("1");
+    }
+
+    @OnEachEngine
+    void clientsWithOtherSettingsAndWritesGoAlone(Rig rig) {
+        Site site = rig.ownSite(FORCED, "pool_size=1");
+        site.database().sql("create sequence n; create view drawing as select nextval('n')");
+        List<WireClient> clients = site.connect(4);
+        clients.get(1).value("set role visitor");
+        WireClient holder = site.holder();
+        byte[] show = query("select current_user");
+        queue(site, clients, List.of(show, show, query("table drawing"), query("table drawing")));
+        holder.value("commit");
+
+        assertThat(clients.stream().map(client -> client.ready().value()))
+                .containsExactly("postgres", "visitor", "1", "2");
+        assertThat(count(site, "batches")).isZero();
+    }
+
+    @OnEachEngine
+    void cachedUnnamedStatementIsParsedOnceAndFollowsAChangeOfItsColumns(Rig rig) {
+        Site site = rig.site("pool_size=1 cache_unnamed_statements=1");
+        site.database().sql("insert into t values (1)");
+        WireClient client = site.connect();
+        client.value("select 1");
+        String read = "select * from t where a = $1";
+        for (int i = 0; i < 3; i++) {
+            assertThat(client.batch(extended(read, 1)).value()).isEqualTo("1");
+        }
+        assertThat(client.value("select generic_plans + custom_plans from pg_prepared_statements where statement = '"
+                        + read + "'"))
+                .isEqualTo("3");
+
+        site.database().sql("alter table t add column b int default 2");
+        assertThat(client.batch(extended(read, 1)).orThrow().rows()).containsExactly(List.of("1", "2"));
+    }
+
+    private static void queue(Site site, List<WireClient> clients, List<byte[]> requests) {
+        for (int i = 0; i < clients.size(); i++) {
+            clients.get(i).send(requests.get(i));
+            site.awaitWaiting(i + 1);
+        }
+    }
+
+    private static int count(Site site, String column) {
+        return Integer.parseInt(site.pgring().admin("SHOW SHARDS").getFirst().get(column));
+    }
+}
