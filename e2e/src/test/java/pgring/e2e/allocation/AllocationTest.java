@@ -37,8 +37,11 @@ import pgring.tls.TlsContexts;
 /** Runs a pooler in this JVM, where the bytes that its shard thread allocates can be counted exactly. */
 class AllocationTest {
     private static final int CLIENTS = 8;
-    private static final int ROUNDS = 150;
-    private static final int MAX_WINDOWS = 40;
+
+    /** Few enough that most windows fall between two looks at the catalog, which allocate. */
+    private static final int ROUNDS = 50;
+
+    private static final int MAX_WINDOWS = 150;
 
     /** The smallest object takes 16 bytes. What is left comes from the shard's ten ticks a second. */
     private static final double MAX_BYTES_PER_TRANSACTION = 2;
@@ -46,6 +49,7 @@ class AllocationTest {
     /** Each is one transaction. Two servers for eight clients make most of them wait first. */
     private static final List<byte[]> TRANSACTIONS = List.of(
             query("SELECT 42"),
+            query("SELECT abs(42) WHERE to_regtype('int') IS NOT NULL"),
             query("BEGIN; SET LOCAL work_mem = '8MB'; SELECT 42; COMMIT"),
             Frontend.concat(extended("SELECT $1::int", 42), sync()),
             Frontend.concat(run("answer", 42), sync()));
