@@ -48,7 +48,7 @@ public final class ReadBatches {
         PoolSettings settings = asked.pool().spec().settings();
         if ((settings.maxBatchDepth() == 1 && !settings.cacheUnnamedStatements())
                 || !session.rules().renamesStatements()
-                || session.rules().strict()) {
+                || session.rules().strict() || settings.serverLifetimeNs() == 0 || context.config().get(Keys.SERVER_RESET_QUERY_ALWAYS)) {
             return null;
         }
         used = true;

@@ -221,6 +221,15 @@ public final class ReplicaReads {
         requireNonNull(chooser).insistOnPrimary();
     }
 
+    /** The client's BEGIN was deferred, and a reload may have added replicas since. */
+    public void onBegunAlready(Shared shard) {
+        askedBefore = true;
+        onReconfigured(shard);
+        if (chooser != null) {
+            chooser.insistOnPrimary();
+        }
+    }
+
     /** A frame has gone to the server. With {@code keptByPin} it opens a transaction for which nothing was chosen. */
     public void onTaken(Frame frame, boolean keptByPin, PoolCounters counters) {
         if (keptByPin && chooser != null && !isOnReplica()) {

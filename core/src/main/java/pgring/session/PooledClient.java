@@ -450,7 +450,8 @@ public final class PooledClient extends Client
             requestNs = context.nowNs();
             clock.beginWait(requestNs);
         }
-        switch (replicas.choose(shard.replicas, home, frame, phase == ClientPhase.AWAITING_REPLICA)) {
+        if (deferredBegin != null) { replicas.onBegunAlready(shard.replicas); }
+ switch (replicas.choose(shard.replicas, home, frame, phase == ClientPhase.AWAITING_REPLICA)) {
             case PRIMARY -> ask(home, frame);
             case REPLICA -> ask(context.pools.of(requireNonNull(replicas.replica())), frame);
             case REJECT -> refuse(RefusalCause.NO_REPLICA);
@@ -668,7 +669,8 @@ public final class PooledClient extends Client
     public void onReadAnswered() {
         requestNs = context.nowNs();
         clock.onReady(home.counters(), requestNs, true, false);
-        replicas.onRequestEnded();
+        lostServers = null;
+ replicas.onRequestEnded();
         putBacks = 0;
         leaveBatch("its read has been answered");
     }
