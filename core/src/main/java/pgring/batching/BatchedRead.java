@@ -22,6 +22,7 @@ import pgring.transport.Link;
 import pgring.wire.ByteSink;
 import pgring.wire.Dialect;
 import pgring.wire.Frame;
+import pgring.wire.Frames;
 import pgring.wire.Offer;
 import pgring.wire.PgError;
 import pgring.wire.ProtocolViolation;
@@ -348,7 +349,7 @@ public final class BatchedRead implements ReplyOwner, ByteSink {
         if (length == 0) {
             return true;
         }
-        parsed |= answerBytes == 0 && buffer.getByte(offset) == ServerMessage.PARSE_COMPLETE;
+        parsed |= length == Frames.HEADER_BYTES && buffer.getByte(offset) == ServerMessage.PARSE_COMPLETE;
         int before = answerBytes;
         if (link == null || spoiled || streaming) {
             answerBytes = Math.min(before, MAX_ANSWER_BYTES) + length;

@@ -24,9 +24,8 @@ public final class ReadBatches {
     private static final int MAX_SPARES = 1024;
     private static final int DEPTH_SLOTS = 256;
 
-    /** A text with any other effect is not proved to only read. */
-    private static final int HARMLESS =
-            Effect.NOT_ONLY_LISTEN | Effect.HINT_PRIMARY | Effect.HINT_REPLICA | Effect.HINT_STALE_OK;
+    /** A text with any other effect is not proved to only read, or counts as a write. */
+    private static final int HARMLESS = Effect.NOT_ONLY_LISTEN | Effect.HINT_REPLICA | Effect.HINT_STALE_OK;
 
     final ShardContext context;
     final ReadHistory history = new ReadHistory();
@@ -48,7 +47,9 @@ public final class ReadBatches {
         PoolSettings settings = asked.pool().spec().settings();
         if ((settings.maxBatchDepth() == 1 && !settings.cacheUnnamedStatements())
                 || !session.rules().renamesStatements()
-                || session.rules().strict() || settings.serverLifetimeNs() == 0 || context.config().get(Keys.SERVER_RESET_QUERY_ALWAYS)) {
+                || session.rules().strict()
+                || settings.serverLifetimeNs() == 0
+                || context.config().get(Keys.SERVER_RESET_QUERY_ALWAYS)) {
             return null;
         }
         used = true;
@@ -68,8 +69,11 @@ public final class ReadBatches {
         }
         read.begin(client, session, link, asked, counters);
         read.key = request.fingerprint() * 31 + asked.hash();
-        read.trusted = history.isTrusted(read.key) || context.config().get(Keys.FORCE_BATCHING);
-        read.cachesUnnamed = settings.cacheUnnamedStatements() && request.parses();
+        // On a replica, only a run by itself shows that a statement reads no sequence.
+        boolean onPrimary = asked.pool().replica() == null;
+        read.trusted =
+                history.isTrusted(read.key) || (onPrimary && context.config().get(Keys.FORCE_BATCHING));
+        read.cachesUnnamed = settings.cacheUnnamedStatements() && request.parses() && (onPrimary || read.trusted);
         return read;
     }
 

@@ -213,6 +213,15 @@ public final class Pipeline implements FrameConsumer {
         return Offer.MUST_WAIT;
     }
 
+    /** The same for a prelude that has been sent, and that no request follows yet. */
+    public Offer awaitPrelude() {
+        if (!flushed) {
+            writer.begin(ClientMessage.FLUSH).end().sendTo(toServer);
+        }
+        flushed = true;
+        return Offer.MUST_WAIT;
+    }
+
     /** Whether a request of this type must wait for a COPY. If so, it sees to it that the wait ends. */
     public boolean mustWaitForCopy(byte type) {
         if (type == ClientMessage.SYNC) {

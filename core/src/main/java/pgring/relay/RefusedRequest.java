@@ -188,6 +188,8 @@ public final class RefusedRequest implements FrameConsumer {
             throw endOfConnection("later requests would run without its settings");
         }
         inTransaction |= verdict.has(Effect.OPENS_TRANSACTION);
+        // As in PostgreSQL, a COMMIT or ROLLBACK that fails has still ended its transaction.
+        inTransaction &= phase != Phase.PENDING || !verdict.has(Effect.ONLY_ENDS_TRANSACTION);
         if (phase == Phase.PENDING) {
             phase = Phase.SKIPPING_REFUSED;
             workspace.writer.error(error).sendTo(toClient);

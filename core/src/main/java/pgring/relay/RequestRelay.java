@@ -252,7 +252,13 @@ final class RequestRelay implements FrameConsumer {
             if (refusal != null) {
                 return refuse(frame, refusal);
             }
-            if (mustChangeServer(verdict) || !sqlNames.provideToRun(verdict, true)) {
+            if (mustChangeServer(verdict)) {
+                return Offer.MUST_WAIT;
+            }
+            if (mustAwaitPrelude(verdict)) {
+                return pipeline.awaitPrelude();
+            }
+            if (!sqlNames.provideToRun(verdict, true)) {
                 return Offer.MUST_WAIT;
             }
             refusal = sequences.before(verdict, client(), knowledge, true);
@@ -262,7 +268,13 @@ final class RequestRelay implements FrameConsumer {
         } else if (frame.length() <= RequestLayout.MAX_WHOLE_QUERY_BYTES) {
             return Offer.NEEDS_BYTES;
         } else {
-            var _ = sequences.before(UNSEEN, client(), knowledge, true);
+            if (mustAwaitPrelude(UNSEEN)) {
+                return pipeline.awaitPrelude();
+            }
+            PgError refusal = sequences.before(UNSEEN, client(), knowledge, true);
+            if (refusal != null) {
+                return refuse(frame, refusal);
+            }
             labels.onUnknown();
             stream(frame, frame.bodyOffset(), Rest.SCAN_QUERY);
         }
@@ -315,6 +327,19 @@ final class RequestRelay implements FrameConsumer {
                 && server.settings().mayHaveUsedTempBuffers()
                 && verdict.commands().contains(new Command.SetTempBuffers());
         return needsNewServer;
+    }
+
+    /** A hidden batch in front of a Query ends with a Sync, after which the server would run it although a prelude had failed. */
+    private boolean mustAwaitPrelude(Verdict verdict) {
+        if (verdict.statementUses().isEmpty()
+                && !verdict.has(Effect.DEALLOCATE)
+                && !sequences.isNeeded(verdict, client(), knowledge)) {
+            return false;
+        }
+        pipeline.sendPrelude();
+        // A scrub that fails leaves its transaction block open, so that only a text which ends that could run.
+        return server.begin.isUnconfirmed()
+                || (server.scrub.isUnconfirmed() && verdict.has(Effect.ENDS_TRANSACTION | Effect.OPAQUE));
     }
 
     private void noteSubjects(Verdict verdict) {
@@ -590,7 +615,11 @@ final class RequestRelay implements FrameConsumer {
             return Offer.NEEDS_BYTES;
         }
         int oid = frame.body(reader).int32();
+        if (mustAwaitPrelude(UNSEEN)) {
+            return pipeline.awaitPrelude();
+        }
         PgError refusal = standby.refusalOfFunction(oid);
+        refusal = refusal != null ? refusal : sequences.before(UNSEEN, client(), knowledge, true);
         if (refusal != null) {
             return refuse(frame, refusal);
         }

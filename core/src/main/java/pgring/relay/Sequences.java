@@ -50,21 +50,31 @@ final class Sequences {
      */
     @Nullable
     PgError before(Verdict verdict, ClientState client, @Nullable Knowledge knowledge, boolean simpleQuery) {
-        boolean asks = verdict.has(Effect.SEQUENCE_STATE | Effect.OPAQUE);
-        if ((!asks && !verdict.mayDraw()) || !client.rules().sharesServers()) {
-            return null;
-        }
-        server.pipeline.sendPrelude();
-        if (discarding
-                || !server.settings().haveOtherSequencesThan(client)
-                || !(asks || (knowledge != null && SequenceUse.mayBeAskedAbout(verdict, client, knowledge)))) {
+        if (!isNeeded(verdict, client, knowledge)) {
             return null;
         }
         if (simpleQuery && server.pipeline.isInBatch()) {
-            return verdict.has(Effect.SEQUENCE_STATE) ? UNDEFINED : null;
+            return mayAsk(verdict) ? UNDEFINED : null;
         }
         discard(simpleQuery);
         return null;
+    }
+
+    /** A request must follow, since it sends the pipeline's prelude. */
+    boolean isNeeded(Verdict verdict, ClientState client, @Nullable Knowledge knowledge) {
+        if ((!mayAsk(verdict) && !verdict.mayDraw()) || !client.rules().sharesServers()) {
+            return false;
+        }
+        server.pipeline.sendPrelude();
+        return !discarding
+                && server.settings().haveOtherSequencesThan(client)
+                && (mayAsk(verdict) || (knowledge != null && SequenceUse.mayBeAskedAbout(verdict, client, knowledge)));
+    }
+
+    private static boolean mayAsk(Verdict verdict) {
+        return verdict.has(Effect.SEQUENCE_STATE | Effect.OPAQUE)
+                || (verdict.has(Effect.BORROWED_COLUMNS)
+                        && !verdict.statementUses().isEmpty());
     }
 
     /** In a batch of their own, the hidden requests cannot make the server skip the Query that follows. */

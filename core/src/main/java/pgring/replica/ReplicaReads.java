@@ -221,6 +221,12 @@ public final class ReplicaReads {
         requireNonNull(chooser).insistOnPrimary();
     }
 
+    /** The effects of as much of the request that starts with the frame as is at hand. */
+    public int effectsOfNext(Shared shard, Frame frame) {
+        shard.preview.read(client, frame, pool.knowledge().reach());
+        return shard.preview.effects();
+    }
+
     /** The client's BEGIN was deferred, and a reload may have added replicas since. */
     public void onBegunAlready(Shared shard) {
         askedBefore = true;

@@ -49,6 +49,7 @@ import pgring.server.LostServers;
 import pgring.server.Recovery;
 import pgring.server.ServerConnection;
 import pgring.state.ClientState;
+import pgring.state.SequenceUse;
 import pgring.wire.ByteSink;
 import pgring.wire.ClientMessage;
 import pgring.wire.Frame;
@@ -248,7 +249,8 @@ public final class PooledClient extends Client
             return Offer.DROPPED;
         }
         if (frame.type() == ClientMessage.TERMINATE) {
-            if (server == null || !conversation().finishRequests()) {
+            if (phase != ClientPhase.BATCHED
+                    && (server == null || !conversation().finishRequests())) {
                 onGoodbye();
             }
             return Offer.MUST_WAIT;
@@ -354,6 +356,7 @@ public final class PooledClient extends Client
             case FAILED -> {
                 endWait();
                 refusal = RefusedRequest.afterError(session, link, context.workspace);
+                failDeferredTransaction();
                 enter(ClientPhase.REFUSED, "its Parse has failed");
                 yield Offer.DROPPED;
             }
@@ -368,8 +371,9 @@ public final class PooledClient extends Client
 
     /** When memory is short, a client queues with the start of a message, so that the rest stays in the kernel. */
     private ServerlessAnswers.Outcome answerWithoutServer(Frame frame) {
-        if (deferredBegin != null && frame.isWhole() && !ServerlessAnswers.isIgnored(frame.type())) {
-            return ServerlessAnswers.Outcome.NEEDS_SERVER;
+        if (deferredBegin != null && frame.type() == ClientMessage.SYNC && frame.length() == Frames.HEADER_BYTES) {
+            context.workspace.writer.readyForQuery('T').sendTo(link);
+            return ServerlessAnswers.Outcome.ANSWERED;
         }
         ServerlessAnswers.Outcome outcome = shard.answers.answer(session, frame, parsesUnchecked, link);
         return outcome == ServerlessAnswers.Outcome.NEEDS_BYTES
@@ -407,7 +411,29 @@ public final class PooledClient extends Client
         return true;
     }
 
+    /** A client that keeps writing would renew its hold for ever, so it gives way before a write that does not ask. */
+    private boolean yieldsSequenceHold(Frame frame) {
+        if (phase != ClientPhase.HOLDING
+                || !session.rules().sharesServers()
+                || session.pins() != 0
+                || !clock.hasUsedTimeSlice(context.nowNs())
+                || !isAtRest()
+                || !(isServerWanted() || pool.isPaused())) {
+            return false;
+        }
+        return SequenceUse.mayYieldBefore(replicas.effectsOfNext(shard.replicas, frame), clock.heldNs(context.nowNs()));
+    }
+
+    private boolean isServerWanted() {
+        Pool lender = server().pool();
+        return lender.load() > lender.liveServers() || server().isDueToClose();
+    }
+
     private Offer offerToServer(Frame frame) {
+        if (yieldsSequenceHold(frame)) {
+            giveBack("others want the server that it kept for its last id");
+            return Offer.MUST_WAIT;
+        }
         Conversation conversation = conversation();
         if (replicas.holdsBack(shard.replicas, frame, conversation.standby())
                 || (mustYield && conversation.owesClient() && conversation.canFinishAlone())) {
@@ -450,8 +476,10 @@ public final class PooledClient extends Client
             requestNs = context.nowNs();
             clock.beginWait(requestNs);
         }
-        if (deferredBegin != null) { replicas.onBegunAlready(shard.replicas); }
- switch (replicas.choose(shard.replicas, home, frame, phase == ClientPhase.AWAITING_REPLICA)) {
+        if (deferredBegin != null) {
+            replicas.onBegunAlready(shard.replicas);
+        }
+        switch (replicas.choose(shard.replicas, home, frame, phase == ClientPhase.AWAITING_REPLICA)) {
             case PRIMARY -> ask(home, frame);
             case REPLICA -> ask(context.pools.of(requireNonNull(replicas.replica())), frame);
             case REJECT -> refuse(RefusalCause.NO_REPLICA);
@@ -470,7 +498,7 @@ public final class PooledClient extends Client
     }
 
     private void ask(ShardPool asked, Frame frame) {
-        boolean bareParse = deferredBegin == null && ServerlessAnswers.isBareParse(session, frame);
+        boolean bareParse = ServerlessAnswers.isBareParse(session, frame);
         if (bareParse && asked.isExhausted()) {
             parsesUnchecked = true;
             if (phase != ClientPhase.IDLE) {
@@ -625,13 +653,17 @@ public final class PooledClient extends Client
         replicas.onRequestEnded();
         endWait();
         refusal = RefusedRequest.of(error, session, link, context.workspace);
-        if (deferredBegin != null) {
-            deferredBegin = null;
-            refusal.failTransaction();
-        }
+        failDeferredTransaction();
         putBacks = 0;
         mayTakeInput = true;
         enter(ClientPhase.REFUSED, error.message());
+    }
+
+    private void failDeferredTransaction() {
+        if (deferredBegin != null) {
+            deferredBegin = null;
+            requireNonNull(refusal).failTransaction();
+        }
     }
 
     private void endWait() {
@@ -670,7 +702,7 @@ public final class PooledClient extends Client
         requestNs = context.nowNs();
         clock.onReady(home.counters(), requestNs, true, false);
         lostServers = null;
- replicas.onRequestEnded();
+        replicas.onRequestEnded();
         putBacks = 0;
         leaveBatch("its read has been answered");
     }

@@ -36,6 +36,16 @@ public final class SequenceUse {
                 && (client.asksForSequences || !isUnasked(verdict.subjects(), knowledge));
     }
 
+    /** Whether a client that has had its server so long may lose it before such a request. A transaction may yet ask. */
+    public static boolean mayYieldBefore(int effects, long heldNs) {
+        return (effects & Effect.SEQUENCE_STATE) == 0
+                && (effects
+                                & (heldNs < EXPECTED_NS
+                                        ? Effect.RUNS_ROUTINE
+                                        : Effect.RUNS_ROUTINE | Effect.OPENS_TRANSACTION))
+                        != 0;
+    }
+
     /** A text is about to run. */
     public void note(Verdict verdict, ClientState client, Knowledge knowledge) {
         if (verdict.mayDraw()) {

@@ -10,6 +10,7 @@ import pgring.e2e.rig.Rig;
 import pgring.e2e.rig.Shared;
 import pgring.e2e.rig.Site;
 import pgring.testkit.Postgres;
+import pgring.testkit.wire.Frontend;
 import pgring.testkit.wire.Login;
 import pgring.testkit.wire.WireClient;
 
@@ -177,5 +178,23 @@ class CatalogTest {
         assertThat(site.connect()
                         .value("select count(*) from pg_locks where locktype = 'advisory' and pid = pg_backend_pid()"))
                 .isEqualTo("0");
+    }
+
+    @OnEachEngine
+    void clientThatKeepsInsertingGivesUpTheServerThatItKeptForItsLastId(Rig rig) {
+        Site site = rig.site("pool_size=1");
+        site.database().sql("create table orders(id serial)");
+        WireClient writer = site.connect();
+        WireClient other = site.connect();
+        writer.value("insert into orders default values; select lastval()");
+        writer.value("select lastval()");
+        writer.value("insert into orders default values");
+        other.send(Frontend.query("select 7"));
+
+        for (int inserts = 0; !other.hasInput(); inserts++) {
+            assertThat(inserts).isLessThan(100_000);
+            writer.value("insert into orders default values");
+        }
+        assertThat(other.ready().value()).isEqualTo("7");
     }
 }

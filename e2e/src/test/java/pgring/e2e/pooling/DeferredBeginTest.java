@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static pgring.e2e.rig.Checks.assertFatal;
 import static pgring.e2e.rig.Checks.eventually;
 import static pgring.testkit.wire.Frontend.extended;
+import static pgring.testkit.wire.Frontend.parse;
 import static pgring.testkit.wire.Frontend.query;
 
 import java.util.List;
@@ -62,6 +63,20 @@ class DeferredBeginTest {
         client.value("insert into t values (1)");
         client.value("rollback");
         assertThat(site.database().rows()).isZero();
+    }
+
+    @OnEachEngine
+    void clientCanPrepareAndEndItsTransactionWhileThePoolIsFull(Rig rig) {
+        Site site = rig.site("pool_size=1");
+        WireClient client = site.connect();
+        site.holder();
+        client.value("begin");
+        assertThat(client.batch(parse("s", "select 1")).toString()).contains("1, Z T");
+
+        client.send(query("rollback"));
+        site.awaitWaiting(1);
+        client.cancel();
+        assertThat(client.ready().toString()).contains("57014").contains("Z I");
     }
 
     @OnEachEngine
