@@ -5,10 +5,12 @@ import java.util.HashSet;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import org.agrona.concurrent.UnsafeBuffer;
 import pgring.collect.Chain;
 import pgring.config.Keys;
 import pgring.context.ShardContext;
 import pgring.context.Watched;
+import pgring.handover.Fields;
 import pgring.listen.ListenMessage.Notification;
 import pgring.memory.Charge;
 import pgring.memory.MemoryKind;
@@ -103,17 +105,25 @@ public final class ClientChannels implements Subscriber, Watched {
         return joined.isEmpty() || channels.hasHubLeft(pool);
     }
 
-    /** The client is leaving, so nothing may stay behind. */
-    public void deliverAll() {
-        while (!held.isEmpty()) {
-            deliver();
+    /** The client is leaving, and takes along what it has not been sent. */
+    public void writeHeld(Fields record) {
+        for (Notification each : held) {
+            byte[] frame = new byte[each.bytes()];
+            each.frame().getBytes(0, frame);
+            record.put(
+                    "notification", new Fields().put("channel", each.channel()).put("frame", frame));
         }
     }
 
     /** Goes on with the channels that the client had in the previous process. */
-    public void resume() {
+    public void resume(Fields record) {
         joined = session.sharedChannels();
-        if (!channels.resume(pool, this, joined)) {
+        for (Fields each : record.allNested("notification")) {
+            if (link.isOpen()) {
+                onNotification(new Notification(pool, each.text("channel"), new UnsafeBuffer(each.bytes("frame"))));
+            }
+        }
+        if (link.isOpen() && !channels.resume(pool, this, joined)) {
             onHubLost();
         }
     }

@@ -67,6 +67,15 @@ public final class DeferredBegin {
         return null;
     }
 
+    /** The form that has this {@link #sql}, for a client that another process has answered. */
+    public static @Nullable DeferredBegin named(String sql) {
+        return FORMS.stream().filter(form -> form.sql.equals(sql)).findAny().orElse(null);
+    }
+
+    public String sql() {
+        return sql;
+    }
+
     /** How the statistics show it. */
     public Sql label() {
         return label;

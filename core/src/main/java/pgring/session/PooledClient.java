@@ -1361,8 +1361,8 @@ public final class PooledClient extends Client
     @Override
     boolean canLeave() {
         return splitter.isBetweenFrames()
-                && deferredBegin == null
                 && answeredBytes == 0
+
                 // A request that may have had an effect must stay until that is known, or the next process would send
                 // it again.
                 && replicas.withheldError() == null
@@ -1383,11 +1383,14 @@ public final class PooledClient extends Client
                 .put("session", session.toFields())
                 .put("identity", identity.toFields(shard.servers))
                 .put("listens", !session.sharedChannels().isEmpty());
+        if (deferredBegin != null) {
+            record.put("deferred_begin", deferredBegin.sql());
+        }
         if (givenName != null) {
             record.put("given_name", givenName.given()).put("reported_name", givenName.reported());
         }
         if (channels != null) {
-            channels.deliverAll();
+            channels.writeHeld(record);
             shipment.afterwards(channels::leaveAll);
             channels = null;
         }
@@ -1413,12 +1416,25 @@ public final class PooledClient extends Client
         givenName = GivenName.of(record.text("given_name"), record.text("reported_name"));
         replicas.onResumed();
         enter(ClientPhase.IDLE, "it was handed over");
+        if (record.has("deferred_begin")) {
+            resumeBegin(record.text("deferred_begin"));
+        }
         if (held != null) {
             resumeLoan(held, record.nested("server_session"));
         }
         if (record.flag("listens") && phase != ClientPhase.CLOSED) {
             channels = new ClientChannels(context, shard.channels, pool, session, link, this);
-            channels.resume();
+            channels.resume(record);
+        }
+    }
+
+    /** No server has seen the transaction, so it can go on in this process. */
+    private void resumeBegin(String sql) {
+        deferredBegin = DeferredBegin.named(sql);
+        if (deferredBegin == null) {
+            fail(PgError.fatal(SqlState.ADMIN_SHUTDOWN, "the new process cannot go on with this transaction"));
+        } else if (settings().idleTransactionTimeoutNs() > 0 || settings().transactionTimeoutNs() > 0) {
+            context.watch(this);
         }
     }
 
