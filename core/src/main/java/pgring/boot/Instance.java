@@ -127,7 +127,7 @@ final class Instance implements Lifecycle, Upgrades.Outcomes {
                 announce(config, missing);
                 HeapKeeper.start(() -> control.memory().usedBytes());
 
-                if (!shutdown.awaitRequest()) {
+                if (!shutdown.awaitRequest() || shutdown.awaitHandOver(upgrades::hasGivenWay, config())) {
                     relay(pooler, admin, actions, upgrades);
                     return;
                 }

@@ -3,6 +3,7 @@ package pgring.boot;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BooleanSupplier;
 import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 import pgring.config.Config;
@@ -43,6 +44,18 @@ final class Shutdown {
     boolean awaitRequest() {
         requested.acquireUninterruptibly();
         return !handedOver;
+    }
+
+    /** After a request: lets a hand-over that is under way end, since clients are in transit. Returns whether it has. */
+    boolean awaitHandOver(BooleanSupplier underWay, Config config) throws InterruptedException {
+        long startNs = System.nanoTime();
+        while (!handedOver
+                && underWay.getAsBoolean()
+                && mode.get() != ShutdownMode.IMMEDIATE
+                && !hasPassed(startNs, config.get(Keys.SHUTDOWN_TIMEOUT))) {
+            var _ = requested.tryAcquire(POLL_MS, TimeUnit.MILLISECONDS);
+        }
+        return handedOver;
     }
 
     /** Returns when the last relayed connection has closed. After a request it waits no longer than for clients. */

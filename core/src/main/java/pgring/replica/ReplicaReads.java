@@ -319,15 +319,20 @@ public final class ReplicaReads {
         return request != null && request.copy.isRefused();
     }
 
+    /** Whether the client has sent that server nothing. */
+    public boolean hasSentNothing() {
+        return request != null && request.copy.length() == 0;
+    }
+
     /** That server is gone. Puts the request back in front of the client's input. */
     public void sendAgain(Shared shard, ServerConnection lost, PgError error, PoolCounters counters) {
         RequestCopy copy = requireNonNull(request).copy;
         if (error.equals(ServerConnection.DEMOTED)) {
             counters.onReplicaDecision(ReplicaDecision.RETRY_SERVER_DEMOTED);
         } else {
-            boolean mayHaveBegunCommit =
-                    !copy.hasRunNothing() && sqlOf(shard, copy).commitsBeforeTag();
-            outage = OutageCheck.start(shard.servers, lost, error, mayHaveBegunCommit);
+            boolean mayHaveWrittenElsewhere =
+                    !copy.hasRunNothing() && sqlOf(shard, copy).hasDataStatement();
+            outage = OutageCheck.start(shard.servers, lost, error, mayHaveWrittenElsewhere);
         }
         copy.putBack();
     }

@@ -5,9 +5,9 @@ import static java.nio.ByteOrder.BIG_ENDIAN;
 import java.util.HashSet;
 import java.util.Set;
 import org.agrona.DirectBuffer;
+import pgring.routines.Knowledge;
 import pgring.sql.Effect;
 import pgring.sql.FirstWord;
-import pgring.sql.Reach;
 import pgring.sql.Verdict;
 import pgring.state.ClientState;
 import pgring.statements.Prepared;
@@ -33,8 +33,9 @@ final class RequestSql {
     private final Workspace workspace;
     private final ClientState client;
     private final Dialect dialect;
+    
     private boolean atomic = true;
-    private boolean commitsBeforeTag;
+    private boolean hasDataStatement;
 
     RequestSql(RequestCopy request, ClientState client, Reach reach, Workspace workspace) {
         this.workspace = workspace;
@@ -56,14 +57,14 @@ final class RequestSql {
         return atomic;
     }
 
-    /** Whether its commit may have begun. A Query commits before its last CommandComplete, and a batch only after it. */
-    boolean commitsBeforeTag() {
-        return commitsBeforeTag;
+    /** Whether it may have reached a foreign table, whose writes no rollback here takes back. */
+    boolean hasDataStatement() {
+        return hasDataStatement;
     }
 
     private void onFrame(byte type, DirectBuffer frames) {
         switch (type) {
-            case ClientMessage.QUERY -> commitsBeforeTag |= DATA_WORDS.contains(onText(frames));
+            case ClientMessage.QUERY -> onText(frames);
             case ClientMessage.PARSE -> {
                 parsed.add(reader.rawString());
                 onText(frames);
@@ -86,16 +87,16 @@ final class RequestSql {
         }
     }
 
-    /** Returns the text's first word. Later statements have not begun, or the first would have its CommandComplete. */
-    private String onText(DirectBuffer frames) {
+    /** Later statements have not begun, or the first would have its CommandComplete. */
+    private void onText(DirectBuffer frames) {
         int start = reader.position();
         String text = reader.rawString();
-        String word = FirstWord.of(text);
-        judge(word, workspace.scan(dialect, frames, start, text.length()));
-        return word;
+        judge(FirstWord.of(text), workspace.scan(dialect, frames, start, text.length()));
     }
 
     private void judge(String word, Verdict verdict) {
         atomic &= (SESSION_WORDS.contains(word) || DATA_WORDS.contains(word)) && !verdict.has(Effect.OPAQUE);
+        
+        hasDataStatement |= DATA_WORDS.contains(word);
     }
 }

@@ -29,6 +29,7 @@ public final class Dedicated implements Permit.Applicant, Opening.Outcome {
     private boolean waits;
     private boolean leavesRoom;
     private volatile boolean givenUp;
+ private boolean foundHostFull;
 
     /** The host may be null for whichever the pool would take. The caller must be keeping the pool alive. */
     public Dedicated(
@@ -116,6 +117,15 @@ public final class Dedicated implements Permit.Applicant, Opening.Outcome {
         } else {
             outcome.onServer(server);
         }
+    }
+
+    @Override
+    public void onHostFull() {
+        foundHostFull = true;
+    }
+
+    boolean foundHostFull() {
+        return foundHostFull;
     }
 
     @Override

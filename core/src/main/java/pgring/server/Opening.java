@@ -46,6 +46,9 @@ final class Opening implements Dial.Outcome, Handshake.Outcome, Watched, ServerS
 
         /** The permit is given back right after. A FATAL error is one that waiting will not cure. */
         void onFailed(PgError error);
+
+        /** A host is up, but has no connection or memory to spare. */
+        default void onHostFull() {}
     }
 
     /** Says nothing about the health of the server. */
@@ -163,6 +166,9 @@ final class Opening implements Dial.Outcome, Handshake.Outcome, Watched, ServerS
                 tryNext();
             }
         } else {
+            if (error.sqlState().startsWith("53")) {
+                outcome.onHostFull();
+            }
             failAttempt("login failed", error.message());
         }
     }

@@ -28,7 +28,7 @@ public final class OutageCheck implements Dedicated.Outcome, Watched {
     /** These commit on another server first, and can be interrupted before the local commit. */
     private static final String REMOTE_TABLES = """
             SELECT 1 FROM pg_catalog.pg_foreign_table
-            UNION ALL SELECT 1 FROM pg_catalog.pg_extension WHERE extname OPERATOR(pg_catalog.=) 'citus' LIMIT 1""";
+            UNION ALL SELECT 1 FROM pg_catalog.pg_extension WHERE extname OPERATOR(pg_catalog.=) ANY ('{citus,dblink}') LIMIT 1""";
 
     private final Chain.Node<Watched> watchNode = new Chain.Node<>(this);
     private final ShardContext context;
@@ -36,13 +36,13 @@ public final class OutageCheck implements Dedicated.Outcome, Watched {
     private final PgError error;
     private final Dedicated login;
     private final boolean tookWrites;
-    private final boolean mayHaveBegunCommit;
+    private final boolean mayHaveWrittenElsewhere;
     private final long beganNs;
     private final CompletableFuture<Finding> finding = new CompletableFuture<>();
 
-    private OutageCheck(Servers servers, ServerConnection lost, PgError error, boolean mayHaveBegunCommit) {
+    private OutageCheck(Servers servers, ServerConnection lost, PgError error, boolean mayHaveWrittenElsewhere) {
         this.error = error;
-        this.mayHaveBegunCommit = mayHaveBegunCommit;
+        this.mayHaveWrittenElsewhere = mayHaveWrittenElsewhere;
         context = servers.context;
         pool = lost.pool();
         tookWrites = lost.isChosenForWrites();
@@ -51,8 +51,9 @@ public final class OutageCheck implements Dedicated.Outcome, Watched {
     }
 
     /** The caller must be keeping the server's pool alive. */
-    public static OutageCheck start(Servers servers, ServerConnection lost, PgError error, boolean mayHaveBegunCommit) {
-        OutageCheck check = new OutageCheck(servers, lost, error, mayHaveBegunCommit);
+    public static OutageCheck start(
+            Servers servers, ServerConnection lost, PgError error, boolean mayHaveWrittenElsewhere) {
+        OutageCheck check = new OutageCheck(servers, lost, error, mayHaveWrittenElsewhere);
         check.pool.retainAgain();
         if (lost.isDeposed()) {
             check.onHostJudged(true);
@@ -85,7 +86,7 @@ public final class OutageCheck implements Dedicated.Outcome, Watched {
 
     @Override
     public void onNoServer(PgError refusal) {
-        onHostJudged(!refusal.isFatal());
+        onHostJudged(!refusal.isFatal() && !login.foundHostFull());
     }
 
     @Override
@@ -103,7 +104,7 @@ public final class OutageCheck implements Dedicated.Outcome, Watched {
 
     private void onHostJudged(boolean takesNoWrites) {
         watchNode.unlink();
-        if (takesNoWrites && mayHaveBegunCommit) {
+        if (takesNoWrites && mayHaveWrittenElsewhere) {
             PooledQuery.run(
                     context,
                     pool,

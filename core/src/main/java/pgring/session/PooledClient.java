@@ -1037,7 +1037,7 @@ public final class PooledClient extends Client
             var _ = replicas.onError(shard.replicas, error);
         }
         boolean refused = !untouched && replicas.isRefused();
-        if (!refused && isDoneWithServer()) {
+        if ((!refused || replicas.hasSentNothing()) && isDoneWithServer()) {
             serverLoss = null;
             leaveLostServer(error);
             return;
@@ -1369,8 +1369,7 @@ public final class PooledClient extends Client
                 && (channels == null || channels.canLeave())
                 && switch (phase) {
                     case LOGIN, IDLE, QUEUED, AWAITING_REPLICA -> true;
-                    case HOLDING ->
-                        isAtRest() && server().pool().equals(pool) && !PinReason.LARGE_STATEMENT.isIn(session.pins());
+                    case HOLDING -> isAtRest() && server().pool().equals(pool) && !session.holdsLargeStatement();
                     default -> false;
                 };
     }

@@ -174,6 +174,11 @@ public final class ClientState {
         return server.baseline().overlaidWith(startup);
     }
 
+    /** Also in session pooling, where it counts as no pin. */
+    public boolean holdsLargeStatement() {
+        return PinReason.LARGE_STATEMENT.isIn(pins);
+    }
+
     public void setPinned(PinReason reason, boolean pinned) {
         pins = pinned ? pins | reason.bit() : pins & ~reason.bit();
     }

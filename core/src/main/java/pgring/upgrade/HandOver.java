@@ -12,6 +12,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import pgring.control.Holding;
 import pgring.handover.Fields;
 import pgring.handover.Kind;
 import pgring.handover.Parcel;
@@ -180,6 +181,10 @@ public final class HandOver implements Line.Receiver, Successor, PermitWatcher {
     }
 
     private void enter(Stage expected, Stage next, Runnable action) {
+        if (failure != null) {
+            // It has been killed, or has given up, since it sent this.
+            return;
+        }
         if (stage == expected) {
             stage = next;
             action.run();

@@ -49,6 +49,7 @@ public final class Upgrades {
     private @Nullable HandOver handOver;
     private boolean closed;
     private volatile long servingSuccessor;
+    private volatile boolean gaveWay;
 
     /**
      * Prepares for upgrades.
@@ -110,6 +111,11 @@ public final class Upgrades {
             Signals.send(pid, signal);
         }
         return forwards;
+    }
+
+    /** Whether a new process has been told to accept, and has not failed since. */
+    public boolean hasGivenWay() {
+        return gaveWay;
     }
 
     /** The process is shutting down. A hand-over that has moved the listeners goes on, and any other upgrade ends. */
@@ -242,6 +248,7 @@ public final class Upgrades {
         @Override
         public void stopAccepting() {
             gaveEntrances = true;
+            gaveWay = true;
             entrances.give();
         }
 
@@ -276,6 +283,7 @@ public final class Upgrades {
             thread.tickWith(null);
             handOver = null;
             servingSuccessor = 0;
+            gaveWay = false;
             if (gaveEntrances) {
                 entrances.listeners.setShared(false);
                 try {

@@ -83,7 +83,7 @@ class ShowTest {
         "ROUTES, app|alice|primary|read_your_writes|1",
         "REPLICAS, app|r1|5432|healthy|7000|1",
         "REPLICAS, app|r2|5432|down|NULL|0",
-        "SHARDS, 0|9|2|0|0.0|0|0|0|64|1|0|0",
+        "SHARDS, 0|9|2|0|0.0|0|0|0|64|1|0|0|0|0|0",
         "MEMORY, input|3000|8000|dropping_caches",
         "MEMORY, total|4500|8000|dropping_caches",
         "RUNTIME, engine|fake",
