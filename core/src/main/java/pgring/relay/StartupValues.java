@@ -108,7 +108,7 @@ final class StartupValues {
     }
 
     private List<String> setsAfter(Command.Reset reset, ClientState client) {
-        Map<String, String> values = client.resetValues(server.settings()).toMap();
+        Map<String, String> values = server.settings().resetValuesOf(client).toMap();
         return values.keySet().stream()
                 .filter(name -> switch (reset.name()) {
                     case Command.Reset.DISCARD_ALL -> true;

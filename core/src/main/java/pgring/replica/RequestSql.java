@@ -1,11 +1,11 @@
 package pgring.replica;
 
+import pgring.sql.Reach;
 import static java.nio.ByteOrder.BIG_ENDIAN;
 
 import java.util.HashSet;
 import java.util.Set;
 import org.agrona.DirectBuffer;
-import pgring.routines.Knowledge;
 import pgring.sql.Effect;
 import pgring.sql.FirstWord;
 import pgring.sql.Verdict;
@@ -33,7 +33,7 @@ final class RequestSql {
     private final Workspace workspace;
     private final ClientState client;
     private final Dialect dialect;
-    
+
     private boolean atomic = true;
     private boolean hasDataStatement;
 
@@ -96,7 +96,7 @@ final class RequestSql {
 
     private void judge(String word, Verdict verdict) {
         atomic &= (SESSION_WORDS.contains(word) || DATA_WORDS.contains(word)) && !verdict.has(Effect.OPAQUE);
-        
+
         hasDataStatement |= DATA_WORDS.contains(word);
     }
 }

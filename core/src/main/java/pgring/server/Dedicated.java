@@ -29,7 +29,7 @@ public final class Dedicated implements Permit.Applicant, Opening.Outcome {
     private boolean waits;
     private boolean leavesRoom;
     private volatile boolean givenUp;
- private boolean foundHostFull;
+    private boolean foundHostFull;
 
     /** The host may be null for whichever the pool would take. The caller must be keeping the pool alive. */
     public Dedicated(

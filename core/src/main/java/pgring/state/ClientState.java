@@ -169,10 +169,7 @@ public final class ClientState {
         return dropped;
     }
 
-    /** What RESET should give it: the baseline, under its startup parameters. */
-    public Parameters resetValues(ServerSettings server) {
-        return server.baseline().overlaidWith(startup);
-    }
+    
 
     /** Also in session pooling, where it counts as no pin. */
     public boolean holdsLargeStatement() {

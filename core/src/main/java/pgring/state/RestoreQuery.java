@@ -16,6 +16,11 @@ import pgring.wire.Parameters;
  */
 public record RestoreQuery(
         Parameters actual, Parameters wanted, boolean fromScratch, List<String> removals, List<String> libraries) {
+    static final List<String> RESETS = List.of("SET SESSION AUTHORIZATION DEFAULT", "RESET ROLE", "RESET ALL");
+    static final List<String> REMOVALS = List.of("CLOSE ALL", "UNLISTEN *", "DISCARD TEMP");
+    static final String SEQUENCES = "DISCARD SEQUENCES";
+    static final String UNLOCK = "SELECT pg_catalog.pg_advisory_unlock_all()";
+
     private static final String SET = "SELECT " + setConfig(1);
 
     /** An extension's setting reads as empty after RESET until its library is loaded, and then may refuse that value. */
@@ -56,8 +61,8 @@ public record RestoreQuery(
     public OwnQuery write(boolean roleFirst, boolean literals) {
         OwnQuery query = OwnQuery.readCommitted();
         // RESET ALL spares the role, and the login user is the one most likely to be allowed the rest.
-        int resets = fromScratch ? Scrub.RESETS.size() : hasIdentity(wanted) || hasIdentity(actual) ? 2 : 0;
-        Scrub.RESETS.subList(0, resets).forEach(sql -> query.prepare(sql).execute());
+        int resets = fromScratch ? RESETS.size() : hasIdentity(wanted) || hasIdentity(actual) ? 2 : 0;
+        RESETS.subList(0, resets).forEach(sql -> query.prepare(sql).execute());
         removals.forEach(sql -> query.prepare(sql).execute());
         Map<String, @Nullable String> changes = differences(fromScratch ? Parameters.NONE : actual);
         // A short timeout would hit the statements after it.

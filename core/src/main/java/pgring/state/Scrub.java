@@ -28,10 +28,7 @@ import pgring.wire.ProtocolViolation;
  * request instead of running it in an unclean session.
  */
 public final class Scrub implements Pipeline.Prelude, ReplyOwner {
-    static final List<String> RESETS = List.of("SET SESSION AUTHORIZATION DEFAULT", "RESET ROLE", "RESET ALL");
-    static final List<String> REMOVALS = List.of("CLOSE ALL", "UNLISTEN *", "DISCARD TEMP");
-    static final String SEQUENCES = "DISCARD SEQUENCES";
-    static final String UNLOCK = "SELECT pg_catalog.pg_advisory_unlock_all()";
+    
 
     private static final String BEGIN = "BEGIN ISOLATION LEVEL READ COMMITTED";
     private static final int MAX_SETTINGS = 32;
@@ -138,15 +135,15 @@ public final class Scrub implements Pipeline.Prelude, ReplyOwner {
 
     /** A Bind and an Execute for each statement. The one with parameters gives the settings back. */
     private byte[] write(Parameters wanted, boolean discardSequences) {
-        StringBuilder select = new StringBuilder(UNLOCK);
+        StringBuilder select = new StringBuilder(RestoreQuery.UNLOCK);
         for (int i = 0; i < wanted.size(); i++) {
             select.append(", ").append(RestoreQuery.setConfig(2 * i + 1));
         }
         List<String> all = new ArrayList<>(List.of(BEGIN));
-        all.addAll(RESETS);
-        all.addAll(REMOVALS);
+        all.addAll(RestoreQuery.RESETS);
+        all.addAll(RestoreQuery.REMOVALS);
         if (discardSequences) {
-            all.add(SEQUENCES);
+            all.add(RestoreQuery.SEQUENCES);
         }
         all.addAll(List.of(select.toString(), "COMMIT"));
         prepared &= all.equals(statements);

@@ -112,7 +112,10 @@ public final class ServerSettings {
         return sequenceLoan != NOBODY && sequenceLoan != client.lastWritingLoan;
     }
 
-    public void onSequencesDiscarded() {
+    /** What RESET should give the client: the baseline, under its startup parameters. */
+ public Parameters resetValuesOf(ClientState client) { return baseline.overlaidWith(client.startup); }
+
+ public void onSequencesDiscarded() {
         sequenceLoan = NOBODY;
     }
 
@@ -209,8 +212,8 @@ public final class ServerSettings {
     public RestoreQuery planRestore(ClientState client, boolean discardSequences) {
         List<String> removals = new ArrayList<>();
         if (mustScrubFor(client)) {
-            removals.addAll(Scrub.REMOVALS);
-            removals.addAll(discardSequences ? List.of(Scrub.SEQUENCES, Scrub.UNLOCK) : List.of(Scrub.UNLOCK));
+            removals.addAll(RestoreQuery.REMOVALS);
+            removals.addAll(discardSequences ? List.of(RestoreQuery.SEQUENCES, RestoreQuery.UNLOCK) : List.of(RestoreQuery.UNLOCK));
         }
         return new RestoreQuery(
                 actual,
@@ -232,7 +235,7 @@ public final class ServerSettings {
         libraries = plan.libraries().isEmpty() ? libraries : plan.libraries();
         if (!plan.removals().isEmpty()) {
             scrubbedBefore = true;
-            onScrubbed(plan.removals().contains(Scrub.SEQUENCES));
+            onScrubbed(plan.removals().contains(RestoreQuery.SEQUENCES));
         }
     }
 
@@ -257,7 +260,7 @@ public final class ServerSettings {
                     .removeIf(entry -> entry.getValue().isEmpty()
                             && entry.getKey().indexOf('.') >= 0
                             && (client.startup.get(entry.getKey()) != null || baseline.get(entry.getKey()) != null));
-        } else if (client.resetValues(this).get(StateQuery.ROLE) != null) {
+        } else if (resetValuesOf(client).get(StateQuery.ROLE) != null) {
             found.settings.put(StateQuery.ROLE, found.role);
             actual = Parameters.of(found.settings);
         }
@@ -329,9 +332,7 @@ public final class ServerSettings {
         return actual;
     }
 
-    Parameters baseline() {
-        return baseline;
-    }
+    
 
     /** Whether a scrub has worked on this server, and so its user has the rights for one. */
     boolean hasBeenScrubbed() {
