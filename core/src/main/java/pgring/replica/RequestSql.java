@@ -1,6 +1,5 @@
 package pgring.replica;
 
-import pgring.sql.Reach;
 import static java.nio.ByteOrder.BIG_ENDIAN;
 
 import java.util.HashSet;
@@ -8,6 +7,7 @@ import java.util.Set;
 import org.agrona.DirectBuffer;
 import pgring.sql.Effect;
 import pgring.sql.FirstWord;
+import pgring.sql.Reach;
 import pgring.sql.Verdict;
 import pgring.state.ClientState;
 import pgring.statements.Prepared;

@@ -169,8 +169,6 @@ public final class ClientState {
         return dropped;
     }
 
-    
-
     /** Also in session pooling, where it counts as no pin. */
     public boolean holdsLargeStatement() {
         return PinReason.LARGE_STATEMENT.isIn(pins);

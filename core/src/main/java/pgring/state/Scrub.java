@@ -28,7 +28,6 @@ import pgring.wire.ProtocolViolation;
  * request instead of running it in an unclean session.
  */
 public final class Scrub implements Pipeline.Prelude, ReplyOwner {
-    
 
     private static final String BEGIN = "BEGIN ISOLATION LEVEL READ COMMITTED";
     private static final int MAX_SETTINGS = 32;

@@ -113,9 +113,11 @@ public final class ServerSettings {
     }
 
     /** What RESET should give the client: the baseline, under its startup parameters. */
- public Parameters resetValuesOf(ClientState client) { return baseline.overlaidWith(client.startup); }
+    public Parameters resetValuesOf(ClientState client) {
+        return baseline.overlaidWith(client.startup);
+    }
 
- public void onSequencesDiscarded() {
+    public void onSequencesDiscarded() {
         sequenceLoan = NOBODY;
     }
 
@@ -213,7 +215,10 @@ public final class ServerSettings {
         List<String> removals = new ArrayList<>();
         if (mustScrubFor(client)) {
             removals.addAll(RestoreQuery.REMOVALS);
-            removals.addAll(discardSequences ? List.of(RestoreQuery.SEQUENCES, RestoreQuery.UNLOCK) : List.of(RestoreQuery.UNLOCK));
+            removals.addAll(
+                    discardSequences
+                            ? List.of(RestoreQuery.SEQUENCES, RestoreQuery.UNLOCK)
+                            : List.of(RestoreQuery.UNLOCK));
         }
         return new RestoreQuery(
                 actual,
@@ -331,8 +336,6 @@ public final class ServerSettings {
     Parameters actual() {
         return actual;
     }
-
-    
 
     /** Whether a scrub has worked on this server, and so its user has the rights for one. */
     boolean hasBeenScrubbed() {

@@ -11,6 +11,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import pgring.config.Config;
 import pgring.io.Engine;
+import pgring.io.EngineMemory;
 import pgring.io.EngineProvider;
 import pgring.tls.TlsContexts;
 
@@ -33,6 +34,9 @@ class PoolerTest {
     private Engine idleEngine() {
         Thread.currentThread().setUncaughtExceptionHandler((_, failure) -> crash.complete(failure));
         return fake(Engine.class, (_, method, _) -> {
+            if (method.getReturnType() == EngineMemory.class) {
+                return fake(EngineMemory.class, (_, _, _) -> 0L);
+            }
             if (method.getName().equals("await")) {
                 if (Thread.currentThread().getName().equals(doomedThread)) {
                     throw new IllegalStateException("the ring broke");
