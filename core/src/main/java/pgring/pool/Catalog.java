@@ -16,6 +16,7 @@ import pgring.control.Scope;
 import pgring.log.Log;
 import pgring.memory.MemoryBudget;
 import pgring.memory.MemoryKind;
+import pgring.routines.Knowledge;
 import pgring.wire.RawText;
 
 /** The process's pools, and the configuration and pauses that they follow. Any thread may use it. */
@@ -23,8 +24,10 @@ public final class Catalog {
     /** What a pool costs without the shards' parts of it. */
     private static final int POOL_BYTES = 2400;
 
+    private static final int MAX_SIBLINGS_TRIED = 64;
+
     /** Counts the transactions that may have changed a routine, trigger or view in any database. */
-    final AtomicLong definitions = new AtomicLong();
+    private final AtomicLong definitions = new AtomicLong();
 
     private final ConcurrentSkipListMap<PoolKey, Pool> pools = new ConcurrentSkipListMap<>();
     private final ConcurrentSkipListMap<String, Topology> topologies = new ConcurrentSkipListMap<>();
@@ -52,6 +55,8 @@ public final class Catalog {
     public void configure(Config newConfig) {
         config = newConfig;
         primaries.retainHostsOf(newConfig);
+        // An entry may now name another database.
+        definitions.incrementAndGet();
     }
 
     public Mailboxes post() {
@@ -180,6 +185,20 @@ public final class Catalog {
             return Set.copyOf(changed);
         });
         return before.contains(scope) != paused;
+    }
+
+    /** Every user sees the same catalog, so a new pool shares what one of the first few others knows of it. */
+    Knowledge knowledgeFor(PoolKey key) {
+        int tried = 0;
+        for (Pool other : poolsOf(key.database())) {
+            if (other.key().replica().equals(key.replica())) {
+                return other.knowledge();
+            }
+            if (++tried == MAX_SIBLINGS_TRIED) {
+                break;
+            }
+        }
+        return new Knowledge(key.database(), definitions);
     }
 
     Pool retain(PoolKey key, DatabaseConfig database, @Nullable Endpoint replica, int primaryHome) {

@@ -83,7 +83,7 @@ public final class Pool {
     Pool(Catalog catalog, PoolKey key, DatabaseConfig database, @Nullable Endpoint replica, int home) {
         this.catalog = catalog;
         this.key = key;
-        knowledge = new Knowledge(key, catalog.definitions);
+        knowledge = catalog.knowledgeFor(key);
         this.replica = replica;
         this.home = home;
         shares = new AtomicReferenceArray<>(catalog.post().shardCount());

@@ -70,12 +70,7 @@ public final class ShardPool {
     public void recount() {
         charge.update(
                 owner.meter,
-                isGone()
-                        ? 0
-                        : BYTES
-                                + counters.footprint()
-                                + pool.welcomes().footprint()
-                                + pool.knowledge().footprint());
+                isGone() ? 0 : BYTES + counters.footprint() + pool.welcomes().footprint());
     }
 
     /** Asks for a login or a query of pgring's, which no limit holds back. The waiter hears of its server in any case. */

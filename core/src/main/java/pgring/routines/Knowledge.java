@@ -11,7 +11,7 @@ import pgring.log.Log;
 import pgring.sql.Reach;
 import pgring.wire.PgError;
 
-/** What one pool knows of its database's routines, and how old that is. Any thread may use it. */
+/** What the pools of one database know of its routines, and how old that is. Any thread may use it. */
 public final class Knowledge {
     /** A change that was not made through pgring is known after this long. */
     private static final long MAX_AGE_NS = 1_000_000_000;
@@ -53,21 +53,16 @@ public final class Knowledge {
 
     public final Sightings unasked = new Sightings();
 
-    private final Object pool;
+    private final String database;
     private final AtomicLong definitions;
     private final AtomicReference<Reading> latest = new AtomicReference<>(NEVER);
     private volatile boolean renewing;
     private volatile Reach forRouting = Reach.NONE;
 
-    /** The pool is only named in the log. The counter is the process's, since any pool may be another way into the same database. */
-    public Knowledge(Object pool, AtomicLong definitions) {
-        this.pool = pool;
+    /** The database is only named in the log. The counter is the process's, since any pool may be another way into the same database. */
+    public Knowledge(String database, AtomicLong definitions) {
+        this.database = database;
         this.definitions = definitions;
-    }
-
-    /** The memory that grows with what clients run. What was read of the catalog is shared between pools. */
-    public int footprint() {
-        return checked.footprint() + asked.footprint() + unasked.footprint();
     }
 
     public Reach reach() {
@@ -120,7 +115,7 @@ public final class Knowledge {
     void warnOf(PgError error) {
         Reading last = reading();
         if (last.evidence() != null || last.definitions() < 0) {
-            Log.warn(pool + ": cannot read the catalog, so the session is read back after every transaction: "
+            Log.warn(database + ": cannot read the catalog, so the session is read back after every transaction: "
                     + error.message());
         }
     }
@@ -138,7 +133,12 @@ public final class Knowledge {
             boolean older = found.definitions() == known.definitions()
                     ? found.startNs() < known.startNs()
                     : found.definitions() < known.definitions();
-            return older ? known : found;
+            // One user that may not read the catalog need not cost the others what they know.
+            boolean needless = found.evidence() == null
+                    && known.evidence() != null
+                    && found.definitions() == known.definitions()
+                    && found.startNs() - known.startNs() < MAX_AGE_NS;
+            return older || needless ? known : found;
         });
         forRouting = now.reach();
         renewing = false;

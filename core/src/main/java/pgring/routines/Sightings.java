@@ -13,10 +13,6 @@ public final class Sightings {
         return Arrays.binarySearch(sorted, hash) >= 0;
     }
 
-    int footprint() {
-        return Long.BYTES * sorted.length;
-    }
-
     public void add(long hash) {
         long[] before = sorted;
         before = before.length < MAX_SIZE ? before : EMPTY;
