@@ -187,7 +187,7 @@ public final class Conversation implements ReplyOwner {
         client = borrower;
         failure = null;
         enter(Phase.RESTORING);
-        server.run(new OwnQuery(), _ -> server.restore(borrower, false, onRestored));
+        server.run(new OwnQuery(), _ -> server.restore(borrower, mayDiscardSequences(), onRestored));
     }
 
     /** What the next process needs to go on with a conversation that {@link #isAtRest}. */

@@ -49,6 +49,8 @@ final class RequestRelay implements FrameConsumer {
         SCAN_PARSE
     }
 
+    private static final int CURRVAL_OID = 1575;
+    private static final int LASTVAL_OID = 2559;
     private static final Verdict UNSEEN = Verdict.of(Effect.OPAQUE, List.of());
 
     private final ServerSession server;
@@ -615,11 +617,14 @@ final class RequestRelay implements FrameConsumer {
             return Offer.NEEDS_BYTES;
         }
         int oid = frame.body(reader).int32();
-        if (mustAwaitPrelude(UNSEEN)) {
+        boolean mayAsk = oid == CURRVAL_OID
+                || oid == LASTVAL_OID
+                || Integer.compareUnsigned(oid, CatalogReader.LAST_BUILT_IN_OID) > 0;
+        if (mayAsk && mustAwaitPrelude(UNSEEN)) {
             return pipeline.awaitPrelude();
         }
         PgError refusal = standby.refusalOfFunction(oid);
-        refusal = refusal != null ? refusal : sequences.before(UNSEEN, client(), knowledge, true);
+        refusal = refusal != null || !mayAsk ? refusal : sequences.before(UNSEEN, client(), knowledge, true);
         if (refusal != null) {
             return refuse(frame, refusal);
         }

@@ -61,6 +61,10 @@ public final class ReplicaChooser {
     private boolean replicaNearlyCurrent;
 
     private boolean retrying;
+
+    /** The request is being routed again only because more is known of the catalog. */
+    private boolean counted;
+
     private boolean needsPrimary;
     private int effects;
     private boolean repeatableRead;
@@ -126,7 +130,7 @@ public final class ReplicaChooser {
         // Whatever a request says, it cannot have written on a replica.
         repeatableBytes = !retrying && (plainRead || replica != null) ? preview.bytes() : 0;
         if (replica != null) {
-            return count(home, reasonForReplica(), Choice.REPLICA);
+            return counted ? Choice.REPLICA : count(home, reasonForReplica(), Choice.REPLICA);
         }
         long maxWaitNs = spec.settings().maxReplicaWaitNs();
         if (anyHealthy && maxWaitNs > 0) {
@@ -212,6 +216,10 @@ public final class ReplicaChooser {
         replicaFailed = replica != null;
     }
 
+    void onChoosingAgain() {
+        counted = true;
+    }
+
     /** The request was sent, and will be routed once more. */
     public void retryElsewhere() {
         retrying = true;
@@ -219,6 +227,7 @@ public final class ReplicaChooser {
 
     public void onRequestEnded() {
         retrying = false;
+        counted = false;
         needsPrimary = false;
         replica = null;
         replicaFailed = false;

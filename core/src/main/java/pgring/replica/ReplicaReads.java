@@ -132,6 +132,7 @@ public final class ReplicaReads {
         choseAgain = !choseAgain && replica() != null && !found.equals(chosenBy);
         if (choseAgain) {
             pool.knowledge().routeBy(found);
+            requireNonNull(chooser).onChoosingAgain();
         }
         return choseAgain;
     }

@@ -48,6 +48,7 @@ import pgring.server.ClientIdentity;
 import pgring.server.LostServers;
 import pgring.server.Recovery;
 import pgring.server.ServerConnection;
+import pgring.sql.Effect;
 import pgring.state.ClientState;
 import pgring.state.SequenceUse;
 import pgring.wire.ByteSink;
@@ -413,15 +414,16 @@ public final class PooledClient extends Client
 
     /** A client that keeps writing would renew its hold for ever, so it gives way before a write that does not ask. */
     private boolean yieldsSequenceHold(Frame frame) {
-        if (phase != ClientPhase.HOLDING
-                || !session.rules().sharesServers()
-                || session.pins() != 0
-                || !clock.hasUsedTimeSlice(context.nowNs())
-                || !isAtRest()
-                || !(isServerWanted() || pool.isPaused())) {
+        if (phase != ClientPhase.HOLDING || !session.rules().sharesServers() || session.pins() != 0 || !isAtRest()) {
             return false;
         }
-        return SequenceUse.mayYieldBefore(replicas.effectsOfNext(shard.replicas, frame), clock.heldNs(context.nowNs()));
+        boolean wanted = clock.hasUsedTimeSlice(context.nowNs()) && (isServerWanted() || pool.isPaused());
+        // A hold that is only there to find out must not keep a read from its replica.
+        boolean routes =
+                pool.spec().hasReplicas() && !conversation().sequenceUse().pins(context.nowNs());
+        int effects = wanted || routes ? replicas.effectsOfNext(shard.replicas, frame) : Effect.SEQUENCE_STATE;
+        return (wanted && SequenceUse.mayYieldBefore(effects, clock.heldNs(context.nowNs())))
+                || (routes && SequenceUse.mayGoToAReplica(effects));
     }
 
     private boolean isServerWanted() {
@@ -431,7 +433,7 @@ public final class PooledClient extends Client
 
     private Offer offerToServer(Frame frame) {
         if (yieldsSequenceHold(frame)) {
-            giveBack("others want the server that it kept for its last id");
+            giveBack("its next request does not ask for its last id");
             return Offer.MUST_WAIT;
         }
         Conversation conversation = conversation();

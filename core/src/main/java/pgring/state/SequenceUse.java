@@ -46,6 +46,12 @@ public final class SequenceUse {
                         != 0;
     }
 
+    public static boolean mayGoToAReplica(int effects) {
+        return (effects & Effect.SEQUENCE_STATE) == 0
+                && (effects & Effect.NOT_ONLY_LISTEN) != 0
+                && ((effects & Effect.NOT_PLAIN_READ) == 0 || (effects & Effect.HINT_REPLICA) != 0);
+    }
+
     /** A text is about to run. */
     public void note(Verdict verdict, ClientState client, Knowledge knowledge) {
         if (verdict.mayDraw()) {

@@ -130,13 +130,16 @@ class ModesTest {
         clients.forEach(client -> client.value("set work_mem = '6MB'"));
         clients.forEach(client -> client.batch(parse("s", "select set_config('app.tenant', $1, true)"))
                 .orThrow());
+        clients.forEach(client -> client.value("select 0"));
         String calls = "select sum(calls) from pg_stat_statements s join pg_database d on d.oid = dbid"
-                + " where datname = current_database() and query not like '%pg_stat_statements%'";
+                + " where datname = current_database() and query not like '%pg_stat_statements%'"
+                // The look at the catalog comes once a second, whatever clients do.
+                + " and query !~ 'found.a, b, c.$|^SET (LOCAL|transaction_isolation)'";
         int before = Integer.parseInt(site.database().sql(calls));
         for (WireClient client : clients) {
             client.value("select 'set work_mem = 1' /* create temp table x */");
-            client.value("update t set a = 1");
-            client.value("begin; set local lock_timeout = '1s'; commit");
+            client.value("table t");
+            client.value("begin; set local work_mem = '7MB'; commit");
             client.batch(run("s", "7")).orThrow();
         }
         clients.getFirst().value("select 1");
