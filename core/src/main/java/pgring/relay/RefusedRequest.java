@@ -35,6 +35,8 @@ public final class RefusedRequest implements FrameConsumer {
             SqlState.IN_FAILED_TRANSACTION,
             "current transaction is aborted, commands ignored until end of transaction block");
 
+    private static final String WITHOUT_SETTINGS = "later requests would run without its settings";
+
     private enum Phase {
         /** The first frame of the request has yet to be answered. */
         PENDING,
@@ -58,6 +60,9 @@ public final class RefusedRequest implements FrameConsumer {
     private final PgError error;
     private Phase phase;
     private boolean inTransaction;
+
+    /** A client that cancels its own SET learns so from the error, unless it has already sent more. */
+    private boolean cancelledSettings;
 
     /** The portal that has been bound to the end of the failed transaction. */
     private @Nullable String endingPortal;
@@ -102,6 +107,14 @@ public final class RefusedRequest implements FrameConsumer {
     /** Throws {@link ProtocolViolation} if the connection must end. */
     @Override
     public Offer onFrameStart(Frame frame) {
+        Offer offer = answer(frame);
+        if (cancelledSettings && isOver() && frame.end() < frame.inputEnd()) {
+            throw endOfConnection(WITHOUT_SETTINGS);
+        }
+        return offer;
+    }
+
+    private Offer answer(Frame frame) {
         RequestLayout.check(frame, client.rules().maxFrameBytes());
         byte type = frame.type();
         if (type == ClientMessage.SYNC) {
@@ -183,10 +196,10 @@ public final class RefusedRequest implements FrameConsumer {
         boolean sets = verdict.has(Effect.SETTINGS)
                 || verdict.boundSettings().stream()
                         .anyMatch(call -> call.localParameter() != Verdict.BoundSetting.ALWAYS_LOCAL);
-        // A client that cancels its own SET knows that it may not have run.
         if (sets && !error.sqlState().equals(SqlState.QUERY_CANCELED)) {
-            throw endOfConnection("later requests would run without its settings");
+            throw endOfConnection(WITHOUT_SETTINGS);
         }
+        cancelledSettings |= sets;
         inTransaction |= verdict.has(Effect.OPENS_TRANSACTION);
         // As in PostgreSQL, a COMMIT or ROLLBACK that fails has still ended its transaction.
         inTransaction &= phase != Phase.PENDING || !verdict.has(Effect.ONLY_ENDS_TRANSACTION);

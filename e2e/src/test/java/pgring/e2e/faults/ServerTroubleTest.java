@@ -86,7 +86,7 @@ class ServerTroubleTest {
                         .severity())
                 .isEqualTo("FATAL");
         assertThat(other.value("select current_user || count(*) from t")).isEqualTo("postgres0");
-        site.pgring().awaitLog(role);
+        site.pgring().awaitLog("cannot restore the session's settings");
     }
 
     @OnEachEngine
