@@ -95,11 +95,11 @@ final class CatalogQueries {
             """.formatted(CatalogReader.LOGIN_TRIGGER));
 
     /**
-     * About a megabyte of the routines past oid $2 that mention a wanted name, or of all. The libraries listed keep nothing in a
+     * About a megabyte of the routines past oid $2: those whose oids are in $1, or all. The libraries listed keep nothing in a
      * session, and a routine with an internal argument cannot be called from SQL.
      */
-    private static final String ROUTINES = WANTED + """
-            , routine AS (
+    private static final String ROUTINES = """
+            WITH routine AS (
               SELECT p.oid, proname, lanname IN ('sql', 'plpgsql') AS readable, CASE
                   WHEN lanname = 'c' OR lanname = 'internal' THEN ''
                   WHEN prosrc <> '' THEN prosrc
@@ -112,8 +112,7 @@ final class CatalogQueries {
                 AND coalesce(probin, '') !~ ('/(uuid-ossp|pgcrypto|hstore|citext|ltree|btree_gin|btree_gist|cube|vector'
                   || '|moddatetime|insert_username|pg_stat_statements|pg_buffercache|pgstattuple|postgis-[0-9.]+)$')))),
             page AS (
-              SELECT * FROM routine WHERE $1 = ''
-                OR EXISTS (SELECT FROM wanted WHERE strpos(lower(body COLLATE "C"), lower(name::text COLLATE "C")) > 0)
+              SELECT * FROM routine WHERE $1 = '' OR oid = ANY (string_to_array($1, ',')::oid[])
               ORDER BY oid LIMIT 1000)
             """ + encoded("""
             SELECT CASE WHEN NOT readable THEN 'opaque '
@@ -153,7 +152,7 @@ final class CatalogQueries {
     /** Rows that change whenever a reading would: the catalogs' versions, and the uses of the names found last time. */
     static OwnQuery evidence(Set<String> known) {
         OwnQuery query = begin().prepare(VERSIONS).execute();
-        return known.isEmpty() ? query : query.prepare(USES).execute(hexadecimal(known));
+        return known.isEmpty() ? query : byIndexes(query).prepare(USES).execute(hexadecimal(known));
     }
 
     static OwnQuery thoroughEvidence() {
@@ -167,17 +166,18 @@ final class CatalogQueries {
 
     /** Rows whose second column is a relation that uses one of the names when it is read. */
     static OwnQuery usesInReads(Set<String> names) {
-        return begin().prepare(USES_IN_READS).execute(hexadecimal(names));
+        return byIndexes(begin()).prepare(USES_IN_READS).execute(hexadecimal(names));
     }
 
     /** Rows of the used name, its user, and how. */
     static OwnQuery uses(Set<String> names) {
-        return begin().prepare(USES).execute(hexadecimal(names));
+        return byIndexes(begin()).prepare(USES).execute(hexadecimal(names));
     }
 
-    /** Rows of a kind and an oid, a name, and a body. With no names, of every routine. */
-    static OwnQuery routines(Set<String> mentioning, long afterOid) {
-        return begin().prepare(ROUTINES).execute(hexadecimal(mentioning), Long.toString(afterOid));
+    /** Rows of a kind and an oid, a name, and a body. With no oids, of every routine. */
+    static OwnQuery routines(List<Long> oids, long afterOid) {
+        return begin().prepare(ROUTINES)
+                .execute(oids.stream().map(String::valueOf).collect(Collectors.joining(",")), Long.toString(afterOid));
     }
 
     /** Rows of how, a name, and SQL. */
@@ -189,6 +189,14 @@ final class CatalogQueries {
         OwnQuery query = OwnQuery.readCommitted();
         NEUTRAL_SETTINGS.forEach(sql -> query.prepare(sql).execute());
         return query;
+    }
+
+    /** The planner cannot know how few names are wanted, and would read whole catalogs. */
+    private static OwnQuery byIndexes(OwnQuery query) {
+        return query.prepare("SET LOCAL enable_hashjoin = off")
+                .execute()
+                .prepare("SET LOCAL enable_mergejoin = off")
+                .execute();
     }
 
     private static String versions(String limit, String... catalogs) {

@@ -126,7 +126,7 @@ public final class CatalogReader {
             writers = new Writers();
             ask(CatalogQueries.expressions(), expressions -> {
                 expressions.forEach(this::onExpression);
-                readRoutines(Set.of(), Reach.NONE, LAST_BUILT_IN_OID);
+                readRoutines(List.of(), Reach.NONE, LAST_BUILT_IN_OID);
             });
         });
     }
@@ -143,28 +143,29 @@ public final class CatalogReader {
                 .contains(how);
     }
 
-    private void readRoutines(Set<String> mentioning, Reach known, long afterOid) {
-        ask(CatalogQueries.routines(mentioning, afterOid), rows -> {
+    private void readRoutines(List<Long> oids, Reach known, long afterOid) {
+        ask(CatalogQueries.routines(oids, afterOid), rows -> {
             long lastOid = afterOid;
             for (List<@Nullable String> row : rows) {
                 String kind = requireNonNull(row.get(0));
-                lastOid = Math.max(lastOid, Long.parseLong(kind, kind.indexOf(' ') + 1, kind.length(), 10));
+                long oid = Long.parseLong(kind, kind.indexOf(' ') + 1, kind.length(), 10);
+                lastOid = Math.max(lastOid, oid);
                 String name = requireNonNull(row.get(1));
-                Vocabulary body = mentioning.isEmpty() ? new Vocabulary() : null;
+                Vocabulary body = oids.isEmpty() ? new Vocabulary() : null;
                 Reach.Touch touch = scan(requireNonNull(row.get(2)), known, TOUCHING, body);
                 if (kind.startsWith(CatalogQueries.OPAQUE)) {
                     touch = touch.with(Reach.Touch.ANYTHING);
                     writers().addWriter(name);
                 }
                 if (body != null) {
-                    writers().add(name, body, kind.startsWith(CatalogQueries.PROVABLE));
+                    writers().add(oid, name, body, kind.startsWith(CatalogQueries.PROVABLE));
                 }
                 add(name, new Reach.Entry(touch, touch));
             }
             if (rows.isEmpty()) {
                 followGrown();
             } else {
-                readRoutines(mentioning, known, lastOid);
+                readRoutines(oids, known, lastOid);
             }
         });
     }
@@ -186,7 +187,12 @@ public final class CatalogReader {
             // What holds everywhere is added to every client's statement, so no routine need carry it.
             Map<String, Reach.Entry> named = new HashMap<>(found);
             named.remove(Reach.EVERYWHERE);
-            readRoutines(names, new Reach(named), LAST_BUILT_IN_OID);
+            List<Long> callers = writers().mentioning(names);
+            if (callers.isEmpty()) {
+                followGrown();
+            } else {
+                readRoutines(callers, new Reach(named), LAST_BUILT_IN_OID);
+            }
         });
     }
 

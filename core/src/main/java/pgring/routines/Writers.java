@@ -30,19 +30,30 @@ final class Writers {
             hashes("if elsif while return query perform assert into strict default with");
 
     @SuppressWarnings("ArrayRecordComponent") // Never compared. Sets would take several times the memory.
-    private record Routine(String name, long hash, long[] words, long[] calls, boolean provable) {}
+    private record Routine(long oid, String name, long hash, long[] words, long[] calls, boolean provable) {}
 
     private final List<Routine> routines = new ArrayList<>();
     private final LongHashSet writing = new LongHashSet();
     private final Set<String> unannounced = new HashSet<>();
 
     /** A routine is provable if its body is all that a call of its name can run. */
-    void add(String name, Vocabulary body, boolean provable) {
-        Routine routine = new Routine(name, Reach.hashOf(name), toArray(body.words), toArray(body.calls), provable);
+    void add(long oid, String name, Vocabulary body, boolean provable) {
+        Routine routine =
+                new Routine(oid, name, Reach.hashOf(name), toArray(body.words), toArray(body.calls), provable);
         routines.add(routine);
         if (holdsAny(WRITING, routine.words)) {
             addWriter(name);
         }
+    }
+
+    /** The oids of the routines whose bodies have one of these names. */
+    List<Long> mentioning(Set<String> names) {
+        LongHashSet wanted = new LongHashSet();
+        names.forEach(name -> wanted.add(Reach.hashOf(name)));
+        return routines.stream()
+                .filter(routine -> holdsAny(wanted, routine.words))
+                .map(Routine::oid)
+                .toList();
     }
 
     /** A routine or view that may write. Returns whether that is news. */
