@@ -78,8 +78,11 @@ final class Dial implements LinkOwner {
 
     @Override
     public void onSecured() {
-        context.counters.onHandshake(TlsOutcome.SERVER_OK);
-        outcome.onLinked(link);
+        // If the server has closed meanwhile, that news comes next.
+        if (link.isOpen()) {
+            context.counters.onHandshake(TlsOutcome.SERVER_OK);
+            outcome.onLinked(link);
+        }
     }
 
     @Override

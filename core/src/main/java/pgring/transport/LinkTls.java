@@ -20,7 +20,7 @@ final class LinkTls implements TlsStream.Events {
     private final RecordTracker records = new RecordTracker();
 
     private final Link link;
-    private final boolean fromClient;
+
     private boolean stepping;
     private boolean secured;
     private long handshakeInputBytes;
@@ -28,13 +28,13 @@ final class LinkTls implements TlsStream.Events {
 
     LinkTls(Link link, TlsContext context, boolean direct) {
         this.link = link;
-        fromClient = true;
+
         stream = TlsStream.accept(context, direct, this);
     }
 
     LinkTls(Link link, TlsContext context, String host) {
         this.link = link;
-        fromClient = false;
+
         stream = TlsStream.connect(context, host, this);
     }
 
@@ -54,9 +54,9 @@ final class LinkTls implements TlsStream.Events {
         charge.release(link.transport().meter);
     }
 
-    /** A client may send the end of its handshake, a cancel request and its close together. */
+    /** With its close, a client may send the end of its handshake and a cancel request, and a server the alert that says why. */
     boolean mayHoldLastWords() {
-        return fromClient && stepping;
+        return stepping;
     }
 
     /** Runs this once the handshake has got as far as the bytes at hand take it. */
