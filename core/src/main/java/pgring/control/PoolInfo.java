@@ -30,23 +30,13 @@ public record PoolInfo(
         PoolStats stats,
         boolean atSize) {
 
-    /** One that is not known to be at its size. */
-    public PoolInfo(
-            PoolId id,
-            String mode,
-            int size,
-            Map<ConnectionState, Integer> connections,
-            int pinnedClients,
-            Map<PinReason, Integer> pinned,
-            long maxWaitNs,
-            int closeNeeded,
-            @Nullable String failure,
-            PoolStats stats) {
-        this(id, mode, size, connections, pinnedClients, pinned, maxWaitNs, closeNeeded, failure, stats, false);
+    /** The console's row. It has no servers. */
+    public static PoolInfo ofConsole(PoolId id, Map<ConnectionState, Integer> connections, PoolStats stats) {
+        return new PoolInfo(id, "statement", 0, connections, 0, Map.of(), 0, 0, null, stats, false);
     }
 
     public static PoolInfo empty(PoolId id) {
-        return new PoolInfo(id, "", 0, Map.of(), 0, Map.of(), 0, 0, null, PoolStats.ZERO);
+        return new PoolInfo(id, "", 0, Map.of(), 0, Map.of(), 0, 0, null, PoolStats.ZERO, false);
     }
 
     public PoolInfo withStats(PoolStats others) {

@@ -81,18 +81,18 @@ final class RequestLabels {
         }
     }
 
-    void onParse(Prepared statement, Workspace workspace, Frame parse, boolean nameIsForgotten) {
+    void onParse(Prepared statement, Frame parse, boolean nameIsForgotten) {
         if (tracker.isOn()) {
-            tracker.open(sqlOf(statement, workspace), statement.trace());
+            tracker.open(sqlOf(statement), statement.trace());
             if (nameIsForgotten) {
                 statements.put(nameAt(parse, parse.bodyOffset()), statement.fingerprint());
             }
         }
     }
 
-    void onDescribe(Prepared statement, Workspace workspace) {
+    void onDescribe(Prepared statement) {
         if (tracker.isOn()) {
-            tracker.open(sqlOf(statement, workspace), null);
+            tracker.open(sqlOf(statement), null);
         }
     }
 
@@ -103,9 +103,9 @@ final class RequestLabels {
     }
 
     /** The statement, whose name starts at the index, is null if pgring does not keep it. */
-    void onBind(@Nullable Prepared statement, Workspace workspace, Frame bind, int nameStart) {
+    void onBind(@Nullable Prepared statement, Frame bind, int nameStart) {
         if (tracker.isOn() && statement != null) {
-            tracker.open(bind(bind, sqlOf(statement, workspace)), statement.takeTrace());
+            tracker.open(bind(bind, sqlOf(statement)), statement.takeTrace());
         } else if (tracker.isOn()) {
             tracker.open(bind(bind, sqlOf(statements.get(nameAt(bind, nameStart)))), null);
         }
@@ -143,9 +143,9 @@ final class RequestLabels {
         return sql;
     }
 
-    private Sql sqlOf(Prepared statement, Workspace workspace) {
+    private Sql sqlOf(Prepared statement) {
         Sql known = tracker.find(statement.fingerprint());
-        return known != null ? known : Sql.of(statement.fingerprint(), workspace.normalText(statement));
+        return known != null ? known : Sql.of(statement.fingerprint(), statement.text());
     }
 
     private Sql sqlOf(Unnamed statement, Workspace workspace) {

@@ -426,7 +426,7 @@ final class RequestRelay implements FrameConsumer {
         boolean remembered = named.renames()
                 || TransactionEffects.matter(prepared.verdict())
                 || prepared.verdict().has(Effect.TRANSACTION_LOCK | Effect.SEQUENCE_POSITION);
-        labels.onParse(prepared, workspace(), frame, !remembered);
+        labels.onParse(prepared, frame, !remembered);
         if (remembered && !workspace().hasRoomFor(prepared, client().statements())) {
             return requests.failWith(StatementErrors.noMemory());
         }
@@ -486,7 +486,7 @@ final class RequestRelay implements FrameConsumer {
             return Offer.MUST_WAIT;
         }
         Prepared prepared = findNamed(frame, nameStart, nameEnd);
-        labels.onBind(prepared, workspace(), frame, nameStart);
+        labels.onBind(prepared, frame, nameStart);
         if (prepared == null) {
             closeStray(frame, nameStart, nameEnd);
             effects.noteUnseen(server.dialect().reach());
@@ -575,7 +575,7 @@ final class RequestRelay implements FrameConsumer {
         if (!sqlNames.provideToPlan(prepared.verdict())) {
             return Offer.MUST_WAIT;
         }
-        labels.onDescribe(prepared, workspace());
+        labels.onDescribe(prepared);
         NamedStatements.Copy copy = named.provide(prepared, effects.parseContext(), false);
         if (copy != NamedStatements.Copy.READY) {
             return named.without(copy);

@@ -406,10 +406,14 @@ public final class PooledClient extends Client
         shard.call.begin(deferredBegin.label());
         shard.call.onRanWithoutServer();
         context.queries.record(this, shard.call);
+        watchDeferredBegin();
+        return true;
+    }
+
+    private void watchDeferredBegin() {
         if (settings().idleTransactionTimeoutNs() > 0 || settings().transactionTimeoutNs() > 0) {
             context.watch(this);
         }
-        return true;
     }
 
     /** A client that keeps writing would renew its hold for ever, so it gives way before a write that does not ask. */
@@ -1434,8 +1438,8 @@ public final class PooledClient extends Client
         deferredBegin = DeferredBegin.named(sql);
         if (deferredBegin == null) {
             fail(PgError.fatal(SqlState.ADMIN_SHUTDOWN, "the new process cannot go on with this transaction"));
-        } else if (settings().idleTransactionTimeoutNs() > 0 || settings().transactionTimeoutNs() > 0) {
-            context.watch(this);
+        } else {
+            watchDeferredBegin();
         }
     }
 

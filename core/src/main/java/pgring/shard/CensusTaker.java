@@ -114,7 +114,7 @@ final class CensusTaker {
 
     private Census result() {
         tallies.forEach((pool, rest) -> pools.add(rest.describe(pool, PoolStats.ZERO)));
-        pools.add(new PoolInfo(CONSOLE, "statement", 0, ofConsole.states, 0, Map.of(), 0, 0, null, PoolStats.ZERO));
+        pools.add(PoolInfo.ofConsole(CONSOLE, ofConsole.states, PoolStats.ZERO));
         ShardInfo info =
                 new ShardInfo(context.index, clients, servers, context.counters.snapshot(), shard.engine.gauges());
         return new Census(info, pools, routes, activeOnReplicas, logins);

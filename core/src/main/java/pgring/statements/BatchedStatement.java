@@ -126,7 +126,7 @@ public final class BatchedStatement {
     /** The SQL as the statistics show it. The buffer starts with a copy of the request. */
     public String normalText(DirectBuffer copyOfRequest, Dialect dialect, Workspace workspace) {
         if (request.prepared != null) {
-            return workspace.normalText(request.prepared);
+            return request.prepared.text();
         }
         var _ = workspace.scan(
                 dialect, copyOfRequest, Frames.HEADER_BYTES + (request.isQuery() ? 0 : 1), request.textBytes);

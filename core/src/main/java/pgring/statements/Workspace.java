@@ -113,10 +113,6 @@ public final class Workspace {
         return scanner.normalText();
     }
 
-    public String normalText(Prepared prepared) {
-        return prepared.statement.normalText;
-    }
-
     /** Null if its text was not kept, or now reads otherwise. It may scan the text again. */
     public @Nullable String normalText(Dialect dialect, Unnamed unnamed) {
         if (unnamed.fingerprint != fingerprint() && unnamed.isKept()) {

@@ -80,7 +80,7 @@ public final class FakePooler implements Control, Lifecycle {
     }
 
     public static PoolInfo pool(PoolId id, Map<ConnectionState, Integer> connections, PoolCounters counters) {
-        return new PoolInfo(id, "transaction", 2, connections, 0, Map.of(), 0, 0, null, counters.snapshot());
+        return new PoolInfo(id, "transaction", 2, connections, 0, Map.of(), 0, 0, null, counters.snapshot(), false);
     }
 
     public static ConnectionInfo connection(long id, ConnectionState state, String application) {
@@ -127,8 +127,8 @@ public final class FakePooler implements Control, Lifecycle {
                 ConnectionState.CLIENT_WAITING, 3,
                 ConnectionState.SERVER_ACTIVE, 2);
         Map<PinReason, Integer> pinned = Map.of(PinReason.TEMP_OBJECT, 1);
-        pools = List.of(
-                new PoolInfo(APP, "transaction", 2, states, 1, pinned, 2_500_000_000L, 0, null, counters.snapshot()));
+        pools = List.of(new PoolInfo(
+                APP, "transaction", 2, states, 1, pinned, 2_500_000_000L, 0, null, counters.snapshot(), false));
         connections = List.of(
                 connection(1, ConnectionState.CLIENT_WAITING, "web"),
                 connection(2, ConnectionState.SERVER_ACTIVE, "web"),

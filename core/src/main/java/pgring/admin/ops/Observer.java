@@ -97,7 +97,6 @@ public final class Observer {
     }
 
     private synchronized PoolInfo consolePool(Map<ConnectionState, Integer> connections) {
-        return new PoolInfo(
-                CONSOLE_POOL, "statement", 0, connections, 0, Map.of(), 0, 0, null, consoleCounters.snapshot());
+        return PoolInfo.ofConsole(CONSOLE_POOL, connections, consoleCounters.snapshot());
     }
 }

@@ -34,8 +34,8 @@ class WaitCauseTest {
                 ConnectionState.CLIENT_WAITING, waiting,
                 ConnectionState.SERVER_ACTIVE, active,
                 ConnectionState.SERVER_LOGIN, loggingIn);
-        PoolInfo pool =
-                new PoolInfo(FakePooler.APP, "session", 4, states, pinned, Map.of(), 0, 0, failure, PoolStats.ZERO);
+        PoolInfo pool = new PoolInfo(
+                FakePooler.APP, "session", 4, states, pinned, Map.of(), 0, 0, failure, PoolStats.ZERO, false);
 
         assertThat(WaitCause.of(pooler.snapshot(), pool)).isEqualTo(cause);
     }
