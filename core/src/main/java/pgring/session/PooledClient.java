@@ -20,14 +20,12 @@ import pgring.context.Shipment;
 import pgring.context.Watched;
 import pgring.control.ConnectionInfo;
 import pgring.control.ConnectionState;
-import pgring.control.Holding;
 import pgring.handover.Fields;
 import pgring.io.AddressText;
 import pgring.io.Socket;
 import pgring.listen.ClientChannels;
 import pgring.log.Log;
 import pgring.metrics.PinReason;
-import pgring.pipeline.Pipeline;
 import pgring.pool.Pool;
 import pgring.pool.PoolSpec;
 import pgring.pool.PooledServer;
@@ -62,7 +60,6 @@ import pgring.wire.Offer;
 import pgring.wire.Parameters;
 import pgring.wire.PgError;
 import pgring.wire.ProtocolViolation;
-import pgring.wire.ServerMessage;
 import pgring.wire.SqlState;
 
 /**
@@ -80,13 +77,32 @@ public final class PooledClient extends Client
     /** A read that has been put back so often goes to a server by itself. */
     private static final int MAX_PUT_BACKS = 2;
 
+    // What PooledClientRecord carries to the next process, and PooledClientReport shows.
+
+    final ClientIdentity identity;
+    final ClientState session;
+    final RequestClock clock = new RequestClock();
+    String application;
+
+    @Nullable
+    GivenName givenName;
+
+    @Nullable
+    ServerConnection server;
+
+    @Nullable
+    ClientChannels channels;
+
+    /** The client has been told that this has run. It stays until its transaction has ended, for any server that is tried. */
+    @Nullable
+    DeferredBegin deferredBegin;
+
+    // The state machine's own.
+
     private final Pool pool;
     private final int seat;
-    private final ClientIdentity identity;
-    private final ClientState session;
     private final ReplicaReads replicas;
     private final Ticket ticket = new Ticket(this);
-    private final RequestClock clock = new RequestClock();
     private final FrameSplitter splitter = new FrameSplitter();
 
     private ClientPhase phase = ClientPhase.LOGIN;
@@ -95,9 +111,6 @@ public final class PooledClient extends Client
     private ShardPool home;
 
     private Route route;
-    private String application;
-    private @Nullable GivenName givenName;
-    private @Nullable ServerConnection server;
     private @Nullable RefusedRequest refusal;
 
     /** The request at hand, if it is one that could share a server, and how often it has been put back. */
@@ -105,13 +118,9 @@ public final class PooledClient extends Client
 
     private int putBacks;
 
-    /** The client has been told that this has run. It stays until its transaction has ended, for any server that is tried. */
-    private @Nullable DeferredBegin deferredBegin;
-
     /** What is left of a request that was answered at its first frame. */
     private int answeredBytes;
 
-    private @Nullable ClientChannels channels;
     private Chain.@Nullable Node<Watched> watchNode;
 
     /** The parameters that {@link #application} was taken from, and the pins that have been counted. */
@@ -410,7 +419,7 @@ public final class PooledClient extends Client
         return true;
     }
 
-    private void watchDeferredBegin() {
+    void watchDeferredBegin() {
         if (settings().idleTransactionTimeoutNs() > 0 || settings().transactionTimeoutNs() > 0) {
             context.watch(this);
         }
@@ -1138,7 +1147,7 @@ public final class PooledClient extends Client
         }
     }
 
-    private void joinRouteOf(String rawApplication) {
+    void joinRouteOf(String rawApplication) {
         application = rawApplication;
         route.leave();
         route = pool.joinRoute(Parameters.readable(application));
@@ -1382,68 +1391,21 @@ public final class PooledClient extends Client
 
     @Override
     void pack(Shipment shipment) {
-        Fields record = shipment.record;
-        record.put("pool", pool.key().toFields())
-                .put("application", application)
-                .put("session", session.toFields())
-                .put("identity", identity.toFields(shard.servers))
-                .put("listens", !session.sharedChannels().isEmpty());
-        if (deferredBegin != null) {
-            record.put("deferred_begin", deferredBegin.sql());
-        }
-        if (givenName != null) {
-            record.put("given_name", givenName.given()).put("reported_name", givenName.reported());
-        }
-        if (channels != null) {
-            channels.writeHeld(record);
-            shipment.afterwards(channels::leaveAll);
-            channels = null;
-        }
-        if (server != null) {
-            record.put("server_session", conversation().toFields(context.nowNs()));
-            server.leaveWith(shipment);
-            server = null;
-        }
+        PooledClientRecord.pack(this, shipment);
         onEnded("handed over");
     }
 
     @Override
     void unpack(Fields record, @Nullable ServerConnection held) {
-        session.resume(
-                record.nested("session"), context.workspace, pool.knowledge().reach());
-        identity.resume(shard.servers, record.nested("identity"));
-        if (!application.equals(record.text("application"))) {
-            joinRouteOf(record.text("application"));
-        }
-        if (!record.flag("welcomed")) {
-            return;
-        }
-        givenName = GivenName.of(record.text("given_name"), record.text("reported_name"));
+        PooledClientRecord.unpack(this, record, held);
+    }
+
+    void resumeIdle() {
         replicas.onResumed();
         enter(ClientPhase.IDLE, "it was handed over");
-        if (record.has("deferred_begin")) {
-            resumeBegin(record.text("deferred_begin"));
-        }
-        if (held != null) {
-            resumeLoan(held, record.nested("server_session"));
-        }
-        if (record.flag("listens") && phase != ClientPhase.CLOSED) {
-            channels = new ClientChannels(context, shard.channels, pool, session, link, this);
-            channels.resume(record);
-        }
     }
 
-    /** No server has seen the transaction, so it can go on in this process. */
-    private void resumeBegin(String sql) {
-        deferredBegin = DeferredBegin.named(sql);
-        if (deferredBegin == null) {
-            fail(PgError.fatal(SqlState.ADMIN_SHUTDOWN, "the new process cannot go on with this transaction"));
-        } else {
-            watchDeferredBegin();
-        }
-    }
-
-    private void resumeLoan(ServerConnection held, Fields record) {
+    void resumeLoan(ServerConnection held, Fields record) {
         server = held;
         clock.beginLoan(context.nowNs());
         enter(ClientPhase.PREPARING, "its server came with it");
@@ -1478,49 +1440,18 @@ public final class PooledClient extends Client
 
     @Override
     public ConnectionState state() {
-        return server != null || phase == ClientPhase.BATCHED
-                ? ConnectionState.CLIENT_ACTIVE
-                : phase.isWaiting() ? ConnectionState.CLIENT_WAITING : ConnectionState.CLIENT_IDLE;
+        return PooledClientReport.state(this);
     }
 
     @Override
     public ConnectionInfo describe() {
-        ServerConnection used = phase == ClientPhase.BATCHED ? read().server() : server;
-        return describe(new Details(
-                        rawApplication(),
-                        "none",
-                        waitNs(),
-                        used == null ? 0 : clock.heldNs(context.nowNs()),
-                        used == null ? 0 : used.id(),
-                        session.statements().count(),
-                        pins()))
-                .with(used == null ? null : holding(used));
-    }
-
-    private Holding holding(ServerConnection used) {
-        Pipeline pipeline = used.session().pipeline();
-        boolean running = !pipeline.isEmpty() || !phase.isRelaying();
-        Holding.Activity activity;
-        if (running) {
-            activity = Holding.Activity.RUNNING;
-        } else if (pipeline.status() == ServerMessage.FAILED_TRANSACTION) {
-            activity = Holding.Activity.IDLE_IN_FAILED_TRANSACTION;
-        } else {
-            activity = conversation().isAtRest() ? Holding.Activity.IDLE : Holding.Activity.IDLE_IN_TRANSACTION;
-        }
-        return new Holding(
-                activity,
-                clock.activityNs(context.nowNs(), running),
-                used.describe().remotePid(),
-                currentSql());
+        return PooledClientReport.describe(this);
     }
 
     @Override
     @Nullable
     String currentSql() {
-        return phase == ClientPhase.BATCHED
-                ? read().currentSql()
-                : server == null ? null : conversation().tracker().currentSql();
+        return PooledClientReport.currentSql(this);
     }
 
     @Override
@@ -1540,12 +1471,7 @@ public final class PooledClient extends Client
 
     @Override
     public String application() {
-        return Parameters.readable(rawApplication());
-    }
-
-    private String rawApplication() {
-        String current = server == null || phase.isLoggingIn() ? application : applicationOf(session.told());
-        return givenName == null ? current : givenName.shownFor(current);
+        return Parameters.readable(PooledClientReport.rawApplication(this));
     }
 
     /** How long it has been waiting for a server. */
@@ -1581,7 +1507,11 @@ public final class PooledClient extends Client
         return user.equals(pool.key().user()) ? spec.settings() : spec.settingsOfClient(user);
     }
 
-    private BatchedRead read() {
+    ClientPhase phase() {
+        return phase;
+    }
+
+    BatchedRead read() {
         return requireNonNull(read);
     }
 
