@@ -77,11 +77,10 @@ public final class PooledClient extends Client
     /** A read that has been put back so often goes to a server by itself. */
     private static final int MAX_PUT_BACKS = 2;
 
-    // What PooledClientRecord carries to the next process, and PooledClientReport shows.
+    // What PooledClientRecord carries to the next process.
 
     final ClientIdentity identity;
     final ClientState session;
-    final RequestClock clock = new RequestClock();
     String application;
 
     @Nullable
@@ -103,6 +102,7 @@ public final class PooledClient extends Client
     private final int seat;
     private final ReplicaReads replicas;
     private final Ticket ticket = new Ticket(this);
+    private final RequestClock clock = new RequestClock();
     private final FrameSplitter splitter = new FrameSplitter();
 
     private ClientPhase phase = ClientPhase.LOGIN;
@@ -1440,18 +1440,30 @@ public final class PooledClient extends Client
 
     @Override
     public ConnectionState state() {
-        return PooledClientReport.state(this);
+        return server != null || phase == ClientPhase.BATCHED
+                ? ConnectionState.CLIENT_ACTIVE
+                : phase.isWaiting() ? ConnectionState.CLIENT_WAITING : ConnectionState.CLIENT_IDLE;
     }
 
     @Override
     public ConnectionInfo describe() {
-        return PooledClientReport.describe(this);
+        ServerConnection used = phase == ClientPhase.BATCHED ? read().server() : server;
+        return new PooledClientReport(
+                        phase,
+                        clock,
+                        used,
+                        rawApplication(),
+                        session.statements().count(),
+                        pins())
+                .describe(this);
     }
 
     @Override
     @Nullable
     String currentSql() {
-        return PooledClientReport.currentSql(this);
+        return phase == ClientPhase.BATCHED
+                ? read().currentSql()
+                : server == null ? null : conversation().tracker().currentSql();
     }
 
     @Override
@@ -1471,7 +1483,12 @@ public final class PooledClient extends Client
 
     @Override
     public String application() {
-        return Parameters.readable(PooledClientReport.rawApplication(this));
+        return Parameters.readable(rawApplication());
+    }
+
+    private String rawApplication() {
+        String current = server == null || phase.isLoggingIn() ? application : applicationOf(session.told());
+        return givenName == null ? current : givenName.shownFor(current);
     }
 
     /** How long it has been waiting for a server. */
@@ -1507,11 +1524,7 @@ public final class PooledClient extends Client
         return user.equals(pool.key().user()) ? spec.settings() : spec.settingsOfClient(user);
     }
 
-    ClientPhase phase() {
-        return phase;
-    }
-
-    BatchedRead read() {
+    private BatchedRead read() {
         return requireNonNull(read);
     }
 
