@@ -117,11 +117,13 @@ final class Instance implements Lifecycle, Upgrades.Outcomes {
                     listen(config, listeners);
                     entrances.accept();
                     upgrades.listen();
+                    Thread.startVirtualThread(() -> prepareForLoad(config));
                 } else {
                     // The old process's own port is free only once it has committed.
                     Endpoint http = config.adminAddress();
                     admin.serveHttpIf(() -> http != null && http.port() != predecessor.httpPort());
                     listeners.inherit(config, predecessor.listeners(), predecessor.isSocketActivated());
+                    prepareForLoad(config);
                     upgrades.takeOver(predecessor);
                 }
                 announce(config, missing);
@@ -156,6 +158,13 @@ final class Instance implements Lifecycle, Upgrades.Outcomes {
         }
     }
 
+    /** A first start does not wait for this. A successor does, since it gets the whole load at once. */
+    private static void prepareForLoad(Config config) {
+        Limits.reserveDescriptors(Capacity.descriptors(config));
+        // Every query waits for its shard, and for the JVM's thread while that collects.
+        TimeSlices.shorten(List.of(Pooler.SHARD_THREAD_PREFIX, "VM Thread"));
+    }
+
     /** What is left of the process once a successor has taken over. */
     private void relay(Pooler pooler, Admin admin, SignalActions actions, Upgrades upgrades)
             throws InterruptedException {
@@ -186,9 +195,6 @@ final class Instance implements Lifecycle, Upgrades.Outcomes {
             Log.info("the JVM keeps " + missing + " for itself; the pgring launcher with GNU env frees all signals");
         }
         Log.info("process up: " + version() + ", engine " + engine.name() + ", " + shards + " shards");
-        Thread.startVirtualThread(() -> Limits.reserveDescriptors(Capacity.descriptors(config)));
-        // Every query waits for its shard, and for the JVM's thread while that collects.
-        Thread.startVirtualThread(() -> TimeSlices.shorten(List.of(Pooler.SHARD_THREAD_PREFIX, "VM Thread")));
         ServiceManager.ready();
         if (Daemon.isChild()) {
             Daemon.detach();

@@ -7,6 +7,8 @@ import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
 import pgring.handover.Fields;
 import pgring.handover.Parcel;
+import pgring.io.Socket;
+import pgring.transport.Dormancy;
 import pgring.transport.Link;
 import pgring.transport.LinkOwner;
 import pgring.wire.PgError;
@@ -19,10 +21,18 @@ public final class Delivery implements LinkOwner {
     private final List<Link> links = new ArrayList<>();
 
     public Delivery(ShardContext context, Parcel parcel) {
+        this(context, parcel, null);
+    }
+
+    /** With a dormancy, no engine gets the sockets until that ends. */
+    public Delivery(ShardContext context, Parcel parcel, @Nullable Dormancy dormancy) {
         record = parcel.record();
         details = record.allNested("link");
         for (int i = 0; i < details.size(); i++) {
-            Link link = context.transport.accept(parcel.sockets().get(i), this);
+            Socket socket = parcel.sockets().get(i);
+            Link link = dormancy == null
+                    ? context.transport.accept(socket, this)
+                    : dormancy.add(context.transport, socket, this);
             link.setRelayedTls(details.get(i).text("tls"));
             links.add(link);
         }

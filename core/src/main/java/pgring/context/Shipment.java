@@ -21,6 +21,7 @@ public final class Shipment {
     private final List<LeavingLink.@Nullable Left> left = new ArrayList<>();
     private final List<Runnable> afterwards = new ArrayList<>();
     private int awaited;
+    private boolean mayBeDormant;
 
     public Shipment(Successor successor, Kind kind) {
         this.successor = successor;
@@ -31,6 +32,11 @@ public final class Shipment {
     public void add(Link link) {
         links.add(link);
         left.add(null);
+    }
+
+    /** Whether the next process has nothing to do for the client until a peer speaks, unless input is waiting. */
+    public void setMayBeDormant(boolean mayBe) {
+        mayBeDormant = mayBe;
     }
 
     /** For whatever the other process must hear of only after the record. */
@@ -58,8 +64,10 @@ public final class Shipment {
             if (each != null) {
                 sockets.add(each.socket());
                 record.put("link", new Fields().put("input", each.input()).put("tls", each.tls()));
+                mayBeDormant &= each.input().length == 0;
             }
         }
+        record.put("may_be_dormant", mayBeDormant);
         Parcel parcel = new Parcel(record, sockets);
         if (left.stream().allMatch(Objects::nonNull)) {
             successor.ship(parcel);

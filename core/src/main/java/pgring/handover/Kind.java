@@ -28,6 +28,10 @@ public enum Kind {
     HUB,
     /** The answer to each of those three, sent before the connection is touched. */
     TAKEN,
+    /** The other answer to an idle client: the new process has it, but leaves its sockets alone. */
+    DORMANT,
+    /** The new process is about to use the sockets of such a client. */
+    WOKEN,
     /** A pool's shared connection closed before it could pass. */
     HUB_GONE,
     /** No client of the old process listens to a channel any more. */

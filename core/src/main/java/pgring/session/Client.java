@@ -221,6 +221,7 @@ public abstract sealed class Client implements LinkOwner, Described, MemoryHolde
         shard.registry.remove(requireNonNull(name.database()), requireNonNull(name.user()), key);
         charge.release(context.meter);
         shipment.add(link);
+        shipment.setMayBeDormant(loggedIn);
         pack(shipment);
         shipment.send();
         return true;

@@ -27,6 +27,13 @@ final class PooledClientRecord {
         if (client.givenName != null) {
             record.put("given_name", client.givenName.given()).put("reported_name", client.givenName.reported());
         }
+        // A listener is sent what it has missed, and a server that no pin holds is about to serve others.
+        if (client.channels != null
+                || (client.server != null
+                        && client.session.pins() == 0
+                        && client.session.rules().sharesServers())) {
+            shipment.setMayBeDormant(false);
+        }
         if (client.channels != null) {
             client.channels.writeHeld(record);
             shipment.afterwards(client.channels::leaveAll);

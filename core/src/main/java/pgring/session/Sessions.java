@@ -24,6 +24,7 @@ import pgring.server.ServerConnection;
 import pgring.server.Servers;
 import pgring.startup.CancelKey;
 import pgring.startup.LoginRequest;
+import pgring.transport.Dormancy;
 import pgring.wire.Frames;
 import pgring.wire.PgError;
 import pgring.wire.SqlState;
@@ -89,9 +90,10 @@ public final class Sessions {
      *
      * @param pool retained for it; null for the console, or if this configuration lacks its database
      * @param permit for the server that comes with it, if one does
+     * @param dormancy null if its sockets may be used at once
      */
-    public void resume(Parcel parcel, @Nullable Pool pool, @Nullable Permit permit) {
-        Delivery delivery = new Delivery(context, parcel);
+    public void resume(Parcel parcel, @Nullable Pool pool, @Nullable Permit permit, @Nullable Dormancy dormancy) {
+        Delivery delivery = new Delivery(context, parcel, dormancy);
         Fields record = delivery.record;
         AuthenticatedLogin login = LoginRecord.read(record, delivery.first(), context);
         if (pool == null && record.has("pool")) {

@@ -31,6 +31,8 @@ public final class Link implements SocketHandler, ByteSink {
 
     private enum State {
         OPEN,
+        /** It was handed over, and no engine has its socket yet. To its owner it is open. */
+        DORMANT,
         /** On its way to another shard. Input is kept, and offered there. */
         MOVING,
         /** It has sent its last byte, and waits for the peer to close. */
@@ -50,6 +52,7 @@ public final class Link implements SocketHandler, ByteSink {
     private int slot;
     private @Nullable LinkTls tls;
     private @Nullable Inbox inbox;
+    private @Nullable Dormancy dormancy;
 
     /** What the peer speaks to an earlier process, which relays it to this one in plaintext. */
     private String relayedTls = "";
@@ -65,6 +68,12 @@ public final class Link implements SocketHandler, ByteSink {
     Link(Transport transport, LinkOwner owner) {
         this.transport = transport;
         this.owner = owner;
+    }
+
+    Link(Transport transport, LinkOwner owner, Dormancy dormancy) {
+        this(transport, owner);
+        this.dormancy = dormancy;
+        state = State.DORMANT;
     }
 
     /** Input that the present owner leaves goes to the new one. */
@@ -166,11 +175,11 @@ public final class Link implements SocketHandler, ByteSink {
     }
 
     public Socket socket() {
-        return transport.engine.socket(slot);
+        return dormancy == null ? transport.engine.socket(slot) : dormancy.socketOf(this);
     }
 
     public boolean isOpen() {
-        return state == State.OPEN;
+        return state == State.OPEN || state == State.DORMANT;
     }
 
     public boolean isCongested() {
@@ -192,6 +201,8 @@ public final class Link implements SocketHandler, ByteSink {
         if (state == State.OPEN) {
             state = State.MOVING;
             transport.engine.detach(slot);
+        } else if (dormancy != null) {
+            dormancy.later(this::detach);
         }
     }
 
@@ -212,6 +223,8 @@ public final class Link implements SocketHandler, ByteSink {
             dropInput();
             transport.engine.resumeReceiving(slot);
             transport.engine.finishSending(slot);
+        } else if (dormancy != null) {
+            dormancy.later(this::finish);
         }
     }
 
@@ -285,6 +298,24 @@ public final class Link implements SocketHandler, ByteSink {
     void write(DirectBuffer buffer, int offset, int length) {
         if (state == State.OPEN && length > 0) {
             transport.engine.send(slot, buffer, offset, length);
+        } else if (state == State.DORMANT && length > 0) {
+            writeOnceAwake(buffer, offset, length);
+        }
+    }
+
+    private void writeOnceAwake(DirectBuffer buffer, int offset, int length) {
+        byte[] bytes = new byte[length];
+        buffer.getBytes(offset, bytes);
+        requireNonNull(dormancy).later(() -> transport.engine.send(slot, new UnsafeBuffer(bytes), 0, length));
+    }
+
+    /** If it has been closed meanwhile, the engine gets the socket for what was put off. */
+    void wake(Socket socket) {
+        dormancy = null;
+        slot = transport.engine.adopt(socket, this);
+        if (state == State.DORMANT) {
+            state = State.OPEN;
+            throttle();
         }
     }
 
@@ -320,7 +351,10 @@ public final class Link implements SocketHandler, ByteSink {
     }
 
     private void closeSocket() {
-        if (state != State.ENDED) {
+        if (state == State.DORMANT) {
+            state = State.ENDED;
+            requireNonNull(dormancy).later(() -> transport.engine.close(slot));
+        } else if (state != State.ENDED) {
             state = State.ENDED;
             transport.engine.close(slot);
         }

@@ -2,7 +2,6 @@ package pgring.upgrade;
 
 import static java.util.Objects.requireNonNullElse;
 
-import java.util.ArrayDeque;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
@@ -34,7 +33,7 @@ import pgring.wire.SqlState;
  * the methods of {@link Successor} and {@link PermitWatcher}.
  *
  * <p>Until the new process has said FINISHED, the end of the line means that this one serves on. A connection belongs to the
- * new process from when that has sent TAKEN, so the two never both serve it, and those without an answer come back.
+ * new process from when that has sent TAKEN or WOKEN for it, so the two never both serve it, and all others come back.
  */
 public final class HandOver implements Line.Receiver, Successor, PermitWatcher {
     /** The old process around its pooler. */
@@ -85,7 +84,8 @@ public final class HandOver implements Line.Receiver, Successor, PermitWatcher {
     private final Shards shards;
     private final CancelRelay cancels;
     private final List<Sweep> sweeps;
-    private final ArrayDeque<Parcel> unanswered = new ArrayDeque<>();
+    private final Reception reception;
+    private final Returnable returnable = new Returnable();
     private final Set<Pool> wanting = new HashSet<>();
 
     /** Connections that have begun to leave, and that the new process has yet to take. */
@@ -97,7 +97,6 @@ public final class HandOver implements Line.Receiver, Successor, PermitWatcher {
     private int permits;
     private int silentTicks;
     private long passingTicks;
-    private int passedClients;
     private boolean sweeping;
     private boolean closingServers;
 
@@ -106,6 +105,7 @@ public final class HandOver implements Line.Receiver, Successor, PermitWatcher {
         this.line = line;
         this.host = host;
         shards = new Shards(shared.catalog().post(), thread);
+        reception = new Reception(shared, shards);
         cancels = new CancelRelay(line, shards);
         sweeps = Stream.generate(Sweep::new).limit(shards.count()).toList();
     }
@@ -118,8 +118,20 @@ public final class HandOver implements Line.Receiver, Successor, PermitWatcher {
             case PREPARED -> enter(Stage.OFFERED, Stage.SHARED, this::freeze);
             case READY -> enter(Stage.SHARED, Stage.COMMITTED, this::commit);
             case SERVING -> enter(Stage.COMMITTED, Stage.PASSING, this::beginPassing);
-            case FINISHED -> enter(Stage.EMPTY, Stage.OVER, this::finish);
-            case TAKEN -> onTaken();
+            case FINISHED -> {
+                // Even if it has been killed since, it may have woken them.
+                returnable.giveAll();
+                enter(Stage.EMPTY, Stage.OVER, this::finish);
+            }
+            case TAKEN -> {
+                returnable.onTaken();
+                onAnswered();
+            }
+            case DORMANT -> {
+                returnable.onDormant();
+                onAnswered();
+            }
+            case WOKEN -> returnable.onWoken(record.integer("pid"));
             case SERVER_GRANTED -> onGranted(PoolKey.of(record.nested("pool")), record.flag("granted"));
             case CANCEL -> cancels.onCancel(record);
             case CANCELLED -> cancels.onCancelled(record);
@@ -160,7 +172,7 @@ public final class HandOver implements Line.Receiver, Successor, PermitWatcher {
     }
 
     @Override
-    public void onLineEnded() {
+    public void onLineEnded(boolean whole) {
         if (stage == Stage.OVER) {
             return;
         }
@@ -170,14 +182,15 @@ public final class HandOver implements Line.Receiver, Successor, PermitWatcher {
         shared.commons().otherProcess = null;
         shared.catalog().setHandingOver(false);
         shards.tellAll(shard -> shard.channels().onHandOverFailed());
-        while (!unanswered.isEmpty()) {
-            takeBack(unanswered.remove());
+        if (!whole) {
+            returnable.giveAll();
         }
+        returnable.takeAllBack(this::takeBack);
         cancels.end();
         shards.tellConductor(new ConductorMessage.Thaw());
         shards.review();
         host.onFailed((failure == null ? "the new process has gone" : failure)
-                + (passedClients == 0 ? "" : "; it had taken " + passedClients + " clients"));
+                + (returnable.givenClients() == 0 ? "" : "; it had taken " + returnable.givenClients() + " clients"));
     }
 
     private void enter(Stage expected, Stage next, Runnable action) {
@@ -338,7 +351,7 @@ public final class HandOver implements Line.Receiver, Successor, PermitWatcher {
             if (stage == Stage.OVER) {
                 takeBack(parcel);
             } else {
-                unanswered.add(parcel);
+                returnable.onSent(parcel);
                 line.send(parcel);
             }
         });
@@ -359,10 +372,7 @@ public final class HandOver implements Line.Receiver, Successor, PermitWatcher {
         shards.thread().execute(() -> line.send(record));
     }
 
-    private void onTaken() {
-        Parcel taken = unanswered.remove();
-        taken.discard();
-        passedClients += Kind.of(taken.record()) == Kind.HUB ? 0 : 1;
+    private void onAnswered() {
         if (underWay.decrementAndGet() <= WINDOW / 2 && stage == Stage.PASSING) {
             sweep(false);
         }
@@ -373,7 +383,7 @@ public final class HandOver implements Line.Receiver, Successor, PermitWatcher {
             // Its listeners have been told that it is lost.
             parcel.discard();
         } else {
-            new Reception(shared, shards).admit(parcel);
+            reception.admit(parcel, null);
         }
     }
 
@@ -405,7 +415,7 @@ public final class HandOver implements Line.Receiver, Successor, PermitWatcher {
     }
 
     private void finish() {
-        Log.info("upgrade: handed over " + passedClients + " clients");
+        Log.info("upgrade: handed over " + returnable.givenClients() + " clients");
         shared.commons().otherProcess = null;
         cancels.end();
         host.onFinished();

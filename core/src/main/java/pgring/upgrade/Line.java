@@ -11,8 +11,12 @@ public interface Line extends SocketPairs {
         /** The sockets are the receiver's. */
         void onParcel(Parcel parcel);
 
-        /** Comes once, after the last record that the other process sent successfully. */
-        void onLineEnded();
+        /**
+         * Comes once, last.
+         *
+         * @param whole whether every record that the other process sent successfully has arrived
+         */
+        void onLineEnded(boolean whole);
     }
 
     /** Returns false, and ends the line, if the other process will never have it. This process's sockets stay open. */

@@ -14,6 +14,7 @@ import pgring.pool.Permit;
 import pgring.pool.Pool;
 import pgring.pool.PoolKey;
 import pgring.shard.SharedState;
+import pgring.transport.Dormancy;
 
 /** Deals connections that have been handed over to the shards. The old process uses it for those that it takes back. */
 final class Reception {
@@ -72,7 +73,8 @@ final class Reception {
         return permit;
     }
 
-    void admit(Parcel parcel) {
+    /** Returns the shard that gets it. Only a client that has logged in can have a dormancy. */
+    int admit(Parcel parcel, @Nullable Dormancy dormancy) {
         Fields record = parcel.record();
         seat = (seat + 1) & Integer.MAX_VALUE;
         if (Kind.of(record) == Kind.LOGIN) {
@@ -82,13 +84,14 @@ final class Reception {
                             catalog.config(),
                             shared.commons().clock.nowNs());
             shards.tell(seat % shards.count(), shard -> shard.sessions().resumeLogin(parcel));
-            return;
+            return seat % shards.count();
         }
         Pool pool = poolOf(record);
         Permit permit = pool == null || !record.has("server") ? null : assume(pool, record.nested("server"), false);
         // A listener is caught up with what it has missed, which its pool's home keeps.
         int index = pool == null ? 0 : record.flag("listens") ? pool.home() : pool.shardFor(seat);
-        shards.tell(index, shard -> shard.sessions().resume(parcel, pool, permit));
+        shards.tell(index, shard -> shard.sessions().resume(parcel, pool, permit, dormancy));
+        return index;
     }
 
     /** A client that keeps its server stays in that server's pool, even if the database now forces another user. */

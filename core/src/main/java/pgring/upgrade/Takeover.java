@@ -54,6 +54,7 @@ public final class Takeover implements Line.Receiver {
     private final Host host;
     private final Shards shards;
     private final Reception reception;
+    private final DormantClients dormant;
     private final CancelRelay cancels;
     private final ProcessRecord process;
     private final ForeignPermits foreign = new ForeignPermits();
@@ -69,12 +70,13 @@ public final class Takeover implements Line.Receiver {
     private int ticks;
     private volatile Stage stage = Stage.PREPARED;
 
-    public Takeover(SharedState shared, Line line, Executor thread, Host host) {
+    public Takeover(SharedState shared, Line line, InputWatch watch, Executor thread, Host host) {
         this.shared = shared;
         this.line = line;
         this.host = host;
         shards = new Shards(shared.catalog().post(), thread);
         reception = new Reception(shared, shards);
+        dormant = new DormantClients(line, watch, shards, reception);
         cancels = new CancelRelay(line, shards);
         process = new ProcessRecord(shared);
     }
@@ -145,6 +147,7 @@ public final class Takeover implements Line.Receiver {
             line.send(Kind.REFUSED.record().put("reason", reason));
             line.end();
             early.forEach(Parcel::discard);
+            dormant.abandonAll();
             cancels.end();
             host.onFailed(reason);
         }
@@ -152,7 +155,7 @@ public final class Takeover implements Line.Receiver {
 
     /** The old process kills this one before it gives up on it, so it has died. */
     @Override
-    public void onLineEnded() {
+    public void onLineEnded(boolean whole) {
         if (stage.compareTo(Stage.SERVING) < 0) {
             shards.tellConductor(new ConductorMessage.Thaw());
             startServing();
@@ -308,11 +311,14 @@ public final class Takeover implements Line.Receiver {
     }
 
     private void take(Parcel parcel) {
+        if (dormant.tryAdmit(parcel)) {
+            return;
+        }
         if (!line.send(Kind.TAKEN.record())) {
             // The old process may take it back.
             parcel.discard();
         } else if (Kind.of(parcel.record()) != Kind.HUB) {
-            reception.admit(parcel);
+            reception.admit(parcel, null);
         } else {
             Pool pool = reception.retain(parcel.record().nested("pool"));
             if (pool == null) {
@@ -332,13 +338,17 @@ public final class Takeover implements Line.Receiver {
         stage = Stage.FINISHING;
         shards.tellAll(shard -> shard.channels().forgetPredecessor(), () -> {
             if (stage == Stage.FINISHING) {
+                line.send(Kind.FINISHED.record());
+            }
+            // It has given up if the old process is alive and could not be told.
+            if (stage == Stage.FINISHING) {
                 stage = Stage.OVER;
                 shared.commons().otherProcess = null;
                 shared.registry().forgetElsewhere();
                 shared.catalog().setTakingOver(false);
                 foreign.giveBackAll();
                 cancels.end();
-                line.send(Kind.FINISHED.record());
+                dormant.wakeAll();
                 host.onFinished(complete);
             }
         });

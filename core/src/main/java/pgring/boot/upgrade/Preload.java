@@ -14,10 +14,12 @@ import pgring.log.Log;
 
 /** Loads the classes that serve clients while the old process still does, or the first query of each client would wait for it. */
 final class Preload {
+    /**
+     * All but the packages that no query passes through, or whose classes link native code that may not be there. So a new
+     * package is loaded without being named.
+     */
     private static final Pattern ON_SHARDS =
-            Pattern.compile("(pgring/(?:auth|collect|conductor|context|handover|listen|login"
-                    + "|metrics|pipeline|pool|queries|relay|replica|routines|server|session|shard|sql|startup|state|statements"
-                    + "|transport|upgrade|wire)/[\\w$]+)\\.class");
+            Pattern.compile("(pgring/(?!(?:admin|boot|external|nio|tls|uring)/)[\\w/]+/[\\w$]+)\\.class");
 
     private Preload() {}
 

@@ -41,11 +41,11 @@ final class SocketLine implements Line {
     /** Takes over the stream, and closes it in the end. */
     void deliverTo(Receiver receiver) {
         Thread.ofPlatform().name("pgring-upgrade-in").daemon().start(() -> {
-            receiveAll(receiver);
+            boolean whole = receiveAll(receiver);
             thread.execute(() -> {
                 end();
                 stream.close();
-                receiver.onLineEnded();
+                receiver.onLineEnded(whole);
             });
         });
     }
@@ -88,7 +88,8 @@ final class SocketLine implements Line {
         return List.of(descriptors.socket(ends[0], UNNAMED, UNNAMED), descriptors.socket(ends[1], UNNAMED, UNNAMED));
     }
 
-    private void receiveAll(Receiver receiver) {
+    /** Returns whether it got to the end of the stream. */
+    private boolean receiveAll(Receiver receiver) {
         try {
             while (true) {
                 Parcel parcel = unpack(stream.receive());
@@ -96,8 +97,10 @@ final class SocketLine implements Line {
             }
         } catch (EOFException e) {
             Log.debug("upgrade: " + e.getMessage());
+            return true;
         } catch (IOException | ProtocolViolation e) {
             thread.execute(() -> fail(e));
+            return false;
         }
     }
 

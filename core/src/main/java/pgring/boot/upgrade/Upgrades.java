@@ -89,7 +89,12 @@ public final class Upgrades {
                 engine.descriptors(),
                 thread,
                 () -> giveUp("the connection to the old process has failed"));
-        Takeover begun = new Takeover(shared, line, thread, new AsSuccessor(predecessor.pid(), failure));
+        Takeover begun = new Takeover(
+                shared,
+                line,
+                new EpollWatch(engine.descriptors(), thread),
+                thread,
+                new AsSuccessor(predecessor.pid(), failure));
         Log.info("upgrade: taking over from process " + predecessor.pid());
         thread.execute(() -> {
             takeover = begun;
@@ -187,7 +192,8 @@ public final class Upgrades {
                     + " descriptors, and the running one has " + open + " open; raise ulimit -n");
         }
         int relays = shared.registry().tlsClients();
-        if (relays > 0 && open + relays + SPARE_DESCRIPTORS > Limits.descriptors()) {
+        // It keeps both ends of a relay's socket pair while the client is dormant.
+        if (relays > 0 && open + 2L * relays + SPARE_DESCRIPTORS > Limits.descriptors()) {
             throw new IOException("the running process has no descriptors left to relay " + relays + " TLS clients");
         }
     }

@@ -107,8 +107,10 @@ class UpgradeLoadTest {
             // It keeps the upgrade from finishing, however late the kill is.
             WireClient open = lineage.connect(lineage.login());
             open.value("begin; insert into t values (1)");
+            List<WireClient> idle = List.of(lineage.connect(lineage.login()), lineage.connect(lineage.tlsLogin()));
+            idle.forEach(client -> client.value("set work_mem = '7MB'"));
             int failures = 0;
-            for (String step : List.of("listening on 127", "upgrade: ready", "process up", "")) {
+            for (String step : List.of("listening on 127", "taking over from", "upgrade: ready", "process up", "")) {
                 Command successor = lineage.beginUpgrade();
                 lineage.awaitLog(successor, step.isEmpty() ? "process up" : step);
                 if (step.isEmpty()) {
@@ -121,6 +123,7 @@ class UpgradeLoadTest {
                 assertThat(lineage.pidInFile()).isEqualTo(lineage.first.pid());
                 ledger.awaitProgress();
                 assertThat(lineage.first.admin("SHOW VERSION")).hasSize(1);
+                idle.forEach(client -> assertThat(client.value("show work_mem")).isEqualTo("7MB"));
             }
             open.value("commit");
             lineage.upgrade();

@@ -1,6 +1,7 @@
 package pgring.e2e.upgrade;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static pgring.e2e.rig.Checks.eventuallyEquals;
 import static pgring.testkit.wire.Frontend.bind;
 import static pgring.testkit.wire.Frontend.execute;
@@ -8,6 +9,7 @@ import static pgring.testkit.wire.Frontend.parse;
 import static pgring.testkit.wire.Frontend.query;
 import static pgring.testkit.wire.Frontend.run;
 
+import java.io.UncheckedIOException;
 import java.net.URI;
 import java.util.ArrayList;
 import java.util.List;
@@ -15,6 +17,7 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.FieldSource;
 import pgring.e2e.rig.Database;
 import pgring.e2e.rig.Shared;
@@ -92,6 +95,71 @@ class UpgradeTest {
             all.forEach(WireClient::close);
             replication.close();
             assertThat(lineage.first.awaitExit().status()).isZero();
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"io_uring, KILL", "nio, TERM"})
+    void clientsThatTheNewProcessHasNotServedComeBackIfItEnds(String engine, String signal) {
+        try (Lineage lineage = new Lineage(
+                engine, files -> files.set("server_tls_sslmode", engine.equals("nio") ? "require" : "disable"))) {
+            lineage.first.reload(files -> files.database("whole", lineage.database.target() + " pool_mode=session")
+                    .database("doomed", lineage.database.target()));
+            List<Login> logins =
+                    List.of(lineage.login(), lineage.tlsLogin(), lineage.login().unix(lineage.first.directory()));
+            List<WireClient> pinned = Stream.concat(
+                            logins.stream(), Stream.of(lineage.login().database("whole")))
+                    .map(lineage::connect)
+                    .toList();
+            pinned.forEach(client -> client.value("create temp table mine as select pg_backend_pid() as pid"));
+            List<WireClient> idle = Stream.concat(
+                            pinned.stream(), logins.stream().map(lineage::connect))
+                    .toList();
+            for (WireClient client : idle) {
+                client.value("set work_mem = '7MB'");
+                client.batch(parse("twice", "select 2 * $1::int")).orThrow();
+            }
+            WireClient served = lineage.connect(lineage.login());
+            WireClient closed = lineage.connect(lineage.login().database("doomed"));
+            // It keeps the upgrade from finishing.
+            WireClient open = lineage.connect(lineage.login());
+            open.value("begin; insert into t values (1)");
+            Command successor = lineage.beginUpgrade("--engine", Lineage.otherThan(engine));
+            lineage.awaitLog(successor, "process up");
+            eventuallyEquals(
+                    idle.size() + 2L,
+                    () -> lineage.first.admin("SHOW CLIENTS").stream()
+                            .filter(row -> !row.get("database").equals("pgbouncer"))
+                            .count());
+            served.value("set work_mem = '9MB'");
+            lineage.first.admin("KILL doomed");
+            assertThat(closed.read().severity()).isEqualTo("FATAL");
+
+            successor.signal(signal);
+
+            lineage.first.awaitLog("upgrade: failed");
+            if (signal.equals("KILL")) {
+                assertThatThrownBy(() -> served.value("show work_mem"))
+                        .as("the old process knows only its earlier session")
+                        .isInstanceOf(UncheckedIOException.class);
+            } else {
+                served.close();
+            }
+            successor.await();
+            open.value("commit");
+            Runnable sessionsAreKept = () -> {
+                for (WireClient client : idle) {
+                    assertThat(client.batch(run("twice", 21)).value()).isEqualTo("42");
+                    assertThat(client.value("show work_mem")).isEqualTo("7MB");
+                }
+                pinned.forEach(client -> assertThat(client.value("select pid = pg_backend_pid() from mine"))
+                        .isEqualTo("t"));
+            };
+            sessionsAreKept.run();
+            assertThat(lineage.first.admin("SHOW CLIENTS"))
+                    .noneMatch(row -> row.get("database").equals("doomed"));
+            lineage.upgrade();
+            sessionsAreKept.run();
         }
     }
 

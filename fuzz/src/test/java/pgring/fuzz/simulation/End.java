@@ -19,6 +19,9 @@ final class End implements Socket {
     /** Called when it may have become readable or writable. */
     Runnable onChange = () -> {};
 
+    /** Called when it has become readable, for a process that has it without reading it. */
+    Runnable onInput = () -> {};
+
     /** Whether its owner has closed it, although the last output may still be waiting for room. */
     BooleanSupplier isLingering = () -> false;
 
@@ -61,6 +64,7 @@ final class End implements Socket {
                 other.deliver(this::breakDown);
             } else if (!other.broken) {
                 other.arrived.add(bytes);
+                other.onInput.run();
                 other.onChange.run();
             }
         });
@@ -89,6 +93,7 @@ final class End implements Socket {
             finished = true;
             deliver(() -> {
                 other.otherFinished = true;
+                other.onInput.run();
                 other.onChange.run();
             });
         }
@@ -136,6 +141,7 @@ final class End implements Socket {
 
     private void breakDown() {
         broken = true;
+        onInput.run();
         onChange.run();
     }
 

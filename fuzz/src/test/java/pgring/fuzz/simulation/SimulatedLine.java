@@ -5,6 +5,7 @@ import static pgring.fuzz.simulation.Scheduler.US;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.concurrent.Executor;
+import java.util.function.Consumer;
 import pgring.handover.Fields;
 import pgring.handover.Kind;
 import pgring.handover.Parcel;
@@ -18,6 +19,9 @@ final class SimulatedLine implements Line, Executor {
 
     /** Runs before each step of the thread. */
     Runnable beforeStep = () -> {};
+
+    /** Hears of each record that this end sends. */
+    Consumer<Parcel> onSent = _ -> {};
 
     private final World world;
     private final SimulatedPooler process;
@@ -50,6 +54,7 @@ final class SimulatedLine implements Line, Executor {
         parcel.sockets().forEach(socket -> ((End) socket).copies++);
         other.unread.add(new Parcel(Fields.parse(parcel.record().toBytes()), parcel.sockets()));
         other.execute(other::read);
+        onSent.accept(parcel);
         return true;
     }
 
@@ -58,7 +63,7 @@ final class SimulatedLine implements Line, Executor {
         if (!ended) {
             for (SimulatedLine side : List.of(this, other)) {
                 side.ended = true;
-                side.execute(side.receiver::onLineEnded);
+                side.execute(() -> side.receiver.onLineEnded(true));
             }
         }
     }

@@ -7,24 +7,38 @@ import java.util.List;
 import java.util.Map;
 import pgring.config.Config;
 import pgring.fuzz.simulation.Violation.Check;
+import pgring.handover.Kind;
+import pgring.handover.Parcel;
 import pgring.upgrade.HandOver;
 import pgring.upgrade.Takeover;
 
 /** Replaces a simulation's pooler again and again while its storm lasts, each time by one with another number of shards. */
 final class SimulatedUpgrades implements AutoCloseable {
+    /**
+     * When new processes die.
+     *
+     * @param atRandom every other one or so, at any step
+     * @param after each one, once either process has sent such a record; or null
+     */
+    record Kills(boolean atRandom, Kind after) {
+        static final Kills NONE = new Kills(false, null);
+    }
+
     private static final int MOST = 6;
 
     int finished;
     int failed;
 
+    /** How many clients were dormant when their new process died. */
+    int takenBack;
+
     private final Simulation simulation;
     private final World world;
     private final Dice dice;
-    private final boolean kills;
+    private final Kills kills;
     private final List<SimulatedPooler> started = new ArrayList<>();
 
-    /** With {@code kills}, every other new process or so dies at a random step. */
-    SimulatedUpgrades(Simulation simulation, boolean kills) {
+    SimulatedUpgrades(Simulation simulation, Kills kills) {
         this.simulation = simulation;
         this.kills = kills;
         world = simulation.world;
@@ -56,9 +70,10 @@ final class SimulatedUpgrades implements AutoCloseable {
         private final SimulatedPooler fresh;
         private final SimulatedLine oldEnd = new SimulatedLine(world, old, dice);
         private final SimulatedLine newEnd;
+        private final SimulatedWatch watch;
         private boolean over;
         private boolean killed;
-        private boolean mortal = kills && dice.oneIn(2);
+        private boolean mortal = kills.atRandom && dice.oneIn(2);
         private int stepsToLive = dice.nextInt(dice.oneOf(8, 30, 100));
 
         Upgrade() {
@@ -66,15 +81,18 @@ final class SimulatedUpgrades implements AutoCloseable {
             fresh = new SimulatedPooler(world, simulation.postgres, config, dice.nextInt(1, 5), "new" + started.size());
             started.add(fresh);
             newEnd = new SimulatedLine(world, fresh, dice);
+            watch = new SimulatedWatch(newEnd);
         }
 
         void begin() {
             HandOver handOver = new HandOver(old.shared, oldEnd, oldEnd, this);
-            Takeover takeover = new Takeover(fresh.shared, newEnd, newEnd, new NewProcess());
+            Takeover takeover = new Takeover(fresh.shared, newEnd, watch, newEnd, new NewProcess());
             oldEnd.other = newEnd;
             newEnd.other = oldEnd;
             oldEnd.receiver = handOver;
             newEnd.receiver = takeover;
+            oldEnd.onSent = this::onSent;
+            newEnd.onSent = this::onSent;
             newEnd.beforeStep = () -> {
                 if (mortal && stepsToLive-- == 0) {
                     kill();
@@ -82,6 +100,14 @@ final class SimulatedUpgrades implements AutoCloseable {
             };
             newEnd.execute(takeover::begin);
             tickLater(handOver, takeover);
+        }
+
+        private void onSent(Parcel parcel) {
+            watch.onRecord(parcel);
+            if (Kind.of(parcel.record()) == kills.after && !mortal) {
+                mortal = true;
+                stepsToLive = 0;
+            }
         }
 
         private void tickLater(HandOver handOver, Takeover takeover) {
@@ -97,6 +123,7 @@ final class SimulatedUpgrades implements AutoCloseable {
         private void kill() {
             world.trace.note(Trace.FAULT, "kills the new process", "");
             killed = true;
+            takenBack += watch.requireAllUntouched();
             world.disturbed = true;
             // Its backends take a moment to notice, and nobody is left who could wait for them.
             simulation.postgres.caps.onConfig(world.scenario.config(Map.of(

@@ -5,7 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.EnumSet;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import pgring.fuzz.simulation.SimulatedUpgrades.Kills;
+import pgring.handover.Kind;
 
 class UpgradeSimulationTest {
     private static final int SEEDS = Integer.getInteger("pgring.fuzz.upgrades", 16);
@@ -31,7 +36,7 @@ class UpgradeSimulationTest {
     void noClientNoticesUpgradesAndEveryCapHolds() {
         int finished = 0;
         for (long seed = FIRST; seed < FIRST + SEEDS; seed++) {
-            finished += run(seed, false).finished;
+            finished += run(seed, Kills.NONE).finished;
         }
         assertThat(finished).isGreaterThanOrEqualTo(SEEDS);
     }
@@ -40,12 +45,41 @@ class UpgradeSimulationTest {
     void theOldProcessServesOnWheneverTheNewOneDies() {
         int failed = 0;
         for (long seed = FIRST; seed < FIRST + SEEDS; seed++) {
-            failed += run(seed, true).failed;
+            failed += run(seed, new Kills(true, null)).failed;
         }
         assertThat(failed).isGreaterThanOrEqualTo(SEEDS / 8);
     }
 
-    private static SimulatedUpgrades run(long seed, boolean kills) {
+    /** Not every scenario has each record, so seeds are tried until one has. */
+    @ParameterizedTest
+    @EnumSource(
+            names = {
+                "PREPARED",
+                "SHARED",
+                "READY",
+                "COMMITTED",
+                "SERVING",
+                "CLIENT",
+                "LOGIN",
+                "HUB",
+                "TAKEN",
+                "DORMANT",
+                "WOKEN",
+                "SERVER_GONE",
+                "EMPTY"
+            })
+    void theOldProcessServesOnIfTheNewOneDiesRightAfter(Kind step) {
+        SimulatedUpgrades killed = LongStream.range(FIRST, FIRST + 200)
+                .mapToObj(seed -> run(seed, new Kills(false, step)))
+                .filter(upgrades -> upgrades.failed > 0)
+                .findFirst()
+                .orElseThrow();
+        if (step == Kind.DORMANT) {
+            assertThat(killed.takenBack).isPositive();
+        }
+    }
+
+    private static SimulatedUpgrades run(long seed, Kills kills) {
         Scenario scenario = Scenario.random(seed);
         scenario.faults.retainAll(HARMLESS);
         scenario.shards = Math.min(scenario.shards, 8);
