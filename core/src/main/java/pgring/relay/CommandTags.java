@@ -2,6 +2,7 @@ package pgring.relay;
 
 import java.util.List;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import pgring.pipeline.Reply;
 import pgring.sql.Command;
 import pgring.sql.Effect;
@@ -13,7 +14,7 @@ import pgring.state.Unlistens;
 import pgring.statements.SqlStatementNames;
 import pgring.wire.Frame;
 
-/** Follows the statements that only their CommandComplete shows to have run: DEALLOCATE, DISCARD ALL, UNLISTEN and LOAD. */
+/** Follows the statements that only their CommandComplete shows to have run: DEALLOCATE, DISCARD ALL, UNLISTEN, LOAD and savepoints. */
 final class CommandTags {
     private final ServerSettings settings;
     private final TransactionEffects effects;
@@ -26,6 +27,7 @@ final class CommandTags {
     private int statementUsesSeen;
     private int unlistensSeen;
     private int loadsSeen;
+    private int savepointsSeen;
 
     CommandTags(ServerSettings settings, TransactionEffects effects, Unlistens unlistens, SqlStatementNames sqlNames) {
         this.settings = settings;
@@ -44,6 +46,7 @@ final class CommandTags {
             statementUsesSeen = 0;
             unlistensSeen = 0;
             loadsSeen = 0;
+            savepointsSeen = 0;
         }
         if (tag.bodyStartsWith("DEALLOCATE\0")) {
             onDeallocated(reply.verdict().statementUses());
@@ -61,10 +64,26 @@ final class CommandTags {
         } else if (tag.bodyStartsWith("LOAD") && client.rules().sharesServers()) {
             onLoaded(reply.verdict(), client);
         } else if (tag.bodyStartsWith("COMMIT")) {
+            savepointsSeen++;
             unlistens.commit();
         } else if (tag.bodyStartsWith("ROLLBACK")) {
-            unlistens.rollBack();
+            unlistens.rollBack(nextSavepoint(reply.verdict(), Command.Savepoint.Kind.ROLLBACK_TO));
+        } else if (tag.bodyStartsWith("SAVEPOINT")) {
+            unlistens.onSavepoint(nextSavepoint(reply.verdict(), Command.Savepoint.Kind.DEFINE));
+        } else if (tag.bodyStartsWith("RELEASE")) {
+            unlistens.onRelease(nextSavepoint(reply.verdict(), Command.Savepoint.Kind.RELEASE));
         }
+    }
+
+    /** Null if the statement is of another kind, or its text was not scanned for savepoints. */
+    private @Nullable String nextSavepoint(Verdict verdict, Command.Savepoint.Kind kind) {
+        int skipped = savepointsSeen++;
+        for (int i = 0; i < verdict.commands().size(); i++) {
+            if (verdict.commands().get(i) instanceof Command.Savepoint savepoint && skipped-- == 0) {
+                return savepoint.kind() == kind ? savepoint.name() : null;
+            }
+        }
+        return null;
     }
 
     private void onLoaded(Verdict verdict, ClientState client) {

@@ -105,7 +105,8 @@ public final class Conversation implements ReplyOwner {
     }
 
     private static final PgError NEEDS_NEW_SERVER = PgError.fatal(
-            SqlState.ADMIN_SHUTDOWN, "a client needs a server without another's library or temporary buffers");
+            SqlState.ADMIN_SHUTDOWN,
+            "a client needs a server without another's library, variables or temporary buffers");
 
     private final ServerSession server;
     private final Pipeline pipeline;
@@ -133,6 +134,7 @@ public final class Conversation implements ReplyOwner {
     /** Whether the client's SQL is judged by that knowledge. A server that it keeps, or a console, needs none. */
     private boolean judges;
 
+    private @Nullable Reach lastLentUnder;
     private ByteSink toClient = ByteSink.DISCARD;
     private Observer observer = Observer.NOBODY;
     private @Nullable PgError failure;
@@ -489,7 +491,7 @@ public final class Conversation implements ReplyOwner {
 
     @Override
     public boolean onError(Reply reply, PgError error, Frame frame) {
-        unlistens.rollBack();
+        unlistens.onError();
         sqlNames.onError();
         settlement.onError(error);
         effects.listenBlock.ruleOut();
@@ -571,7 +573,7 @@ public final class Conversation implements ReplyOwner {
 
     private void restore() {
         followKnowledge();
-        if (server.settings().haveOtherLibrariesThan(client())) {
+        if (mayHoldUnseenState() || server.settings().haveOtherLibrariesThan(client())) {
             onRestored(NEEDS_NEW_SERVER);
         } else if (server.mustReadLoginState()) {
             server.readLoginState(error -> {
@@ -586,6 +588,13 @@ public final class Conversation implements ReplyOwner {
         } else {
             server.restore(client(), mayDiscardSequences(), onRestored);
         }
+    }
+
+    /** Whether a routine is now known to leave what no reset removes, and may have run here before that was known. */
+    private boolean mayHoldUnseenState() {
+        Reach before = lastLentUnder;
+        lastLentUnder = reach();
+        return before != null && !before.equals(reach()) && reach().revisesBackendState(before);
     }
 
     private boolean mayDiscardSequences() {

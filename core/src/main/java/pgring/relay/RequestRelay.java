@@ -23,6 +23,7 @@ import pgring.statements.NamedStatements;
 import pgring.statements.Portals;
 import pgring.statements.Prepared;
 import pgring.statements.RequestLayout;
+import pgring.statements.Scanned;
 import pgring.statements.Shape;
 import pgring.statements.SqlStatementNames;
 import pgring.statements.StatementErrors;
@@ -64,6 +65,7 @@ final class RequestRelay implements FrameConsumer {
     private final Settlement settlement;
     private final Consumer<String> onExclusiveDatabase;
     private final Sequences sequences;
+    private final ChannelMirror mirror;
     private final StartupValues startupValues;
     private final SequenceUse sequenceUse;
     private final StandbyRules standby;
@@ -112,6 +114,7 @@ final class RequestRelay implements FrameConsumer {
         this.settlement = settlement;
         pipeline = server.pipeline;
         sequences = new Sequences(server, requests);
+        mirror = new ChannelMirror(server, requests, unlistens);
         startupValues = new StartupValues(server, requests, effects);
     }
 
@@ -164,9 +167,7 @@ final class RequestRelay implements FrameConsumer {
                     // The server has the rest of the text already, so nothing can be sent in its place.
                     throw new ProtocolViolation(refusal.sqlState(), refusal.message());
                 }
-                if (!verdict.commands().isEmpty()) {
-                    effects.noteBareReset();
-                }
+                effects.noteBareResets(verdict);
                 noteRun(verdict);
                 requests.noteSql(verdict);
             } else if (last) {
@@ -267,6 +268,10 @@ final class RequestRelay implements FrameConsumer {
             if (refusal != null) {
                 return refuse(frame, refusal);
             }
+            mirrorChannels(verdict, true);
+            if (unlistens.needSavepointsOf(verdict, client())) {
+                verdict = workspace().withSavepoints(server.dialect(), verdict, frame);
+            }
         } else if (frame.length() <= RequestLayout.MAX_WHOLE_QUERY_BYTES) {
             return Offer.NEEDS_BYTES;
         } else {
@@ -335,6 +340,7 @@ final class RequestRelay implements FrameConsumer {
     private boolean mustAwaitPrelude(Verdict verdict) {
         if (verdict.statementUses().isEmpty()
                 && !verdict.has(Effect.DEALLOCATE)
+                && !mirror.isNeeded(verdict, client())
                 && !sequences.isNeeded(verdict, client(), knowledge)) {
             return false;
         }
@@ -342,6 +348,13 @@ final class RequestRelay implements FrameConsumer {
         // A scrub that fails leaves its transaction block open, so that only a text which ends that could run.
         return server.begin.isUnconfirmed()
                 || (server.scrub.isUnconfirmed() && verdict.has(Effect.ENDS_TRANSACTION | Effect.OPAQUE));
+    }
+
+    /** A standby refuses LISTEN and UNLISTEN alike. */
+    private void mirrorChannels(Verdict verdict, boolean simpleQuery) {
+        if (!standby.apply()) {
+            mirror.before(verdict, client(), simpleQuery);
+        }
     }
 
     private void noteSubjects(Verdict verdict) {
@@ -474,7 +487,7 @@ final class RequestRelay implements FrameConsumer {
             return Offer.MUST_WAIT;
         }
         if (unnamed.current() != Unnamed.NONE) {
-            noteBind(verdict, frame, nameEnd);
+            noteBind(unnamed.current(), frame, nameEnd);
         }
         unnamed.bind(frame);
         boundUndescribed = standby.apply();
@@ -505,7 +518,7 @@ final class RequestRelay implements FrameConsumer {
             return Offer.MUST_WAIT;
         }
         if (!named.renames()) {
-            noteBind(verdict, frame, nameEnd);
+            noteBind(prepared, frame, nameEnd);
             return forward(frame, Reply.Kind.BIND);
         }
         NamedStatements.Copy copy =
@@ -513,7 +526,7 @@ final class RequestRelay implements FrameConsumer {
         if (copy != NamedStatements.Copy.READY) {
             return named.without(copy);
         }
-        noteBind(verdict, frame, nameEnd);
+        noteBind(prepared, frame, nameEnd);
         named.bind(frame, nameStart, nameEnd, prepared);
         return Offer.TAKEN;
     }
@@ -530,7 +543,12 @@ final class RequestRelay implements FrameConsumer {
         }
     }
 
-    private void noteBind(Verdict verdict, Frame frame, int nameEnd) {
+    private void noteBind(Scanned statement, Frame frame, int nameEnd) {
+        Verdict verdict = statement.verdict();
+        mirrorChannels(verdict, false);
+        if (unlistens.needSavepointsOf(verdict, client())) {
+            verdict = workspace().withSavepoints(server.dialect(), statement);
+        }
         var _ = sequences.before(verdict, client(), knowledge, false);
         noteSubjects(verdict);
         if (verdict.has(Effect.RELEASE | Effect.OPAQUE)) {
@@ -631,6 +649,9 @@ final class RequestRelay implements FrameConsumer {
         effects.noteFunctionCall(oid);
         if (Integer.compareUnsigned(oid, CatalogReader.LAST_BUILT_IN_OID) > 0) {
             effects.noteUnseen(server.dialect().reach());
+            if (server.dialect().reach().leavesBackendState()) {
+                effects.noteBackendState();
+            }
         }
         labels.onUnknown();
         requests.forward(frame, Reply.Kind.FUNCTION_CALL);
@@ -643,6 +664,9 @@ final class RequestRelay implements FrameConsumer {
             streamedText = new StreamedText();
         }
         streamedText.begin(server.dialect());
+        if (mode == Rest.SCAN_QUERY && !client().sharedChannels().isEmpty()) {
+            streamedText.scanner().findSavepoints();
+        }
         streamedText.scan(frame.buffer(), textOffset, frame.end() - textOffset);
         rest = mode;
         return streamedText;

@@ -56,6 +56,7 @@ final class Settlement {
     private final LongHashSet unchecked = new LongHashSet();
 
     private boolean missedAName;
+    private boolean hasCalled;
     private Stage stage = Stage.DONE;
     private @Nullable PgError failure;
     private Set<String> channels = Set.of();
@@ -81,11 +82,13 @@ final class Settlement {
         unlistens.reset();
         unchecked.clear();
         missedAName = false;
+        hasCalled = false;
         reportedWhenKnown = server.reported();
     }
 
     /** A text is about to run. */
     void note(Verdict verdict) {
+        hasCalled |= verdict.subjects() != 0;
         if (knowledge != null
                 && verdict.subjects() != 0
                 && !knowledge.checked.contains(verdict.subjects())
@@ -135,6 +138,9 @@ final class Settlement {
             // What is new may have run, and only the catalog has the names of the settings that it sets.
             if (hasDefined() || found.revises(judgedBy)) {
                 effects.noteAnyOf(found);
+            }
+            if (hasCalled && found.revisesBackendState(judgedBy)) {
+                effects.noteBackendState();
             }
             if (!missedAName) {
                 unchecked.forEachLong(known.checked::add);
@@ -203,8 +209,23 @@ final class Settlement {
     }
 
     private void adopt(ClientState client, StateQuery found) {
-        Set<String> listened = found.channels();
-        unlistens.keep(listened);
+        Set<String> mirrored = unlistens.compareWith(found.channels());
+        Set<String> listened = new HashSet<>(found.channels());
+        listened.removeAll(mirrored);
+        if (mirrored.isEmpty()) {
+            adopt(client, found, listened);
+            return;
+        }
+        server.run(ChannelMirror.removal(mirrored), done -> {
+            if (done.error() == null) {
+                adopt(client, found, listened);
+            } else {
+                finish(done.error());
+            }
+        });
+    }
+
+    private void adopt(ClientState client, StateQuery found, Set<String> listened) {
         boolean moves = effects.onlyListened() && mayShare(client, listened);
         server.settings().adopt(found, client, effects, !listened.isEmpty() && !moves);
         // What the client has reset returns to its startup value.

@@ -56,7 +56,7 @@ final class StartupValues {
         boolean alone = ends.size() == 1 && pipeline.isEmpty() && !pipeline.isInTransaction() && !pipeline.isInBatch();
         // The read-back after the transaction is soon enough for these, and DISCARD ALL must stay alone.
         if (alone || resets.stream().anyMatch(reset -> reset.name().equals(Command.Reset.DISCARD_ALL))) {
-            effects.noteBareReset();
+            effects.noteBareResets(verdict);
             return null;
         }
         byte[] text = query.copyBody();

@@ -5,9 +5,13 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Set;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import pgring.pipeline.OwnQuery;
+import pgring.wire.PgError;
 
 /**
  * The SQL that reads a catalog. Every row has three columns in the server's encoding, and names travel as hexadecimal
@@ -23,8 +27,10 @@ final class CatalogQueries {
     /** A routine in SQL or PL/pgSQL whose name no other kind of routine has. */
     static final String PROVABLE = "provable";
 
-    /** A volatile routine in another language. */
-    static final String OPAQUE = "opaque";
+    /** Routines in other languages. */
+    static final String VOLATILE = "volatile";
+
+    static final String STABLE = "stable";
 
     /** They take the rest of the transaction out of reach of the last client's settings. */
     private static final List<String> NEUTRAL_SETTINGS = List.of(
@@ -34,21 +40,24 @@ final class CatalogQueries {
             "SET LOCAL max_parallel_workers_per_gather = 0",
             "SET LOCAL search_path = pg_catalog, pg_temp");
 
-    private static final String WANTED = """
+    static final String WANTED = """
             WITH wanted(name) AS (
               SELECT convert_from(decode(digits, 'hex'), getdatabaseencoding())::name
               FROM unnest(string_to_array($1, ',')) digits)
             """;
 
-    /** A row's xmin changes whenever it does. Of the catalogs that have rows for every table, only the newest are read. */
-    private static final String VERSIONS = encoded(versions("", "pg_proc", "pg_rewrite", "pg_policy") + " UNION ALL "
-            + versions("ORDER BY oid DESC LIMIT 500", "pg_attrdef", "pg_constraint")
-            + " UNION ALL SELECT 'pg_sequence', count(*), 0 FROM (SELECT FROM pg_sequence LIMIT 1) one");
+    /** Built-in functions that touch the session, and those that write. */
+    private static final String STATEFUL = """
+            set_config,currval,lastval,setseed,query_to_xml,query_to_xmlschema,query_to_xml_and_xmlschema,ts_stat,\
+            pg_advisory_lock,pg_advisory_lock_shared,pg_try_advisory_lock,pg_try_advisory_lock_shared,\
+            pg_advisory_xact_lock,pg_advisory_xact_lock_shared,pg_try_advisory_xact_lock,pg_try_advisory_xact_lock_shared,\
+            pg_advisory_unlock,pg_advisory_unlock_shared,pg_advisory_unlock_all,pg_backup_start,pg_start_backup,\
+            pg_replication_origin_session_setup,pg_create_physical_replication_slot,pg_create_logical_replication_slot,\
+            pg_copy_physical_replication_slot,pg_copy_logical_replication_slot""";
 
-    private static final String SEQUENCES = encoded("SELECT max(seqcache), 0, 0 FROM pg_sequence HAVING count(*) > 0");
-
-    private static final String ALL_VERSIONS = encoded(versions("", "pg_attrdef", "pg_constraint")
-            + " UNION ALL SELECT 'pg_sequence', max(seqcache), 0 FROM pg_sequence");
+    private static final String WRITING = """
+            nextval,setval,pg_notify,txid_current,pg_current_xact_id,lo_close,lo_creat,lo_create,lo_export,lo_from_bytea,\
+            lo_get,lo_import,lo_lseek,lo_lseek64,lo_open,lo_put,lo_tell,lo_tell64,lo_truncate,lo_truncate64,lo_unlink""";
 
     /** The objects that run the wanted routines, or act on the wanted relations and domains. */
     private static final String USERS = WANTED + """
@@ -79,7 +88,7 @@ final class CatalogQueries {
 
     private static final String USES_IN_READS = USERS
             + encoded(
-                    "SELECT DISTINCT '', relname, how FROM by_relation JOIN pg_class ON oid = relation WHERE how = 'alike' AND relkind <> 'm'");
+                    "SELECT DISTINCT oid, relname, how FROM by_relation JOIN pg_class ON oid = relation WHERE how = 'alike' AND relkind <> 'm'");
 
     private static final String USES = USERS + encoded("""
             SELECT name, relname, CASE relkind WHEN 'm' THEN 'writes' ELSE how END FROM by_relation JOIN pg_class ON oid = relation
@@ -100,14 +109,14 @@ final class CatalogQueries {
      */
     private static final String ROUTINES = """
             WITH routine AS (
-              SELECT p.oid, proname, lanname IN ('sql', 'plpgsql') AS readable, CASE
-                  WHEN lanname = 'c' OR lanname = 'internal' THEN ''
+              SELECT p.oid, proname, lanname IN ('sql', 'plpgsql') AS readable, lanname, provolatile, CASE
+                  WHEN lanname = 'c' OR lanname = 'internal' THEN concat(probin, ' ', prosrc)
                   WHEN prosrc <> '' THEN prosrc
                   ELSE substring(pg_get_functiondef(p.oid) FROM chr(10) || '(?:BEGIN ATOMIC|RETURN ).*') END AS body
               FROM pg_proc p JOIN pg_language l ON l.oid = prolang
-              WHERE p.oid > $2::text::oid AND (lanname IN ('sql', 'plpgsql')
+              WHERE p.oid > $2::text::oid AND (lanname NOT IN ('c', 'internal')
                 OR (lanname = 'internal' AND prosrc ~ '^(set_config|pg_(try_)?advisory_(un)?lock|(next|set|curr|last)val|setseed)')
-                OR (provolatile = 'v' AND lanname <> 'internal'
+                OR (provolatile = 'v' AND lanname <> 'internal' AND prorettype <> 'language_handler'::regtype
                 AND NOT proargtypes::oid[] && ARRAY['internal'::regtype, 'cstring'::regtype]::oid[]
                 AND coalesce(probin, '') !~ ('/(uuid-ossp|pgcrypto|hstore|citext|ltree|btree_gin|btree_gist|cube|vector'
                   || '|moddatetime|insert_username|pg_stat_statements|pg_buffercache|pgstattuple|postgis-[0-9.]+)$')))),
@@ -115,56 +124,68 @@ final class CatalogQueries {
               SELECT * FROM routine WHERE $1 = '' OR oid = ANY (string_to_array($1, ',')::oid[])
               ORDER BY oid LIMIT 1000)
             """ + encoded("""
-            SELECT CASE WHEN NOT readable THEN 'opaque '
+            SELECT oid || CASE WHEN NOT readable
+                  THEN CASE WHEN provolatile = 'v' OR lanname = 'internal' THEN ' volatile ' ELSE ' stable ' END
                 WHEN EXISTS (SELECT FROM pg_proc twin JOIN pg_language l ON l.oid = prolang WHERE twin.proname = counted.proname
-                  AND (twin.oid < 16384 OR lanname NOT IN ('sql', 'plpgsql'))) THEN 'readable '
-                ELSE 'provable ' END || oid, proname, body
+                  AND (twin.oid < 16384 OR lanname NOT IN ('sql', 'plpgsql'))) THEN ' readable '
+                ELSE ' provable ' END || lanname, proname, body
             FROM (SELECT *, sum(octet_length(body)) OVER (ORDER BY oid) - octet_length(body) AS before FROM page) counted
             WHERE coalesce(before, 0) < 1000000
             """);
 
-    /** Views, rules, policies, defaults and checks that call a built-in function with session state, which leaves no dependency; and
-     * views and policies that call one that writes. */
-    private static final String EXPRESSIONS = """
-            WITH built_in AS (
-              SELECT oid::text, proname ~ ('^(set_config|currval|lastval|pg_(try_)?advisory_.*|query_to_xml.*|ts_stat|setseed'
-                  || '|pg_backup_start|pg_start_backup|pg_replication_origin_session_setup|pg_(create|copy)_.*_slot)$') AS touches,
-                proname ~ '^(nextval|setval|pg_notify|txid_current|pg_current_xact_id|lo_.*)$' AS writes
-              FROM pg_proc WHERE oid < 16384 AND provolatile <> 'i'),
-            stateful(pattern, pattern_in_reads) AS (
-              SELECT ':funcid (' || string_agg(oid, '|') FILTER (WHERE touches) || ') ',
-                ':funcid (' || string_agg(oid, '|') || ') ' FROM built_in WHERE touches OR writes)
-            """ + encoded("""
-            SELECT CASE WHEN ev_type = '1' AND relkind <> 'm' THEN 'alike' ELSE 'writes' END, relname, pg_get_ruledef(o.oid)
-              FROM stateful, pg_rewrite o JOIN pg_class c ON c.oid = ev_class
-              WHERE o.oid >= 16384 AND concat(ev_qual, ev_action) ~ pattern_in_reads
-            UNION ALL SELECT 'alike', relname, concat(pg_get_expr(polqual, c.oid), ';', pg_get_expr(polwithcheck, c.oid))
-              FROM stateful, pg_policy JOIN pg_class c ON c.oid = polrelid WHERE concat(polqual, polwithcheck) ~ pattern_in_reads
-            UNION ALL SELECT 'writes', relname, pg_get_expr(adbin, c.oid)
-              FROM stateful, pg_attrdef JOIN pg_class c ON c.oid = adrelid WHERE adbin::text ~ pattern
-            UNION ALL SELECT CASE conrelid WHEN 0 THEN 'alike' ELSE 'writes' END, coalesce(relname, typname), pg_get_expr(conbin, conrelid)
-              FROM stateful, pg_constraint LEFT JOIN pg_class c ON c.oid = conrelid LEFT JOIN pg_type t ON t.oid = contypid
-              WHERE conbin::text ~ pattern
+    /**
+     * Views, rules, policies, defaults and checks that call a built-in function with session state, which leaves no dependency;
+     * and views and policies that call one that writes.
+     */
+    private static final String EXPRESSIONS = encoded("""
+            SELECT concat_ws(' ', CASE WHEN ev_type = '1' AND relkind <> 'm' THEN 'alike' ELSE 'writes' END, c.oid),
+                relname, pg_get_ruledef(o.oid)
+              FROM pg_rewrite o JOIN pg_class c ON c.oid = ev_class WHERE o.oid >= 16384 AND %s
+            UNION ALL SELECT concat_ws(' ', 'alike', c.oid),
+                relname, concat(pg_get_expr(polqual, c.oid), ';', pg_get_expr(polwithcheck, c.oid))
+              FROM pg_policy JOIN pg_class c ON c.oid = polrelid WHERE %s
+            UNION ALL SELECT concat_ws(' ', 'writes', adrelid, oid),
+                (SELECT relname FROM pg_class WHERE oid = adrelid), pg_get_expr(adbin, adrelid)
+              FROM pg_attrdef WHERE oid >= 16384 AND %s
+            UNION ALL SELECT concat_ws(' ', CASE conrelid WHEN 0 THEN 'alike' ELSE 'writes' END, greatest(conrelid, contypid), oid),
+                coalesce((SELECT relname FROM pg_class WHERE oid = conrelid), (SELECT typname FROM pg_type WHERE oid = contypid)),
+                pg_get_expr(conbin, conrelid)
+              FROM pg_constraint WHERE oid >= 16384 AND %s
+            """.formatted(
+                    calls("concat(ev_qual, ev_action)", STATEFUL + "," + WRITING),
+                    calls("concat(polqual, polwithcheck)", STATEFUL + "," + WRITING),
+                    callsStateful("adbin::text"),
+                    callsStateful("conbin::text")));
+
+    /** The constants that views and policies pass to current_setting. Spelling their SQL would wait for locks on tables. */
+    private static final String READ_SETTINGS = encoded("""
+            SELECT DISTINCT '', '', call[1] FROM (
+                SELECT concat(polqual, polwithcheck) FROM pg_policy
+                UNION SELECT concat(ev_qual, ev_action) FROM pg_rewrite WHERE oid >= 16384) o(tree),
+              regexp_matches(tree, ':funcid (?:2077|3294) [^{]*[{]CONST [^[}]*[[]([ 0-9]{1,255})', 'g') call
+            ORDER BY 3 LIMIT 1000
             """);
 
     private CatalogQueries() {}
 
-    /** Rows that change whenever a reading would: the catalogs' versions, and the uses of the names found last time. */
-    static OwnQuery evidence(Set<String> known) {
-        OwnQuery query = begin().prepare(VERSIONS).execute();
-        return known.isEmpty() ? query : byIndexes(query).prepare(USES).execute(hexadecimal(known));
+    /** Runs a query, and passes on its rows or its error. */
+    static void ask(
+            BiConsumer<OwnQuery, Consumer<OwnQuery>> server,
+            OwnQuery query,
+            Consumer<PgError> onFailure,
+            Consumer<List<List<@Nullable String>>> onRows) {
+        server.accept(query, done -> {
+            PgError error = done.error();
+            if (error != null) {
+                onFailure.accept(error);
+            } else {
+                onRows.accept(
+                        done.rows().stream().filter(row -> row.size() == 3).toList());
+            }
+        });
     }
 
-    static OwnQuery thoroughEvidence() {
-        return begin().prepare(ALL_VERSIONS).execute();
-    }
-
-    /** One row with the largest CACHE, if there is any sequence. */
-    static OwnQuery sequences() {
-        return begin().prepare(SEQUENCES).execute();
-    }
-
-    /** Rows whose second column is a relation that uses one of the names when it is read. */
+    /** Rows of the oid and name of a relation that uses one of the names when it is read. */
     static OwnQuery usesInReads(Set<String> names) {
         return byIndexes(begin()).prepare(USES_IN_READS).execute(hexadecimal(names));
     }
@@ -174,18 +195,23 @@ final class CatalogQueries {
         return byIndexes(begin()).prepare(USES).execute(hexadecimal(names));
     }
 
-    /** Rows of a kind and an oid, a name, and a body. With no oids, of every routine. */
+    /** Rows of an oid with a kind and a language, a name, and a body. With no oids, of every routine. */
     static OwnQuery routines(List<Long> oids, long afterOid) {
         return begin().prepare(ROUTINES)
                 .execute(oids.stream().map(String::valueOf).collect(Collectors.joining(",")), Long.toString(afterOid));
     }
 
-    /** Rows of how, a name, and SQL. */
+    /** Rows of how and the oids of a relation or domain and of any default or check, that owner's name, and SQL. */
     static OwnQuery expressions() {
         return begin().prepare(EXPRESSIONS).execute();
     }
 
-    private static OwnQuery begin() {
+    /** Rows whose third column is a text constant, as an expression's tree spells it. */
+    static OwnQuery readSettings() {
+        return begin().prepare(READ_SETTINGS).execute();
+    }
+
+    static OwnQuery begin() {
         OwnQuery query = OwnQuery.readCommitted();
         NEUTRAL_SETTINGS.forEach(sql -> query.prepare(sql).execute());
         return query;
@@ -199,22 +225,24 @@ final class CatalogQueries {
                 .execute();
     }
 
-    private static String versions(String limit, String... catalogs) {
-        return Stream.of(catalogs)
-                .map(catalog ->
-                        "SELECT '%1$s', count(*), sum(xmin::text::int8) FROM (SELECT xmin FROM %1$s WHERE oid >= 16384 %2$s) part"
-                                .formatted(catalog, limit))
-                .collect(Collectors.joining(" UNION ALL "));
+    /** A condition on the text of an expression's tree. */
+    static String callsStateful(String tree) {
+        return calls(tree, STATEFUL);
     }
 
-    private static String hexadecimal(Set<String> names) {
+    private static String calls(String tree, String builtIns) {
+        return "%s ~ (SELECT ':funcid (?:' || string_agg(oid::text, '|') || ') ' FROM pg_proc".formatted(tree)
+                + " WHERE proname = ANY ('{%s}') AND oid < 16384)".formatted(builtIns);
+    }
+
+    static String hexadecimal(Set<String> names) {
         return names.stream()
                 .filter(name -> !name.isEmpty())
                 .map(name -> HexFormat.of().formatHex(name.getBytes(ISO_8859_1)))
                 .collect(Collectors.joining(","));
     }
 
-    private static String encoded(String rows) {
+    static String encoded(String rows) {
         return Stream.of("a", "b", "c")
                 .map("convert_to(coalesce(%s::text, ''), getdatabaseencoding())"::formatted)
                 .collect(Collectors.joining(", ", "SELECT ", " FROM (" + rows + ") found(a, b, c)"));

@@ -23,8 +23,8 @@ import pgring.sql.Vocabulary;
 import pgring.wire.PgError;
 
 /**
- * Brings a pool's knowledge up to date, on a server that a client is about to use. As a rule one query shows that nothing has
- * changed. Otherwise it scans every routine, and then follows those that touch the session outwards, through their callers,
+ * Brings a pool's knowledge up to date, on a server that a client is about to use. As a rule a {@link CatalogWatch} shows that
+ * nothing has changed. Otherwise it scans every routine, and then follows those that touch the session outwards, through their callers,
  * triggers, views and so on, until it finds no more.
  */
 public final class CatalogReader {
@@ -52,26 +52,26 @@ public final class CatalogReader {
             | Effect.LOGINS
             | Effect.DEFINES;
 
-    /** How often the catalogs that grow with the number of tables are read whole. */
-    private static final long THOROUGH_EVERY_NS = 30_000_000_000L;
-
     /** An equal result keeps its identity, so that what was judged under it stays valid. Pools of one database share it. */
     private static final Interner<Reach> INTERNER = new Interner<>();
 
     /** All pools of a database, and of its copies, read the same rows. */
-    private static final Interner<Set<List<@Nullable String>>> ROWS = new Interner<>();
+    private static final Interner<Evidence.Sources> SOURCES = new Interner<>();
 
     private final Knowledge knowledge;
     private final BiConsumer<OwnQuery, Consumer<OwnQuery>> server;
     private final Runnable then;
     private final long startNs;
     private final long definitions;
-    private final Set<List<@Nullable String>> evidence = new HashSet<>();
+    private final Set<List<@Nullable String>> uses = new HashSet<>();
+    private final Set<String> expressions = new HashSet<>();
+    private final Map<String, String> owners = new HashMap<>();
     private final Map<String, Reach.Entry> found = new HashMap<>();
-    private Set<List<@Nullable String>> thoroughEvidence = Set.of();
-    private long thoroughNs;
+    private @Nullable CatalogWatch watch;
     private @Nullable Writers writers;
     private final Set<String> writingViews = new HashSet<>();
+    private final Set<String> compiled = new HashSet<>();
+    private final ReadSettings readSettings = new ReadSettings();
 
     /** The names whose entries have grown since their users were last looked for. */
     private final Set<String> grown = new HashSet<>();
@@ -99,74 +99,75 @@ public final class CatalogReader {
 
     private void check() {
         Knowledge.Reading last = knowledge.reading();
-        Knowledge.Evidence before = last.evidence();
-        if (before != null && last.definitions() == definitions && startNs - before.thoroughNs() < THOROUGH_EVERY_NS) {
-            thoroughEvidence = before.thorough();
-            thoroughNs = before.thoroughNs();
-            compare(last);
-        } else {
-            ask(CatalogQueries.thoroughEvidence(), rows -> {
-                thoroughEvidence = Set.copyOf(rows);
-                thoroughNs = startNs;
-                compare(last);
-            });
-        }
+        new CatalogWatch(last, definitions, startNs, server, this::fail, checked -> {
+                    watch = checked;
+                    Evidence.Sources sources = checked.confirmed();
+                    if (sources != null) {
+                        finish(last.reach(), sources);
+                    } else {
+                        readExpressions();
+                    }
+                })
+                .start();
     }
 
-    private void compare(Knowledge.Reading last) {
-        ask(CatalogQueries.evidence(touching(last.reach().byName())), rows -> {
-            evidence.addAll(rows);
-            Knowledge.Evidence before = last.evidence();
-            if (before != null && evidence.equals(before.quick()) && thoroughEvidence.equals(before.thorough())) {
-                finish(last.reach(), last.sequences(), null);
-                return;
-            }
-            // The uses are gathered anew, for the names that are found now.
-            evidence.removeIf(row -> isUse(requireNonNull(row.get(2))));
-            writers = new Writers();
-            ask(CatalogQueries.expressions(), expressions -> {
-                expressions.forEach(this::onExpression);
-                readRoutines(List.of(), Reach.NONE, LAST_BUILT_IN_OID);
-            });
+    private void readExpressions() {
+        writers = new Writers();
+        ask(CatalogQueries.expressions(), rows -> {
+            rows.forEach(this::onExpression);
+            readRoutines(List.of(), Reach.NONE, LAST_BUILT_IN_OID);
         });
-    }
-
-    /** Leaves out the views that only write. */
-    private static Set<String> touching(Map<String, Reach.Entry> names) {
-        return names.keySet().stream()
-                .filter(name -> (requireNonNull(names.get(name)).onWrite().effects() & TOUCHING) != 0)
-                .collect(Collectors.toSet());
-    }
-
-    private static boolean isUse(String how) {
-        return Set.of(CatalogQueries.ALIKE, CatalogQueries.IN_WRITES, CatalogQueries.ALWAYS)
-                .contains(how);
     }
 
     private void readRoutines(List<Long> oids, Reach known, long afterOid) {
         ask(CatalogQueries.routines(oids, afterOid), rows -> {
             long lastOid = afterOid;
             for (List<@Nullable String> row : rows) {
-                String kind = requireNonNull(row.get(0));
-                long oid = Long.parseLong(kind, kind.indexOf(' ') + 1, kind.length(), 10);
+                List<String> about = List.of(requireNonNull(row.get(0)).split(" ", 3));
+                long oid = Long.parseLong(about.getFirst());
                 lastOid = Math.max(lastOid, oid);
                 String name = requireNonNull(row.get(1));
-                Vocabulary body = oids.isEmpty() ? new Vocabulary() : null;
-                Reach.Touch touch = scan(requireNonNull(row.get(2)), known, TOUCHING, body);
-                if (kind.startsWith(CatalogQueries.OPAQUE)) {
-                    touch = touch.with(Reach.Touch.ANYTHING);
-                    writers().addWriter(name);
-                }
-                if (body != null) {
-                    writers().add(oid, name, body, kind.startsWith(CatalogQueries.PROVABLE));
+                Vocabulary words = oids.isEmpty() ? new Vocabulary() : null;
+                Reach.Touch touch = judge(name, about.get(1), about.get(2), requireNonNull(row.get(2)), known, words);
+                if (words != null) {
+                    writers().add(oid, name, words, about.get(1).equals(CatalogQueries.PROVABLE));
+                    readSettings.addThoseIn(requireNonNull(row.get(2)));
                 }
                 add(name, new Reach.Entry(touch, touch));
             }
-            if (rows.isEmpty()) {
-                followGrown();
-            } else {
+            if (!rows.isEmpty()) {
                 readRoutines(oids, known, lastOid);
+            } else if (oids.isEmpty() && !compiled.isEmpty()) {
+                suspectCompiledRoutines();
+            } else {
+                followGrown();
             }
+        });
+    }
+
+    private Reach.Touch judge(
+            String name, String kind, String language, String body, Reach known, @Nullable Vocabulary words) {
+        boolean isVolatile = kind.equals(CatalogQueries.VOLATILE);
+        if (!isVolatile && !kind.equals(CatalogQueries.STABLE)) {
+            return scan(body, known, TOUCHING, words);
+        }
+        ForeignRoutine routine = new ForeignRoutine(language, isVolatile, body);
+        if (isVolatile) {
+            writers().addWriter(name);
+        }
+        if (routine.isCompiled()) {
+            compiled.add(name);
+        }
+        return scan(routine.words(), known, TOUCHING, words).with(routine.touch());
+    }
+
+    /** Their code cannot be read, so each may set whatever custom setting the database reads. */
+    private void suspectCompiledRoutines() {
+        ask(CatalogQueries.readSettings(), rows -> {
+            rows.forEach(row -> readSettings.addConstant(requireNonNull(row.get(2))));
+            Reach.Touch touch = new Reach.Touch(0, readSettings.names(), Set.of());
+            compiled.forEach(name -> add(name, new Reach.Entry(touch, touch)));
+            followGrown();
         });
     }
 
@@ -179,7 +180,7 @@ public final class CatalogReader {
         Set<String> names = Set.copyOf(grown);
         grown.clear();
         ask(CatalogQueries.uses(names), rows -> {
-            evidence.addAll(rows);
+            uses.addAll(rows);
             rows.forEach(row -> inherit(
                     requireNonNull(row.get(1)),
                     found.getOrDefault(row.get(0), Reach.Entry.NOTHING),
@@ -201,26 +202,24 @@ public final class CatalogReader {
         Set<String> names = writers().takeNew();
         if (!names.isEmpty()) {
             ask(CatalogQueries.usesInReads(names), rows -> {
-                rows.forEach(row -> onWritingView(requireNonNull(row.get(1))));
+                rows.forEach(row -> onWritingView(requireNonNull(row.get(0)), requireNonNull(row.get(1))));
                 followWriters();
             });
             return;
         }
+        Set<String> touching = found.keySet().stream()
+                .filter(name -> !name.equals(Reach.EVERYWHERE))
+                .collect(Collectors.toUnmodifiableSet());
         writingViews.forEach(view -> add(view, new Reach.Entry(Reach.Touch.WRITES, Reach.Touch.WRITES)));
         Reach reach = new Reach(found, writers().readers(found.keySet()));
-        ask(
-                CatalogQueries.sequences(),
-                rows -> finish(
-                        reach.equals(Reach.NONE) ? Reach.NONE : INTERNER.intern(reach),
-                        rows.isEmpty()
-                                ? Knowledge.SequenceKinds.NONE
-                                : "1".equals(rows.getFirst().getFirst())
-                                        ? Knowledge.SequenceKinds.UNCACHED
-                                        : Knowledge.SequenceKinds.CACHED,
-                        null));
+        finish(
+                reach.equals(Reach.NONE) ? Reach.NONE : INTERNER.intern(reach),
+                SOURCES.intern(
+                        new Evidence.Sources(touching, Set.copyOf(uses), Set.copyOf(expressions), Map.copyOf(owners))));
     }
 
-    private void onWritingView(String name) {
+    private void onWritingView(String oid, String name) {
+        owners.putIfAbsent(oid, name);
         writingViews.add(name);
         writers().addWriter(name);
     }
@@ -230,12 +229,17 @@ public final class CatalogReader {
     }
 
     private void onExpression(List<@Nullable String> row) {
-        if (CatalogQueries.ALIKE.equals(row.get(0))) {
-            onWritingView(requireNonNull(row.get(1)));
+        List<String> about = List.of(requireNonNull(row.get(0)).split(" ", -1));
+        String how = about.getFirst();
+        String owner = requireNonNull(row.get(1));
+        owners.putIfAbsent(about.get(1), owner);
+        expressions.addAll(about.subList(2, about.size()));
+        if (how.equals(CatalogQueries.ALIKE)) {
+            onWritingView(about.get(1), owner);
         }
         // A rule is spelled as its CREATE RULE.
         Reach.Touch touch = scan(requireNonNull(row.get(2)), Reach.NONE, TOUCHING & ~Effect.DEFINES, null);
-        inherit(requireNonNull(row.get(1)), new Reach.Entry(touch, touch), requireNonNull(row.get(0)));
+        inherit(owner, new Reach.Entry(touch, touch), how);
     }
 
     private void inherit(String user, Reach.Entry used, String how) {
@@ -261,27 +265,28 @@ public final class CatalogReader {
             scanner = new SqlScanner();
         }
         Verdict verdict = scanner.scanRoutine(new UnsafeBuffer(code.getBytes(ISO_8859_1)), known, vocabulary);
-        return new Reach.Touch(verdict.effects() & wanted, Set.copyOf(verdict.customSettings()));
+        return new Reach.Touch(
+                verdict.effects() & wanted,
+                Set.copyOf(verdict.customSettings()),
+                verdict.resets().stream().map(Verdict.PossibleReset::name).collect(Collectors.toUnmodifiableSet()));
     }
 
     private void ask(OwnQuery query, Consumer<List<List<@Nullable String>>> onRows) {
-        server.accept(query, done -> {
-            if (done.error() != null) {
-                finish(Reach.UNKNOWN, Knowledge.SequenceKinds.CACHED, done.error());
-            } else {
-                onRows.accept(
-                        done.rows().stream().filter(row -> row.size() == 3).toList());
-            }
-        });
+        CatalogQueries.ask(server, query, this::fail, onRows);
     }
 
-    private void finish(Reach reach, Knowledge.SequenceKinds sequences, @Nullable PgError error) {
-        if (error != null) {
-            knowledge.warnOf(error);
-        }
-        Knowledge.Evidence seen =
-                new Knowledge.Evidence(ROWS.intern(Set.copyOf(evidence)), ROWS.intern(thoroughEvidence), thoroughNs);
-        knowledge.publish(new Knowledge.Reading(reach, error == null ? seen : null, sequences, startNs, definitions));
+    private void fail(PgError error) {
+        knowledge.warnOf(error);
+        publish(Reach.UNKNOWN, null, Knowledge.SequenceKinds.CACHED);
+    }
+
+    private void finish(Reach reach, Evidence.Sources sources) {
+        CatalogWatch checked = requireNonNull(watch);
+        publish(reach, checked.evidenceFor(sources), checked.sequences());
+    }
+
+    private void publish(Reach reach, @Nullable Evidence evidence, Knowledge.SequenceKinds sequences) {
+        knowledge.publish(new Knowledge.Reading(reach, evidence, sequences, startNs, definitions));
         then.run();
     }
 }

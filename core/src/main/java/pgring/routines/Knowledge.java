@@ -2,8 +2,6 @@ package pgring.routines;
 
 import static java.util.Objects.requireNonNull;
 
-import java.util.List;
-import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
@@ -17,15 +15,7 @@ public final class Knowledge {
     private static final long MAX_AGE_NS = 1_000_000_000;
 
     /** From this age one borrower looks again, so that in a busy pool no other has to. */
-    private static final long RENEWAL_AGE_NS = 750_000_000;
-
-    /**
-     * Rows that differ once a reading is out of date.
-     *
-     * @param quick those of every check
-     * @param thorough those that are costly in a large database, as of {@code thoroughNs}
-     */
-    record Evidence(Set<List<@Nullable String>> quick, Set<List<@Nullable String>> thorough, long thoroughNs) {}
+    private static final long RENEWAL_AGE_NS = 900_000_000;
 
     /**
      * One reading of the catalog.

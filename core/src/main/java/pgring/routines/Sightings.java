@@ -13,6 +13,14 @@ public final class Sightings {
         return Arrays.binarySearch(sorted, hash) >= 0;
     }
 
+    public boolean isEmpty() {
+        return sorted.length == 0;
+    }
+
+    public void clear() {
+        sorted = EMPTY;
+    }
+
     public void add(long hash) {
         long[] before = sorted;
         before = before.length < MAX_SIZE ? before : EMPTY;

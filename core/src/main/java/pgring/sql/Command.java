@@ -16,6 +16,17 @@ public sealed interface Command {
     /** LOAD of a library, whose name needs no escaping. */
     record Load(String library) implements Command {}
 
+    /** A statement that makes or ends a savepoint. It is found only {@link SqlScanner#findSavepoints on request}. */
+    record Savepoint(Kind kind, String name) implements Command {
+        /** {@code END} is any other COMMIT or ROLLBACK, and has no name. */
+        public enum Kind {
+            DEFINE,
+            RELEASE,
+            ROLLBACK_TO,
+            END
+        }
+    }
+
     /** A change of temp_buffers, which a backend refuses once it has used a temporary table. */
     record SetTempBuffers() implements Command {}
 }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Finds the {@link Command}s of a text, from an outline of each statement that could be one. */
 final class Commands {
@@ -20,6 +21,7 @@ final class Commands {
     private final Text outline = new Text();
 
     private Token first = Token.SEMICOLON;
+    private Command.Savepoint.@Nullable Kind savepoint;
     private int statements;
 
     Commands(Findings findings, Text text) {
@@ -29,6 +31,7 @@ final class Commands {
 
     void begin() {
         first = Token.SEMICOLON;
+        savepoint = null;
         statements = 0;
     }
 
@@ -40,10 +43,25 @@ final class Commands {
     void onStart(Token token) {
         first = token;
         outline.clear();
+        savepoint = findings.findsSavepoints ? savepointKindOf(token) : null;
+    }
+
+    private Command.Savepoint.@Nullable Kind savepointKindOf(Token token) {
+        if (token == Token.SHOW && !text.is("show")) {
+            return text.is("release") ? Command.Savepoint.Kind.RELEASE : Command.Savepoint.Kind.DEFINE;
+        }
+        return token == Token.COMMIT || token == Token.END ? Command.Savepoint.Kind.END : null;
     }
 
     void accept(Token token, Token previous) {
-        if (first == Token.LOAD && previous == Token.LOAD) {
+        if (savepoint != null) {
+            savepoint = token == Token.TO ? Command.Savepoint.Kind.ROLLBACK_TO : savepoint;
+            if (token.isWord) {
+                // The name is the last word.
+                outline.clear();
+                outline.add(text);
+            }
+        } else if (first == Token.LOAD && previous == Token.LOAD) {
             boolean plain =
                     token == Token.STRING && LIBRARY.matcher(text.toString()).matches();
             findings.command(new Command.Load(plain ? text.toString() : ""));
@@ -65,7 +83,11 @@ final class Commands {
 
     /** The statement has ended with this token. */
     void onEnd(Token last) {
-        if (first == Token.DISCARD && last == Token.ALL) {
+        if (savepoint != null) {
+            findings.command(new Command.Savepoint(
+                    savepoint, savepoint == Command.Savepoint.Kind.END ? "" : outline.toString()));
+            savepoint = null;
+        } else if (first == Token.DISCARD && last == Token.ALL) {
             findings.command(new Command.Reset(Command.Reset.DISCARD_ALL, false, statements));
         } else if (first == Token.RESET || (first == Token.SET && (last == Token.DEFAULT || last == Token.LOCAL))) {
             onReset(last);

@@ -23,6 +23,7 @@ public final class Effect {
     /** Runs SQL PREPARE (not PREPARE TRANSACTION). */
     public static final int SQL_PREPARE = 1 << 6;
 
+    /** Runs LISTEN, or an UNLISTEN in code, of which only the server can tell whether it ran. */
     public static final int LISTEN = 1 << 7;
 
     /** Runs a LOAD that cannot be repeated on another server. Nothing undoes it. */
@@ -94,7 +95,7 @@ public final class Effect {
     /** Writes, or calls a function that is not one of PostgreSQL's simple ones, so that it may run a user's code. */
     public static final int RUNS_ROUTINE = 1 << 30;
 
-    /** Makes what neither a reset removes nor another server can be given: a backup, a replication origin, a seed. */
+    /** Makes what neither a reset removes nor another server can be given: a backup, a seed, an interpreter's variable. */
     public static final int BACKEND_STATE = 1 << 31;
 
     private Effect() {}

@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import pgring.sql.Verdict.BoundSetting;
+import pgring.sql.Verdict.PossibleReset;
 import pgring.sql.Verdict.StatementUse;
 
 /** Collects the verdict on one text. */
@@ -40,6 +41,7 @@ final class Findings {
 
     private static final class Names {
         final Set<String> custom = new LinkedHashSet<>();
+        final Set<PossibleReset> resets = new LinkedHashSet<>();
         final List<BoundSetting> bound = new ArrayList<>();
         final List<StatementUse> uses = new ArrayList<>();
         final List<String> unlistened = new ArrayList<>();
@@ -47,7 +49,13 @@ final class Findings {
         final List<Command> commands = new ArrayList<>();
 
         int count() {
-            return custom.size() + bound.size() + uses.size() + unlistened.size() + databases.size() + commands.size();
+            return custom.size()
+                    + resets.size()
+                    + bound.size()
+                    + uses.size()
+                    + unlistened.size()
+                    + databases.size()
+                    + commands.size();
         }
     }
 
@@ -61,6 +69,8 @@ final class Findings {
 
     /** Whether strings inside code are scanned as code too. */
     boolean readsNestedStrings = true;
+
+    boolean findsSavepoints;
 
     Reach reach = Reach.NONE;
 
@@ -138,7 +148,7 @@ final class Findings {
         if (entry != null) {
             reachedOnRead |= entry.onRead().effects();
             reachedOnWrite |= entry.onWrite().effects();
-            if (!entry.onWrite().settings().isEmpty()) {
+            if (entry.onWrite().hasNames()) {
                 reachedSettings.add(entry);
             }
         }
@@ -152,7 +162,9 @@ final class Findings {
             add(reached | Effect.NOT_PLAIN_READ);
             if (!reachedSettings.isEmpty()) {
                 for (Reach.Entry entry : reachedSettings) {
-                    names().custom.addAll((writes ? entry.onWrite() : entry.onRead()).settings());
+                    Reach.Touch touch = writes ? entry.onWrite() : entry.onRead();
+                    names().custom.addAll(touch.settings());
+                    touch.resets().forEach(name -> names().resets.add(new PossibleReset(name, 0)));
                 }
             }
         }
@@ -192,6 +204,14 @@ final class Findings {
             if (name.contains('.') && hasRoom()) {
                 names().custom.add(name.toLowerCase());
             }
+        }
+    }
+
+    /** A null name is not known. Any other setting than these shows by itself that it has been reset. */
+    void possibleReset(@Nullable Text name, int valueParameter) {
+        if ((name == null || name.contains('.') || name.is("role") || name.is(Command.Reset.ALL)) && hasRoom()) {
+            names().resets
+                    .add(new PossibleReset(name == null ? PossibleReset.ANY : name.toLowerCase(), valueParameter));
         }
     }
 
@@ -263,6 +283,7 @@ final class Findings {
                 subjects,
                 mayDraw,
                 List.copyOf(found.custom),
+                List.copyOf(found.resets),
                 List.copyOf(found.bound),
                 List.copyOf(found.uses),
                 List.copyOf(found.unlistened),
@@ -282,7 +303,8 @@ final class Findings {
             }
             if (cached == null || slot == last) {
                 Verdict verdict = new Verdict(
-                        effects, subjects, mayDraw, List.of(), List.of(), List.of(), List.of(), List.of(), List.of());
+                        effects, subjects, mayDraw, List.of(), List.of(), List.of(), List.of(), List.of(), List.of(),
+                        List.of());
                 CACHE[slot] = verdict;
                 return verdict;
             }

@@ -30,16 +30,26 @@ public final class Reach {
      *
      * @param effects bits of {@link Effect}
      * @param settings the custom settings that may be set
+     * @param resets the names of {@link Verdict.PossibleReset}s
      */
-    public record Touch(int effects, Set<String> settings) {
-        public static final Touch NOTHING = new Touch(0, Set.of());
-        public static final Touch ANYTHING = new Touch(Effect.OPAQUE | Effect.RUNS_ROUTINE, Set.of());
-        public static final Touch WRITES = new Touch(Effect.NOT_PLAIN_READ | Effect.RUNS_ROUTINE, Set.of());
+    public record Touch(int effects, Set<String> settings, Set<String> resets) {
+        public static final Touch NOTHING = new Touch(0, Set.of(), Set.of());
+        public static final Touch ANYTHING =
+                new Touch(Effect.OPAQUE | Effect.RUNS_ROUTINE, Set.of(), Set.of(Verdict.PossibleReset.ANY));
+        public static final Touch WRITES = new Touch(Effect.NOT_PLAIN_READ | Effect.RUNS_ROUTINE, Set.of(), Set.of());
 
         public Touch with(Touch other) {
-            Set<String> both = new HashSet<>(settings);
-            both.addAll(other.settings);
-            return new Touch(effects | other.effects, Set.copyOf(both));
+            return new Touch(effects | other.effects, union(settings, other.settings), union(resets, other.resets));
+        }
+
+        boolean hasNames() {
+            return !settings.isEmpty() || !resets.isEmpty();
+        }
+
+        private static Set<String> union(Set<String> some, Set<String> more) {
+            Set<String> both = new HashSet<>(some);
+            both.addAll(more);
+            return Set.copyOf(both);
         }
     }
 
@@ -57,6 +67,8 @@ public final class Reach {
     private final @Nullable Entry[] entries;
     private final @Nullable Entry everywhere;
     private final Set<String> settings = new HashSet<>();
+    private final Set<String> resets = new HashSet<>();
+    private final boolean leavesBackendState;
 
     /** The bytes of such names depend on an encoding, so any of them stands for all. */
     private final @Nullable Entry beyondAscii;
@@ -74,6 +86,7 @@ public final class Reach {
         this.readers = Arrays.stream(readers).sorted().toArray();
         touchesSessions =
                 byName.values().stream().anyMatch(entry -> (entry.onWrite().effects() & ~Touch.WRITES.effects()) != 0);
+        leavesBackendState = byName.values().stream().anyMatch(Reach::isLasting);
         hashCode = 31 * byName.hashCode() + Arrays.hashCode(this.readers);
         this.byName = Map.copyOf(byName);
         int slots = BitUtil.findNextPositivePowerOfTwo(byName.size() * 4 + 1);
@@ -82,8 +95,8 @@ public final class Reach {
         Entry foreign = null;
         for (Map.Entry<String, Entry> named : byName.entrySet()) {
             byte[] spelling = named.getKey().getBytes(ISO_8859_1);
-            int slot = hash(spelling, spelling.length);
-            if (slot < 0) {
+            int slot = Long.hashCode(hashOf(spelling, spelling.length));
+            if (!isAscii(spelling, spelling.length)) {
                 foreign = named.getValue().with(requireNonNullElse(foreign, Entry.NOTHING));
             }
             while (entries[slot & (slots - 1)] != null) {
@@ -92,6 +105,7 @@ public final class Reach {
             spellings[slot & (slots - 1)] = spelling;
             entries[slot & (slots - 1)] = named.getValue();
             settings.addAll(named.getValue().onWrite().settings());
+            resets.addAll(named.getValue().onWrite().resets());
         }
         beyondAscii = foreign;
         everywhere = byName.get(EVERYWHERE);
@@ -117,6 +131,23 @@ public final class Reach {
     /** Whether SQL that was judged by the other may have left more in a session than was seen. */
     public boolean revises(Reach other) {
         return !equals(other) && touchesSessions && !byName.equals(other.byName);
+    }
+
+    /** Whether any of its routines leaves what only the end of the backend removes. */
+    public boolean leavesBackendState() {
+        return leavesBackendState;
+    }
+
+    /** Whether SQL that was judged by the other may have left such state unseen. */
+    public boolean revisesBackendState(Reach other) {
+        return leavesBackendState
+                && byName.entrySet().stream()
+                        .anyMatch(named -> isLasting(named.getValue())
+                                && !isLasting(other.byName.getOrDefault(named.getKey(), Entry.NOTHING)));
+    }
+
+    private static boolean isLasting(Entry entry) {
+        return (entry.onWrite().effects() & (Effect.BACKEND_STATE | Effect.LOAD)) != 0;
     }
 
     @Override
@@ -146,6 +177,11 @@ public final class Reach {
         return Collections.unmodifiableSet(settings);
     }
 
+    /** Every setting that any of its routines may reset. */
+    public Set<String> resets() {
+        return Collections.unmodifiableSet(resets);
+    }
+
     @Nullable
     Entry everywhere() {
         return everywhere;
@@ -157,10 +193,10 @@ public final class Reach {
         if (byName.isEmpty()) {
             return null;
         }
-        int hash = hash(word.bytes, word.length);
-        if (hash < 0) {
+        if (beyondAscii != null && !isAscii(word.bytes, word.length)) {
             return beyondAscii;
         }
+        int hash = Long.hashCode(word.hash());
         for (int slot = hash & (entries.length - 1); entries[slot] != null; slot = (slot + 1) & (entries.length - 1)) {
             byte[] spelling = requireNonNull(spellings[slot]);
             if (spelling.length == word.length && word.startsWith(spelling)) {
@@ -170,14 +206,12 @@ public final class Reach {
         return null;
     }
 
-    /** Negative for a name that is not ASCII. */
-    private static int hash(byte[] name, int length) {
-        int hash = 0;
-        int signs = 0;
+    private static boolean isAscii(byte[] name, int length) {
         for (int i = 0; i < length; i++) {
-            hash = 31 * hash + name[i];
-            signs |= name[i];
+            if (name[i] < 0) {
+                return false;
+            }
         }
-        return (hash * 0x9E3779B1) >>> 8 | (signs & Integer.MIN_VALUE);
+        return true;
     }
 }

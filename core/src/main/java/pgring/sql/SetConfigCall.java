@@ -27,6 +27,11 @@ final class SetConfigCall {
     private int nameArgument;
     private int localArgument;
 
+    /** The parameter that is its value, if one is, and whether that value has a NULL in it. */
+    private int valueArgument;
+
+    private boolean mentionsNull;
+
     SetConfigCall(Findings findings, Text text, @Nullable SetConfigCall outer) {
         this.findings = findings;
         this.text = text;
@@ -50,6 +55,8 @@ final class SetConfigCall {
         argument = EMPTY;
         nameArgument = COMPUTED;
         localArgument = COMPUTED;
+        valueArgument = COMPUTED;
+        mentionsNull = false;
     }
 
     /** Returns false once the call has ended. */
@@ -97,7 +104,10 @@ final class SetConfigCall {
                     value(isTrue(text) ? LITERAL_TRUE : COMPUTED);
                 }
             }
-            default -> argument = COMPUTED;
+            default -> {
+                argument = COMPUTED;
+                mentionsNull |= position == VALUE && token.isWord && (text.is("null") || text.is("nullif"));
+            }
         }
     }
 
@@ -113,6 +123,8 @@ final class SetConfigCall {
         int kind = argument == EMPTY ? COMPUTED : argument;
         if (position == NAME) {
             nameArgument = kind;
+        } else if (position == VALUE) {
+            valueArgument = kind;
         } else if (position == IS_LOCAL) {
             localArgument = kind;
         }
@@ -122,6 +134,9 @@ final class SetConfigCall {
 
     private void judge() {
         boolean local = localArgument == LITERAL_TRUE;
+        if (!local && (mentionsNull || valueArgument > 0)) {
+            findings.possibleReset(nameArgument == LITERAL ? name : null, Math.max(valueArgument, 0));
+        }
         if (nameArgument == COMPUTED) {
             findings.unnamedSetting(local);
         } else if (nameArgument > 0) {

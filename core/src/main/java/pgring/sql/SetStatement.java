@@ -9,6 +9,7 @@ final class SetStatement {
     private boolean reset;
     private boolean local;
     private boolean wordNext;
+    private boolean valueNext;
 
     SetStatement(Findings findings, Text text, boolean nested) {
         this.findings = findings;
@@ -20,11 +21,18 @@ final class SetStatement {
         reset = isReset;
         local = false;
         wordNext = true;
+        valueNext = false;
         name.clear();
     }
 
     /** Returns whether it needs another token. */
     boolean accept(Token token, Token previous) {
+        if (valueNext) {
+            if (token == Token.DEFAULT) {
+                findings.possibleReset(name, 0);
+            }
+            return false;
+        }
         if (wordNext) {
             if (!token.isWord) {
                 incomplete();
@@ -41,6 +49,11 @@ final class SetStatement {
         }
         if (reset ? token == Token.SEMICOLON : token == Token.EQUALS || token == Token.TO || token == Token.FROM) {
             findings.setting(name, local);
+            if (nested && reset) {
+                findings.possibleReset(name, 0);
+            }
+            valueNext = nested && !reset && !local;
+            return valueNext;
         } else if (reset || name.contains('.')) {
             incomplete();
         } else if (previous == Token.LOCAL || previous == Token.SESSION) {
@@ -69,6 +82,9 @@ final class SetStatement {
             findings.unnamedSetting(local);
         } else {
             findings.add(Effect.SETTINGS);
+        }
+        if (nested && reset && !name.is("time")) {
+            findings.possibleReset(null, 0);
         }
     }
 }

@@ -26,11 +26,17 @@ public final class SqlScanner {
         findings.reset();
         findings.reach = reach;
         findings.readsNestedStrings = true;
+        findings.findsSavepoints = false;
         findings.standardStrings = standardConformingStrings;
         findings.encoding = encoding;
         trailByteNext = false;
         normal.begin();
         lexer.begin();
+    }
+
+    /** After {@link #begin}: the verdict's commands include those about savepoints, which allocates. */
+    public void findSavepoints() {
+        findings.findsSavepoints = true;
     }
 
     /** Takes the next bytes of the text, which may end with its NUL. */

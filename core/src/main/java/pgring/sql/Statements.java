@@ -155,7 +155,7 @@ final class Statements {
             case DISCARD, UNLISTEN, LOAD -> secondWord(token);
             case DO -> {
                 if (previous == Token.LANGUAGE && !text.is("plpgsql")) {
-                    findings.add(Findings.ANYTHING);
+                    findings.add(Findings.ANYTHING | Effect.BACKEND_STATE);
                 }
             }
             case REST, PREPARED_QUERY, RAISE -> {}
@@ -178,7 +178,8 @@ final class Statements {
                 state = found(Effect.NOT_ONLY_LISTEN, State.COMMIT);
             }
             case LISTEN -> state = found(Effect.NOT_PLAIN_READ | Effect.LISTEN, State.REST);
-            case UNLISTEN -> state = found(Effect.NOT_PLAIN_READ | Effect.RELEASE, State.UNLISTEN);
+            case UNLISTEN ->
+                state = found(Effect.NOT_PLAIN_READ | Effect.RELEASE | (nested ? Effect.LISTEN : 0), State.UNLISTEN);
             case SET, RESET, SHOW, DEALLOCATE, DISCARD, NOTIFY, CLOSE, LOCK, LOAD ->
                 state = found(Effect.NOT_PLAIN_READ | Effect.NOT_ONLY_LISTEN, command(token));
             default ->

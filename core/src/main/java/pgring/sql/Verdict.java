@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param subjects a hash of the functions that it calls and the tables that it inserts into, or 0 if there are none
  * @param mayDraw whether one of those may take a value from a sequence
  * @param customSettings dotted names that it may set for the session, in lower case; the server cannot list these
+ * @param resets those that no {@link Command} shows
  * @param boundSettings set_config calls whose name or is_local argument is a parameter
  * @param statementUses top-level statements that name a prepared statement, in order; DEALLOCATE ALL names none
  * @param unlistened channels of top-level UNLISTEN statements, in order, with "" for {@code *}
@@ -23,6 +24,7 @@ public record Verdict(
         long subjects,
         boolean mayDraw,
         List<String> customSettings,
+        List<PossibleReset> resets,
         List<BoundSetting> boundSettings,
         List<StatementUse> statementUses,
         List<String> unlistened,
@@ -44,6 +46,17 @@ public record Verdict(
         public static final int MAYBE_SESSION = 0;
     }
 
+    /**
+     * A custom setting or the role may be reset for the session. The server cannot tell that from '' or SET ROLE NONE.
+     *
+     * @param name in lower case, or {@link Command.Reset#ALL} or {@link #ANY}
+     * @param valueParameter the parameter, from 1, that resets it if it is NULL, or 0
+     */
+    public record PossibleReset(String name, int valueParameter) {
+        /** Unlike RESET ALL, it includes the role. */
+        public static final String ANY = "*";
+    }
+
     /** DEALLOCATE, EXECUTE (also under EXPLAIN and CREATE TABLE AS) or PREPARE of one name. */
     public record StatementUse(Kind kind, String name) {
         /** The statement that uses the name. */
@@ -55,11 +68,26 @@ public record Verdict(
     }
 
     public static Verdict of(int effects, List<String> customSettings) {
-        return new Verdict(effects, 0, false, customSettings, List.of(), List.of(), List.of(), List.of(), List.of());
+        return new Verdict(
+                effects, 0, false, customSettings, List.of(), List.of(), List.of(), List.of(), List.of(), List.of());
     }
 
     public boolean has(int effect) {
         return (effects & effect) != 0;
+    }
+
+    public Verdict withCommands(List<Command> others) {
+        return new Verdict(
+                effects,
+                subjects,
+                mayDraw,
+                customSettings,
+                resets,
+                boundSettings,
+                statementUses,
+                unlistened,
+                exclusiveDatabases,
+                others);
     }
 
     /** Adds what another reading of the same text may do to the session. */
@@ -71,6 +99,7 @@ public record Verdict(
                 Stream.concat(customSettings.stream(), other.customSettings.stream())
                         .distinct()
                         .toList(),
+                Stream.concat(resets.stream(), other.resets.stream()).distinct().toList(),
                 Stream.concat(boundSettings.stream(), other.boundSettings.stream())
                         .distinct()
                         .toList(),

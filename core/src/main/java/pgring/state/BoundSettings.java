@@ -47,6 +47,11 @@ final class BoundSettings {
                 : Effect.SETTINGS | Effect.UNNAMED_SETTING;
     }
 
+    /** Whether a Bind that is wholly at hand gives this parameter no value. */
+    static boolean isNull(int parameter, Frame bind, int formatsOffset, MessageReader reader) {
+        return bind.isWhole() && seek(bind, formatsOffset, parameter, reader) < 0;
+    }
+
     /** Leaves the reader at a parameter's value and returns its length, or -1 if it is null or missing. */
     private static int seek(Frame bind, int formatsOffset, int parameter, MessageReader reader) {
         reader.wrap(bind.buffer(), formatsOffset, bind.end() - formatsOffset);

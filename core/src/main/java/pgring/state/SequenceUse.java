@@ -12,9 +12,10 @@ import pgring.sql.Verdict;
  * a client that may ask for it keeps its server for a moment. The pool learns after which statements clients do ask.
  */
 public final class SequenceUse {
-    /** For a statement that clients ask about, and for one that has not been seen before. */
+    /** For a statement that clients ask about, and for a new one in a database where they ask about others. */
     private static final long EXPECTED_NS = 1_000_000_000;
 
+    /** For any other statement that has not been seen before. */
     private static final long UNKNOWN_NS = 100_000_000;
 
     /** The loan's last statement that may have drawn from a sequence, or 0. */
@@ -62,6 +63,10 @@ public final class SequenceUse {
         if (verdict.has(Effect.SEQUENCE_STATE) && client.lastDraw != 0) {
             // A text that draws and asks at once says nothing about later requests.
             if (!verdict.mayDraw()) {
+                if (knowledge.asked.isEmpty()) {
+                    // What was learned by the short wait no longer counts, now that this database's clients do ask.
+                    knowledge.unasked.clear();
+                }
                 knowledge.asked.add(client.lastDraw);
                 client.asksForSequences = true;
             }
@@ -84,7 +89,8 @@ public final class SequenceUse {
                     && knowledge.sequences() != Knowledge.SequenceKinds.NONE
                     && !PinReason.SEQUENCE.isIn(client.rules().neverPin());
             heldFor = holds ? subject : 0;
-            heldUntilNs = nowNs + (expected ? EXPECTED_NS : UNKNOWN_NS);
+            boolean likely = expected || (!asked && !knowledge.asked.isEmpty());
+            heldUntilNs = nowNs + (likely ? EXPECTED_NS : UNKNOWN_NS);
         }
         drawn = 0;
         asked = false;

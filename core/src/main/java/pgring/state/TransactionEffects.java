@@ -2,7 +2,9 @@ package pgring.state;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import pgring.metrics.PinReason;
 import pgring.sql.Command;
@@ -39,6 +41,7 @@ public final class TransactionEffects {
             | PinReason.SQL_PREPARE.bit()
             | PinReason.LISTEN.bit();
 
+    private static final int MAX_RESETS = 1024;
     private static final int SET_CONFIG_OID = 2078;
     private static final int FIRST_ADVISORY_OID = 2880;
     private static final int LAST_ADVISORY_OID = 2892;
@@ -49,7 +52,10 @@ public final class TransactionEffects {
     private @Nullable ClientState client;
     private int effects;
     private boolean discarded;
-    private boolean mayHaveReset;
+
+    /** As in {@link Verdict.PossibleReset}. */
+    private final Set<String> resets = new HashSet<>();
+
     private boolean loadUnderWay;
 
     /** Whether a text with this verdict may change a session. */
@@ -64,7 +70,9 @@ public final class TransactionEffects {
         client = forClient;
         effects = 0;
         discarded = false;
-        mayHaveReset = false;
+        if (!resets.isEmpty()) {
+            resets.clear();
+        }
         loadUnderWay = false;
         listenBlock.reset();
     }
@@ -148,6 +156,11 @@ public final class TransactionEffects {
                 effects |= Effect.SETTINGS;
             }
         }
+        for (int i = 0; i < verdict.resets().size(); i++) {
+            if (verdict.resets().get(i).valueParameter() == 0) {
+                noteReset(verdict.resets().get(i).name());
+            }
+        }
         List<String> customSettings = verdict.customSettings();
         for (int i = 0; i < customSettings.size(); i++) {
             if (!client().noteCustomSetting(customSettings.get(i))) {
@@ -158,7 +171,9 @@ public final class TransactionEffects {
 
     /** Whether enough of a Bind is at hand for {@link #noteBind}. */
     public static boolean canJudge(Verdict verdict, Frame bind) {
-        return verdict.boundSettings().isEmpty() || bind.isWhole() || bind.length() > Unnamed.MAX_KEPT_BYTES;
+        return bind.isWhole()
+                || (verdict.boundSettings().isEmpty() && verdict.resets().isEmpty())
+                || bind.length() > Unnamed.MAX_KEPT_BYTES;
     }
 
     public void noteBind(Verdict verdict, Frame bind, int formatsOffset) {
@@ -166,6 +181,13 @@ public final class TransactionEffects {
         List<Verdict.BoundSetting> calls = verdict.boundSettings();
         for (int i = 0; i < calls.size(); i++) {
             effects |= BoundSettings.judge(calls.get(i), bind, formatsOffset, client(), reader);
+        }
+        for (int i = 0; i < verdict.resets().size(); i++) {
+            Verdict.PossibleReset reset = verdict.resets().get(i);
+            if (reset.valueParameter() > 0
+                    && BoundSettings.isNull(reset.valueParameter(), bind, formatsOffset, reader)) {
+                noteReset(reset.name());
+            }
         }
     }
 
@@ -188,6 +210,12 @@ public final class TransactionEffects {
     /** Anything may have run, known or not. */
     public void noteAnyOf(Reach reach) {
         note(Verdict.of(Effect.OPAQUE | Effect.NOT_PLAIN_READ | Effect.RUNS_ROUTINE, List.copyOf(reach.settings())));
+        reach.resets().forEach(this::noteReset);
+    }
+
+    /** A routine may have run that leaves what only the end of the backend removes. */
+    public void noteBackendState() {
+        effects |= Effect.BACKEND_STATE;
     }
 
     /** A Close message may end what SQL made, if the client has anything of that kind. */
@@ -197,9 +225,22 @@ public final class TransactionEffects {
         }
     }
 
-    /** A RESET is about to run that leaves the server's default in place of a startup parameter. */
-    public void noteBareReset() {
-        mayHaveReset = true;
+    /** The RESETs of this text are about to leave the server's defaults in place of startup parameters. */
+    public void noteBareResets(Verdict verdict) {
+        for (Command command : verdict.commands()) {
+            if (command instanceof Command.Reset reset && !reset.local()) {
+                noteReset(
+                        switch (reset.name()) {
+                            case Command.Reset.DISCARD_ALL -> Verdict.PossibleReset.ANY;
+                            case StateQuery.AUTHORIZATION -> StateQuery.ROLE;
+                            default -> reset.name();
+                        });
+            }
+        }
+    }
+
+    private void noteReset(String name) {
+        resets.add(resets.size() < MAX_RESETS ? name : Verdict.PossibleReset.ANY);
     }
 
     /** A library has been loaded that cannot follow the client. */
@@ -223,7 +264,15 @@ public final class TransactionEffects {
     }
 
     boolean mayHaveReset() {
-        return mayHaveReset || has(Effect.OPAQUE);
+        return !resets.isEmpty() || mayHaveReset(StateQuery.ROLE);
+    }
+
+    /** For a custom setting or the role. In session pooling nothing is known of what a procedure does. */
+    boolean mayHaveReset(String name) {
+        return resets.contains(name)
+                || resets.contains(Verdict.PossibleReset.ANY)
+                || (resets.contains(Command.Reset.ALL) && !name.equals(StateQuery.ROLE))
+                || (has(Effect.OPAQUE) && !client().rules().sharesServers());
     }
 
     boolean hasLoadUnderWay() {

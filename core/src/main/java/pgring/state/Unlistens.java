@@ -1,47 +1,146 @@
 package pgring.state;
 
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import pgring.sql.Effect;
 import pgring.sql.Verdict;
 
 /** The channels of the shared connection that a client has given up on its own server, where UNLISTEN cannot reach them. */
 public final class Unlistens {
-    /** In the open transaction, and in committed ones. */
-    private final Set<String> tentative = new HashSet<>();
+    /** A ROLLBACK TO a later one takes back every UNLISTEN of its transaction. */
+    private static final int MAX_SAVEPOINTS = 1024;
 
-    private final Set<String> committed = new HashSet<>();
+    /** Changes that count once their transaction commits. */
+    private static final class Changes {
+        /** For each channel, how many of the savepoints were there before it. */
+        final Map<String, Integer> tentative = new HashMap<>();
 
-    /** An UNLISTEN has been sent since the session was last known. */
-    private boolean sent;
+        final Set<String> committed = new HashSet<>();
 
-    public void reset() {
-        sent = false;
-        tentative.clear();
-        committed.clear();
-    }
-
-    public void onRun(Verdict verdict, ClientState client) {
-        sent |= !verdict.unlistened().isEmpty() && !client.sharedChannels().isEmpty();
-    }
-
-    /** An UNLISTEN has run. The empty name stands for all channels. */
-    public void onUnlistened(String channel, ClientState client) {
-        if (channel.isEmpty()) {
-            tentative.addAll(client.sharedChannels());
-        } else if (client.sharedChannels().contains(channel)) {
-            tentative.add(channel);
-        }
-    }
-
-    public void commit() {
-        if (!tentative.isEmpty()) {
-            committed.addAll(tentative);
+        void end(boolean commits) {
+            if (commits) {
+                committed.addAll(tentative.keySet());
+            }
             tentative.clear();
         }
     }
 
-    public void rollBack() {
-        tentative.clear();
+    private final Changes givenUp = new Changes();
+
+    /** Shared channels to which the server listens too, so that it shows which of them a routine gives up. */
+    private final Changes mirrored = new Changes();
+
+    /** Whether or not that has taken effect: the channels that a mirror, and that an UNLISTEN, has been sent for. */
+    private final Set<String> mirrorsSent = new HashSet<>();
+
+    private final Set<String> unlistensSent = new HashSet<>();
+
+    /** Only those that were made since {@link #sent}. Any other is older than every change. */
+    private final List<String> savepoints = new ArrayList<>();
+
+    /** An UNLISTEN or a mirror has been sent since the session was last known. */
+    private boolean sent;
+
+    private boolean failed;
+
+    public void reset() {
+        if (sent || haveCommitted() || !givenUp.tentative.isEmpty()) {
+            for (Changes changes : List.of(givenUp, mirrored)) {
+                changes.tentative.clear();
+                changes.committed.clear();
+            }
+            mirrorsSent.clear();
+            unlistensSent.clear();
+            savepoints.clear();
+        }
+        sent = false;
+        failed = false;
+    }
+
+    /** Whether the savepoints of this text matter. */
+    public boolean needSavepointsOf(Verdict verdict, ClientState client) {
+        return sent || (verdict.has(Effect.RELEASE) && !client.sharedChannels().isEmpty());
+    }
+
+    public void onRun(Verdict verdict, ClientState client) {
+        if (!verdict.unlistened().isEmpty() && !client.sharedChannels().isEmpty()) {
+            sent = true;
+            verdict.unlistened().forEach(channel -> unlistensSent.addAll(meantBy(channel, client)));
+        }
+    }
+
+    /** An UNLISTEN has run. The empty name stands for all channels. */
+    public void onUnlistened(String channel, ClientState client) {
+        failed = false;
+        meantBy(channel, client).forEach(each -> givenUp.tentative.putIfAbsent(each, savepoints.size()));
+    }
+
+    /** The client's shared channels that no UNLISTEN has named. */
+    public Set<String> untouchedOf(ClientState client) {
+        Set<String> untouched = remainingOf(client);
+        untouched.removeAll(unlistensSent);
+        return untouched;
+    }
+
+    public void onMirrorSent(Set<String> channels) {
+        sent = true;
+        mirrorsSent.addAll(channels);
+    }
+
+    public void onMirrored(Set<String> channels) {
+        failed = false;
+        channels.forEach(channel -> mirrored.tentative.putIfAbsent(channel, savepoints.size()));
+    }
+
+    public boolean areMirrored() {
+        return !mirrored.tentative.isEmpty() || !mirrored.committed.isEmpty();
+    }
+
+    public void onSavepoint(@Nullable String name) {
+        if (sent && name != null && savepoints.size() < MAX_SAVEPOINTS) {
+            savepoints.add(name);
+        }
+    }
+
+    public void onRelease(@Nullable String name) {
+        if (sent) {
+            int left = Math.max(savepoints.lastIndexOf(name), 0);
+            savepoints.subList(left, savepoints.size()).clear();
+            givenUp.tentative.replaceAll((_, depth) -> Math.min(depth, left));
+            mirrored.tentative.replaceAll((_, depth) -> Math.min(depth, left));
+        }
+    }
+
+    /** The transaction can only go on after a ROLLBACK TO. */
+    public void onError() {
+        failed = true;
+    }
+
+    /** The transaction has ended, and has committed unless it had failed. */
+    public void commit() {
+        if (!givenUp.tentative.isEmpty() || !mirrored.tentative.isEmpty()) {
+            givenUp.end(!failed);
+            mirrored.end(!failed);
+        }
+        savepoints.clear();
+        failed = false;
+    }
+
+    /** To this savepoint, or with null to the start. */
+    public void rollBack(@Nullable String savepoint) {
+        if (sent) {
+            int index = savepoints.lastIndexOf(savepoint);
+            savepoints.subList(index + 1, savepoints.size()).clear();
+            givenUp.tentative.values().removeIf(depth -> depth > index);
+            mirrored.tentative.values().removeIf(depth -> depth > index);
+        }
+        failed = false;
     }
 
     public boolean areUnderWay() {
@@ -49,18 +148,28 @@ public final class Unlistens {
     }
 
     public boolean haveCommitted() {
-        return !committed.isEmpty();
+        return !givenUp.committed.isEmpty();
     }
 
-    /** The server listens to these, so any UNLISTEN of one was followed by a LISTEN, and must leave no gap. */
-    public void keep(Set<String> channels) {
-        committed.removeAll(channels);
+    /** Takes the channels to which the server listens, and returns those that it has only as a mirror. */
+    public Set<String> compareWith(Set<String> listened) {
+        givenUp.committed.addAll(mirrored.committed);
+        // Any UNLISTEN of one of these was followed by a LISTEN, and must leave no gap.
+        givenUp.committed.removeAll(listened);
+        return listened.stream().filter(mirrorsSent::contains).collect(Collectors.toSet());
     }
 
     /** The client's shared channels without those that it has given up. */
     public Set<String> remainingOf(ClientState client) {
         Set<String> remaining = new HashSet<>(client.sharedChannels());
-        remaining.removeAll(committed);
+        remaining.removeAll(givenUp.committed);
         return remaining;
+    }
+
+    private static Set<String> meantBy(String channel, ClientState client) {
+        if (channel.isEmpty()) {
+            return client.sharedChannels();
+        }
+        return client.sharedChannels().contains(channel) ? Set.of(channel) : Set.of();
     }
 }

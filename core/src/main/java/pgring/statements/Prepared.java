@@ -2,23 +2,16 @@ package pgring.statements;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import org.agrona.DirectBuffer;
+import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
 import pgring.sql.Reach;
-import pgring.sql.TraceParent;
 import pgring.sql.Verdict;
 
 /** One of a client's named statements. */
-public final class Prepared {
+public final class Prepared extends Scanned {
     final byte[] name;
     final Statement statement;
-    Verdict verdict;
-    long fingerprint;
-
-    @Nullable
-    TraceParent trace;
-
-    /** What was known of the database when its text was scanned. */
-    Reach judgedUnder;
 
     /** What the statement looked like when a server first parsed it for this client. */
     long shape = Shape.UNKNOWN;
@@ -43,24 +36,14 @@ public final class Prepared {
         return statement.text();
     }
 
-    public Verdict verdict() {
-        return verdict;
+    @Override
+    boolean isKept() {
+        return true;
     }
 
-    /** The same for all texts that differ only in constants, comments, white space and the length of lists. */
-    public long fingerprint() {
-        return fingerprint;
-    }
-
-    public @Nullable TraceParent trace() {
-        return trace;
-    }
-
-    /** The comment of its Parse belongs to its first run only. */
-    public @Nullable TraceParent takeTrace() {
-        TraceParent taken = trace;
-        trace = null;
-        return taken;
+    @Override
+    DirectBuffer sql() {
+        return new UnsafeBuffer(statement.bytes, 0, statement.textBytes);
     }
 
     /** With one char for each byte. */

@@ -7,13 +7,11 @@ import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
 import pgring.pipeline.Reply;
 import pgring.pipeline.Requests;
-import pgring.sql.Reach;
-import pgring.sql.TraceParent;
 import pgring.sql.Verdict;
 import pgring.wire.Frame;
 
 /** A client's unnamed statement, kept so that another server can parse it again. Instances are recycled. */
-public final class Unnamed {
+public final class Unnamed extends Scanned {
     /** A larger Parse streams through and is not kept. */
     public static final int MAX_KEPT_BYTES = 1 << 20;
 
@@ -23,11 +21,6 @@ public final class Unnamed {
     /** Known only if the client described the statement. */
     long shape;
 
-    long fingerprint;
-
-    @Nullable
-    TraceParent trace;
-
     /** Where a large one's bytes are stored and counted. */
     @Nullable
     Statement shared;
@@ -36,32 +29,8 @@ public final class Unnamed {
     private byte[] body = new byte[0];
 
     private int length;
-    private Verdict verdict = Verdict.NONE;
-
-    /** What was known of the database when its text was scanned. */
-    Reach judgedUnder = Reach.NONE;
 
     Unnamed() {}
-
-    public Verdict verdict() {
-        return verdict;
-    }
-
-    /** As {@link Prepared#fingerprint}, or 0 while the text streams through. */
-    public long fingerprint() {
-        return fingerprint;
-    }
-
-    public @Nullable TraceParent trace() {
-        return trace;
-    }
-
-    /** The comment of its Parse belongs to its first run only. */
-    public @Nullable TraceParent takeTrace() {
-        TraceParent taken = trace;
-        trace = null;
-        return taken;
-    }
 
     void keep(Frame parse) {
         int text = parse.bodyOffset() + 1;
@@ -78,10 +47,6 @@ public final class Unnamed {
         length = body.length;
     }
 
-    void judge(Verdict found) {
-        verdict = found;
-    }
-
     void reset() {
         length = 0;
         shape = Shape.UNKNOWN;
@@ -90,7 +55,8 @@ public final class Unnamed {
         verdict = Verdict.NONE;
     }
 
-    DirectBuffer text() {
+    @Override
+    DirectBuffer sql() {
         int textBytes = 0;
         while (body[textBytes] != 0) {
             textBytes++;
@@ -98,6 +64,7 @@ public final class Unnamed {
         return new UnsafeBuffer(body, 0, textBytes);
     }
 
+    @Override
     public boolean isKept() {
         return length > 0;
     }

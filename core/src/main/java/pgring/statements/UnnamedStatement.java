@@ -154,7 +154,7 @@ public final class UnnamedStatement {
     public void onLargeVerdict(Verdict verdict) {
         // An earlier request of the batch may have failed meanwhile.
         if (pending > 0 && latest != Unnamed.NONE) {
-            latest.judge(verdict);
+            latest.verdict = verdict;
         }
     }
 

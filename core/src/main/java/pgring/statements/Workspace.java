@@ -116,7 +116,7 @@ public final class Workspace {
     /** Null if its text was not kept, or now reads otherwise. It may scan the text again. */
     public @Nullable String normalText(Dialect dialect, Unnamed unnamed) {
         if (unnamed.fingerprint != fingerprint() && unnamed.isKept()) {
-            DirectBuffer text = unnamed.text();
+            DirectBuffer text = unnamed.sql();
             var _ = scan(dialect, text, 0, text.capacity());
         }
         return unnamed.fingerprint == fingerprint() ? normalText() : null;
@@ -179,7 +179,7 @@ public final class Workspace {
                 statement.keep(large);
             }
         }
-        statement.judge(scan(dialect, parse.buffer(), text, textBytes));
+        statement.verdict = scan(dialect, parse.buffer(), text, textBytes);
         statement.judgedUnder = dialect.reach();
         statement.fingerprint = fingerprint();
         statement.trace = traceParent();
@@ -190,7 +190,7 @@ public final class Workspace {
     Unnamed keepUnnamed(Frame parse, WholeRequest request) {
         Unnamed statement = takeUnnamed();
         statement.keep(parse);
-        statement.judge(request.verdict);
+        statement.verdict = request.verdict;
         statement.judgedUnder = request.judgedUnder;
         statement.fingerprint = request.fingerprint;
         return statement;
@@ -214,22 +214,32 @@ public final class Workspace {
     }
 
     /** The statement's verdict under what is known of the database now. */
-    public Verdict judge(Dialect dialect, Prepared prepared) {
-        if (!prepared.judgedUnder.equals(dialect.reach())) {
-            prepared.verdict =
-                    scan(dialect, new UnsafeBuffer(prepared.statement.bytes), 0, prepared.statement.textBytes);
-            prepared.judgedUnder = dialect.reach();
+    public Verdict judge(Dialect dialect, Scanned statement) {
+        if (!statement.judgedUnder.equals(dialect.reach()) && statement.isKept()) {
+            DirectBuffer text = statement.sql();
+            statement.verdict = scan(dialect, text, 0, text.capacity());
+            statement.judgedUnder = dialect.reach();
         }
-        return prepared.verdict;
+        return statement.verdict;
     }
 
-    public Verdict judge(Dialect dialect, Unnamed unnamed) {
-        if (!unnamed.judgedUnder.equals(dialect.reach()) && unnamed.isKept()) {
-            DirectBuffer text = unnamed.text();
-            unnamed.judge(scan(dialect, text, 0, text.capacity()));
-            unnamed.judgedUnder = dialect.reach();
-        }
-        return unnamed.verdict();
+    /** The verdict on a whole Query, with its commands about savepoints too. */
+    public Verdict withSavepoints(Dialect dialect, Verdict verdict, Frame query) {
+        return withSavepoints(
+                dialect,
+                verdict,
+                new UnsafeBuffer(query.buffer(), query.bodyOffset(), query.length() - Frames.HEADER_BYTES));
+    }
+
+    public Verdict withSavepoints(Dialect dialect, Scanned statement) {
+        return statement.isKept() ? withSavepoints(dialect, statement.verdict, statement.sql()) : statement.verdict;
+    }
+
+    private Verdict withSavepoints(Dialect dialect, Verdict verdict, DirectBuffer text) {
+        dialect.begin(otherScanner);
+        otherScanner.findSavepoints();
+        otherScanner.scan(text, 0, text.capacity());
+        return verdict.withCommands(otherScanner.finish().commands());
     }
 
     public void recycle(Unnamed unnamed) {

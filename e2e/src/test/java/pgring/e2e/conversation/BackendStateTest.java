@@ -38,6 +38,38 @@ class BackendStateTest {
     }
 
     @Conversation
+    void resetThatNoStatementShowsReturnsToAStartupValue(Stage stage) {
+        stage.connect().value("""
+                create function forget() returns void language plpgsql as 'begin reset app.x; reset work_mem; end';
+                create function step_down() returns void language plpgsql as 'begin reset role; end';
+                create function tidy() returns void language sql as 'reset all';
+                create function by_default() returns void language sql as 'set app.x to default';
+                create function by_null() returns text return set_config('app.x', null, false)""");
+        WireClient a = stage.connect("options", "-c app.x=startup -c role=visitor -c work_mem=3MB");
+        String change = "set app.x = 'changed'; set work_mem = '5MB'";
+        String show = "select current_setting('app.x'), current_setting('work_mem'), current_user";
+        for (String reset : List.of(
+                "select forget()",
+                "select step_down()",
+                "select tidy()",
+                "select by_default()",
+                "select from by_null()",
+                "select from set_config('app.x', null, false), set_config('role', null, false) role",
+                "reset app.x; reset role; select length('" + "x".repeat(70_000) + "')",
+                "do $$ begin execute 'reset ' || 'app.x'; execute 'reset role'; end $$",
+                "do $$ begin set app.x = ''; end $$")) {
+            a.query(change);
+            a.query(reset);
+            a.query(show);
+        }
+        for (String value : new String[] {null, ""}) {
+            a.query(change);
+            a.batch(extended("select from set_config('app.x', $1, false)", value));
+            a.query(show);
+        }
+    }
+
+    @Conversation
     void tempBuffersGetAServerThatHasUsedNoTemporaryTable(Stage stage) {
         WireClient user = stage.connect();
         user.query("create temp table x on commit drop as select 1");
@@ -77,6 +109,43 @@ class BackendStateTest {
         a.until('A');
     }
 
+    @Conversation
+    void unlistenInARoutineEndsASharedChannelIfItRuns(Stage stage) {
+        WireClient a = stage.connect();
+        a.query("create function quit(really bool) returns void language plpgsql as"
+                + " 'begin if really then unlisten \"é\"; end if; end'");
+        a.query("listen \"é\"; listen last");
+        a.query("select quit(false)");
+        hearsUntilLast(stage, a);
+        a.query("begin; select quit(true); rollback");
+        a.query("select quit(true), 1 / (random() * 0)::int");
+        hearsUntilLast(stage, a);
+        a.batch(extended("select quit(true)"));
+        hearsUntilLast(stage, a);
+        a.query("listen \"é\"");
+        List.of(
+                        "begin",
+                        "savepoint p",
+                        "select quit(true)",
+                        "rollback to p",
+                        "do 'begin unlisten \"é\"; end'",
+                        "commit")
+                .forEach(a::query);
+        hearsUntilLast(stage, a);
+    }
+
+    @Conversation
+    void rollbackToASavepointTakesBackOnlyLaterUnlistens(Stage stage) {
+        WireClient a = stage.connect();
+        a.query("listen \"é\"; listen last");
+        a.query("begin; savepoint p; unlisten *; savepoint q; release q; rollback to p; commit");
+        hearsUntilLast(stage, a);
+        a.query("begin; unlisten \"é\"");
+        a.batch(extended("savepoint p"), extended("unlisten last"), extended("select 1 / 0"));
+        a.batch(extended("rollback to savepoint p"), extended("commit"));
+        hearsUntilLast(stage, a);
+    }
+
     @Conversation(pins = 1)
     void lastIdIsTheClientsOwnInItsNextTransaction(Stage stage) {
         WireClient a = stage.connect();
@@ -111,5 +180,14 @@ class BackendStateTest {
                 extended("set local standard_conforming_strings = off"),
                 extended("select 'it\\'s', set_config('app.x', 'a', false)"));
         stage.compareSettings(a, "app.x");
+    }
+
+    /** A channel that should have ended would be heard first. */
+    private static void hearsUntilLast(Stage stage, WireClient listener) {
+        stage.database().sql("notify \"é\"; notify last");
+        String heard = "";
+        while (!heard.contains("last")) {
+            heard = listener.until('A').toString();
+        }
     }
 }

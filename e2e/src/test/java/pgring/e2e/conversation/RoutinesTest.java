@@ -88,6 +88,47 @@ class RoutinesTest {
     }
 
     @Conversation
+    void settingThatOnlyCompiledCodeSetsFollowsIfTheDatabaseReadsIt(Stage stage) {
+        define(
+                stage,
+                "create function put(text, text, bool) returns text language internal as 'set_config_by_name'",
+                "create policy own on t using (a::text = current_setting('app.tenant', true))",
+                routine("region()", "text", "return current_setting('app.region')"));
+        WireClient a = stage.connect();
+        a.query("select put('app.tenant', '1', false), put('app.region', 'north', false)");
+        stage.compareSettings(a, "app.tenant", "app.region");
+    }
+
+    @Conversation(pins = 2)
+    void interpretersVariableStaysWithItsClient(Stage stage) {
+        stage.database().sql("create extension if not exists pltcl");
+        define(
+                stage,
+                "create function note(text) returns text language pltcl stable as 'lappend ::seen $1'",
+                "create function relay(v text) returns text return note(v)");
+        WireClient a = stage.connect();
+        a.query("select note('a')");
+        stage.swap();
+        a.query("select note('again')");
+        a.close();
+        WireClient b = stage.connect();
+        b.query("select relay('b')");
+        stage.connect().query("select note('c')");
+        b.query("select relay('again')");
+    }
+
+    @Conversation
+    void foreignRoutineWithLocalVariablesPinsNobody(Stage stage) {
+        stage.database().sql("create extension if not exists pltcl");
+        define(
+                stage,
+                ENTER,
+                "create function direct(int) returns void language pltcl as $$ set n $1; spi_exec \"set app.tenant = $n\" $$",
+                "create function nested() returns void language pltcl as $$ spi_exec {select enter(2)} $$");
+        staysWithItsClient(stage, "select direct(1)", "select nested()");
+    }
+
+    @Conversation
     void newDefinitionCountsAtOnceForAStatementThatIsPrepared(Stage stage) {
         define(stage, routine("enter(n int)", "bool", "return true"));
         WireClient a = stage.connect();

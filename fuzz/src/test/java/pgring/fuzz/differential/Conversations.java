@@ -71,7 +71,6 @@ final class Conversations {
                 sql, sql, Arbitraries.of(Sql.WITH_PARAMETER), sql);
         return combine(opening, turn.list().ofMinSize(12).ofMaxSize(50))
                 .as((first, rest) -> first + "\n" + String.join("\n", rest))
-                .map(KnownDifferences::withoutRollbacksAfterUnlisten)
                 .map(KnownDifferences::withoutNestedStatementNames)
                 .map(Conversation::parse)
                 .withoutEdgeCases();

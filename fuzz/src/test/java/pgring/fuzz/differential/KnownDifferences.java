@@ -65,14 +65,6 @@ final class KnownDifferences {
                         : conversation);
     }
 
-    /** ROLLBACK TO takes back every UNLISTEN of its transaction, also those before the savepoint. */
-    static String withoutRollbacksAfterUnlisten(String conversation) {
-        return count(
-                "ROLLBACK TO after UNLISTEN",
-                conversation,
-                conversation.contains("unlisten") ? conversation.replace("rollback to p", "release p") : conversation);
-    }
-
     /** Channels that pin and channels on the shared connection do not keep their order relative to each other. */
     static boolean isOtherOrderOfChannels(List<String> direct, List<String> pooled) {
         return count(

@@ -15,6 +15,7 @@ final class Sql {
             create function changing() returns text language sql as $$ select 'harmless' $$;
             create function claim() returns bool language sql as 'select pg_try_advisory_lock(1)';
             create function stash() returns void language plpgsql as 'begin create temp table scratch(a int); end';
+            create function quit() returns void language plpgsql as 'begin unlisten a; end';
             create function stamp() returns trigger language plpgsql as $$ begin set work_mem = '6MB'; return new; end $$;
             create table watched(a int); create view front as select changing() as a;
             create table guarded as select 1 as a; alter table guarded enable row level security;
@@ -197,6 +198,7 @@ final class Sql {
             listen "B"
             unlisten a
             unlisten *
+            select quit()
             discard all
             notify a
             notify a, 'payload'

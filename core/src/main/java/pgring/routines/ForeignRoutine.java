@@ -1,0 +1,122 @@
+package pgring.routines;
+
+import java.util.HashSet;
+import java.util.Locale;
+import java.util.Set;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import pgring.sql.Effect;
+import pgring.sql.Reach;
+
+/**
+ * A routine in another language than SQL and PL/pgSQL. Its interpreter or library may keep values that not even DISCARD ALL
+ * removes. It is judged by its words, those of strings and comments included, which errs towards a pin.
+ *
+ * @param body for C, the library and the symbol with a space between them
+ */
+record ForeignRoutine(String language, boolean isVolatile, String body) {
+    private static final Pattern WORD = Pattern.compile("[A-Za-z_\\x80-\\xff][\\w\\x80-\\xff]*+");
+
+    private static final Pattern NAMED_SETTING =
+            Pattern.compile("(?i)\\b(?:set_config\\s*+\\([\\s'\"\\\\]++|set\\s++(?:session\\s++)?)(\\w++\\.[\\w.]++)");
+    private static final Pattern COMPUTED_SETTING = Pattern.compile(
+            "(?i)\\bset_config\\s*+\\((?!\\s*+\\\\?'{1,2}[\\w.]++\\\\?')(?![^;\\n]{0,200}?,\\s*+true\\s*+\\))");
+
+    /** Package variables, and those of orafce's packages that put something in a session. */
+    private static final Pattern C_STATE = Pattern.compile("""
+            (?x) \\b(?:pg_variables|session_variable|pg_dbms_errlog)\\b
+            | \\s(?:dbms_(?:output_(?:enable|serveroutput)|alert_register|pipe_(?:pack|receive)_message|sql_open_cursor
+              |random_(?:seed|initialize)) | utl_file_fopen | plvsubst_setsubst | plvdate_(?:set|unset|use|default|include))""");
+
+    private static final Pattern PYTHON_STATE = Pattern.compile("""
+            (?x) \\b(?:[GS]D|global|globals|vars|exec|eval|setattr|seed|environ|__(?!init__|iter__|next__|name__)\\w+__)\\b
+            | (?m:^|[;:])[\\ \\t]*+(?!self\\.)\\w++\\.[\\w.]++\\s*+[-+*/|&]?=[^=]""");
+    private static final Pattern PYTHON_IMPORT =
+            Pattern.compile("\\bfrom\\s++([\\w.]++)\\s++import\\b|\\bimport\\s++([\\w., \\t]++)");
+
+    private static final Pattern PERL_STATE = Pattern.compile(
+            "_SHARED|\\b(?:our|state)\\s*+[$@%(]|\\b(?:srand|eval\\s*+[^\\s{])|[$@%]\\{?\\w*+::|[$@%*]\\{\\s*+['\"]");
+    private static final Pattern PERL_IMPORT = Pattern.compile("(?:^|[;{}\\n])\\s*+(?:use|require)\\s++(\\S[\\w:]*+)");
+    private static final Pattern PERL_DECLARATION = Pattern.compile("\\bmy\\s*+(\\([^)]*+\\)|[$@%]\\w++)");
+    private static final Pattern PERL_VARIABLE =
+            Pattern.compile("(?:\\$#?\\{?|(?<!\\w)@\\{?|%(?=\\w++\\s*+=[^=]))([A-Za-z_]\\w*+)");
+
+    /** A variable is local to its procedure unless one of these reaches outside. */
+    private static final Pattern TCL_STATE = Pattern.compile("""
+            (?x) \\b(?:GD|global|upvar|uplevel|variable|namespace|proc|rename|eval|interp|package|source|srand)\\b
+            | (?<![\\w')\\]}])::\\w""");
+
+    private static final Pattern OTHER_STATE = Pattern.compile("\\bglobalThis\\b|\\bplv8\\.\\w++\\s*+=[^=]");
+
+    /** Any other module may keep what it is given. */
+    private static final Set<String> PLAIN_MODULES = Set.of("""
+            plpy base64 binascii bisect calendar collections copy csv datetime difflib fractions hashlib heapq hmac html io
+            ipaddress itertools json math operator random re secrets statistics string struct textwrap time unicodedata
+            urllib.parse uuid zlib
+            strict warnings utf8 integer feature constant Carp Encode JSON JSON::PP JSON::XS POSIX List::Util Scalar::Util
+            MIME::Base64 Digest::MD5 Digest::SHA Unicode::Normalize""".split("\\s+", -1));
+
+    /** What it may do besides what the names in {@link #words} lead to. */
+    Reach.Touch touch() {
+        Set<String> settings = NAMED_SETTING
+                .matcher(body)
+                .results()
+                .map(found -> found.group(1).toLowerCase(Locale.ROOT))
+                .collect(Collectors.toUnmodifiableSet());
+        int effects = (keepsState() ? Effect.BACKEND_STATE : 0)
+                | (settings.isEmpty() ? 0 : Effect.SETTINGS)
+                | (COMPUTED_SETTING.matcher(body).find() ? Effect.SETTINGS | Effect.UNNAMED_SETTING : 0);
+        Reach.Touch named = new Reach.Touch(effects, settings, Set.of());
+        return isVolatile ? named.with(Reach.Touch.ANYTHING) : named;
+    }
+
+    /** Its words as a list for the SQL scanner, which would take its code for statements. */
+    String words() {
+        return isCompiled()
+                ? ""
+                : WORD.matcher(body)
+                        .results()
+                        .map(MatchResult::group)
+                        .flatMap(word -> Stream.of(word, word.toLowerCase(Locale.ROOT)))
+                        .distinct()
+                        .collect(Collectors.joining("\", \"", "SELECT \"", "\""));
+    }
+
+    boolean isCompiled() {
+        return language.equals("c") || language.equals("internal");
+    }
+
+    private boolean keepsState() {
+        if (isCompiled()) {
+            return C_STATE.matcher(body).find();
+        } else if (language.startsWith("plpython")) {
+            return PYTHON_STATE.matcher(body).find() || importsOthers(PYTHON_IMPORT);
+        } else if (language.startsWith("plperl")) {
+            return PERL_STATE.matcher(body).find() || importsOthers(PERL_IMPORT) || hasGlobalPerlVariable();
+        } else if (language.startsWith("pltcl")) {
+            return TCL_STATE.matcher(body).find();
+        }
+        // It cannot be judged, so only its own declaration speaks for it.
+        return isVolatile || OTHER_STATE.matcher(body).find();
+    }
+
+    private boolean importsOthers(Pattern imports) {
+        return imports.matcher(body)
+                .results()
+                .map(found -> found.group(1) != null ? found.group(1) : found.group(2))
+                .flatMap(modules -> Stream.of(modules.split(",", -1)))
+                .anyMatch(module -> !PLAIN_MODULES.contains(module.strip().replaceFirst("\\s.*", "")));
+    }
+
+    private boolean hasGlobalPerlVariable() {
+        Set<String> local = new HashSet<>(Set.of("_", "_TD", "a", "b"));
+        PERL_DECLARATION
+                .matcher(body)
+                .results()
+                .forEach(
+                        declared -> WORD.matcher(declared.group(1)).results().forEach(name -> local.add(name.group())));
+        return PERL_VARIABLE.matcher(body).results().anyMatch(used -> !local.contains(used.group(1)));
+    }
+}

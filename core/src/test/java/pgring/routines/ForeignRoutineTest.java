@@ -1,0 +1,76 @@
+package pgring.routines;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import pgring.sql.Effect;
+import pgring.sql.Reach;
+
+class ForeignRoutineTest {
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+            plpython3u | GD['tenant'] = n
+            plpython3u | SD.setdefault('seen', []).append(n)
+            plpython3u | global total; total = n
+            plpython3u | plpy.tenant = n
+            plpython3u | import json, accounts
+            plpython3u | from accounts import enter
+            plpython3u | __import__('accounts').enter(n)
+            plperl     | $_SHARED{tenant} = $_[0];
+            plperl     | $tenant = shift; return 1;
+            plperl     | push @seen, shift;
+            plperl     | use feature 'state'; state $calls = 0;
+            plperlu    | use Accounts; enter(shift);
+            plperl     | $main::tenant = 1;
+            pltcl      | set GD(tenant) $1
+            pltcl      | global tenant; set tenant $1
+            pltclu     | set ::tenant $1
+            plv8       | plv8.tenant = n
+            c          | $libdir/pg_variables variable_set_any
+            c          | $libdir/orafce dbms_output_enable_default
+            """)
+    void routineThatMayKeepAValuePinsHoweverItIsDeclared(String language, String body) {
+        assertThat(pins(language, false, body)).isTrue();
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+            plpython3u | import json, re as r; return json.dumps({'n': n, 'same': n.real == 1})
+            plpython3u | from datetime import date; TD['new']['made'] = date.today()
+            plpython3u | return plpy.execute("select a.b from a join c on a.id = c.id")[0]['b']
+            plperl     | use strict; my ($n, @rest) = @_; for my $i (@rest) { $n += $i } return sprintf('%d@x.org', $n);
+            plperl     | $_TD->{new}{a} = 1; return 'MODIFY';
+            pltcl      | set n $1; spi_exec "select $n::int as m"; return $m
+            c          | $libdir/orafce dbms_output_put_line
+            c          | $libdir/pg_trgm set_limit
+            """)
+    void routineWithOnlyLocalValuesPinsNobody(String language, String body) {
+        assertThat(pins(language, true, body)).isFalse();
+    }
+
+    @Test
+    void unknownLanguageIsTakenAtItsDeclaration() {
+        assertThat(pins("plv8", true, "return n")).isTrue();
+        assertThat(pins("plv8", false, "return n")).isFalse();
+    }
+
+    @Test
+    void settingsInItsStringsAreNamedUnlessComputed() {
+        Reach.Touch named = new ForeignRoutine(
+                        "plperl", false, "spi_exec_query(\"SET App.x = 1; select set_config('app.y', '2', false)\")")
+                .touch();
+        assertThat(named.settings()).containsExactlyInAnyOrder("app.x", "app.y");
+        assertThat(named.effects()).isEqualTo(Effect.SETTINGS);
+        assertThat(pins("plpython3u", true, "plpy.execute('select set_config(%s, %s, false)' % pair)"))
+                .isTrue();
+        assertThat(pins("plpython3u", true, "plpy.execute('select set_config(%s, %s, true)' % pair)"))
+                .isFalse();
+    }
+
+    private static boolean pins(String language, boolean isVolatile, String body) {
+        int effects = new ForeignRoutine(language, isVolatile, body).touch().effects();
+        return (effects & (Effect.BACKEND_STATE | Effect.UNNAMED_SETTING)) != 0;
+    }
+}
