@@ -1,10 +1,8 @@
 package pgring.conductor;
 
 import java.util.Iterator;
-import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
@@ -38,11 +36,7 @@ public final class Conductor {
     private final RandomGenerator random;
     private final Placement placement;
     private final Freeze freeze = new Freeze();
-    private final Map<Pool, Ledger> ledgers = new LinkedHashMap<>();
-    private final Accounts<String> databases = new Accounts<>();
-    private final Accounts<String> users = new Accounts<>();
-    private final Accounts<Endpoint> hostAccounts = new Accounts<>();
-
+    private final Ledgers ledgers;
     private final UnusedPools unused;
 
     /** Pools that lack their minimum size, a replacement or a dedicated connection. No shard asks again for those, so each round retries. */
@@ -56,7 +50,8 @@ public final class Conductor {
         this.catalog = catalog;
         this.clock = clock;
         this.random = random;
-        unused = new UnusedPools(catalog, this::onPoolGone, this::tellShards);
+        ledgers = new Ledgers(catalog.memory());
+        unused = new UnusedPools(catalog, ledgers::drop, this::tellShards);
         placement = new Placement(loads, catalog.post().shardCount());
     }
 
@@ -72,6 +67,7 @@ public final class Conductor {
             nextRoundNs = nowNs + Placement.PERIOD_NS;
             placement.review(nowNs);
             List.copyOf(unsatisfied).forEach(this::review);
+            ledgers.dropBlank(nowNs);
             unused.review(nowNs);
         }
         return nextRoundNs - nowNs;
@@ -79,7 +75,7 @@ public final class Conductor {
 
     /** All permits in use. For the owning thread only. */
     public int permitsInUse() {
-        return databases.permits();
+        return ledgers.permits();
     }
 
     /** How often it has looked at a pool: a measure of its work that does not depend on the machine. */
@@ -91,25 +87,23 @@ public final class Conductor {
         switch (message) {
             case ConductorMessage.Review(Pool pool) -> {
                 pool.onReviewBegun();
-                if (ledgers.containsKey(pool) || catalog.contains(pool)) {
-                    review(ledgerOf(pool));
-                }
+                reviewUnlessGone(pool);
             }
             case ConductorMessage.LoginEnded(Permit permit, PgError failure) -> onLoginEnded(permit, failure);
             case ConductorMessage.Retry(Pool pool) -> {
-                Ledger ledger = ledgers.get(pool);
+                Ledger ledger = ledgers.find(pool);
                 if (ledger != null) {
                     ledger.hasten(nowNs);
                     review(ledger);
                 }
             }
             case ConductorMessage.Reached(Permit permit, Endpoint host) -> {
-                Ledger ledger = ledgerOf(permit.pool());
+                Ledger ledger = ledgers.of(permit.pool());
                 ledger.onReached(permit, host);
                 offerRoomOf(ledger);
             }
             case ConductorMessage.Ageing(Permit permit) -> {
-                Ledger ledger = ledgerOf(permit.pool());
+                Ledger ledger = ledgers.of(permit.pool());
                 permit.onAgeing();
                 ledger.replacements.onAgeing();
                 review(ledger);
@@ -118,24 +112,19 @@ public final class Conductor {
             case ConductorMessage.WantDedicated application
             when !catalog.contains(application.pool()) -> answer(application, null);
             case ConductorMessage.WantDedicated application -> {
-                Ledger ledger = ledgerOf(application.pool());
+                Ledger ledger = ledgers.of(application.pool());
                 ledger.applications.add(application);
                 review(ledger);
             }
             case ConductorMessage.ReviewAll() -> reviewAll();
-            case ConductorMessage.Freeze order -> freeze.begin(order.watcher(), ledgers.values());
+            case ConductorMessage.Freeze order -> freeze.begin(order.watcher(), ledgers.all());
             case ConductorMessage.Thaw() -> {
                 freeze.end();
                 reviewAll();
             }
-            case ConductorMessage.Credit(Pool pool) ->
-                freeze.withCredit(pool, () -> {
-                    if (ledgers.containsKey(pool)) {
-                        review(ledgerOf(pool));
-                    }
-                });
+            case ConductorMessage.Credit(Pool pool) -> freeze.withCredit(pool, () -> reviewUnlessGone(pool));
             case ConductorMessage.Assume(Permit permit, boolean revocable) -> {
-                Ledger ledger = ledgerOf(permit.pool());
+                Ledger ledger = ledgers.of(permit.pool());
                 ledger.assume(permit, revocable);
                 review(ledger);
             }
@@ -143,7 +132,7 @@ public final class Conductor {
     }
 
     private void onLoginEnded(Permit permit, @Nullable PgError failure) {
-        Ledger ledger = ledgerOf(permit.pool());
+        Ledger ledger = ledgers.of(permit.pool());
         boolean wasLoggingIn = ledger.endLogin(permit);
         if (failure == null) {
             ledger.failure = null;
@@ -164,7 +153,7 @@ public final class Conductor {
     }
 
     private void onReturned(Permit permit) {
-        Ledger ledger = ledgerOf(permit.pool());
+        Ledger ledger = ledgers.of(permit.pool());
         ledger.onReturned(permit, nowNs);
         freeze.onReturned(permit);
         offerRoomOf(ledger);
@@ -218,10 +207,18 @@ public final class Conductor {
                 catalog.retain(database, user).release();
             }
         }
-        for (Ledger ledger : List.copyOf(ledgers.values())) {
+        // A pool without a ledger may have been given a minimum size, or been resumed.
+        catalog.pools().forEach(ledgers::of);
+        for (Ledger ledger : ledgers.all()) {
             // Whatever made logins fail may just have been put right.
             ledger.failure = null;
             review(ledger);
+        }
+    }
+
+    private void reviewUnlessGone(Pool pool) {
+        if (ledgers.find(pool) != null || catalog.contains(pool)) {
+            review(ledgers.of(pool));
         }
     }
 
@@ -245,16 +242,19 @@ public final class Conductor {
             }
             unsatisfied.add(ledger);
         }
-        if (pool.isInUse()
-                || ledger.permits > 0
+        boolean holdsOrWants = ledger.permits > 0
                 || ledger.reservation.isHeld()
                 || ledger.dedicatedPermits > 0
                 || !ledger.applications.isEmpty()
-                || wantsSpare(ledger)) {
-            ledger.unusedNode.unlink();
-        } else if (!ledger.unusedNode.isLinked()) {
-            unused.add(ledger, nowNs);
+                || wantsSpare(ledger);
+        if (holdsOrWants || pool.isInUse()) {
+            unused.remove(pool);
+        } else {
+            unused.add(pool, nowNs);
         }
+        boolean blank =
+                !holdsOrWants && ledger.failure == null && ledger.neediestShard() < 0 && !unsatisfied.contains(ledger);
+        ledgers.onReviewed(ledger, blank, nowNs);
     }
 
     private void grantDedicated(Ledger ledger) {
@@ -374,23 +374,6 @@ public final class Conductor {
         boolean mayGrow = !full && (!capped || ledger.permits == 0) && !ledger.pool.isPaused();
         boolean atLimit = full || (capped && nowNs >= ledger.evictingUntilNs && ledger.permits > 0);
         ledger.pool.publish(new Pool.Standing(ledger.permits, mayGrow, atLimit, ledger.failure));
-    }
-
-    private void onPoolGone(Ledger ledger) {
-        ledgers.remove(ledger.pool);
-        ledger.leaveLines();
-        databases.leave(ledger.pool.key().database());
-        users.leave(ledger.pool.key().user());
-    }
-
-    private Ledger ledgerOf(Pool pool) {
-        return ledgers.computeIfAbsent(
-                pool,
-                _ -> new Ledger(
-                        pool,
-                        databases.join(pool.key().database()),
-                        users.join(pool.key().user()),
-                        hostAccounts));
     }
 
     private void tellShards(PoolMessage message) {

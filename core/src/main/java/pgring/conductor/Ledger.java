@@ -32,7 +32,7 @@ final class Ledger {
     /** Requests for a dedicated connection that wait for room. */
     final ArrayDeque<ConductorMessage.WantDedicated> applications = new ArrayDeque<>(0);
 
-    final Chain.Node<Ledger> unusedNode = new Chain.Node<>(this);
+    final Chain.Node<Ledger> blankNode = new Chain.Node<>(this);
     final MinimumHold hold = new MinimumHold();
     final Replacements replacements = new Replacements();
     private final Accounts<Endpoint> hostAccounts;
@@ -53,7 +53,7 @@ final class Ledger {
 
     long failingSinceNs;
     long retryAtNs;
-    long unusedSinceNs;
+    long blankSinceNs;
     private long attemptedNs;
 
     /** Until then, a server of another pool is being closed for this one. */
@@ -175,6 +175,13 @@ final class Ledger {
                 hostAccounts.leave(stake.host);
             }
         }
+    }
+
+    /** For one that is dropped, and so has no permit anywhere. */
+    void leaveLinesAndHosts() {
+        leaveLines();
+        stakes.forEach(stake -> hostAccounts.leave(stake.host));
+        stakes.clear();
     }
 
     /** Its place in {@link Account#holders}. */

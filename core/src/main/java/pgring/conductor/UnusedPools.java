@@ -3,7 +3,6 @@ package pgring.conductor;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.function.Consumer;
-import pgring.collect.Chain;
 import pgring.config.Config;
 import pgring.config.Keys;
 import pgring.log.Log;
@@ -22,28 +21,30 @@ final class UnusedPools {
     private static final long EARLIEST_REST_NS = 30_000_000_000L;
 
     private final Catalog catalog;
-    private final Consumer<Ledger> onGone;
+    private final Consumer<Pool> onGone;
     private final Consumer<PoolMessage> toShards;
 
-    /** Oldest first, after those that are provisional. */
-    private final Chain<Ledger> unused = new Chain<>();
+    /** Since when each has been unused. Oldest first, after those that are provisional. */
+    private final LinkedHashMap<Pool, Long> unused = new LinkedHashMap<>();
 
-    /** Since when each has been unused, oldest first. */
+    /** The same for those that rest. */
     private final LinkedHashMap<PoolKey, Long> resting = new LinkedHashMap<>();
 
-    UnusedPools(Catalog catalog, Consumer<Ledger> onGone, Consumer<PoolMessage> toShards) {
+    UnusedPools(Catalog catalog, Consumer<Pool> onGone, Consumer<PoolMessage> toShards) {
         this.catalog = catalog;
         this.onGone = onGone;
         this.toShards = toShards;
     }
 
-    void add(Ledger ledger, long nowNs) {
-        ledger.unusedSinceNs = nowNs;
-        if (catalog.isProvisional(ledger.pool)) {
-            unused.addAfter(null, ledger.unusedNode);
-        } else {
-            unused.add(ledger.unusedNode);
+    /** A pool that is here already keeps its place. */
+    void add(Pool pool, long nowNs) {
+        if (unused.putIfAbsent(pool, nowNs) == null && catalog.isProvisional(pool)) {
+            unused.putFirst(pool, nowNs);
         }
+    }
+
+    void remove(Pool pool) {
+        unused.remove(pool);
     }
 
     void review(long nowNs) {
@@ -66,20 +67,20 @@ final class UnusedPools {
     }
 
     private void putToRest(long nowNs, long afterNs) {
-        for (Ledger ledger = unused.first(); ledger != null; ledger = unused.first()) {
-            Pool pool = ledger.pool;
+        for (Map.Entry<Pool, Long> oldest = unused.firstEntry(); oldest != null; oldest = unused.firstEntry()) {
+            Pool pool = oldest.getKey();
             boolean provisional = catalog.isProvisional(pool);
-            if (!provisional && nowNs - ledger.unusedSinceNs < afterNs) {
+            if (!provisional && nowNs - oldest.getValue() < afterNs) {
                 return;
             }
-            ledger.unusedNode.unlink();
+            unused.remove(pool);
             if (catalog.tryForget(pool)) {
-                onGone.accept(ledger);
+                onGone.accept(pool);
                 toShards.accept(new PoolMessage.Rest(pool));
                 if (provisional && !resting.containsKey(pool.key())) {
                     toShards.accept(new PoolMessage.Forget(pool.key()));
                 } else {
-                    resting.putLast(pool.key(), ledger.unusedSinceNs);
+                    resting.putLast(pool.key(), oldest.getValue());
                 }
             }
         }

@@ -51,6 +51,26 @@ public final class Counts<E extends Enum<E>> {
         return new Counts<>(difference);
     }
 
+    /** Most counts are zero, and are left out. */
+    void writeTo(Varints.Writer out) {
+        for (int i = 0; i < values.length; i++) {
+            if (values[i] != 0) {
+                out.write(values[i]);
+                out.write(i);
+            }
+        }
+        out.write(0);
+    }
+
+    /** These counts and those that {@link #writeTo} wrote. */
+    Counts<E> plus(Varints.Reader in) {
+        long[] more = new long[values.length];
+        for (long value = in.read(); value != 0; value = in.read()) {
+            more[(int) in.read()] = value;
+        }
+        return plus(more);
+    }
+
     private Counts<E> plus(long[] more) {
         if (Arrays.stream(more).allMatch(value -> value == 0)) {
             return this;

@@ -1,7 +1,5 @@
 package pgring.metrics;
 
-import java.util.Arrays;
-
 /**
  * An immutable distribution of durations. Counts and sums are exact; percentiles are at most 6.25% high. Every pool keeps
  * three for life, so only the {@link Buckets} in use are stored, in two or three bytes each as a rule.
@@ -9,7 +7,7 @@ import java.util.Arrays;
 public final class Latency {
     public static final Latency NONE = new Latency(new byte[0], 0, 0);
 
-    /** For each bucket in use, in order: its distance from the one before, and its count. Both are base-128 varints. */
+    /** For each bucket in use, in order: its distance from the one before, and its count. Both are {@link Varints}. */
     private final byte[] packed;
 
     private final long count;
@@ -79,6 +77,23 @@ public final class Latency {
         return difference.sawNegative ? this : difference.build(sumNs - earlier.sumNs);
     }
 
+    void writeTo(Varints.Writer out) {
+        for (Reader reader = new Reader(packed); reader.hasBucket(); reader.advance()) {
+            out.write(reader.count);
+            out.write(reader.bucket);
+        }
+        out.write(0);
+        out.write(sumNs);
+    }
+
+    static Latency readFrom(Varints.Reader in) {
+        Builder builder = new Builder();
+        for (long count = in.read(); count != 0; count = in.read()) {
+            builder.add((int) in.read(), count);
+        }
+        return builder.build(in.read());
+    }
+
     private Builder combine(Latency other, int sign) {
         Builder result = new Builder();
         Reader mine = new Reader(packed);
@@ -92,8 +107,7 @@ public final class Latency {
 
     /** Takes buckets in rising order. */
     static final class Builder {
-        private byte[] bytes = new byte[32];
-        private int length;
+        private final Varints.Writer out = new Varints.Writer();
         private int lastBucket;
         private long total;
         private boolean sawNegative;
@@ -101,38 +115,26 @@ public final class Latency {
         void add(int bucket, long count) {
             sawNegative |= count < 0;
             if (count > 0) {
-                write(bucket - lastBucket);
-                write(count);
+                out.write(bucket - lastBucket);
+                out.write(count);
                 lastBucket = bucket;
                 total += count;
             }
         }
 
         Latency build(long sumNs) {
-            return total == 0 ? NONE : new Latency(Arrays.copyOf(bytes, length), total, sumNs);
-        }
-
-        private void write(long value) {
-            long rest = value;
-            do {
-                if (length == bytes.length) {
-                    bytes = Arrays.copyOf(bytes, 2 * length);
-                }
-                bytes[length++] = (byte) (rest > 0x7f ? rest | 0x80 : rest);
-                rest >>>= 7;
-            } while (rest != 0);
+            return total == 0 ? NONE : new Latency(out.toBytes(), total, sumNs);
         }
     }
 
     /** Stands on one bucket in use, or past the last. */
     private static final class Reader {
-        private final byte[] bytes;
-        private int at;
+        private final Varints.Reader in;
         private int bucket;
         private long count;
 
         Reader(byte[] bytes) {
-            this.bytes = bytes;
+            in = new Varints.Reader(bytes);
             advance();
         }
 
@@ -141,11 +143,11 @@ public final class Latency {
         }
 
         void advance() {
-            if (at == bytes.length) {
+            if (!in.hasMore()) {
                 bucket = Buckets.COUNT;
             } else {
-                bucket += (int) read();
-                count = read();
+                bucket += (int) in.read();
+                count = in.read();
             }
         }
 
@@ -157,17 +159,6 @@ public final class Latency {
             long taken = count;
             advance();
             return taken;
-        }
-
-        private long read() {
-            long value = 0;
-            for (int shift = 0; ; shift += 7) {
-                byte next = bytes[at++];
-                value |= (next & 0x7fL) << shift;
-                if (next >= 0) {
-                    return value;
-                }
-            }
         }
     }
 }

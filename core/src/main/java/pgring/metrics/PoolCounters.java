@@ -38,6 +38,9 @@ public final class PoolCounters {
     private @Nullable Recent recent;
     private boolean changed;
 
+    /** Stands in for the totals from {@link #fold} until something is counted. */
+    private byte @Nullable [] folded;
+
     public void onQuery(long durationNs) {
         recent().queries.record(durationNs);
     }
@@ -109,8 +112,11 @@ public final class PoolCounters {
         now.routed = increment(now.routed, decision);
     }
 
-    /** The totals, which any thread may read. While nothing is counted, it returns the same object. */
+    /** The totals, which any thread may read. Until something is counted or folded, it returns the same object. */
     public PoolStats snapshot() {
+        if (folded != null) {
+            return PoolStats.unpack(folded);
+        }
         if (!changed || recent == null) {
             recent = null;
             return totals;
@@ -132,8 +138,18 @@ public final class PoolCounters {
         return totals;
     }
 
+    /** Shrinks to the least memory, for a pool that has gone quiet. Counting may go on at any time. */
+    public void fold() {
+        folded = snapshot().pack();
+        totals = PoolStats.ZERO;
+        recent = null;
+    }
+
     /** About the memory that it takes. The totals count three times, since averages keep two earlier ones. */
     public int footprint() {
+        if (folded != null) {
+            return 3 * folded.length;
+        }
         int kept = totals.waits().footprint()
                 + totals.queries().footprint()
                 + totals.transactions().footprint();
@@ -150,6 +166,10 @@ public final class PoolCounters {
         changed = true;
         if (recent == null) {
             recent = new Recent();
+            if (folded != null) {
+                totals = PoolStats.unpack(folded);
+                folded = null;
+            }
         }
         return recent;
     }

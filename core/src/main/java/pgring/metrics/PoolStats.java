@@ -28,6 +28,49 @@ public record PoolStats(
             Counts.zero(ReplicaDecision.class),
             Map.of());
 
+    /** The same in about a sixth of the memory, for what is kept of each of many pools. */
+    public byte[] pack() {
+        Varints.Writer out = new Varints.Writer();
+        tallies.writeTo(out);
+        waits.writeTo(out);
+        queries.writeTo(out);
+        transactions.writeTo(out);
+        pins.writeTo(out);
+        shed.writeTo(out);
+        routed.writeTo(out);
+        errors.forEach((state, count) -> {
+            out.write(state.length());
+            state.chars().forEach(out::write);
+            out.write(count);
+        });
+        return out.toBytes();
+    }
+
+    public static PoolStats unpack(byte[] packed) {
+        Varints.Reader in = new Varints.Reader(packed);
+        return new PoolStats(
+                ZERO.tallies.plus(in),
+                Latency.readFrom(in),
+                Latency.readFrom(in),
+                Latency.readFrom(in),
+                ZERO.pins.plus(in),
+                ZERO.shed.plus(in),
+                ZERO.routed.plus(in),
+                readErrors(in));
+    }
+
+    private static Map<String, Long> readErrors(Varints.Reader in) {
+        Map<String, Long> errors = new HashMap<>();
+        while (in.hasMore()) {
+            StringBuilder state = new StringBuilder();
+            for (long left = in.read(); left > 0; left--) {
+                state.append((char) in.read());
+            }
+            errors.put(state.toString(), in.read());
+        }
+        return Map.copyOf(errors);
+    }
+
     public long get(Tally tally) {
         return tallies.get(tally);
     }

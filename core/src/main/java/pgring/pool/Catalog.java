@@ -21,8 +21,8 @@ import pgring.wire.RawText;
 
 /** The process's pools, and the configuration and pauses that they follow. Any thread may use it. */
 public final class Catalog {
-    /** What a pool costs without the shards' parts of it. */
-    private static final int POOL_BYTES = 2400;
+    /** What a pool costs without the shards' and the conductor's parts of it. */
+    private static final int POOL_BYTES = 1400;
 
     private static final int MAX_SIBLINGS_TRIED = 64;
 

@@ -29,6 +29,10 @@ final class Lending {
         share = pool.share(shard);
     }
 
+    boolean isHungry() {
+        return hungry;
+    }
+
     /** Marks the shard hungry or not, by its share. Returns true if it must be called again after {@link #GRACE_NS}. */
     boolean review(long nowNs) {
         int servers = share.servers;

@@ -44,6 +44,8 @@ public final class Pool {
 
     private record Replicas(@Nullable Topology topology, List<Pool> pools) {}
 
+    private static final Replicas NO_REPLICAS = new Replicas(null, List.of());
+
     /** Most pools have equal settings, and share one copy. */
     private static final Interner<PoolSettings> SETTINGS = new Interner<>();
 
@@ -68,7 +70,7 @@ public final class Pool {
     private final LoginState logins = new LoginState(this::onLoginsChanged);
     private final Vacancy vacancy = new Vacancy(references);
     private final AtomicReference<PoolSpec> spec;
-    private final AtomicReference<Replicas> replicas = new AtomicReference<>(new Replicas(null, List.of()));
+    private final AtomicReference<Replicas> replicas = new AtomicReference<>(NO_REPLICAS);
     private final AtomicBoolean reviewPosted = new AtomicBoolean();
     private final AtomicInteger liveServers = new AtomicInteger();
     private final AtomicInteger hostCursor = new AtomicInteger();
@@ -87,7 +89,7 @@ public final class Pool {
         this.replica = replica;
         this.home = home;
         shares = new AtomicReferenceArray<>(catalog.post().shardCount());
-        routes = new Routes(catalog.post(), () -> spec().settings().maxRouteInFlight());
+        routes = new Routes(this);
         spec = new AtomicReference<>(specUnder(catalog, key, database, new Object()));
     }
 
@@ -183,7 +185,7 @@ public final class Pool {
     }
 
     void releaseReplicas() {
-        replicas.getAndSet(new Replicas(null, List.of())).pools().forEach(Pool::release);
+        replicas.getAndSet(NO_REPLICAS).pools().forEach(Pool::release);
     }
 
     /** Joins the route of an application_name, until {@link Route#leave}. */

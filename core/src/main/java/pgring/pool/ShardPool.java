@@ -11,6 +11,7 @@ import pgring.config.PoolSettings;
 import pgring.memory.Charge;
 import pgring.memory.MemoryKind;
 import pgring.metrics.PoolCounters;
+import pgring.metrics.PoolStats;
 import pgring.metrics.ShedLimit;
 import pgring.wire.PgError;
 
@@ -21,22 +22,23 @@ public final class ShardPool {
 
     private static final long EVICTION_VALID_NS = 100_000_000;
 
-    /** What it costs without its counters, and without what the pool has learned, which each of its parts is counted with. */
-    private static final int BYTES = 400;
+    /** What it costs while dormant, without its counters and the pool's welcomes. */
+    private static final int BYTES = 220;
+
+    /** Without servers and waiters, it goes dormant once nothing has been counted for this long. */
+    private static final long QUIET_NS = 1_000_000_000;
 
     private final Charge charge = new Charge(MemoryKind.POOLS);
     final Chain.Node<ShardPool> allNode = new Chain.Node<>(this);
-    final Chain.Node<ShardPool> waitingNode = new Chain.Node<>(this);
-    final Chain.Node<ShardPool> urgentNode = new Chain.Node<>(this);
 
     private final Pool pool;
     private final int hash;
     private final ShardPools owner;
     private final Share share;
-    private final Lending lending;
     private final PoolCounters counters = new PoolCounters();
-    private final WaitQueue queue = new WaitQueue();
-    private final Chain<PooledServer> idle = new Chain<>();
+
+    /** Null while it is dormant. */
+    private @Nullable WorkingSet working;
 
     /** Servers that still run the query of a client that has left, each with what frees that client's route slot. */
     private @Nullable Map<PooledServer, Runnable> deserted;
@@ -50,15 +52,21 @@ public final class ShardPool {
         hash = pool.key().hashCode();
         this.owner = owner;
         share = pool.share(owner.shard());
-        lending = new Lending(pool, owner.shard(), queue);
     }
 
     public Pool pool() {
         return pool;
     }
 
+    /** For counting. */
     public PoolCounters counters() {
+        working().counted = true;
         return counters;
+    }
+
+    /** For reading, which leaves a dormant pool as it is. */
+    public PoolStats stats() {
+        return counters.snapshot();
     }
 
     /** Whether its pool has been put to rest, and its statistics have passed to {@link ShardPools#statsBeforeRest}. */
@@ -68,9 +76,8 @@ public final class ShardPool {
 
     /** Brings its charge up to date. */
     public void recount() {
-        charge.update(
-                owner.meter,
-                isGone() ? 0 : BYTES + counters.footprint() + pool.welcomes().footprint());
+        int ownBytes = BYTES + (working == null ? 0 : WorkingSet.BYTES) + counters.footprint();
+        charge.update(owner.meter, isGone() ? 0 : ownBytes + pool.welcomes().footprint());
     }
 
     /** Asks for a login or a query of pgring's, which no limit holds back. The waiter hears of its server in any case. */
@@ -89,7 +96,7 @@ public final class ShardPool {
     public boolean admitToBatch(Ticket ticket, ShardRoute route, boolean overtakes) {
         assert !ticket.isWaiting() && !ticket.inFlight : "a ticket is used twice at once";
         boolean limited = pool.spec().settings().maxRouteInFlight() > 0;
-        if (pool.isPaused() || (queue.readyCount() > 0 && !overtakes) || (limited && !route.tryTakeSlot())) {
+        if (pool.isPaused() || (queue().readyCount() > 0 && !overtakes) || (limited && !route.tryTakeSlot())) {
             return false;
         }
         ticket.route = route;
@@ -100,13 +107,13 @@ public final class ShardPool {
 
     /** Whoever would get the next free server. */
     public @Nullable Waiter nextWaiter() {
-        Ticket next = pool.isPaused() ? null : queue.peek();
+        Ticket next = pool.isPaused() ? null : queue().peek();
         return next == null ? null : next.waiter;
     }
 
     /** That waiter will share another's server instead. */
     public void admitNextToBatch() {
-        Ticket ticket = requireNonNull(queue.next(owner.nowNs()));
+        Ticket ticket = requireNonNull(queue().next(owner.nowNs()));
         leaveQueue(ticket);
         countInFlight(ticket);
         publish();
@@ -121,7 +128,7 @@ public final class ShardPool {
         if (ticket.route != null) {
             ticket.inFlight = true;
             ticket.route.inFlight++;
-            lending.onServed(ticket.route.route, owner.nowNs());
+            working().lending.onServed(ticket.route.route, owner.nowNs());
         }
     }
 
@@ -133,7 +140,7 @@ public final class ShardPool {
         boolean limited = route != null && settings.maxRouteInFlight() > 0;
         ticket.holdsSlot = route != null && limited && route.tryTakeSlot();
         boolean admitted = !limited || ticket.holdsSlot;
-        if (admitted && !idle.isEmpty() && queue.readyCount() == 0 && !pool.isPaused()) {
+        if (admitted && !idle().isEmpty() && queue().readyCount() == 0 && !pool.isPaused()) {
             grant(ticket);
             publish();
             return Admission.GRANTED;
@@ -145,8 +152,8 @@ public final class ShardPool {
             return shed == ShedLimit.MAX_POOL_WAITERS ? Admission.POOL_FULL : Admission.ROUTE_FULL;
         }
         ticket.pool = this;
-        if (!waitingNode.isLinked()) {
-            owner.waiting.add(waitingNode);
+        if (!working().waitingNode.isLinked()) {
+            owner.waiting.add(working().waitingNode);
         }
         if (route != null) {
             route.waiting++;
@@ -154,7 +161,7 @@ public final class ShardPool {
         if (route == null || admitted) {
             admit(ticket);
         } else {
-            queue.addGated(ticket);
+            queue().addGated(ticket);
             route.gate(ticket);
         }
         return Admission.QUEUED;
@@ -168,7 +175,7 @@ public final class ShardPool {
     /** A server that was expected, newly opened or lent, has arrived. It serves a waiter here before it may move again. */
     public void add(PooledServer server) {
         servers++;
-        idle.add(server.idleNode());
+        idle().add(server.idleNode());
         serve();
         share.onDeliveryEnded();
         review();
@@ -198,8 +205,8 @@ public final class ShardPool {
             return;
         }
         Runnable freeSlot = takeDeserted(server);
-        if (!lend(server, queue.readyCount() == 0)) {
-            idle.add(server.idleNode());
+        if (!lend(server, queue().readyCount() == 0)) {
+            idle().add(server.idleNode());
         }
         serve();
         if (freeSlot != null) {
@@ -236,10 +243,13 @@ public final class ShardPool {
 
     /** Looks at everything again, after something changed elsewhere. */
     public void review() {
+        if (working == null) {
+            return;
+        }
         serve();
         boolean exhausted = impatientWaiters > 0 && isExhausted();
-        if (exhausted || (impatientWaiters > 0 && queue.hasGated())) {
-            for (Ticket ticket : queue.toList()) {
+        if (exhausted || (impatientWaiters > 0 && queue().hasGated())) {
+            for (Ticket ticket : queue().toList()) {
                 // A ticket without a lane is held back by its route's limit, so it too waits for another's transaction.
                 if (ticket.pool == this && ticket.impatient && (exhausted || ticket.lane == null)) {
                     ticket.finish();
@@ -254,7 +264,10 @@ public final class ShardPool {
 
     /** The configuration or the pauses have changed, so routes may have more slots too. */
     public void onReconfigured() {
-        for (Ticket ticket : queue.toList()) {
+        if (working == null) {
+            return;
+        }
+        for (Ticket ticket : queue().toList()) {
             if (ticket.pool == this && ticket.route != null && ticket.lane == null) {
                 ticket.route.retry();
             }
@@ -263,7 +276,7 @@ public final class ShardPool {
     }
 
     void admit(Ticket ticket) {
-        queue.addReady(ticket, this, owner.nowNs());
+        queue().addReady(ticket, this, owner.nowNs());
         serve();
         if (pool.standing().mayGrow() && share.uncovered() > 0) {
             pool.askConductor();
@@ -274,7 +287,7 @@ public final class ShardPool {
     void queueAgain(Ticket ticket) {
         ticket.server = null;
         ticket.pool = this;
-        owner.waiting.add(waitingNode);
+        owner.waiting.add(working().waitingNode);
         if (ticket.route != null) {
             ticket.inFlight = false;
             ticket.route.inFlight--;
@@ -286,7 +299,7 @@ public final class ShardPool {
     void makeImpatient(Ticket ticket) {
         ticket.impatient = true;
         impatientWaiters++;
-        owner.urgent.add(urgentNode);
+        owner.urgent.add(working().urgentNode);
     }
 
     void awaitReturn(PooledServer server, Runnable freeSlot) {
@@ -302,14 +315,37 @@ public final class ShardPool {
     }
 
     int waiters() {
-        return queue.size();
+        return queue().size();
+    }
+
+    void leaveUrgent() {
+        working().urgentNode.unlink();
+    }
+
+    /** Goes dormant if it has been quiet, and else to the back of the awake pools. Returns false if it is too soon to tell. */
+    boolean reviewUse() {
+        WorkingSet set = working();
+        if (owner.nowNs() - set.lookedNs < QUIET_NS) {
+            return false;
+        }
+        if (set.counted || servers > 0 || !set.isEmpty()) {
+            set.counted = false;
+            set.lookedNs = owner.nowNs();
+            owner.awake.add(allNode);
+        } else {
+            working = null;
+            counters.fold();
+            owner.dormant.add(allNode);
+            recount();
+        }
+        return true;
     }
 
     void onTick() {
         PoolSpec spec = pool.spec();
         PgError failure = pool.standing().failure();
         long downTimeoutNs = spec.config().get(Keys.SERVER_DOWN_TIMEOUT);
-        for (Ticket ticket : queue.toList()) {
+        for (Ticket ticket : queue().toList()) {
             long waitedNs = owner.nowNs() - ticket.sinceNs;
             if (ticket.pool == this
                     && failure != null
@@ -329,13 +365,13 @@ public final class ShardPool {
                         < spec.settings().poolSize() + spec.settings().reservePoolSize()) {
             pool.askConductor();
         }
-        if (queue.isEmpty()) {
-            waitingNode.unlink();
+        if (queue().isEmpty()) {
+            working().waitingNode.unlink();
         }
     }
 
     void failWaiters(PgError error) {
-        for (Ticket ticket : queue.toList()) {
+        for (Ticket ticket : queue().toList()) {
             if (ticket.pool == this) {
                 fail(ticket, error);
             }
@@ -343,12 +379,34 @@ public final class ShardPool {
     }
 
     void evict(PoolMessage.Evict order) {
-        PooledServer coldest = idle.first();
+        PooledServer coldest = idle().first();
         if (coldest != null && owner.nowNs() - coldest.idleSinceNs() >= order.minIdleNs()) {
             coldest.retire("evicted");
         } else if (order.evenIfBusy()) {
             evictUntilNs = owner.nowNs() + EVICTION_VALID_NS;
         }
+    }
+
+    private WorkingSet working() {
+        return working != null ? working : wake();
+    }
+
+    private WorkingSet wake() {
+        WorkingSet set = new WorkingSet(this, owner.shard(), owner.nowNs());
+        working = set;
+        if (!isGone()) {
+            owner.awake.add(allNode);
+            recount();
+        }
+        return set;
+    }
+
+    private WaitQueue queue() {
+        return working().queue;
+    }
+
+    private Chain<PooledServer> idle() {
+        return working().idle;
     }
 
     private @Nullable Runnable takeDeserted(PooledServer server) {
@@ -361,7 +419,7 @@ public final class ShardPool {
     }
 
     private void leaveQueue(Ticket ticket) {
-        queue.remove(ticket);
+        queue().remove(ticket);
         WaiterLimits.uncount(pool, ticket);
         ticket.pool = null;
         if (ticket.route != null) {
@@ -375,23 +433,23 @@ public final class ShardPool {
 
     /** No waiter's code runs here, beneath whoever released a server. It runs from the shard's run list. */
     private void serve() {
-        while (!idle.isEmpty() && queue.readyCount() > 0 && !pool.isPaused()) {
-            Ticket ticket = requireNonNull(queue.next(owner.nowNs()));
+        while (!idle().isEmpty() && queue().readyCount() > 0 && !pool.isPaused()) {
+            Ticket ticket = requireNonNull(queue().next(owner.nowNs()));
             leaveQueue(ticket);
             grant(ticket);
             owner.runList.add(ticket.runNode);
         }
         publish();
-        PooledServer spare = idle.first();
+        PooledServer spare = idle().first();
         while (spare != null && lend(spare, true)) {
-            spare = idle.first();
+            spare = idle().first();
         }
     }
 
     private void grant(Ticket ticket) {
         boolean coldestFirst = pool.spec().config().get(Keys.SERVER_ROUND_ROBIN);
-        PooledServer chosen = requireNonNull(coldestFirst ? idle.first() : idle.last());
-        PooledServer candidate = coldestFirst || idle.size() == 1 ? null : chosen;
+        PooledServer chosen = requireNonNull(coldestFirst ? idle().first() : idle().last());
+        PooledServer candidate = coldestFirst || idle().size() == 1 ? null : chosen;
         for (int tried = 0; candidate != null && tried < SERVERS_TRIED; tried++) {
             if (ticket.waiter.prefers(candidate)) {
                 chosen = candidate;
@@ -410,7 +468,7 @@ public final class ShardPool {
     }
 
     private boolean lend(PooledServer server, boolean spare) {
-        int borrower = lending.chooseBorrower(spare, owner.nowNs());
+        int borrower = working().lending.chooseBorrower(spare, owner.nowNs());
         if (borrower < 0) {
             return false;
         }
@@ -423,28 +481,28 @@ public final class ShardPool {
     }
 
     private void publish() {
-        if (share.oldestWaitSinceNs != queue.oldestSinceNs()) {
-            share.oldestWaitSinceNs = queue.oldestSinceNs();
+        if (share.oldestWaitSinceNs != queue().oldestSinceNs()) {
+            share.oldestWaitSinceNs = queue().oldestSinceNs();
         }
-        if (share.waiters != queue.readyCount()) {
-            share.waiters = queue.readyCount();
+        if (share.waiters != queue().readyCount()) {
+            share.waiters = queue().readyCount();
         }
         if (share.servers != servers) {
             share.servers = servers;
         }
         int idleBefore = share.idle;
-        if (idleBefore != idle.size()) {
-            share.idle = idle.size();
+        if (idleBefore != idle().size()) {
+            share.idle = idle().size();
         }
-        if (idleBefore > idle.size()) {
-            lending.onIdleGone();
+        if (idleBefore > idle().size()) {
+            working().lending.onIdleGone();
         }
-        if (lending.review(owner.nowNs()) || impatientWaiters > 0) {
-            if (!urgentNode.isLinked()) {
-                owner.urgent.add(urgentNode);
+        if (working().lending.review(owner.nowNs()) || impatientWaiters > 0) {
+            if (!working().urgentNode.isLinked()) {
+                owner.urgent.add(working().urgentNode);
             }
         } else {
-            urgentNode.unlink();
+            working().urgentNode.unlink();
         }
     }
 }

@@ -1,7 +1,9 @@
 package pgring.pool;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.Iterator;
@@ -20,7 +22,8 @@ public final class ShardPools {
     /** A tick visits about this many waiters in one turn. A pool's waiters are visited together. */
     private static final int WAITERS_PER_SLICE = 512;
 
-    private static final int RESTING_BYTES = 500;
+    private static final int USE_REVIEWS_PER_TICK = 256;
+    private static final int RESTING_BYTES = 400;
 
     final Chain<ShardPool> waiting = new Chain<>();
 
@@ -32,10 +35,13 @@ public final class ShardPools {
 
     final Meter meter;
 
-    private final Chain<ShardPool> all = new Chain<>();
+    /** Each pool is in one of these. The awake ones stand in the order in which their use is next reviewed. */
+    final Chain<ShardPool> awake = new Chain<>();
 
-    /** What this shard counted for pools that have been put to rest. */
-    private final Map<PoolKey, PoolStats> resting = new HashMap<>();
+    final Chain<ShardPool> dormant = new Chain<>();
+
+    /** What this shard counted for pools that have been put to rest, packed. */
+    private final Map<PoolKey, byte[]> resting = new HashMap<>();
 
     private final Charge restingCharge = new Charge(MemoryKind.POOLS);
     private final int shard;
@@ -55,14 +61,17 @@ public final class ShardPools {
         Share share = pool.share(shard);
         if (share.local == null) {
             share.local = new ShardPool(pool, this);
-            all.add(share.local.allNode);
+            dormant.add(share.local.allNode);
             share.local.recount();
         }
         return share.local;
     }
 
     public List<ShardPool> all() {
-        return all.toList();
+        List<ShardPool> all = new ArrayList<>(awake.size() + dormant.size());
+        awake.copyTo(all);
+        dormant.copyTo(all);
+        return all;
     }
 
     /** The keys that have statistics from before a rest. Some may have a pool again. */
@@ -71,7 +80,8 @@ public final class ShardPools {
     }
 
     public @Nullable PoolStats statsBeforeRest(PoolKey key) {
-        return resting.get(key);
+        byte[] packed = resting.get(key);
+        return packed == null ? null : PoolStats.unpack(packed);
     }
 
     public void setTime(long timeNs) {
@@ -89,7 +99,7 @@ public final class ShardPools {
             nextUrgentReviewNs = nowNs + Lending.GRACE_NS;
             for (int left = urgent.size(); left > 0 && !urgent.isEmpty(); left--) {
                 ShardPool pool = requireNonNull(urgent.first());
-                pool.urgentNode.unlink();
+                pool.leaveUrgent();
                 pool.review();
             }
             runWaiters();
@@ -99,6 +109,7 @@ public final class ShardPools {
 
     /** Begins a visit to every pool with waiters, unless one is under way. {@link #finishTurn} carries it out. */
     public void onTick() {
+        letQuietPoolsSleep();
         if (!ticking.hasNext() && !waiting.isEmpty()) {
             ticking = waiting.toList().iterator();
         }
@@ -121,7 +132,8 @@ public final class ShardPools {
         ifPresent(pool, local -> {
             local.allNode.unlink();
             local.recount();
-            resting.merge(pool.key(), local.counters().snapshot(), PoolStats::plus);
+            PoolStats earlier = requireNonNullElse(statsBeforeRest(pool.key()), PoolStats.ZERO);
+            resting.put(pool.key(), earlier.plus(local.stats()).pack());
             countResting();
         });
     }
@@ -142,6 +154,15 @@ public final class ShardPools {
 
     long nowNs() {
         return nowNs;
+    }
+
+    private void letQuietPoolsSleep() {
+        for (int left = USE_REVIEWS_PER_TICK; left > 0; left--) {
+            ShardPool next = awake.first();
+            if (next == null || !next.reviewUse()) {
+                return;
+            }
+        }
     }
 
     private void countResting() {

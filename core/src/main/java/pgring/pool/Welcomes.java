@@ -15,6 +15,7 @@ public final class Welcomes {
     private static final int MAX_KEY_BYTES = 4096;
 
     private static final String APPLICATION_NAME = "application_name";
+    private static final String AUTHORIZATION = "session_authorization";
 
     private record Entry(Parameters startup, Parameters reported) {
         int footprint() {
@@ -22,16 +23,32 @@ public final class Welcomes {
         }
     }
 
+    /** The report without startup parameters. The user is kept apart, so that the pools of thousands of users share the rest. */
+    private record Plain(Parameters common, @Nullable String user) {
+        static Plain of(Parameters reported) {
+            String user = reported.get(AUTHORIZATION);
+            return new Plain(user == null ? reported : reported.with(AUTHORIZATION, ""), user);
+        }
+
+        Parameters reported() {
+            return user == null ? common : common.with(AUTHORIZATION, user);
+        }
+    }
+
     /** Newest first. */
     private final AtomicReference<List<Entry>> entries = new AtomicReference<>(List.of());
 
-    private volatile @Nullable Entry plain;
+    private volatile @Nullable Plain plain;
     private volatile boolean outdated;
 
     /** What to tell a client with these startup parameters, or null if only a server can say. */
     public @Nullable Parameters find(Parameters startup) {
         Parameters key = keyOf(startup);
-        Entry entry = key.size() == 0 ? plain : entryOf(key);
+        Plain base = plain;
+        if (key.size() == 0) {
+            return outdated || base == null ? null : named(base.reported(), startup);
+        }
+        Entry entry = entryOf(key);
         return outdated || entry == null ? null : named(entry.reported, startup);
     }
 
@@ -39,16 +56,16 @@ public final class Welcomes {
     public @Nullable Parameters guess(Parameters startup) {
         Parameters key = keyOf(startup);
         Entry exact = entryOf(key);
-        Entry base = plain;
+        Plain base = plain;
         if (exact != null) {
             return named(exact.reported, startup);
         }
         if (base == null) {
             return null;
         }
-        Parameters guessed = base.reported;
-        for (int i = 0; i < base.reported.size(); i++) {
-            String name = base.reported.name(i);
+        Parameters guessed = base.reported();
+        for (int i = 0; i < base.common.size(); i++) {
+            String name = base.common.name(i);
             String asked = startup.get(name.toLowerCase(Locale.ROOT));
             if (asked != null) {
                 guessed = guessed.with(name, name.equals("client_encoding") ? encodingName(asked) : asked);
@@ -59,9 +76,10 @@ public final class Welcomes {
 
     /** A server with no client's settings has reported this. If it differs from the last, so may everything that was learned. */
     public void onPlainSession(Parameters reported) {
-        Entry before = plain;
-        plain = new Entry(Parameters.NONE, reported);
-        if (before != null && (outdated || !before.reported.equals(reported))) {
+        Plain before = plain;
+        Plain now = Plain.of(reported);
+        plain = now;
+        if (before != null && (outdated || !before.equals(now))) {
             entries.set(List.of());
         }
         outdated = false;
@@ -74,13 +92,13 @@ public final class Welcomes {
 
     public void learn(Parameters startup, Parameters reported) {
         Parameters key = keyOf(startup);
-        Entry base = plain;
-        String defaultName = base == null ? null : base.reported.get(APPLICATION_NAME);
+        Plain base = plain;
+        String defaultName = base == null ? null : base.common.get(APPLICATION_NAME);
         boolean nameInKey = key.get(APPLICATION_NAME) != null;
         Entry entry = new Entry(
                 key, nameInKey || defaultName == null ? reported : reported.with(APPLICATION_NAME, defaultName));
         if (key.size() == 0) {
-            plain = entry;
+            plain = Plain.of(entry.reported);
         } else if (key.footprint() <= MAX_KEY_BYTES) {
             entries.updateAndGet(known -> Stream.concat(
                             Stream.of(entry), known.stream().filter(other -> !other.startup.equals(key)))

@@ -96,7 +96,7 @@ final class CensusTaker {
         }
         Pool pool = local.pool();
         PoolStats earlier = listed.add(pool.key()) ? context.pools.statsBeforeRest(pool.key()) : null;
-        PoolStats stats = local.counters().snapshot();
+        PoolStats stats = local.stats();
         pools.add(requireNonNullElseGet(tallies.remove(pool), Tallies::new)
                 .describe(pool, earlier == null ? stats : earlier.plus(stats)));
         local.recount();

@@ -12,6 +12,7 @@ import pgring.memory.MemoryKind;
 import pgring.memory.Meter;
 import pgring.metrics.PoolStats;
 import pgring.pool.Catalog;
+import pgring.pool.ConductorMessage;
 import pgring.pool.Mailboxes;
 import pgring.pool.Pool;
 import pgring.pool.PoolKey;
@@ -26,7 +27,8 @@ class UnusedPoolsTest implements Clock, ShardLoads {
     private final Mailboxes post = new Mailboxes(1);
     private final MemoryBudget budget = new MemoryBudget(BUDGET);
     private final Catalog catalog = new Catalog(config, post, budget);
-    private final ShardPools shard = new ShardPools(0, new Meter(budget));
+    private final Meter meter = new Meter(budget);
+    private final ShardPools shard = new ShardPools(0, meter);
     private final Conductor conductor = new Conductor(catalog, this, new SplittableRandom(1), this);
     private long nowNs = 1;
 
@@ -70,6 +72,32 @@ class UnusedPoolsTest implements Clock, ShardLoads {
         assertThat(shard.restingKeys()).isEmpty();
     }
 
+    @Test
+    void quietPoolShrinksWithinSecondsThoughItHasAClient() {
+        Pool pool = visit();
+        pass(0);
+        long busyBytes = budget.usedBytes(MemoryKind.POOLS);
+
+        pass(2);
+        pass(2);
+
+        assertThat(budget.usedBytes(MemoryKind.POOLS)).isLessThanOrEqualTo(2048).isLessThan(busyBytes);
+        shard.of(pool).counters().onQuery(1000);
+        assertThat(shard.of(pool).stats().queries().count()).isEqualTo(2);
+    }
+
+    @Test
+    void reloadGivesAQuietPoolItsMinimumSize() {
+        visit();
+        pass(3);
+
+        catalog.configure(Config.parse("[databases]\napp = host=192.0.2.1 min_pool_size=1", ""));
+        post.conductor().post(new ConductorMessage.ReviewAll());
+        conductor.doWork();
+
+        assertThat(post.shard(0).poll()).isInstanceOf(PoolMessage.Open.class);
+    }
+
     private Pool visit() {
         Pool pool = catalog.retain(config.database("app"), KEY.user());
         shard.of(pool).counters().onQuery(1000);
@@ -94,6 +122,9 @@ class UnusedPoolsTest implements Clock, ShardLoads {
                 shard.onForget(key);
             }
         }
+        shard.setTime(nowNs);
+        shard.onTick();
+        meter.publish();
     }
 
     @Override

@@ -124,6 +124,23 @@ class PoolCountersTest {
     }
 
     @Test
+    void foldingLosesNothingAndCountingGoesOn() {
+        count(MS);
+        count(Duration.ofDays(2).toNanos());
+        counters.onPin(PinReason.LISTEN);
+        counters.onShed(ShedLimit.MAX_POOL_WAITERS);
+        PoolStats before = counters.snapshot();
+
+        counters.fold();
+        assertThat(counters.snapshot()).usingRecursiveComparison().isEqualTo(before);
+
+        counters.onError("40001");
+        counters.onQuery(MS);
+        assertThat(counters.snapshot().errors()).containsOnly(Map.entry("40001", 3L));
+        assertThat(counters.snapshot().since(before).queries().count()).isEqualTo(1);
+    }
+
+    @Test
     void sumsAndDifferencesAgreeWithTheDurationsThemselves() {
         SplittableRandom random = new SplittableRandom(1);
         long[] micros = LongStream.generate(() -> random.nextLong(1L << random.nextInt(1, 32)))

@@ -1,5 +1,6 @@
 package pgring.admin.ops;
 
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -9,12 +10,28 @@ import pgring.control.ShardInfo;
 import pgring.control.Snapshot;
 import pgring.metrics.PoolStats;
 
-/** The counters at one moment, from which rates are later worked out. */
-public record Baseline(long takenNs, Map<PoolId, PoolStats> stats, List<ShardInfo> shards) {
+/**
+ * The counters at one moment, from which rates are later worked out.
+ *
+ * @param stats each pool's, {@linkplain PoolStats#pack packed}
+ */
+public record Baseline(long takenNs, Map<PoolId, byte[]> stats, List<ShardInfo> shards) {
     public static Baseline of(Snapshot snapshot) {
-        Map<PoolId, PoolStats> stats = new HashMap<>();
-        snapshot.pools().forEach(pool -> stats.put(pool.id(), pool.stats()));
+        Map<PoolId, byte[]> stats = new HashMap<>();
+        snapshot.pools().forEach(pool -> stats.put(pool.id(), pool.stats().pack()));
         return new Baseline(snapshot.takenNs(), stats, snapshot.shards());
+    }
+
+    /** The same, but sharing the earlier one's copy for each pool that has done nothing in between. */
+    Baseline sharingWith(Baseline earlier) {
+        Map<PoolId, byte[]> shared = new HashMap<>(stats);
+        earlier.stats.forEach((id, packed) -> {
+            if (Arrays.equals(packed, shared.get(id))) {
+                shared.remove(id);
+                shared.put(id, packed);
+            }
+        });
+        return new Baseline(takenNs, shared, shards);
     }
 
     /** The share of the time since the baseline, from 0 to 1, that this shard of the snapshot was busy. */
@@ -34,7 +51,8 @@ public record Baseline(long takenNs, Map<PoolId, PoolStats> stats, List<ShardInf
         PoolStats recent = PoolStats.ZERO;
         for (PoolInfo pool : pools) {
             total = total.plus(pool.stats());
-            recent = recent.plus(pool.stats().since(stats.getOrDefault(pool.id(), PoolStats.ZERO)));
+            byte[] earlier = stats.get(pool.id());
+            recent = recent.plus(earlier == null ? pool.stats() : pool.stats().since(PoolStats.unpack(earlier)));
         }
         return new Activity(total, recent, Math.max(1, now.takenNs() - takenNs) / 1e9);
     }

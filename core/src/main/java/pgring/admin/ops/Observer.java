@@ -83,7 +83,7 @@ public final class Observer {
     /** Starts a new stats_period, and returns the start of the one that has ended. */
     synchronized Baseline startPeriod(Snapshot now) {
         older = newer;
-        newer = Baseline.of(now);
+        newer = Baseline.of(now).sharingWith(older);
         return older;
     }
 

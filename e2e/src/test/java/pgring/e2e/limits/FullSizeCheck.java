@@ -16,6 +16,9 @@ import static pgring.testkit.wire.Frontend.sync;
 
 import java.io.InputStream;
 import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse.BodyHandlers;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
@@ -24,6 +27,7 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.IntFunction;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -90,31 +94,65 @@ class FullSizeCheck {
                 "%d KB of the budget and %d KB of heap in use%n",
                 Footprint.budgetBytes(pgring, "total") / 1024,
                 Footprint.sample(pgring).heapKilobytes());
-        assertThat(pgring.admin("SHOW MEMORY").getFirst().get("pressure"))
-                .isIn("none", "dropping_caches", "limiting_reads");
+        assertThat(pgring.admin("SHOW MEMORY").getFirst()).containsEntry("pressure", "none");
         assertThat(all.getFirst().value("select current_user")).isEqualTo("u0");
     }
 
     @Test
-    void idlePoolCostsAtMostTwoKilobytes() {
-        files.set("server_idle_timeout", 1);
-        IntFunction<Login> logins = poolsOfUsers(1100);
-        connect(100, logins).forEach(WireClient::close);
-        awaitRest(101);
-        long beforeKilobytes = heapKilobytesWithoutServers();
+    void idlePoolOfAUserCostsAtMostTwoKilobytes() {
+        prepareToWeighPools();
+        assertThat(bytesOfAnIdlePool(poolsOfUsers(1100))).isLessThanOrEqualTo(2048);
+    }
 
-        connect(1000, i -> logins.apply(100 + i)).forEach(WireClient::close);
-        long freshKilobytes = heapKilobytesWithoutServers();
-        awaitRest(1101);
-        long restingKilobytes = heapKilobytesWithoutServers();
+    @Test
+    void idlePoolOfADatabaseCostsAtMostTwoKilobytes() {
+        prepareToWeighPools();
+        IntStream.range(0, 1100).forEach(i -> files.database("d" + i, POSTGRES.target("postgres")));
+        start(files.set("max_user_connections", 40));
+        assertThat(bytesOfAnIdlePool(i -> login().database("d" + i))).isLessThanOrEqualTo(2048);
+    }
 
-        assertThat(pgring.admin("SHOW POOLS")).hasSize(1102);
-        assertThat(pgring.admin("SHOW STATS").getFirst()).containsEntry("total_query_count", "1101");
-        long restingBytes = (restingKilobytes - beforeKilobytes) * 1024 / 1000;
-        System.out.printf(
-                "an idle pool takes %d bytes, and %d once it rests%n",
-                (freshKilobytes - beforeKilobytes) * 1024 / 1000, restingBytes);
-        assertThat(restingBytes).isLessThanOrEqualTo(2048);
+    @Test
+    void fourThousandDatabasesAndUsersReloadAndStop() {
+        start(withManyOfBoth(files));
+        WireClient client = connect(1, _ -> login()).getFirst();
+
+        pgring.reload(changed -> changed.user("added", "secret"));
+
+        assertThat(client.value("select 1")).isEqualTo("1");
+        // The first stays, to be weighed.
+        try (Pgring stopping = withManyOfBoth(Pgring.builder()).start()) {
+            stopping.signal("TERM");
+            assertThat(stopping.awaitExit().status()).isZero();
+        }
+    }
+
+    @Test
+    void twoThousandUsersUnderOneCapAskAtOnce() {
+        List<WireClient> all = connect(2000, poolsOfUsers(2000));
+
+        all.forEach(client -> client.send(query("select 2")));
+
+        assertThat(all).allSatisfy(client -> assertThat(client.ready().value()).isEqualTo("2"));
+    }
+
+    @Test
+    void scrapersKeepTheirConnectionsOpen() {
+        List<WireClient> all = connect(300, poolsOfUsers(300));
+        HttpRequest request = HttpRequest.newBuilder(metrics()).build();
+        List<HttpClient> scrapers =
+                Stream.generate(HttpClient::newHttpClient).limit(100).toList();
+
+        try {
+            for (HttpClient scraper : scrapers) {
+                assertThat(Io.get(() -> scraper.send(request, BodyHandlers.ofString()))
+                                .body())
+                        .contains("pgring_pools 301.0");
+            }
+            assertThat(all.getFirst().value("select 1")).isEqualTo("1");
+        } finally {
+            scrapers.forEach(HttpClient::close);
+        }
     }
 
     @Test
@@ -257,6 +295,12 @@ class FullSizeCheck {
         assertThat(scrape()).contains("pgring_memory_closed_clients_total 0.0");
     }
 
+    private static Pgring.Builder withManyOfBoth(Pgring.Builder builder) {
+        IntStream.range(0, 4000)
+                .forEach(i -> builder.user("u" + i, "secret").database("d" + i, POSTGRES.target("postgres")));
+        return builder;
+    }
+
     /** Starts a pooler whose users share 40 servers, and returns the login of each. */
     private IntFunction<Login> poolsOfUsers(int count) {
         IntStream.range(0, count).forEach(i -> files.user("u" + i, "secret"));
@@ -270,14 +314,41 @@ class FullSizeCheck {
         return i -> login().user("u" + i);
     }
 
-    /** A pool at rest is counted with 500 bytes on each of the two shards, and any other with more. */
-    private void awaitRest(int pools) {
-        Io.await(PATIENCE, () -> Footprint.budgetBytes(pgring, "pools") <= pools * 1000L, pgring::log);
+    /**
+     * The table of statements has a fixed size, and would otherwise fill as the pools come. The JVM's flags make one collection
+     * free all that it can, so that leftovers of the start do not offset the pools.
+     */
+    private void prepareToWeighPools() {
+        files.set("server_idle_timeout", 1)
+                .set("stats_period", 1)
+                .set("max_tracked_queries", 20)
+                .jvmOptions("-XX:SoftRefLRUPolicyMSPerMB=0", "-XX:MarkSweepAlwaysCompactCount=1");
     }
 
-    private long heapKilobytesWithoutServers() {
+    /** Live heap for each of 1,000 pools, seconds after its one client has left, and with its part in the averages. */
+    private long bytesOfAnIdlePool(IntFunction<Login> logins) {
+        connect(100, logins).forEach(WireClient::close);
+        // What is only weakly held takes two collections to go.
+        heapKilobytesOnceIdle(100);
+        long beforeKilobytes = heapKilobytesOnceIdle(100);
+        connect(1000, i -> logins.apply(100 + i)).forEach(WireClient::close);
+        long bytes = (heapKilobytesOnceIdle(1100) - beforeKilobytes) * 1024 / 1000;
+        System.out.printf("an idle pool takes %d bytes%n", bytes);
+        // A pool that had been put to rest would count with less.
+        assertThat(Footprint.budgetBytes(pgring, "pools")).isBetween(1100 * bytes * 3 / 4, 1100 * 2048L);
+        return bytes;
+    }
+
+    private long heapKilobytesOnceIdle(int pools) {
         Io.await(PATIENCE, () -> pgring.admin("SHOW SERVERS").isEmpty(), pgring::log);
+        long periods = statsPeriods();
+        Io.await(PATIENCE, () -> statsPeriods() >= periods + 3, pgring::log);
+        assertThat(pgring.admin("SHOW POOLS")).hasSizeGreaterThan(pools);
         return Footprint.sample(pgring).heapKilobytes();
+    }
+
+    private long statsPeriods() {
+        return pgring.log().lines().filter(line -> line.contains("stats: ")).count();
     }
 
     private void start(Pgring.Builder chosen) {
@@ -304,11 +375,14 @@ class FullSizeCheck {
 
     private String scrape() {
         return Io.get(() -> {
-            URI metrics = URI.create("http://" + Io.LOOPBACK + ":" + adminPort + "/metrics");
-            try (InputStream page = metrics.toURL().openStream()) {
+            try (InputStream page = metrics().toURL().openStream()) {
                 return new String(page.readAllBytes(), UTF_8);
             }
         });
+    }
+
+    private URI metrics() {
+        return URI.create("http://" + Io.LOOPBACK + ":" + adminPort + "/metrics");
     }
 
     private static String comment(int length) {

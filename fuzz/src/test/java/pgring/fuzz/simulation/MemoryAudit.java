@@ -25,7 +25,8 @@ final class MemoryAudit {
     private static final MemoryKind BALLAST = MemoryKind.CLIENTS;
 
     // What each of these is meant to be counted with.
-    private static final int POOL_BYTES = 2400;
+    private static final int POOL_BYTES = 1400;
+    private static final int LEDGER_BYTES = 550;
     private static final int TEXT_BYTES = 200;
     private static final int NAME_BYTES = 96;
     private static final int NOTIFICATION_BYTES = 160;
@@ -129,6 +130,8 @@ final class MemoryAudit {
             }
         }
         held.merge(MemoryKind.POOLS, (long) POOL_BYTES * pooler.catalog.pools().size(), Long::sum);
+        Map<?, ?> ledgers = field(field(pooler.conductor, "ledgers"), "byPool");
+        held.merge(MemoryKind.POOLS, (long) LEDGER_BYTES * ledgers.size(), Long::sum);
         held.put(MemoryKind.STATEMENTS, statementBytes(objects));
         Collection<Object> closed = field(pooler.shared.commons().statements, "cached");
         held.merge(MemoryKind.CACHES, textBytes(closed), Long::sum);
