@@ -161,21 +161,14 @@ public final class Pooler implements AutoCloseable {
     }
 
     <T> List<T> askAll(Function<Shard, T> work) {
-        List<CompletableFuture<T>> answers = IntStream.range(0, shards.size())
-                .mapToObj(index -> order(index, work))
-                .toList();
-        return answers.stream().map(Pooler::await).toList();
+        CompletableFuture<List<T>> answers = new CompletableFuture<>();
+        Order.askAll(shared.catalog().post(), work, answers::complete);
+        return await(answers);
     }
 
     /** For work that a shard spreads over several turns. */
     <T> List<T> askAllAndAwait(Function<Shard, CompletableFuture<T>> work) {
         return askAll(work).stream().map(Pooler::await).toList();
-    }
-
-    private <T> CompletableFuture<T> order(int shard, Function<Shard, T> work) {
-        Order<T> order = new Order<>(work, new CompletableFuture<>());
-        shared.catalog().post().shard(shard).post(order);
-        return order.answer();
     }
 
     private static <T> T await(CompletableFuture<T> answer) {

@@ -3,10 +3,6 @@ package pgring.shard;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
-import java.util.function.Function;
-import java.util.stream.IntStream;
 import pgring.context.Commons;
 import pgring.context.MemoryHolder;
 import pgring.context.ShardContext;
@@ -46,7 +42,7 @@ final class MemoryRelief {
         long dueNs = context.commons.nextReliefNs.get();
         if (context.nowNs() >= dueNs && context.commons.nextReliefNs.compareAndSet(dueNs, UNDER_WAY)) {
             MemoryRelief round = new MemoryRelief(context.commons);
-            round.askAll(MemoryRelief::candidatesOf, round::closeLargest);
+            Order.askAll(context.commons.catalog.post(), MemoryRelief::candidatesOf, round::closeLargest);
         }
     }
 
@@ -73,7 +69,10 @@ final class MemoryRelief {
                 .sorted(Comparator.comparingLong(Candidate::bytes).reversed())
                 .toList());
         long pauseNs = chosen.isEmpty() ? PAUSE_IN_VAIN_NS : PAUSE_NS;
-        askAll(shard -> close(shard, chosen), _ -> commons.nextReliefNs.set(commons.clock.nowNs() + pauseNs));
+        Order.askAll(
+                commons.catalog.post(),
+                shard -> close(shard, chosen),
+                _ -> commons.nextReliefNs.set(commons.clock.nowNs() + pauseNs));
     }
 
     /** As few as bring the budget back under its limit, and none if even all of them would not. */
@@ -98,19 +97,5 @@ final class MemoryRelief {
         }
         shard.memory.freeUnowned();
         return true;
-    }
-
-    /** {@code then} runs on the shard that answers last. */
-    private <T> void askAll(Function<Shard, T> work, Consumer<List<T>> then) {
-        List<CompletableFuture<T>> answers = IntStream.range(
-                        0, commons.catalog.post().shardCount())
-                .mapToObj(_ -> new CompletableFuture<T>())
-                .toList();
-        var _ = CompletableFuture.allOf(answers.toArray(CompletableFuture[]::new))
-                .thenRun(() -> then.accept(
-                        answers.stream().map(CompletableFuture::resultNow).toList()));
-        for (int shard = 0; shard < answers.size(); shard++) {
-            commons.catalog.post().shard(shard).post(new Order<>(work, answers.get(shard)));
-        }
     }
 }

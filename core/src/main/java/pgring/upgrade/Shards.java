@@ -1,6 +1,5 @@
 package pgring.upgrade;
 
-import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -31,18 +30,7 @@ record Shards(Mailboxes post, Executor thread) {
     }
 
     <T> void askAll(Function<Shard, T> work, Consumer<List<T>> then) {
-        List<T> answers = new ArrayList<>();
-        for (int index = 0; index < count(); index++) {
-            tell(index, shard -> {
-                T answer = work.apply(shard);
-                thread.execute(() -> {
-                    answers.add(answer);
-                    if (answers.size() == count()) {
-                        then.accept(answers);
-                    }
-                });
-            });
-        }
+        Order.askAll(post, work, answers -> thread.execute(() -> then.accept(answers)));
     }
 
     void tellConductor(ConductorMessage message) {
