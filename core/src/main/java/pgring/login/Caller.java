@@ -184,6 +184,7 @@ final class Caller implements Watched, Described, MemoryHolder {
                 link.tlsDescription(),
                 0,
                 Set.of(),
-                0);
+                0,
+                null);
     }
 }

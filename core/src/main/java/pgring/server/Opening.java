@@ -292,7 +292,8 @@ final class Opening implements Dial.Outcome, Handshake.Outcome, Watched, ServerS
                 "",
                 0,
                 Set.of(),
-                0);
+                0,
+                null);
     }
 
     /** Ignores an answer that comes after the attempt has timed out. */

@@ -431,7 +431,8 @@ public final class ServerConnection implements PooledServer, LinkOwner, Watched,
                 link.tlsDescription(),
                 session.statements().count(),
                 Set.of(),
-                link.unsentBytes());
+                link.unsentBytes(),
+                null);
     }
 
     ShardContext context() {

@@ -14,6 +14,7 @@ import pgring.context.MemoryHolder;
 import pgring.context.ShardContext;
 import pgring.context.Shipment;
 import pgring.control.ConnectionInfo;
+import pgring.control.Holding;
 import pgring.handover.Fields;
 import pgring.handover.Kind;
 import pgring.handover.Successor;
@@ -302,7 +303,8 @@ public abstract sealed class Client implements LinkOwner, Described, MemoryHolde
             long activeNs,
             long serverId,
             int statements,
-            Set<PinReason> pins) {}
+            Set<PinReason> pins,
+            @Nullable Holding holding) {}
 
     final ConnectionInfo describe(Details details) {
         return new ConnectionInfo(
@@ -325,7 +327,8 @@ public abstract sealed class Client implements LinkOwner, Described, MemoryHolde
                 link.tlsDescription(),
                 details.statements(),
                 details.pins(),
-                link.unsentBytes());
+                link.unsentBytes(),
+                details.holding());
     }
 
     static String applicationOf(Parameters parameters) {

@@ -97,7 +97,7 @@ final class ConsoleClient extends Client implements FrameConsumer {
 
     @Override
     public ConnectionInfo describe() {
-        return describe(new Details(application, "none", 0, 0, 0, 0, Set.of()));
+        return describe(new Details(application, "none", 0, 0, 0, 0, Set.of(), null));
     }
 
     @Override

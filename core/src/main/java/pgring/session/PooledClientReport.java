@@ -25,14 +25,14 @@ record PooledClientReport(
     ConnectionInfo describe(Client client) {
         long nowNs = client.context.nowNs();
         return client.describe(new Client.Details(
-                        rawApplication,
-                        "none",
-                        phase.isWaiting() ? clock.waitedNs(nowNs) : 0,
-                        used == null ? 0 : clock.heldNs(nowNs),
-                        used == null ? 0 : used.id(),
-                        statements,
-                        pins))
-                .with(used == null ? null : holding(used, client.currentSql(), nowNs));
+                rawApplication,
+                "none",
+                phase.isWaiting() ? clock.waitedNs(nowNs) : 0,
+                used == null ? 0 : clock.heldNs(nowNs),
+                used == null ? 0 : used.id(),
+                statements,
+                pins,
+                used == null ? null : holding(used, client.currentSql(), nowNs)));
     }
 
     private Holding holding(ServerConnection server, @Nullable String sql, long nowNs) {

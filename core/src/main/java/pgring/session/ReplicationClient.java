@@ -140,7 +140,8 @@ final class ReplicationClient extends Client implements Dedicated.Outcome, Borro
                 server == null ? 0 : ageNs,
                 server == null ? 0 : server.id(),
                 0,
-                Set.of()));
+                Set.of(),
+                null));
     }
 
     @Override

@@ -20,6 +20,7 @@ import pgring.control.Control;
 import pgring.control.ControlException;
 import pgring.control.ControlException.Kind;
 import pgring.control.Disconnect;
+import pgring.control.Holding;
 import pgring.control.HostInfo;
 import pgring.control.Lifecycle;
 import pgring.control.PoolId;
@@ -84,6 +85,10 @@ public final class FakePooler implements Control, Lifecycle {
     }
 
     public static ConnectionInfo connection(long id, ConnectionState state, String application) {
+        return connection(id, state, application, null);
+    }
+
+    public static ConnectionInfo connection(long id, ConnectionState state, String application, Holding holding) {
         SocketAddress remote = new InetSocketAddress(InetAddress.getLoopbackAddress(), 40_000);
         SocketAddress local = UnixDomainSocketAddress.of("/run/socket");
         return new ConnectionInfo(
@@ -106,7 +111,8 @@ public final class FakePooler implements Control, Lifecycle {
                 "",
                 0,
                 Set.of(),
-                0);
+                0,
+                holding);
     }
 
     /** Gives every view and metric something to show. */

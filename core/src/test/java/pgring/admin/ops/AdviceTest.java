@@ -65,7 +65,7 @@ class AdviceTest {
 
     private static Holder holder(Holding.Activity activity) {
         return new Holder(
-                FakePooler.connection(7, CLIENT_ACTIVE, "export").with(new Holding(activity, 0, 42, "select ?")),
+                FakePooler.connection(7, CLIENT_ACTIVE, "export", new Holding(activity, 0, 42, "select ?")),
                 FakePooler.APP,
                 Holder.Why.TRANSACTION);
     }
