@@ -312,6 +312,7 @@ public final class Bench {
             throw new IllegalArgumentException("scale measures only pgring and PgBouncer");
         }
         Set<Dimension> chosen = new LinkedHashSet<>(List.of(dimensions == null ? Dimension.values() : dimensions));
+        options.useSmallTables();
         return options.run(Pace.SHORT, targets, session -> Scale.run(session, chosen, size));
     }
 

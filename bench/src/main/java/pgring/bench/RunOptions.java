@@ -1,6 +1,7 @@
 package pgring.bench;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -138,6 +139,11 @@ final class RunOptions {
     boolean useScript() {
         scriptUsed = true;
         return script != null;
+    }
+
+    /** For a command that reads none of pgbench's tables, and so need not wait for large ones to load. */
+    void useSmallTables() {
+        scale = requireNonNullElse(scale, 1);
     }
 
     int run(Scenario scenario) throws IOException, InterruptedException {

@@ -116,6 +116,11 @@ public final class Lab implements AutoCloseable {
         instance.close();
     }
 
+    /** Stops every instance that is being kept. */
+    public void discardAll() {
+        List.copyOf(kept.values()).forEach(this::discard);
+    }
+
     public Database database(Target target) {
         if (databases.isEmpty()) {
             boolean direct = targets.stream().anyMatch(t -> t.kind() == Kind.DIRECT);

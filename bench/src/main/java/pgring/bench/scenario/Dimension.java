@@ -14,6 +14,8 @@ import pgring.bench.load.Dialer;
 import pgring.bench.load.Endpoint;
 import pgring.bench.load.Login;
 import pgring.bench.load.Transport;
+import pgring.bench.rig.Instance;
+import pgring.bench.rig.Setup;
 import pgring.bench.rig.Tenants;
 
 /** Something that a pooler can have many of, and a piece of work that uses each of them once. */
@@ -43,8 +45,14 @@ public enum Dimension {
         return name().toLowerCase(Locale.ROOT);
     }
 
+    /** PostgreSQL would spend minutes on the first logins to 10,000 pools, in which the pooler only waits. */
+    Setup setup(int size, int poolSize) {
+        Setup setup = Setup.of(Login.TRUST, size).withTenants(tenants(size, poolSize));
+        return this == POOLS ? setup.withTrivialBackend() : setup;
+    }
+
     /** Where there are many pools, they share as many servers as one pool usually has. */
-    Tenants tenants(int size, int poolSize) {
+    private Tenants tenants(int size, int poolSize) {
         return switch (this) {
             case POOLS ->
                 new Tenants(databases(size, ""), List.of(), Map.of("max_user_connections", Integer.toString(poolSize)));
@@ -55,21 +63,34 @@ public enum Dimension {
         };
     }
 
-    /** The clients that it opens stay open. */
-    void work(int size, Endpoint endpoint, Clients clients) throws IOException, InterruptedException {
+    /** Logs in the clients that all passes share, and returns whether there are any. */
+    boolean admitResidents(int size, Instance instance, Clients residents) throws IOException, InterruptedException {
+        if (this != USERS) {
+            return false;
+        }
+        instance.database().addUsers(users(size));
+        Dialer dialer = new Dialer(instance.endpoint(), Login.TRUST);
+        residents.fill(size, i -> dialer.open(database(0), user(i)));
+        return true;
+    }
+
+    /** One pass. The clients that it opens stay open. */
+    void work(int size, Endpoint endpoint, Clients residents, Clients clients)
+            throws IOException, InterruptedException {
         Dialer dialer = new Dialer(endpoint, Login.TRUST);
         switch (this) {
-            case POOLS -> clients.fill(size, i -> dialer.open(database(i), USER));
+            case POOLS -> {
+                // The stand-in reports this name, and cannot change it.
+                Dialer named = new Dialer(endpoint, Login.TRUST, Transport.TCP, "pgbench");
+                clients.fill(size, i -> named.open(database(i), USER));
+            }
             case CLIENTS -> clients.fill(size, _ -> dialer.open());
             case ROUTES ->
                 clients.fill(
                         size,
                         i -> new Dialer(endpoint, Login.TRUST, Transport.TCP, "route" + i)
                                 .open(database(i % POOLS_FOR_ROUTES), USER));
-            case USERS -> {
-                clients.fill(size, i -> dialer.open(database(0), user(i)));
-                all(size, i -> clients.get(i).query("SELECT 1"));
-            }
+            case USERS -> all(size, i -> residents.get(i).query("SELECT 1"));
             case DATABASES -> {
                 try (Client console = dialer.open("pgbouncer", USER)) {
                     console.query("RELOAD");
@@ -95,7 +116,7 @@ public enum Dimension {
         }
     }
 
-    static List<String> users(int count) {
+    private static List<String> users(int count) {
         return IntStream.range(0, count).mapToObj(Dimension::user).toList();
     }
 

@@ -1,13 +1,17 @@
 package pgring.bench.scenario;
 
+import static java.util.Objects.requireNonNull;
+
+import java.io.Closeable;
 import java.io.IOException;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import pgring.bench.load.Clients;
-import pgring.bench.load.Login;
 import pgring.bench.report.Experiment;
 import pgring.bench.report.Metric;
 import pgring.bench.report.Series;
@@ -18,10 +22,11 @@ import pgring.bench.rig.Setup;
 import pgring.bench.rig.Target;
 
 /**
- * How CPU and memory grow from the usual size to ten times that. The work of the usual size is done ten times over, both to
- * warm up and to measure, so that a JVM is equally warm at both sizes and compiling does not flatter the growth.
+ * How CPU and memory grow from the usual size to ten times that. Each size has a process of its own. The work of the usual
+ * size is done ten times over, to warm up and in each round, so that a JVM is equally warm at both sizes and compiling does
+ * not flatter the growth.
  */
-public final class Scale implements Trial {
+public final class Scale implements Trial, Closeable {
     private static final int FACTOR = 10;
     private static final double STEEPEST_GROWTH = 1.2;
     private static final String GROWTH = "growth";
@@ -29,6 +34,9 @@ public final class Scale implements Trial {
     private final Dimension dimension;
     private final int size;
     private final int passes;
+
+    /** Each pooler's clients that stay from pass to pass. */
+    private final Map<Instance, Clients> residents = new HashMap<>();
 
     private Scale(Dimension dimension, int size, int passes) {
         this.dimension = dimension;
@@ -60,9 +68,12 @@ public final class Scale implements Trial {
         String id = "scale-" + dimension.label();
         Study study = new Study(session, id, "What do ten times the " + dimension.label() + " cost?", targets);
         for (int size : sizes) {
-            Setup setup = Setup.of(Login.TRUST, size)
-                    .withTenants(dimension.tenants(size, session.lab().options().poolSize()));
-            study.measure(point(dimension, size), targets, setup, new Scale(dimension, size, sizes.getLast() / size));
+            Setup setup = dimension.setup(size, session.lab().options().poolSize());
+            try (Scale trial = new Scale(dimension, size, sizes.getLast() / size)) {
+                study.measure(point(dimension, size), targets, setup, trial);
+            } finally {
+                session.lab().discardAll();
+            }
         }
         for (Target target : targets) {
             addGrowth(study, target, dimension, sizes, Metric.WORK_CPU, Metric.CPU_EXPONENT);
@@ -101,35 +112,43 @@ public final class Scale implements Trial {
     }
 
     @Override
-    public boolean needsFreshProcess() {
+    public boolean warmUp(Instance instance) throws IOException, InterruptedException {
+        Clients staying = new Clients();
+        residents.put(instance, staying);
+        // Their logins take a server for each user, as a pass does, and so count as one.
+        boolean admitted = dimension.admitResidents(size, instance, staying);
+        work(instance, admitted ? passes - 1 : passes);
         return true;
     }
 
     @Override
     public void round(Instance instance, Sample sample) throws IOException, InterruptedException {
-        if (dimension == Dimension.USERS) {
-            instance.database().addUsers(Dimension.users(size));
-        }
         if (dimension == Dimension.DATABASES) {
             sample.put(Metric.START_TIME, instance.startTimeNs() / 1e6);
         }
-        work(instance);
         long cpuNs = instance.cpuNs();
-        long rssBytes = work(instance);
+        long rssBytes = work(instance, passes);
         sample.put(Metric.WORK_CPU, (instance.cpuNs() - cpuNs) / 1e6 / passes);
         sample.put(Metric.WORK_RSS, rssBytes / Sample.MB);
     }
 
     /** Returns the greatest RSS at the end of a pass, while its clients were still there. */
-    private long work(Instance instance) throws IOException, InterruptedException {
+    private long work(Instance instance, int times) throws IOException, InterruptedException {
         long rssBytes = 0;
-        for (int pass = 0; pass < passes; pass++) {
+        for (int pass = 0; pass < times; pass++) {
             try (Clients clients = new Clients()) {
-                dimension.work(size, instance.endpoint(), clients);
+                dimension.work(size, instance.endpoint(), requireNonNull(residents.get(instance)), clients);
                 rssBytes = Math.max(rssBytes, instance.rssBytes());
                 clients.leave();
             }
         }
         return rssBytes;
+    }
+
+    @Override
+    public void close() throws IOException {
+        for (Clients staying : residents.values()) {
+            staying.close();
+        }
     }
 }
