@@ -10,7 +10,6 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.ToLongFunction;
-import java.util.stream.Stream;
 import pgring.e2e.rig.Footprint;
 import pgring.testkit.Certificates;
 import pgring.testkit.Io;
@@ -39,11 +38,13 @@ final class Soak {
     private Soak() {}
 
     public static void main(String[] arguments) {
-        if (arguments.length > 2 || !Stream.of(arguments).allMatch(word -> word.matches("[1-9][0-9]{0,4}"))) {
-            System.err.println("usage: e2e/soak [MINUTES [CLIENTS_PER_SECOND]], both whole numbers from 1");
+        if (!String.join(" ", arguments).matches("(([1-9][0-9]{0,4}|0\\.[1-9])( [1-9][0-9]{0,4})?)?")) {
+            System.err.println(
+                    "usage: e2e/soak [MINUTES [CLIENTS_PER_SECOND]], whole numbers from 1, or minutes from 0.1 to 0.9");
             System.exit(2);
         }
-        Duration length = Duration.ofMinutes(arguments.length > 0 ? Integer.parseInt(arguments[0]) : 30);
+        double minutes = arguments.length > 0 ? Double.parseDouble(arguments[0]) : 30;
+        Duration length = Duration.ofSeconds(Math.round(60 * minutes));
         int rate = arguments.length > 1 ? Integer.parseInt(arguments[1]) : 20;
         boolean flat;
         try (Postgres postgres = Postgres.builder().start();
