@@ -38,8 +38,9 @@ record ForeignRoutine(String language, boolean isVolatile, String body) {
 
     private static final Pattern PERL_STATE = Pattern.compile(
             "_SHARED|\\b(?:our|state)\\s*+[$@%(]|\\b(?:srand|eval\\s*+[^\\s{])|[$@%]\\{?\\w*+::|[$@%*]\\{\\s*+['\"]");
-    private static final Pattern PERL_IMPORT = Pattern.compile("(?:^|[;{}\\n])\\s*+(?:use|require)\\s++(\\S[\\w:]*+)");
-    private static final Pattern PERL_DECLARATION = Pattern.compile("\\bmy\\s*+(\\([^)]*+\\)|[$@%]\\w++)");
+    private static final Pattern PERL_IMPORT =
+            Pattern.compile("(?:^|[;{}\\n])[ \\t]*+(?:use|require)\\s++(\\S[\\w:]*+)");
+    private static final Pattern PERL_DECLARATION = Pattern.compile("\\bmy\\s*+(\\([^()]*+\\)|[$@%]\\w++)");
     private static final Pattern PERL_VARIABLE =
             Pattern.compile("(?:\\$#?\\{?|(?<!\\w)@\\{?|%(?=\\w++\\s*+=[^=]))([A-Za-z_]\\w*+)");
 

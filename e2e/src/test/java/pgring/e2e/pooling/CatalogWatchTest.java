@@ -61,7 +61,7 @@ class CatalogWatchTest {
 
         site.database().sql("""
                 create temp table scratch(id serial primary key, made date default now() check (made > '2000-01-01'));
-                create table plain(id serial primary key); create index on wide(a); analyze""");
+                create table plain(id serial primary key); create index on wide(a); analyze plain, pg_proc""");
         site.database().sql("vacuum freeze pg_proc, pg_attrdef");
         assertThat(namesAfterACheck(site, client)).containsExactly("enter", "wide");
         assertThat(namesAfterACheck(site, client)).containsExactly("enter", "wide");
