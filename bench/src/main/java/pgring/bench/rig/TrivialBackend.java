@@ -1,5 +1,7 @@
 package pgring.bench.rig;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import java.io.BufferedInputStream;
 import java.io.DataInputStream;
 import java.io.IOException;
@@ -9,6 +11,7 @@ import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.LongAdder;
 import pgring.bench.load.Endpoint;
@@ -30,6 +33,12 @@ final class TrivialBackend implements Backend {
             "integer_datetimes", "on",
             "standard_conforming_strings", "on",
             "application_name", "pgbench");
+
+    private static final List<String> ONE = List.of("1");
+
+    /** pgring's watch of the catalog demands these rows, and gets those of one that never changes. Each is its statement's label. */
+    private static final List<List<String>> CATALOG_ROWS =
+            List.of(List.of("moment", "stand-in", "1:1:"), List.of("sequences", "", "false"));
 
     private final ServerSocket listener;
     private final LongAdder calls = new LongAdder();
@@ -63,14 +72,28 @@ final class TrivialBackend implements Backend {
             }
             greet(out);
             socket.getOutputStream().write(out.toBytes());
+            List<String> row = ONE;
             for (int type = in.read(); type > 0 && type != 'X'; type = in.read()) {
-                if (answer(type, body(in), out)) {
+                byte[] body = body(in);
+                if (answer(type, body, row, out)) {
                     socket.getOutputStream().write(out.toBytes());
+                }
+                if (type == 'P' || type == 'E') {
+                    row = type == 'P' ? rowFor(new String(body, ISO_8859_1)) : ONE;
                 }
             }
         } catch (IOException _) {
             // The pooler went away, which it reports itself.
         }
+    }
+
+    private static List<String> rowFor(String parse) {
+        for (List<String> row : CATALOG_ROWS) {
+            if (parse.contains("SELECT '" + row.getFirst() + "'")) {
+                return row;
+            }
+        }
+        return ONE;
     }
 
     private static byte[] body(DataInputStream in) throws IOException {
@@ -89,14 +112,14 @@ final class TrivialBackend implements Backend {
     }
 
     /** Adds the reply to one message, and returns whether to send now. */
-    private boolean answer(int type, byte[] body, MessageWriter out) throws IOException {
+    private boolean answer(int type, byte[] body, List<String> row, MessageWriter out) throws IOException {
         switch (type) {
-            case 'Q' -> row(description(out)).readyForQuery('I');
+            case 'Q' -> row(ONE, description(out)).readyForQuery('I');
             case 'P' -> out.begin('1').end();
             case 'B' -> out.begin('2').end();
             case 'C' -> out.begin('3').end();
             case 'D' -> description(body[0] == 'S' ? out.begin('t').int16(0).end() : out);
-            case 'E' -> row(out);
+            case 'E' -> row(row, out);
             case 'S' -> out.readyForQuery('I');
             case 'H' -> {}
             default -> throw new IOException("unexpected message " + (char) type);
@@ -109,16 +132,11 @@ final class TrivialBackend implements Backend {
         return out.int32(INT4_OID).int16(Integer.BYTES).int32(-1).int16(0).end();
     }
 
-    private MessageWriter row(MessageWriter out) {
+    private MessageWriter row(List<String> values, MessageWriter out) {
         calls.increment();
-        return out.begin('D')
-                .int16(1)
-                .int32(1)
-                .int8('1')
-                .end()
-                .begin('C')
-                .string("SELECT 1")
-                .end();
+        out.begin('D').int16(values.size());
+        values.forEach(value -> out.value(value.getBytes(ISO_8859_1)));
+        return out.end().begin('C').string("SELECT 1").end();
     }
 
     @Override

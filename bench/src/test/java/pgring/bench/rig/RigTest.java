@@ -118,6 +118,15 @@ class RigTest {
     }
 
     @Test
+    void pgringAcceptsTheTrivialBackendsCatalog() throws IOException, InterruptedException {
+        Target target = Target.of(Kind.NIO, null);
+        try (Lab lab = new Lab(List.of(target), new Lab.Options(1, 1, 1, false));
+                Instance pgring = lab.fresh(target, Setup.PLAIN.withTrivialBackend())) {
+            assertThat(pgring.logTail()).doesNotContain("cannot read the catalog");
+        }
+    }
+
+    @Test
     void aTargetThatSkipsScramCannotPassAsHavingDoneIt() throws IOException {
         try (TrivialBackend backend = new TrivialBackend()) {
             assertThatThrownBy(() -> new Dialer(backend.endpoint(), Login.SCRAM).open())
