@@ -6,6 +6,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -145,7 +146,7 @@ final class CatalogWatch {
                 moment.getKey(),
                 moment.getValue(),
                 before != null && before.look().snapshot().equals(moment.getValue()),
-                Map.copyOf(byKind.getOrDefault(WatchQueries.VERSION, Map.of())));
+                new TreeMap<>(byKind.getOrDefault(WatchQueries.VERSION, Map.of())).toString());
         if (before != null && !whole && !seen.server().equals(before.look().server())) {
             // Its counters may be others.
             survey = Survey.NONE;

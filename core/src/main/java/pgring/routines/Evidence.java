@@ -30,8 +30,9 @@ record Evidence(Sources sources, Look look, String anchors, Survey survey) {
      *
      * @param snapshot equal snapshots of one server have no commit between them
      * @param calm whether the check before it had the same
+     * @param versions the catalogs' checksums as one text, since each of thousands of databases keeps its own
      */
-    record Look(String server, String snapshot, boolean calm, Map<String, String> versions) {
+    record Look(String server, String snapshot, boolean calm, String versions) {
         /** Whatever it did not see is written by this transaction or a later one. */
         long oldestXid() {
             return Long.parseLong(snapshot, 0, snapshot.indexOf(':'), 10);
