@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -26,7 +27,10 @@ import pgring.testkit.wire.WireClient;
 class UpgradeLoadTest {
     private static final int UPGRADES = Integer.getInteger("pgring.upgrade.count", 2);
     private static final int IDLE_CLIENTS = Integer.getInteger("pgring.upgrade.idle", 500);
-    private static final int CAP = 6;
+    private static final int CAP = 8;
+
+    /** The longest that a query beside the transfers has taken, a visitor's with its login. */
+    private final AtomicLong slowestNs = new AtomicLong();
 
     @Test
     void upgradesInARowGiveNoErrorLoseNoNotificationAndKeepTheCap() {
@@ -42,20 +46,28 @@ class UpgradeLoadTest {
             List<Supplier<List<String>>> listeners = Stream.of(lineage.login(), lineage.tlsLogin())
                     .map(login -> listenUntilEnd(lineage.connect(login.user(role))))
                     .toList();
+            lineage.first.reload(files -> files.database("whole", lineage.database.target() + " pool_mode=session"));
+            List<Supplier<Boolean>> holders = Stream.of(lineage.login(), lineage.tlsLogin())
+                    .flatMap(login -> Stream.of(login.user(role), login.database("whole")))
+                    .map(login -> keepServerUntil(stopping, lineage.connect(login)))
+                    .toList();
             WireClient notifier = lineage.connect(lineage.login().user(role));
             Supplier<Integer> notified = background(() -> {
                 int count = 0;
                 while (!stopping.get()) {
-                    notifier.value("notify news, '" + count++ + "'");
+                    String sql = "notify news, '" + count++ + "'";
+                    timed(() -> notifier.value(sql));
                 }
                 notifier.value("notify news, 'end'");
                 return count;
             });
             Supplier<Boolean> visitors = background(() -> {
                 while (!stopping.get()) {
-                    try (WireClient visitor = lineage.login().user(role).connect()) {
-                        visitor.value("select 1");
-                    }
+                    timed(() -> {
+                        try (WireClient visitor = lineage.login().user(role).connect()) {
+                            visitor.value("select 1");
+                        }
+                    });
                 }
                 return true;
             });
@@ -72,6 +84,7 @@ class UpgradeLoadTest {
 
             stopping.set(true);
             assertThat(visitors.get()).isTrue();
+            holders.forEach(holder -> assertThat(holder.get()).isTrue());
             List<String> sent = IntStream.range(0, notified.get())
                     .mapToObj(Integer::toString)
                     .toList();
@@ -133,18 +146,40 @@ class UpgradeLoadTest {
         }
     }
 
-    private static void measure(Lineage lineage, Ledger ledger, String... flags) {
+    private void measure(Lineage lineage, Ledger ledger, String... flags) {
         ledger.awaitProgress();
-        ledger.takeSlowest();
+        takeSlowest(ledger);
         ledger.awaitProgress();
-        Duration calm = ledger.takeSlowest();
+        Duration calm = takeSlowest(ledger);
         long startNs = System.nanoTime();
         lineage.upgrade(flags);
         Duration whole = Duration.ofNanos(System.nanoTime() - startNs);
         ledger.awaitProgress();
         System.out.printf(
-                "upgrade %s: %d ms from the command to the end; slowest transfer %d ms, and %d ms before%n",
-                String.join(" ", flags), whole.toMillis(), ledger.takeSlowest().toMillis(), calm.toMillis());
+                "upgrade %s: %d ms from the command to the end; slowest transfer or query %d ms, and %d ms before%n",
+                String.join(" ", flags), whole.toMillis(), takeSlowest(ledger).toMillis(), calm.toMillis());
+    }
+
+    private Duration takeSlowest(Ledger ledger) {
+        return Duration.ofNanos(Math.max(ledger.takeSlowest().toNanos(), slowestNs.getAndSet(0)));
+    }
+
+    private void timed(Runnable query) {
+        long startNs = System.nanoTime();
+        query.run();
+        slowestNs.accumulateAndGet(System.nanoTime() - startNs, Math::max);
+    }
+
+    /** Its table pins it, unless it is in session pooling already. */
+    private Supplier<Boolean> keepServerUntil(AtomicBoolean stopping, WireClient client) {
+        client.value("create temp table mine as select pg_backend_pid() as pid");
+        return background(() -> {
+            while (!stopping.get()) {
+                timed(() -> assertThat(client.value("select pid = pg_backend_pid() from mine, pg_sleep(0.005)"))
+                        .isEqualTo("t"));
+            }
+            return true;
+        });
     }
 
     /** The listener is in a transaction half of the time, where its notifications have to wait. */

@@ -29,6 +29,10 @@ final class Client extends Peer {
     private byte[] key;
     private boolean loggedIn;
     private boolean failed;
+
+    /** The request that was answered last had a SET and was cancelled, which ends the connection if more stand behind it. */
+    private boolean lastSettingCancelled;
+
     private boolean roundOn;
     private boolean listeningOut;
     private int cancels;
@@ -212,6 +216,9 @@ final class Client extends Peer {
             case 'Z' -> {
                 Request answered = pending.remove();
                 view.onReady((char) message.body()[0], failed ? List.of() : answered.ops);
+                lastSettingCancelled = failed
+                        && answered.cancelled
+                        && answered.ops.stream().anyMatch(each -> each.kind == Op.Kind.SET);
                 failed = false;
                 world.progressNs = world.nowNs();
                 advance();
@@ -230,7 +237,9 @@ final class Client extends Peer {
                     && !pending.isEmpty()
                     && isRefusal(state, pending.element(), excused)
                     && pending.element().ops.stream().anyMatch(op -> op.kind == Op.Kind.SET);
-            if (!excused && !gaveWay && !settingRefused) {
+            boolean settingCancelled =
+                    error.text().contains("without its settings") && state.equals("57014") && lastSettingCancelled;
+            if (!excused && !gaveWay && !settingRefused && !settingCancelled) {
                 throw new Violation(Check.NEEDLESS_ERROR, this + " got " + error, this);
             }
             onLost();
