@@ -10,6 +10,8 @@ launch() {
   set -- ${PGRING_JAVA_OPTS:-} -jar "$lib/pgring.jar" "$@"
   # Under systemd pgring starts its own successor, by the same name, which may lead to a new release by then.
   set -- -Dpgring.launcher="$0" "$@"
+  # By then the runtime's helper for starting processes may be of another JDK too, and would refuse to work for this one.
+  if [ -n "${NOTIFY_SOCKET:-}" ]; then set -- -Djdk.lang.Process.launchMechanism=FORK "$@"; fi
   # The JVM passes over a class archive that does not fit it or its options, which is worth no warning.
   if [ -f "$lib/pgring.jsa" ]; then
     set -- -XX:SharedArchiveFile="$lib/pgring.jsa" '-Xlog:cds*=off,aot*=off' "$@"

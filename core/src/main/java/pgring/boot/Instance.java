@@ -127,6 +127,10 @@ final class Instance implements Lifecycle, Upgrades.Outcomes {
                     upgrades.takeOver(predecessor);
                 }
                 announce(config, missing);
+                // A successor is not yet the main process, so systemd would refuse this with a warning.
+                if (predecessor == null) {
+                    ServiceManager.ready();
+                }
                 HeapKeeper.start(() -> control.memory().usedBytes());
 
                 if (!shutdown.awaitRequest() || shutdown.awaitHandOver(upgrades::hasGivenWay, config())) {
@@ -195,7 +199,6 @@ final class Instance implements Lifecycle, Upgrades.Outcomes {
             Log.info("the JVM keeps " + missing + " for itself; the pgring launcher with GNU env frees all signals");
         }
         Log.info("process up: " + version() + ", engine " + engine.name() + ", " + shards + " shards");
-        ServiceManager.ready();
         if (Daemon.isChild()) {
             Daemon.detach();
             logging.captureJvmOutput();

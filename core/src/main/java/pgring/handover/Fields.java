@@ -10,6 +10,7 @@ import java.net.UnixDomainSocketAddress;
 import java.net.UnknownHostException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -37,7 +38,13 @@ public final class Fields {
     private static final byte WIDE_TEXT = 'w';
 
     private static final byte RECORD = 'r';
+
+    /** The end of the name, the type and the length. */
+    private static final int HEADER_BYTES = 2 + Integer.BYTES;
+
     private static final int MAX_DEPTH = 16;
+
+    private static final Object ABSENT = new Object();
 
     private record Field(String name, Object value) {}
 
@@ -91,7 +98,7 @@ public final class Fields {
     }
 
     public boolean has(String name) {
-        return !all(name, Object.class).isEmpty();
+        return !ABSENT.equals(first(name, Object.class, ABSENT));
     }
 
     public long number(String name) {
@@ -155,52 +162,93 @@ public final class Fields {
     }
 
     public byte[] toBytes() {
-        MessageWriter out = new MessageWriter();
+        ByteBuffer out = ByteBuffer.allocate(mostBytes());
+        writeTo(out);
+        return Arrays.copyOf(out.array(), out.position());
+    }
+
+    private int mostBytes() {
+        int bytes = 0;
         for (Field field : fields) {
-            out.rawString(field.name);
-            switch (field.value) {
-                case Long number ->
-                    out.int8(NUMBER)
-                            .value(ByteBuffer.allocate(Long.BYTES)
-                                    .putLong(number)
-                                    .array());
-                case String text when isNarrow(text) -> out.int8(NARROW_TEXT).value(text.getBytes(ISO_8859_1));
-                case String text -> {
-                    ByteBuffer chars = ByteBuffer.allocate(text.length() * Character.BYTES);
-                    chars.asCharBuffer().put(text);
-                    out.int8(WIDE_TEXT).value(chars.array());
-                }
-                case Fields nested -> out.int8(RECORD).value(nested.toBytes());
-                default -> out.int8(BYTES).value((byte[]) field.value);
+            int value = Long.BYTES;
+            if (field.value instanceof String text) {
+                value = text.length() * Character.BYTES;
+            } else if (field.value instanceof Fields nested) {
+                value = nested.mostBytes();
+            } else if (field.value instanceof byte[] array) {
+                value = array.length;
             }
+            bytes = Math.addExact(bytes, field.name.length() + HEADER_BYTES + value);
         }
-        return out.toBytes();
+        return bytes;
+    }
+
+    /** Nested records are written in place, since an upgrade writes thousands and waits for each collection. */
+    private void writeTo(ByteBuffer out) {
+        for (Field field : fields) {
+            out.put(field.name.getBytes(ISO_8859_1)).put((byte) 0);
+            int header = out.position();
+            out.position(header + 1 + Integer.BYTES);
+            byte type = writeValue(field.value, out);
+            out.put(header, type).putInt(header + 1, out.position() - header - 1 - Integer.BYTES);
+        }
+    }
+
+    /** Returns its type. */
+    private static byte writeValue(Object value, ByteBuffer out) {
+        if (value instanceof Long number) {
+            out.putLong(number);
+            return NUMBER;
+        } else if (value instanceof Fields nested) {
+            nested.writeTo(out);
+            return RECORD;
+        } else if (value instanceof byte[] bytes) {
+            out.put(bytes);
+            return BYTES;
+        }
+        String text = (String) value;
+        if (isNarrow(text)) {
+            out.put(text.getBytes(ISO_8859_1));
+            return NARROW_TEXT;
+        }
+        text.chars().forEach(each -> out.putChar((char) each));
+        return WIDE_TEXT;
     }
 
     /** Throws {@link ProtocolViolation} if the bytes are no record. */
     public static Fields parse(byte[] bytes) {
-        return parse(bytes, 0);
+        return parse(ByteBuffer.wrap(bytes), 0, bytes.length, 0);
     }
 
-    private static Fields parse(byte[] bytes, int depth) {
+    private static Fields parse(ByteBuffer in, int start, int end, int depth) {
         if (depth > MAX_DEPTH) {
             throw new ProtocolViolation("records are nested more than " + MAX_DEPTH + " deep");
         }
+        byte[] bytes = in.array();
         Fields record = new Fields();
-        for (MessageReader in = new MessageReader(bytes); in.remaining() > 0; ) {
-            String name = in.rawString();
-            byte type = in.int8();
-            byte[] value = in.bytes(in.int32());
-            if (type == NUMBER && value.length != Long.BYTES) {
+        for (int at = start; at < end; ) {
+            int nameEnd = at;
+            while (nameEnd < end && bytes[nameEnd] != 0) {
+                nameEnd++;
+            }
+            String name = new String(bytes, at, nameEnd - at, ISO_8859_1);
+            int value = nameEnd + HEADER_BYTES;
+            int length = value > end ? -1 : in.getInt(value - Integer.BYTES);
+            if (length < 0 || length > end - value) {
+                throw new ProtocolViolation("a field runs past the end of its record");
+            }
+            byte type = bytes[nameEnd + 1];
+            if (type == NUMBER && length != Long.BYTES) {
                 throw new ProtocolViolation("the field " + name + " holds no number");
             }
+            at = value + length;
             switch (type) {
-                case NUMBER -> record.put(name, ByteBuffer.wrap(value).getLong());
-                case NARROW_TEXT -> record.put(name, new String(value, ISO_8859_1));
+                case NUMBER -> record.put(name, in.getLong(value));
+                case NARROW_TEXT -> record.put(name, new String(bytes, value, length, ISO_8859_1));
                 case WIDE_TEXT ->
-                    record.put(name, ByteBuffer.wrap(value).asCharBuffer().toString());
-                case RECORD -> record.put(name, parse(value, depth + 1));
-                default -> record.put(name, value);
+                    record.put(name, in.slice(value, length).asCharBuffer().toString());
+                case RECORD -> record.put(name, parse(in, value, at, depth + 1));
+                default -> record.put(name, Arrays.copyOfRange(bytes, value, at));
             }
         }
         return record;

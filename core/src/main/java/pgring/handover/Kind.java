@@ -28,7 +28,7 @@ public enum Kind {
     HUB,
     /** The answer to each of those three, sent before the connection is touched. */
     TAKEN,
-    /** The other answer to an idle client: the new process has it, but leaves its sockets alone. */
+    /** The other answer, for a number of idle clients: the new process has them, but leaves their sockets alone. */
     DORMANT,
     /** The new process is about to use the sockets of such a client. */
     WOKEN,

@@ -21,6 +21,11 @@ public final class NamedCounts {
         }
     }
 
+    /** Whatever the limit. */
+    public void add(String name, int count) {
+        counts.merge(name, count, Integer::sum);
+    }
+
     public void remove(String name) {
         counts.computeIfPresent(name, (_, count) -> count == 1 ? null : count - 1);
     }

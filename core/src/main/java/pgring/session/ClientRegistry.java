@@ -16,6 +16,7 @@ import pgring.control.Console;
 import pgring.handover.Fields;
 import pgring.pool.Limits;
 import pgring.pool.NamedCounts;
+import pgring.session.ForeignClients.Seat;
 import pgring.startup.CancelKey;
 import pgring.wire.PgError;
 import pgring.wire.SqlState;
@@ -27,12 +28,10 @@ public final class ClientRegistry {
 
     private static final int PID_ATTEMPTS = 256;
 
-    private record Seat(String database, String user) {}
-
     private final ConcurrentSkipListMap<Integer, Client> byPid = new ConcurrentSkipListMap<>();
 
     /** During an upgrade, the clients that the old process still has. They count against the limits, and keep their pids. */
-    private final ConcurrentSkipListMap<Integer, Seat> elsewhere = new ConcurrentSkipListMap<>();
+    private volatile ForeignClients elsewhere = ForeignClients.NONE;
 
     private final AtomicInteger clients = new AtomicInteger();
     private final AtomicInteger arrivals = new AtomicInteger();
@@ -87,48 +86,41 @@ public final class ClientRegistry {
 
     /** Its clients, for {@link #countElsewhere} in the process that takes over. */
     public Fields roster() {
-        Fields roster = new Fields();
-        byPid.forEach((pid, client) -> roster.put(
-                "client",
-                new Fields()
-                        .put("pid", pid)
-                        .put("database", requireNonNull(client.name.database()))
-                        .put("user", requireNonNull(client.name.user()))));
-        return roster;
+        ForeignClients.Roster roster = new ForeignClients.Roster();
+        byPid.forEach((pid, client) ->
+                roster.add(pid, requireNonNull(client.name.database()), requireNonNull(client.name.user())));
+        return roster.toFields();
     }
 
     public void countElsewhere(Fields roster) {
-        for (Fields client : roster.allNested("client")) {
-            Seat seat = new Seat(client.text("database"), client.text("user"));
-            count(seat);
-            elsewhere.put(client.integer("pid"), seat);
-        }
+        elsewhere = new ForeignClients(roster, this::count);
     }
 
     public void onGoneElsewhere(int pid) {
         Seat seat = elsewhere.remove(pid);
         if (seat != null) {
-            remove(seat.database, seat.user, null);
+            remove(seat.database(), seat.user(), null);
         }
     }
 
     public void forgetElsewhere() {
-        elsewhere.keySet().forEach(this::onGoneElsewhere);
+        elsewhere.removeAll(seat -> remove(seat.database(), seat.user(), null));
+        elsewhere = ForeignClients.NONE;
     }
 
     /** Takes in a client that has been handed over, with its key. No limit turns it away. */
     void readmit(Client client, CancelKey key) {
         byPid.put(key.pid(), client);
         if (elsewhere.remove(key.pid()) == null) {
-            count(new Seat(requireNonNull(client.name.database()), requireNonNull(client.name.user())));
+            count(new Seat(requireNonNull(client.name.database()), requireNonNull(client.name.user())), 1);
         }
     }
 
-    private void count(Seat seat) {
-        byDatabase.tryAdd(seat.database, 0);
-        byUser.tryAdd(seat.user, 0);
-        if (!seat.database.equals(Console.DATABASE)) {
-            clients.incrementAndGet();
+    private void count(Seat seat, int added) {
+        byDatabase.add(seat.database(), added);
+        byUser.add(seat.user(), added);
+        if (!seat.database().equals(Console.DATABASE)) {
+            clients.addAndGet(added);
         }
     }
 
@@ -189,7 +181,7 @@ public final class ClientRegistry {
             int pid = peerId == 0
                     ? random.nextInt(1, Integer.MAX_VALUE)
                     : peerId << SEAT_BITS | random.nextInt(1 << SEAT_BITS);
-            if (!elsewhere.containsKey(pid) && byPid.putIfAbsent(pid, client) == null) {
+            if (!elsewhere.has(pid) && byPid.putIfAbsent(pid, client) == null) {
                 return new CancelKey(pid, secret);
             }
         }

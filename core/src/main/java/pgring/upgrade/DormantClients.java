@@ -25,6 +25,12 @@ final class DormantClients {
     /** The old process will take nothing back. */
     private boolean released;
 
+    /** How many have been admitted, and how many of those the old process has been told of. */
+    private int admitted;
+
+    private int answered;
+    private boolean awaitsShards;
+
     DormantClients(Line line, InputWatch watch, Shards shards, Reception reception) {
         this.line = line;
         this.watch = watch;
@@ -32,7 +38,7 @@ final class DormantClients {
         this.reception = reception;
     }
 
-    /** Admits the client and answers, if the old process offers to keep it. */
+    /** Admits the client, if the old process offers to keep it. */
     boolean tryAdmit(Parcel parcel) {
         int pid = parcel.record().nested("key").integer("pid");
         Runnable wake = () -> wake(pid);
@@ -41,8 +47,35 @@ final class DormantClients {
         }
         Dormancy dormancy = new Dormancy(() -> shards.thread().execute(wake));
         byPid.put(pid, new Place(reception.admit(parcel, dormancy), dormancy));
-        line.send(Kind.DORMANT.record());
+        admitted++;
+        answerOnceShardsHaveThem();
         return true;
+    }
+
+    /** Answers keep the order of what they answer, so this comes before any other. */
+    void answerAll() {
+        answerUpTo(admitted);
+    }
+
+    /** The old process sends more as it gets answers, and must not fill a shard's mailbox in front of the busy clients. */
+    private void answerOnceShardsHaveThem() {
+        if (!awaitsShards && answered < admitted) {
+            awaitsShards = true;
+            int dealt = admitted;
+            shards.tellAll(_ -> {}, () -> {
+                awaitsShards = false;
+                answerUpTo(dealt);
+                answerOnceShardsHaveThem();
+            });
+        }
+    }
+
+    private void answerUpTo(int count) {
+        int clients = count - answered;
+        if (clients > 0) {
+            answered = count;
+            line.send(Kind.DORMANT.record().put("clients", clients));
+        }
     }
 
     /** The old process has been sent FINISHED, or has died. */
@@ -67,6 +100,7 @@ final class DormantClients {
 
     /** If the line has ended, the client sleeps on until it is known which process serves. */
     private void wake(int pid) {
+        answerAll();
         if (byPid.containsKey(pid) && (released || line.send(Kind.WOKEN.record().put("pid", pid)))) {
             Place place = byPid.remove(pid);
             shards.tell(place.shard, _ -> place.dormancy.wake());

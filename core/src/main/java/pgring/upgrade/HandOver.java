@@ -63,7 +63,10 @@ public final class HandOver implements Line.Receiver, Successor, PermitWatcher {
     private static final int START_SECONDS = 60;
 
     /** Idle clients leave only while fewer than this are on their way, so that a busy one never queues behind thousands. */
-    private static final int WINDOW = 64;
+    private static final int WINDOW = 256;
+
+    /** The window starts so small, and opens by one for each four answers, as the new process's code gets compiled. */
+    private static final int FIRST_WINDOW = 4;
 
     private static final int POOLS_TRIED = 8;
 
@@ -97,6 +100,7 @@ public final class HandOver implements Line.Receiver, Successor, PermitWatcher {
     private int permits;
     private int silentTicks;
     private long passingTicks;
+    private int answers;
     private boolean sweeping;
     private boolean closingServers;
 
@@ -128,8 +132,10 @@ public final class HandOver implements Line.Receiver, Successor, PermitWatcher {
                 onAnswered();
             }
             case DORMANT -> {
-                returnable.onDormant();
-                onAnswered();
+                for (int left = record.integer("clients"); left > 0; left--) {
+                    returnable.onDormant();
+                    onAnswered();
+                }
             }
             case WOKEN -> returnable.onWoken(record.integer("pid"));
             case SERVER_GRANTED -> onGranted(PoolKey.of(record.nested("pool")), record.flag("granted"));
@@ -239,7 +245,7 @@ public final class HandOver implements Line.Receiver, Successor, PermitWatcher {
                     .limit(POOLS_TRIED)
                     .forEach(pool -> {
                         makeRoom(pool);
-                        record.put("try", pool.key().toFields());
+                        record.put("try", pool.key().toFields().put("servers", pool.liveServers()));
                     });
             line.send(record);
         });
@@ -323,10 +329,18 @@ public final class HandOver implements Line.Receiver, Successor, PermitWatcher {
     private void sweep(boolean mayRestart) {
         if (!sweeping) {
             sweeping = true;
+            int window = window();
+            int answersBefore = answers;
             shards.tellAll(
                     shard -> sweeps.get(shard.index())
-                            .advance(shard.sessions(), mayRestart, () -> underWay.get() < WINDOW),
-                    () -> sweeping = false);
+                            .advance(shard.sessions(), mayRestart, () -> underWay.get() < window),
+                    () -> {
+                        sweeping = false;
+                        // Answers that came meanwhile have made room.
+                        if (answers != answersBefore && stage == Stage.PASSING && underWay.get() <= window / 2) {
+                            sweep(false);
+                        }
+                    });
         }
     }
 
@@ -373,9 +387,14 @@ public final class HandOver implements Line.Receiver, Successor, PermitWatcher {
     }
 
     private void onAnswered() {
-        if (underWay.decrementAndGet() <= WINDOW / 2 && stage == Stage.PASSING) {
+        answers++;
+        if (underWay.decrementAndGet() <= window() / 2 && stage == Stage.PASSING) {
             sweep(false);
         }
+    }
+
+    private int window() {
+        return Math.min(WINDOW, FIRST_WINDOW + answers / 4);
     }
 
     private void takeBack(Parcel parcel) {

@@ -1,9 +1,9 @@
 package pgring.upgrade;
 
 import java.util.ArrayList;
-import java.util.LinkedHashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 import pgring.handover.Fields;
@@ -24,6 +24,9 @@ import pgring.wire.PgError;
 public final class Takeover implements Line.Receiver {
     /** The new process around its pooler. */
     public interface Host {
+        /** Serves a client of its own in the pool, as in {@link Rehearsal}, and goes on on the upgrade's thread. */
+        void rehearse(PoolKey pool, Runnable then);
+
         /** Begins to accept, and returns null, or else why it cannot. */
         @Nullable
         String startAccepting();
@@ -37,6 +40,11 @@ public final class Takeover implements Line.Receiver {
 
     /** How long the first logins may take before it goes on without knowing. */
     private static final int TRIAL_TICKS = (int) (2_000_000_000L / HandOver.TICK_NS);
+
+    /** The same once one has passed, for the rehearsals, which read whole catalogs. The old process waits 10 s. */
+    private static final int REHEARSAL_TICKS = (int) (6_000_000_000L / HandOver.TICK_NS);
+
+    private static final int MOST_REHEARSALS = 4;
 
     private static final int PATIENCE_TICKS = (int) (30_000_000_000L / HandOver.TICK_NS);
 
@@ -62,11 +70,12 @@ public final class Takeover implements Line.Receiver {
     /** What overtook the list of the old process's clients, and means nothing without it. */
     private final List<Parcel> early = new ArrayList<>();
 
-    /** The pools whose first login has yet to end. */
-    private final Set<Pool> trials = new LinkedHashSet<>();
+    /** The pools whose first login has yet to end, each with the number of servers that the old process has for it. */
+    private final Map<Pool, Integer> trials = new LinkedHashMap<>();
 
     private @Nullable String trialFailure;
     private boolean trialPassed;
+    private int rehearsals;
     private int ticks;
     private volatile Stage stage = Stage.PREPARED;
 
@@ -127,13 +136,13 @@ public final class Takeover implements Line.Receiver {
     public void onTick() {
         ticks++;
         if (stage == Stage.TRYING) {
-            for (Pool pool : List.copyOf(trials)) {
+            for (Pool pool : List.copyOf(trials.keySet())) {
                 if (pool.standing().failure() != null) {
                     onTried(pool, pool.standing().failure());
                 }
             }
         }
-        if (stage == Stage.TRYING && ticks > TRIAL_TICKS) {
+        if (stage == Stage.TRYING && ticks > (rehearsals > 0 ? REHEARSAL_TICKS : TRIAL_TICKS)) {
             becomeReady();
         } else if (stage.compareTo(Stage.SERVING) < 0 && ticks > PATIENCE_TICKS) {
             giveUp("the old process does not answer");
@@ -193,11 +202,11 @@ public final class Takeover implements Line.Receiver {
         }
     }
 
-    /** A login shows that the new configuration reaches PostgreSQL, and leaves a server and warm code for the first client. */
+    /** A login shows that the new configuration reaches PostgreSQL, and leaves a server for the first client. */
     private void beginTrial(Fields name) {
         Pool pool = reception.retain(name);
         if (pool != null) {
-            trials.add(pool);
+            trials.put(pool, name.integer("servers"));
             shards.tell(pool.home(), shard -> {
                 PooledQuery.run(
                         shard.context(),
@@ -211,17 +220,36 @@ public final class Takeover implements Line.Receiver {
     }
 
     private void onTried(Pool pool, @Nullable PgError failure) {
-        if (stage != Stage.TRYING || !trials.remove(pool)) {
+        Integer servers = stage == Stage.TRYING ? trials.remove(pool) : null;
+        if (servers == null) {
             return;
         }
         if (failure == null) {
             trialPassed = true;
+            rehearse(pool.key(), Math.clamp(servers, 1, MOST_REHEARSALS));
         } else {
             trialFailure = pool.key() + ": " + failure.message();
         }
         if (trials.isEmpty() && !trialPassed) {
             giveUp("the new process cannot log in where the old one has servers: " + trialFailure);
-        } else if (trials.isEmpty()) {
+        } else {
+            becomeReadyIfTried();
+        }
+    }
+
+    /** Several clients at once make the pool open the servers that the real ones will need, as far as the caps allow. */
+    private void rehearse(PoolKey pool, int clients) {
+        rehearsals += clients;
+        for (int i = 0; i < clients; i++) {
+            host.rehearse(pool, () -> {
+                rehearsals--;
+                becomeReadyIfTried();
+            });
+        }
+    }
+
+    private void becomeReadyIfTried() {
+        if (stage == Stage.TRYING && trials.isEmpty() && rehearsals == 0) {
             becomeReady();
         }
     }
@@ -314,6 +342,7 @@ public final class Takeover implements Line.Receiver {
         if (dormant.tryAdmit(parcel)) {
             return;
         }
+        dormant.answerAll();
         if (!line.send(Kind.TAKEN.record())) {
             // The old process may take it back.
             parcel.discard();

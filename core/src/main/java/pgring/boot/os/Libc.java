@@ -1,6 +1,5 @@
 package pgring.boot.os;
 
-import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
@@ -8,23 +7,30 @@ import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
-import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
+import java.lang.ref.Reference;
 import java.util.Map;
 import java.util.concurrent.ConcurrentSkipListMap;
 
 /**
- * Rare calls into the C library. The C types follow from the arguments: Integer is int, Long is long or size_t, and
- * MemorySegment is a pointer. Not for variadic functions.
+ * Calls into the C library, away from the data path. An argument is an Integer, a Long or a native MemorySegment. On 64-bit
+ * systems each of up to six has a register of its own, so one handle serves every function: linking another costs tens of
+ * milliseconds in a new JVM. Only Linux passes variadic arguments in the same way.
  */
 final class Libc {
     static final boolean LINUX = System.getProperty("os.name", "").equals("Linux");
 
     private static final int MAX_STRING_BYTES = 4096;
 
-    /** By function and types. Linking one anew would cost more than most calls. */
-    private static final Map<String, MethodHandle> HANDLES = new ConcurrentSkipListMap<>();
+    private static final int MAX_ARGUMENTS = 6;
+
+    private static final MethodHandle CALL = Linker.nativeLinker()
+            .downcallHandle(
+                    FunctionDescriptor.of(JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG),
+                    Linker.Option.captureCallState("errno"));
+
+    private static final Map<String, MemorySegment> FUNCTIONS = new ConcurrentSkipListMap<>();
 
     /** A function has returned -1. */
     static final class Failure extends IOException {
@@ -44,7 +50,7 @@ final class Libc {
     static int call(String function, Object... arguments) throws IOException {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment errno = arena.allocate(Linker.Option.captureStateLayout());
-            int result = (int) invoke(function, JAVA_INT, errno, arguments);
+            int result = (int) invoke(function, errno, arguments);
             if (result == -1) {
                 throw new Failure(function, errno.get(JAVA_INT, 0));
             }
@@ -55,8 +61,8 @@ final class Libc {
     /** Calls a function that returns a pointer. */
     static MemorySegment pointer(String function, Object... arguments) {
         try (Arena arena = Arena.ofConfined()) {
-            return (MemorySegment)
-                    invoke(function, ADDRESS, arena.allocate(Linker.Option.captureStateLayout()), arguments);
+            return MemorySegment.ofAddress(
+                    invoke(function, arena.allocate(Linker.Option.captureStateLayout()), arguments));
         }
     }
 
@@ -64,28 +70,21 @@ final class Libc {
         return pointer.reinterpret(MAX_STRING_BYTES).getString(0);
     }
 
-    private static Object invoke(String function, MemoryLayout result, MemorySegment errno, Object[] arguments) {
-        MemoryLayout[] layouts = new MemoryLayout[arguments.length];
-        Object[] all = new Object[arguments.length + 1];
-        all[0] = errno;
-        StringBuilder signature = new StringBuilder(function);
+    private static long invoke(String function, MemorySegment errno, Object[] arguments) {
+        long[] words = new long[MAX_ARGUMENTS];
         for (int i = 0; i < arguments.length; i++) {
-            layouts[i] =
-                    arguments[i] instanceof Integer ? JAVA_INT : arguments[i] instanceof Long ? JAVA_LONG : ADDRESS;
-            all[i + 1] = arguments[i];
-            signature.append(arguments[i] instanceof Integer ? " i" : arguments[i] instanceof Long ? " l" : " p");
+            words[i] = arguments[i] instanceof MemorySegment pointer
+                    ? pointer.address()
+                    : ((Number) arguments[i]).longValue();
         }
-        Linker linker = Linker.nativeLinker();
-        MethodHandle handle = HANDLES.computeIfAbsent(
-                signature.toString(),
-                _ -> linker.downcallHandle(
-                        linker.defaultLookup().findOrThrow(function),
-                        FunctionDescriptor.of(result, layouts),
-                        Linker.Option.captureCallState("errno")));
+        MemorySegment address = FUNCTIONS.computeIfAbsent(
+                function, name -> Linker.nativeLinker().defaultLookup().findOrThrow(name));
         try {
-            return handle.invokeWithArguments(all);
+            return (long) CALL.invokeExact(address, errno, words[0], words[1], words[2], words[3], words[4], words[5]);
         } catch (Throwable e) {
             throw new IllegalStateException("cannot call " + function, e);
+        } finally {
+            Reference.reachabilityFence(arguments);
         }
     }
 }

@@ -1,6 +1,7 @@
 package pgring.boot.upgrade;
 
 import java.io.IOException;
+import java.lang.management.ManagementFactory;
 import java.net.URISyntaxException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -24,6 +25,8 @@ final class Preload {
     private Preload() {}
 
     static void run() {
+        // The conductor asks for its shards' CPU time, and grants no server while the JDK loads this.
+        var _ = ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime();
         try {
             for (String file : ownFiles()) {
                 Matcher name = ON_SHARDS.matcher(file);
@@ -48,7 +51,10 @@ final class Preload {
             }
         }
         try (JarFile jar = new JarFile(source.toFile())) {
-            return jar.stream().map(JarEntry::getName).toList();
+            return jar.stream()
+                    .map(JarEntry::getName)
+                    .filter(name -> name.startsWith("pgring/"))
+                    .toList();
         }
     }
 }

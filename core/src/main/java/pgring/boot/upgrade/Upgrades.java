@@ -16,12 +16,15 @@ import pgring.boot.os.Signals;
 import pgring.boot.os.UnixStream;
 import pgring.handover.Fields;
 import pgring.handover.Kind;
+import pgring.handover.SocketPairs;
 import pgring.io.EngineProvider;
 import pgring.io.Listener;
 import pgring.io.Socket;
 import pgring.log.Log;
+import pgring.pool.PoolKey;
 import pgring.shard.SharedState;
 import pgring.upgrade.HandOver;
+import pgring.upgrade.Rehearsal;
 import pgring.upgrade.Takeover;
 
 /** One process's upgrades: the one that started it, and those that try to replace it. Its state is the upgrade thread's. */
@@ -94,7 +97,7 @@ public final class Upgrades {
                 line,
                 new EpollWatch(engine.descriptors(), thread),
                 thread,
-                new AsSuccessor(predecessor.pid(), failure));
+                new AsSuccessor(predecessor.pid(), line, failure));
         Log.info("upgrade: taking over from process " + predecessor.pid());
         thread.execute(() -> {
             takeover = begun;
@@ -200,13 +203,20 @@ public final class Upgrades {
 
     private final class AsSuccessor implements Takeover.Host {
         private final long oldPid;
+        private final SocketPairs pairs;
 
         /** Empty once this process serves. */
         private final CompletableFuture<String> failure;
 
-        AsSuccessor(long oldPid, CompletableFuture<String> failure) {
+        AsSuccessor(long oldPid, SocketPairs pairs, CompletableFuture<String> failure) {
             this.oldPid = oldPid;
+            this.pairs = pairs;
             this.failure = failure;
+        }
+
+        @Override
+        public void rehearse(PoolKey pool, Runnable then) {
+            Rehearsal.run(shared, pool, pairs, thread, then);
         }
 
         @Override

@@ -27,6 +27,7 @@ import pgring.testkit.wire.WireClient;
 class UpgradeLoadTest {
     private static final int UPGRADES = Integer.getInteger("pgring.upgrade.count", 2);
     private static final int IDLE_CLIENTS = Integer.getInteger("pgring.upgrade.idle", 500);
+    private static final Duration WARM_UP = Duration.ofSeconds(Integer.getInteger("pgring.upgrade.warmup", 0));
     private static final int CAP = 8;
 
     /** The longest that a query beside the transfers has taken, a visitor's with its login. */
@@ -72,6 +73,7 @@ class UpgradeLoadTest {
                 return true;
             });
 
+            warmUp(ledger);
             for (int i = 0; i < UPGRADES; i++) {
                 measure(
                         lineage,
@@ -104,6 +106,7 @@ class UpgradeLoadTest {
             crowd.forEach(
                     client -> client.batch(Frontend.parse("one", "select 1")).orThrow());
             try (Ledger ledger = new Ledger(lineage.database, inTurn(lineage.login(), lineage.tlsLogin()))) {
+                warmUp(ledger);
                 measure(lineage, ledger);
                 ledger.audit();
                 assertThat(ledger.failures()).isEmpty();
@@ -146,18 +149,35 @@ class UpgradeLoadTest {
         }
     }
 
+    /** A process that is being replaced has usually compiled its code long ago. */
+    private static void warmUp(Ledger ledger) {
+        for (long startNs = System.nanoTime(); System.nanoTime() - startNs < WARM_UP.toNanos(); ) {
+            ledger.awaitProgress();
+        }
+    }
+
     private void measure(Lineage lineage, Ledger ledger, String... flags) {
+        // Or this JVM would stop its clients to copy what the test has set up.
+        System.gc();
         ledger.awaitProgress();
         takeSlowest(ledger);
         ledger.awaitProgress();
         Duration calm = takeSlowest(ledger);
         long startNs = System.nanoTime();
-        lineage.upgrade(flags);
+        Command successor = lineage.beginUpgrade(flags);
+        lineage.awaitLog(successor, "upgrade: ready");
+        long readyNs = System.nanoTime();
+        lineage.awaitLog(successor, Lineage.COMPLETE);
+        Duration passing = Duration.ofNanos(System.nanoTime() - readyNs);
         Duration whole = Duration.ofNanos(System.nanoTime() - startNs);
         ledger.awaitProgress();
         System.out.printf(
-                "upgrade %s: %d ms from the command to the end; slowest transfer or query %d ms, and %d ms before%n",
-                String.join(" ", flags), whole.toMillis(), takeSlowest(ledger).toMillis(), calm.toMillis());
+                "upgrade %s: %d ms from the command to the end, %d from ready; slowest transfer or query %d ms, and %d ms before%n",
+                String.join(" ", flags),
+                whole.toMillis(),
+                passing.toMillis(),
+                takeSlowest(ledger).toMillis(),
+                calm.toMillis());
     }
 
     private Duration takeSlowest(Ledger ledger) {

@@ -131,6 +131,7 @@ class UpgradeTest {
                     () -> lineage.first.admin("SHOW CLIENTS").stream()
                             .filter(row -> !row.get("database").equals("pgbouncer"))
                             .count());
+            assertThat(successor.output()).as("its rehearsal went well").doesNotContain("pooler error");
             served.value("set work_mem = '9MB'");
             lineage.first.admin("KILL doomed");
             assertThat(closed.read().severity()).isEqualTo("FATAL");

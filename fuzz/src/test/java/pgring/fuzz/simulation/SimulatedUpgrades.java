@@ -9,6 +9,7 @@ import pgring.config.Config;
 import pgring.fuzz.simulation.Violation.Check;
 import pgring.handover.Kind;
 import pgring.handover.Parcel;
+import pgring.pool.PoolKey;
 import pgring.upgrade.HandOver;
 import pgring.upgrade.Takeover;
 
@@ -178,6 +179,12 @@ final class SimulatedUpgrades implements AutoCloseable {
         }
 
         private final class NewProcess implements Takeover.Host {
+            /** The simulated PostgreSQL runs only the SQL of simulated clients. */
+            @Override
+            public void rehearse(PoolKey pool, Runnable then) {
+                newEnd.execute(then);
+            }
+
             @Override
             public String startAccepting() {
                 fresh.acceptInPlaceOf(old);

@@ -54,12 +54,14 @@ final class SimulatedWatch implements InputWatch {
             case CLIENT, LOGIN, HUB -> unanswered.add(parcel);
             case TAKEN -> unanswered.removeFirst();
             case DORMANT -> {
-                Parcel client = unanswered.removeFirst();
-                dormant.put(
-                        client.record().nested("key").integer("pid"),
-                        client.sockets().stream()
-                                .map(each -> Use.of((End) each))
-                                .toList());
+                for (int left = parcel.record().integer("clients"); left > 0; left--) {
+                    Parcel client = unanswered.removeFirst();
+                    dormant.put(
+                            client.record().nested("key").integer("pid"),
+                            client.sockets().stream()
+                                    .map(each -> Use.of((End) each))
+                                    .toList());
+                }
             }
             case WOKEN -> requireUntouched(dormant.remove(parcel.record().integer("pid")));
             case FINISHED -> requireAllUntouched();
