@@ -136,6 +136,8 @@ final class SimulatedUpgrades implements AutoCloseable {
                     "0",
                     "max_db_connections",
                     "0",
+                    "max_host_connections",
+                    "0",
                     "max_user_connections",
                     "0")));
             newEnd.kill();
