@@ -217,14 +217,14 @@ public final class Fields {
 
     /** Throws {@link ProtocolViolation} if the bytes are no record. */
     public static Fields parse(byte[] bytes) {
-        return parse(ByteBuffer.wrap(bytes), 0, bytes.length, 0);
+        return parse(bytes, 0, bytes.length, 0);
     }
 
-    private static Fields parse(ByteBuffer in, int start, int end, int depth) {
+    private static Fields parse(byte[] bytes, int start, int end, int depth) {
         if (depth > MAX_DEPTH) {
             throw new ProtocolViolation("records are nested more than " + MAX_DEPTH + " deep");
         }
-        byte[] bytes = in.array();
+        ByteBuffer in = ByteBuffer.wrap(bytes);
         Fields record = new Fields();
         for (int at = start; at < end; ) {
             int nameEnd = at;
@@ -247,7 +247,7 @@ public final class Fields {
                 case NARROW_TEXT -> record.put(name, new String(bytes, value, length, ISO_8859_1));
                 case WIDE_TEXT ->
                     record.put(name, in.slice(value, length).asCharBuffer().toString());
-                case RECORD -> record.put(name, parse(in, value, at, depth + 1));
+                case RECORD -> record.put(name, parse(bytes, value, at, depth + 1));
                 default -> record.put(name, Arrays.copyOfRange(bytes, value, at));
             }
         }

@@ -88,10 +88,20 @@ final class Reception {
         }
         Pool pool = poolOf(record);
         Permit permit = pool == null || !record.has("server") ? null : assume(pool, record.nested("server"), false);
-        // A listener is caught up with what it has missed, which its pool's home keeps.
-        int index = pool == null ? 0 : record.flag("listens") ? pool.home() : pool.shardFor(seat);
+        int index = pool == null ? 0 : shardFor(pool, record, dormancy != null);
         shards.tell(index, shard -> shard.sessions().resume(parcel, pool, permit, dormancy));
         return index;
+    }
+
+    private int shardFor(Pool pool, Fields client, boolean dormant) {
+        if (client.flag("listens")) {
+            // It is caught up with what it has missed, which its pool's home keeps.
+            return pool.home();
+        }
+        int busy = pool.shardFor(seat);
+        int others = shards.count() - 1;
+        // Thousands of idle clients stay out of the busy ones' way. Each moves once it has something to ask.
+        return dormant && others > 0 && !client.has("server") ? (busy + 1 + seat % others) % shards.count() : busy;
     }
 
     /** A client that keeps its server stays in that server's pool, even if the database now forces another user. */

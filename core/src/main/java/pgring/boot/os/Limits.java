@@ -36,7 +36,13 @@ public final class Limits {
 
     /** How many it has open. Linux only. */
     public static long openDescriptors() throws IOException {
-        try (var open = Files.list(Path.of("/proc/self/fd"))) {
+        Path directory = Path.of("/proc/self/fd");
+        // Since Linux 6.2 its size is their number, which saves listing thousands.
+        long size = Files.size(directory);
+        if (size > 0) {
+            return size;
+        }
+        try (var open = Files.list(directory)) {
             return open.count();
         }
     }
