@@ -9,6 +9,7 @@ import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
 import pgring.queries.Sql;
 import pgring.sql.ClientEncoding;
+import pgring.sql.Effect;
 import pgring.sql.Reach;
 import pgring.sql.SqlScanner;
 import pgring.sql.Verdict;
@@ -74,6 +75,11 @@ public final class DeferredBegin {
 
     public String sql() {
         return sql;
+    }
+
+    /** Such a transaction may run on a replica, which is chosen by its BEGIN. */
+    boolean isReadOnly() {
+        return verdict.has(Effect.BEGIN_READ_ONLY);
     }
 
     /** How the statistics show it. */

@@ -75,11 +75,13 @@ public final class ServerlessAnswers {
     }
 
     /** Answers the input from this frame on if it is only a BEGIN that can be deferred. The caller drops those frames. */
-    public @Nullable DeferredBegin answerBegin(ClientState client, Frame first, Reach reach, ByteSink toClient) {
+    public @Nullable DeferredBegin answerBegin(
+            ClientState client, Frame first, Reach reach, boolean hasReplicas, ByteSink toClient) {
         DeferredBegin begin = first.inputEnd() - first.offset() <= MAX_BEGIN_BYTES
                         && request.read(first, client.statements(), workspace.reader)
                 ? DeferredBegin.of(request, first)
                 : null;
+        begin = begin != null && hasReplicas && begin.isReadOnly() ? null : begin;
         if (begin != null) {
             if (request.parses()) {
                 var _ = request.judge(first, dialects.of(client.told(), reach), workspace);

@@ -228,7 +228,7 @@ public final class ReplicaReads {
         return shard.preview.effects();
     }
 
-    /** The client's BEGIN was deferred, and a reload may have added replicas since. */
+    /** The client's BEGIN was deferred. It was a plain one, or a reload has added the replicas since. */
     public void onBegunAlready(Shared shard) {
         askedBefore = true;
         onReconfigured(shard);

@@ -393,19 +393,17 @@ public final class PooledClient extends Client
                 : outcome;
     }
 
-    /** With replicas, the BEGIN decides where its transaction goes. */
     private boolean defersBegin(Frame frame) {
         PoolSpec spec = pool.spec();
         if (deferredBegin != null
                 || !spec.settings().deferBegin()
                 || spec.settings().poolMode() != PoolMode.TRANSACTION
                 || !session.rules().renamesStatements()
-                || spec.hasReplicas()
                 || clock.isWaiting()) {
             return false;
         }
         deferredBegin =
-                shard.answers.answerBegin(session, frame, pool.knowledge().reach(), link);
+                shard.answers.answerBegin(session, frame, pool.knowledge().reach(), spec.hasReplicas(), link);
         if (deferredBegin == null) {
             return false;
         }

@@ -53,6 +53,19 @@ class RoutingTest {
     }
 
     @OnEachEngine
+    void plainBeginTakesNoServerAndKeepsItsReadsOnThePrimary(Rig rig) {
+        Site site = site(rig);
+        WireClient client = site.connect();
+        client.value("begin");
+        assertThat(site.show("SERVERS")).noneMatch(server -> server.get("state").equals("active"));
+
+        assertThat(client.value(WHERE)).isEqualTo(ON_PRIMARY);
+        assertThat(client.value("/* pgring: replica */ " + WHERE)).isEqualTo(ON_PRIMARY);
+        client.value("commit");
+        assertThat(client.value(WHERE)).isEqualTo(ON_REPLICA);
+    }
+
+    @OnEachEngine
     void anythingDoubtfulGoesToThePrimary(Rig rig) {
         WireClient client = site(rig).connect();
         for (String sql : List.of(

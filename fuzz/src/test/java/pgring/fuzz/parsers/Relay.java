@@ -60,7 +60,8 @@ final class Relay implements FrameConsumer {
                     return refusal.onFrameStart(frame);
                 }
                 new BatchPreview(workspace).read(client, frame, Reach.NONE);
-                var _ = new ServerlessAnswers(workspace).answerBegin(client, frame, Reach.NONE, ByteSink.DISCARD);
+                var _ = new ServerlessAnswers(workspace)
+                        .answerBegin(client, frame, Reach.NONE, false, ByteSink.DISCARD);
                 boolean bare = ServerlessAnswers.isBareParse(client, frame);
                 return switch (new ServerlessAnswers(workspace).answer(client, frame, bare, ByteSink.DISCARD)) {
                     case ANSWERED -> Offer.DROPPED;
