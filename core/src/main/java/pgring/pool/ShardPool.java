@@ -17,8 +17,8 @@ import pgring.wire.PgError;
 
 /** One shard's part of a pool: its idle servers and its waiters. Borrowing and releasing here involve nobody else. */
 public final class ShardPool {
-    /** How many idle servers are tried for one whose settings already suit the waiter. */
-    private static final int SERVERS_TRIED = 8;
+    /** How many idle servers are tried for one that suits the waiter as it is. */
+    private static final int SERVERS_TRIED = 32;
 
     private static final long EVICTION_VALID_NS = 100_000_000;
 
@@ -42,6 +42,9 @@ public final class ShardPool {
 
     /** Servers that still run the query of a client that has left, each with what frees that client's route slot. */
     private @Nullable Map<PooledServer, Runnable> deserted;
+
+    /** Null unless clients write in quick succession while others wait. */
+    private @Nullable Streaks streaks;
 
     private int servers;
     private int impatientWaiters;
@@ -125,6 +128,9 @@ public final class ShardPool {
     }
 
     private void countInFlight(Ticket ticket) {
+        if (streaks != null) {
+            streaks.onServed(owner.nowNs());
+        }
         if (ticket.route != null) {
             ticket.inFlight = true;
             ticket.route.inFlight++;
@@ -140,8 +146,9 @@ public final class ShardPool {
         boolean limited = route != null && settings.maxRouteInFlight() > 0;
         ticket.holdsSlot = route != null && limited && route.tryTakeSlot();
         boolean admitted = !limited || ticket.holdsSlot;
-        if (admitted && !idle().isEmpty() && queue().readyCount() == 0 && !pool.isPaused()) {
-            grant(ticket);
+        PooledServer free = admitted && !pool.isPaused() ? freeFor(ticket.waiter) : null;
+        if (free != null) {
+            grant(ticket, free);
             publish();
             return Admission.GRANTED;
         }
@@ -198,6 +205,16 @@ public final class ShardPool {
         review();
     }
 
+    /** A client that has written is about to release this server. It had asked for it so long after its last answer. */
+    public void onWritten(PooledServer server, long pauseNs, long loanNs) {
+        if (pauseNs < Streaks.MAX_PAUSE_NS && queue().readyCount() > 0) {
+            if (streaks == null) {
+                streaks = new Streaks(owner.nowNs());
+            }
+            streaks.offer(server, pauseNs, loanNs);
+        }
+    }
+
     /** A server is clean and free. */
     public void release(PooledServer server) {
         if (takeEviction()) {
@@ -205,7 +222,7 @@ public final class ShardPool {
             return;
         }
         Runnable freeSlot = takeDeserted(server);
-        if (!lend(server, queue().readyCount() == 0)) {
+        if (!lend(server, queue().readyCount() == 0) && !setsAside(server)) {
             idle().add(server.idleNode());
         }
         serve();
@@ -365,7 +382,10 @@ public final class ShardPool {
                         < spec.settings().poolSize() + spec.settings().reservePoolSize()) {
             pool.askConductor();
         }
-        if (queue().isEmpty()) {
+        if (streaks != null && !streaks.takeUse()) {
+            streaks = null;
+        }
+        if (queue().isEmpty() && streaks == null) {
             working().waitingNode.unlink();
         }
     }
@@ -433,10 +453,13 @@ public final class ShardPool {
 
     /** No waiter's code runs here, beneath whoever released a server. It runs from the shard's run list. */
     private void serve() {
+        if (streaks != null) {
+            streaks.expireInto(idle(), owner.nowNs());
+        }
         while (!idle().isEmpty() && queue().readyCount() > 0 && !pool.isPaused()) {
             Ticket ticket = requireNonNull(queue().next(owner.nowNs()));
             leaveQueue(ticket);
-            grant(ticket);
+            grant(ticket, chooseIdle(ticket.waiter));
             owner.runList.add(ticket.runNode);
         }
         publish();
@@ -446,17 +469,38 @@ public final class ShardPool {
         }
     }
 
-    private void grant(Ticket ticket) {
-        boolean coldestFirst = pool.spec().config().get(Keys.SERVER_ROUND_ROBIN);
-        PooledServer chosen = requireNonNull(coldestFirst ? idle().first() : idle().last());
-        PooledServer candidate = coldestFirst || idle().size() == 1 ? null : chosen;
+    private boolean setsAside(PooledServer server) {
+        return streaks != null
+                && queue().readyCount() > 0
+                && streaks.keeps(server, owner.nowNs() - queue().oldestSinceNs());
+    }
+
+    /** The server that a new request may have without queueing, if any. */
+    private @Nullable PooledServer freeFor(Waiter waiter) {
+        PooledServer own = streaks == null ? null : streaks.ownOf(waiter);
+        return own != null || idle().isEmpty() || queue().readyCount() > 0 ? own : chooseIdle(waiter);
+    }
+
+    /** The last one used that needs nothing first, or else the last that needs only a scrub. */
+    private PooledServer chooseIdle(Waiter waiter) {
+        if (idle().size() == 1 || pool.spec().config().get(Keys.SERVER_ROUND_ROBIN)) {
+            return requireNonNull(idle().first());
+        }
+        PooledServer suitable = null;
+        PooledServer candidate = idle().last();
         for (int tried = 0; candidate != null && tried < SERVERS_TRIED; tried++) {
-            if (ticket.waiter.prefers(candidate)) {
-                chosen = candidate;
-                break;
+            if (waiter.prefers(candidate)) {
+                if (!waiter.needsScrubOf(candidate)) {
+                    return candidate;
+                }
+                suitable = suitable == null ? candidate : suitable;
             }
             candidate = candidate.idleNode().previous();
         }
+        return suitable != null ? suitable : requireNonNull(idle().last());
+    }
+
+    private void grant(Ticket ticket, PooledServer chosen) {
         chosen.idleNode().unlink();
         countInFlight(ticket);
         if (ticket.holdsSlot) {
@@ -497,7 +541,9 @@ public final class ShardPool {
         if (idleBefore > idle().size()) {
             working().lending.onIdleGone();
         }
-        if (working().lending.review(owner.nowNs()) || impatientWaiters > 0) {
+        if (working().lending.review(owner.nowNs())
+                || impatientWaiters > 0
+                || (streaks != null && streaks.hasServers())) {
             if (!working().urgentNode.isLinked()) {
                 owner.urgent.add(working().urgentNode);
             }

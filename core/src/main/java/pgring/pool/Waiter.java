@@ -10,6 +10,16 @@ public interface Waiter {
     /** Whether this server would need no preparation. */
     boolean prefers(PooledServer server);
 
+    /** Whether another has written on this server, which would be scrubbed first. */
+    default boolean needsScrubOf(PooledServer server) {
+        return false;
+    }
+
+    /** Whether the last write on this server was its own, and nothing has been scrubbed since. */
+    default boolean wroteLastOn(PooledServer server) {
+        return false;
+    }
+
     void onAssigned(PooledServer server);
 
     /** For an impatient ticket: no server is free, and none can be opened. */

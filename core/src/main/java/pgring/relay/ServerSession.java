@@ -226,6 +226,14 @@ public final class ServerSession {
         }
     }
 
+    /**
+     * For an idle server: whether a write ran here that was judged by routines which have changed since. What that left may be a
+     * lock, so DISCARD ALL should not wait for the next client.
+     */
+    public boolean mustDiscardWhileIdle(Reach current) {
+        return !settings.areScrubbed() && current.revises(dialect.reach()) && !settings.mayDefer();
+    }
+
     /** Whether this is the server's first loan, and a login trigger may have set something that must survive every reset. */
     boolean mustReadLoginState() {
         return settings.takeFirstLoan() && dialect.reach().byName().containsKey(CatalogReader.LOGIN_TRIGGER);

@@ -115,6 +115,10 @@ final class Membership {
                 && pool.tryShrinkTo(minimum)) {
             live = false;
             server.retire("server idle timeout");
+        } else if (pool.spec().rules().sharesServers()
+                && server.session().mustDiscardWhileIdle(pool.knowledge().reach())) {
+            requireNonNull(local).withhold(server);
+            server.runThen(OwnQuery.simple("DISCARD ALL"), "reset query failed", () -> release(false));
         } else if (!retireIfSurplus()
                 && context.hasPassed(heardNs, Math.max(MIN_CHECK_DELAY_NS, config.get(Keys.SERVER_CHECK_DELAY)))) {
             check(false);

@@ -486,6 +486,7 @@ public final class PooledClient extends Client
     private void ask(Frame frame) {
         session.follow(pool.spec().rules());
         if (!clock.isWaiting()) {
+            clock.onPause(context.nowNs() - requestNs);
             requestNs = context.nowNs();
             clock.beginWait(requestNs);
         }
@@ -543,6 +544,16 @@ public final class PooledClient extends Client
     @Override
     public boolean prefers(PooledServer candidate) {
         return ((ServerConnection) candidate).session().settings().suit(session);
+    }
+
+    @Override
+    public boolean needsScrubOf(PooledServer candidate) {
+        return ((ServerConnection) candidate).session().settings().mustScrubFor(session);
+    }
+
+    @Override
+    public boolean wroteLastOn(PooledServer candidate) {
+        return ((ServerConnection) candidate).session().settings().awaitScrubAfter(session);
     }
 
     @Override
@@ -993,6 +1004,9 @@ public final class PooledClient extends Client
         replicas.onRequestEnded();
         countPins();
         if (!mustKeepServer()) {
+            if (wroteLastOn(lent) && lent.pool().equals(pool)) {
+                home.onWritten(lent, clock.pauseNs(), clock.heldNs(context.nowNs()));
+            }
             giveBack("its transaction has ended");
             return;
         }

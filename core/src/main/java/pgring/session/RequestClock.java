@@ -20,11 +20,21 @@ final class RequestClock {
     private long queryNs;
     private long transactionNs;
     private long activityNs;
+    private long pauseNs;
     private boolean toldOfWait;
 
     /** A request needs a server. Asking again for the same request does not restart its wait. */
     void beginWait(long nowNs) {
         waitSinceNs = isWaiting() ? waitSinceNs : nowNs;
+    }
+
+    /** The client has been silent for so long before the request at hand. */
+    void onPause(long lengthNs) {
+        pauseNs = lengthNs;
+    }
+
+    long pauseNs() {
+        return pauseNs;
     }
 
     /** The request has reached a server, or has been answered without one. */

@@ -1,6 +1,7 @@
 package pgring.state;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.Objects.requireNonNull;
 
 import java.util.ArrayList;
@@ -136,7 +137,8 @@ public final class Scrub implements Pipeline.Prelude, ReplyOwner {
     private byte[] write(Parameters wanted, boolean discardSequences) {
         StringBuilder select = new StringBuilder(RestoreQuery.UNLOCK);
         for (int i = 0; i < wanted.size(); i++) {
-            select.append(", ").append(RestoreQuery.setConfig(2 * i + 1));
+            boolean ascii = US_ASCII.newEncoder().canEncode(wanted.name(i) + wanted.value(i));
+            select.append(", ").append(ascii ? setAsciiConfig(2 * i + 1) : RestoreQuery.setConfig(2 * i + 1));
         }
         List<String> all = new ArrayList<>(List.of(BEGIN));
         all.addAll(RestoreQuery.RESETS);
@@ -163,6 +165,11 @@ public final class Scrub implements Pipeline.Prelude, ReplyOwner {
             out.int16(0).end().begin(ClientMessage.EXECUTE).string("").int32(0).end();
         }
         return out.toBytes();
+    }
+
+    /** ASCII is the same in every encoding, so the server is spared two conversions. */
+    private static String setAsciiConfig(int parameter) {
+        return "pg_catalog.set_config($" + parameter + ", $" + (parameter + 1) + ", false) IS NULL";
     }
 
     private static byte[] nameOf(int statement) {

@@ -68,6 +68,11 @@ public final class ServerSettings {
                 && client.rules().sharesServers();
     }
 
+    /** Whether any other client would need a scrub here, and this one does not. */
+    public boolean awaitScrubAfter(ClientState client) {
+        return unscrubbedLoan != NOBODY && unscrubbedLoan == client.lastWritingLoan;
+    }
+
     /** Whether the session holds nothing that only its last client may find, once it has had any scrub that is due. */
     public boolean maySuitSeveral() {
         return !tainted;

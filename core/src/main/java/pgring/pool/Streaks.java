@@ -1,0 +1,81 @@
+package pgring.pool;
+
+import org.jspecify.annotations.Nullable;
+import pgring.collect.Chain;
+
+/**
+ * Lets clients that write without a pause have several transactions in a row on one server, although others wait. A server
+ * that changes hands after a write must be scrubbed, which costs PostgreSQL about as much as a small INSERT.
+ *
+ * <p>The server is free meanwhile, and only set aside. It belongs to one shard's part of a pool, while that has waiters.
+ */
+final class Streaks {
+    /** How long a server is set aside for its last client. */
+    static final long MAX_PAUSE_NS = 4_000_000;
+
+    /** No server is set aside once somebody has waited so long. */
+    static final long MAX_WAIT_NS = 20_000_000;
+
+    private final StreakTrial trial;
+
+    /** Oldest first. */
+    private final Chain<PooledServer> setAside = new Chain<>();
+
+    private @Nullable PooledServer offered;
+    private boolean used;
+
+    Streaks(long nowNs) {
+        trial = new StreakTrial(nowNs);
+    }
+
+    /** The server is about to be released after a write, by a client that asked this soon after its last answer. */
+    void offer(PooledServer server, long pauseNs, long loanNs) {
+        trial.onWrite(pauseNs, loanNs);
+        offered = server;
+        used = true;
+    }
+
+    /** Returns whether the server, which is being released, has been set aside. */
+    boolean keeps(PooledServer server, long oldestWaitNs) {
+        boolean keeps = server.equals(offered) && trial.allowsStreaks() && oldestWaitNs < MAX_WAIT_NS;
+        offered = null;
+        if (keeps) {
+            setAside.add(server.idleNode());
+        }
+        return keeps;
+    }
+
+    /** The server that is set aside for this waiter, if any is. */
+    @Nullable
+    PooledServer ownOf(Waiter waiter) {
+        PooledServer server = setAside.first();
+        while (server != null && !waiter.wroteLastOn(server)) {
+            server = server.idleNode().next();
+        }
+        return server;
+    }
+
+    /** Moves the servers whose clients have not come back in time. */
+    void expireInto(Chain<PooledServer> idle, long nowNs) {
+        for (PooledServer oldest = setAside.first();
+                oldest != null && nowNs - oldest.idleSinceNs() >= MAX_PAUSE_NS;
+                oldest = setAside.first()) {
+            idle.add(oldest.idleNode());
+        }
+    }
+
+    void onServed(long nowNs) {
+        trial.onServed(nowNs);
+    }
+
+    boolean hasServers() {
+        return !setAside.isEmpty();
+    }
+
+    /** Returns whether it has had any use since the last call. */
+    boolean takeUse() {
+        boolean wasUsed = used || hasServers();
+        used = false;
+        return wasUsed;
+    }
+}
