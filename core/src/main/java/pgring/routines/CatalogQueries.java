@@ -40,11 +40,7 @@ final class CatalogQueries {
             "SET LOCAL max_parallel_workers_per_gather = 0",
             "SET LOCAL search_path = pg_catalog, pg_temp");
 
-    static final String WANTED = """
-            WITH wanted(name) AS (
-              SELECT convert_from(decode(digits, 'hex'), getdatabaseencoding())::name
-              FROM unnest(string_to_array($1, ',')) digits)
-            """;
+    private static final String WANTED = "WITH wanted(name) AS (" + namesIn("$1") + ")\n";
 
     /** Built-in functions that touch the session, and those that write. */
     private static final String STATEFUL = """
@@ -233,6 +229,12 @@ final class CatalogQueries {
     private static String calls(String tree, String builtIns) {
         return "%s ~ (SELECT ':funcid (?:' || string_agg(oid::text, '|') || ') ' FROM pg_proc".formatted(tree)
                 + " WHERE proname = ANY ('{%s}') AND oid < 16384)".formatted(builtIns);
+    }
+
+    /** A query for the names in a parameter that {@link #hexadecimal} has written. */
+    static String namesIn(String parameter) {
+        return "SELECT convert_from(decode(digits, 'hex'), getdatabaseencoding())::name"
+                + " FROM unnest(string_to_array(%s, ',')) digits".formatted(parameter);
     }
 
     static String hexadecimal(Set<String> names) {

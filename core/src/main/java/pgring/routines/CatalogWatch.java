@@ -120,7 +120,7 @@ final class CatalogWatch {
                 WatchQueries.addNewExpressions(query, FIRST_OID, ceilingOid() - LAST_UINT, sinceXid);
             }
             if (!sources.touching().isEmpty()) {
-                WatchQueries.addAnchors(query, sources.touching());
+                WatchQueries.addAnchors(query, sources);
             }
             if (!sources.owners().isEmpty()) {
                 WatchQueries.addKnownObjects(

@@ -1,12 +1,18 @@
 package pgring.routines;
 
+import static java.util.Objects.requireNonNull;
 import static pgring.routines.CatalogQueries.begin;
 import static pgring.routines.CatalogQueries.encoded;
+import static pgring.routines.CatalogQueries.hexadecimal;
+import static pgring.routines.CatalogQueries.namesIn;
 
 import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import pgring.pipeline.OwnQuery;
 
 /**
@@ -52,15 +58,15 @@ final class WatchQueries {
             FROM (SELECT seqcache FROM pg_sequence LIMIT 2000) first
             """;
 
-    private static final String DEPENDENTS = CatalogQueries.WANTED + encoded("""
+    private static final String DEPENDENTS = encoded("""
             SELECT 'anchors', count(*), sum(hashint8(hashname(name) + id::int8
               + coalesce((SELECT sum(hashoid(objid)) FROM pg_depend WHERE refclassid = class AND refobjid = id), 0)
               + coalesce((SELECT sum(hashoid(inhparent)) FROM pg_inherits WHERE inhrelid = id), 0)))
-            FROM (SELECT tableoid, oid, proname FROM pg_proc WHERE proname = ANY (ARRAY(TABLE wanted))
-              UNION ALL SELECT tableoid, oid, relname FROM pg_class WHERE relname = ANY (ARRAY(TABLE wanted))
-              UNION ALL SELECT tableoid, oid, typname FROM pg_type WHERE typname = ANY (ARRAY(TABLE wanted)) AND typrelid = 0
+            FROM (SELECT tableoid, oid, proname FROM pg_proc WHERE proname = ANY (ARRAY(%s))
+              UNION ALL SELECT tableoid, oid, relname FROM pg_class WHERE relname = ANY (ARRAY(%s))
+              UNION ALL SELECT tableoid, oid, typname FROM pg_type WHERE typname = ANY (ARRAY(%s)) AND typrelid = 0
               ) target(class, id, name)
-            """);
+            """.formatted(namesIn("$1"), namesIn("$2"), namesIn("$3")));
 
     /**
      * Of the rows whose oid is from $1 to $2, those written since transaction $3. An expression is never changed in place.
@@ -99,8 +105,15 @@ final class WatchQueries {
         return moment().prepare(encoded(VERSIONS)).execute();
     }
 
-    static void addAnchors(OwnQuery query, Set<String> names) {
-        query.prepare(DEPENDENTS).execute(CatalogQueries.hexadecimal(names));
+    /** A name is looked for among relations and types only if it may have been found as one. */
+    static void addAnchors(OwnQuery query, Evidence.Sources sources) {
+        Set<String> relations = new HashSet<>(sources.owners().values());
+        relations.retainAll(sources.touching());
+        Set<String> types = new HashSet<>(relations);
+        for (List<@Nullable String> use : sources.uses()) {
+            (CatalogQueries.ALWAYS.equals(use.get(2)) ? types : relations).add(requireNonNull(use.get(1)));
+        }
+        query.prepare(DEPENDENTS).execute(hexadecimal(sources.touching()), hexadecimal(relations), hexadecimal(types));
     }
 
     static void addNewExpressions(OwnQuery query, long firstOid, long lastOid, long sinceXid) {
