@@ -262,18 +262,18 @@ public final class ServerSettings {
      * @param keepsChannels whether the client goes on listening on this server
      */
     public void adopt(StateQuery found, ClientState client, TransactionEffects effects, boolean keepsChannels) {
-        actual = Parameters.of(found.settings);
-        if (effects.mayHaveReset()) {
-            // A custom setting that was reset reads as empty, where it should read as it did at login.
-            found.settings
-                    .entrySet()
-                    .removeIf(entry -> entry.getValue().isEmpty()
-                            && entry.getKey().indexOf('.') >= 0
-                            && (client.startup.get(entry.getKey()) != null || baseline.get(entry.getKey()) != null));
-        } else if (resetValuesOf(client).get(StateQuery.ROLE) != null) {
+        Parameters resetValues = resetValuesOf(client);
+        if (resetValues.get(StateQuery.ROLE) != null && !effects.mayHaveReset(StateQuery.ROLE)) {
             found.settings.put(StateQuery.ROLE, found.role);
-            actual = Parameters.of(found.settings);
         }
+        actual = Parameters.of(found.settings);
+        // A custom setting that was reset reads as empty, where it should read as it did at login.
+        found.settings
+                .entrySet()
+                .removeIf(entry -> entry.getValue().isEmpty()
+                        && entry.getKey().indexOf('.') >= 0
+                        && resetValues.get(entry.getKey()) != null
+                        && effects.mayHaveReset(entry.getKey()));
         // The baseline is this server's, and not the client's to take along.
         found.settings
                 .entrySet()

@@ -263,10 +263,6 @@ public final class TransactionEffects {
         discarded = true;
     }
 
-    boolean mayHaveReset() {
-        return !resets.isEmpty() || mayHaveReset(StateQuery.ROLE);
-    }
-
     /** For a custom setting or the role. In session pooling nothing is known of what a procedure does. */
     boolean mayHaveReset(String name) {
         return resets.contains(name)

@@ -46,7 +46,7 @@ class BackendStateTest {
                 create function by_default() returns void language sql as 'set app.x to default';
                 create function by_null() returns text return set_config('app.x', null, false)""");
         WireClient a = stage.connect("options", "-c app.x=startup -c role=visitor -c work_mem=3MB");
-        String change = "set app.x = 'changed'; set work_mem = '5MB'";
+        String change = "set app.x = 'changed'; set work_mem = '5MB'; set role none";
         String show = "select current_setting('app.x'), current_setting('work_mem'), current_user";
         for (String reset : List.of(
                 "select forget()",
