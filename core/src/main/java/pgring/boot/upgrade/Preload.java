@@ -15,9 +15,12 @@ import pgring.log.Log;
 
 /** Loads the classes that serve clients while the old process still does, or the first query of each client would wait for it. */
 final class Preload {
-    /** All but the packages that no query passes through, and the engines. So a new package need not be named. */
+    /**
+     * All but the packages that no query passes through, or whose classes link native code that may not be there. So a new
+     * package is loaded without being named.
+     */
     private static final Pattern ON_SHARDS =
-            Pattern.compile("(pgring/(?!(?:admin|boot|external|nio|uring)/)[\\w/]+/[\\w$]+)\\.class");
+            Pattern.compile("(pgring/(?!(?:admin|boot|external|nio|tls|uring)/)[\\w/]+/[\\w$]+)\\.class");
 
     private Preload() {}
 
@@ -28,11 +31,10 @@ final class Preload {
             for (String file : ownFiles()) {
                 Matcher name = ON_SHARDS.matcher(file);
                 if (name.matches()) {
-                    // Two threads that initialise classes can deadlock, so that is left to whichever uses one.
-                    Class.forName(name.group(1).replace('/', '.'), false, Preload.class.getClassLoader());
+                    Class.forName(name.group(1).replace('/', '.'));
                 }
             }
-        } catch (IOException | URISyntaxException | ClassNotFoundException | LinkageError e) {
+        } catch (IOException | URISyntaxException | ClassNotFoundException e) {
             Log.warn("upgrade: the first queries will be slower, since classes cannot be loaded ahead: " + e);
         }
     }

@@ -85,8 +85,7 @@ public final class Upgrades {
 
     /** Returns once this process serves, which may be before the old one has handed everything over. */
     public void takeOver(Predecessor predecessor) throws IOException {
-        // Beside the trial logins, which mostly wait.
-        Thread.ofPlatform().name("pgring-preload").daemon().start(Preload::run);
+        Preload.run();
         CompletableFuture<String> failure = new CompletableFuture<>();
         SocketLine line = new SocketLine(
                 predecessor.stream,
