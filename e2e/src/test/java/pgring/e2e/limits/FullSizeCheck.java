@@ -173,7 +173,7 @@ class FullSizeCheck {
     void clientsPrepareTheSameStatementsAndAnOperatorListsThem() {
         start(files);
         byte[] parses = concat(IntStream.range(0, 200)
-                .mapToObj(i -> parse("s" + i, "select " + i + comment(5000)))
+                .mapToObj(i -> parse("s" + i, "select 1 as c" + i + comment(5000)))
                 .toArray(byte[][]::new));
 
         connect(600, _ -> login()).forEach(client -> client.batch(parses).orThrow());
