@@ -158,7 +158,7 @@ final class CatalogQueries {
             SELECT DISTINCT '', '', call[1] FROM (
                 SELECT concat(polqual, polwithcheck) FROM pg_policy
                 UNION SELECT concat(ev_qual, ev_action) FROM pg_rewrite WHERE oid >= 16384) o(tree),
-              regexp_matches(tree, ':funcid (?:2077|3294) [^{]*[{]CONST [^[}]*[[]([ 0-9]{1,255})', 'g') call
+              regexp_matches(tree, ':funcid (?:2077|3294) [^{]*[{]CONST [^[}]*[[]([- 0-9]+)', 'g') call
             ORDER BY 3 LIMIT 1000
             """);
 

@@ -277,7 +277,7 @@ public final class CatalogReader {
 
     private void fail(PgError error) {
         knowledge.warnOf(error);
-        publish(Reach.UNKNOWN, null, Knowledge.SequenceKinds.CACHED);
+        publish(INTERNER.intern(knowledge.reach().orAnything()), null, Knowledge.SequenceKinds.CACHED);
     }
 
     private void finish(Reach reach, Evidence.Sources sources) {

@@ -44,7 +44,7 @@ final class WatchQueries {
     /** A standby's snapshot does not list the running transactions, so there the position in the log tells of a commit. */
     private static final String NOW = """
             SELECT 'moment', concat(extract(epoch FROM pg_postmaster_start_time()), current_database()),
-              concat(pg_current_snapshot(), ' ', pg_last_wal_replay_lsn())
+              concat(pg_current_snapshot(), ' ', CASE WHEN pg_is_in_recovery() THEN pg_last_wal_replay_lsn() END)
             """;
 
     /** A row's xmin changes whenever it does. The difference of two ages is its number, and much cheaper than a cast. */

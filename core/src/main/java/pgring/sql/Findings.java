@@ -215,6 +215,12 @@ final class Findings {
         }
     }
 
+    void possibleResetOfRole() {
+        if (hasRoom()) {
+            names().resets.add(new PossibleReset("role", 0));
+        }
+    }
+
     /** False for a name that was cut short, or that holds an escape or a placeholder of format(). */
     boolean isSettingName(Text name) {
         for (int i = 0; i < name.length; i++) {
@@ -268,6 +274,7 @@ final class Findings {
     Verdict verdict() {
         if (runsStrings) {
             add(effectsIfStringsRun);
+            names().resets.add(new PossibleReset(PossibleReset.UNSEEN, 0));
         }
         addReached();
         if ((effects & Effect.NOT_PLAIN_READ) != 0) {

@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
@@ -35,7 +36,7 @@ public final class Reach {
     public record Touch(int effects, Set<String> settings, Set<String> resets) {
         public static final Touch NOTHING = new Touch(0, Set.of(), Set.of());
         public static final Touch ANYTHING =
-                new Touch(Effect.OPAQUE | Effect.RUNS_ROUTINE, Set.of(), Set.of(Verdict.PossibleReset.ANY));
+                new Touch(Effect.OPAQUE | Effect.RUNS_ROUTINE, Set.of(), Set.of(Verdict.PossibleReset.UNSEEN));
         public static final Touch WRITES = new Touch(Effect.NOT_PLAIN_READ | Effect.RUNS_ROUTINE, Set.of(), Set.of());
 
         public Touch with(Touch other) {
@@ -122,6 +123,13 @@ public final class Reach {
             hash = (hash ^ (name[i] & 0xff)) * 0x100000001b3L;
         }
         return hash;
+    }
+
+    /** For when the catalog cannot be read any more: anything may happen, and what was known to pin or be set still does. */
+    public Reach orAnything() {
+        Map<String, Entry> all = new HashMap<>(byName);
+        UNKNOWN.byName.forEach((name, entry) -> all.merge(name, entry, Entry::with));
+        return new Reach(all);
     }
 
     public boolean touchesSessions() {

@@ -27,7 +27,7 @@ final class SetConfigCall {
     private int nameArgument;
     private int localArgument;
 
-    /** The parameter that is its value, if one is, and whether that value has a NULL in it. */
+    /** The parameter that is its value, if one is, and whether that value, or a branch of its CASE, is a NULL. */
     private int valueArgument;
 
     private boolean mentionsNull;
@@ -77,7 +77,7 @@ final class SetConfigCall {
                     previous == Token.SETTING_NAME ? NAME : previous == Token.IS_LOCAL ? IS_LOCAL : unknown(previous);
             argument = EMPTY;
         } else {
-            partOfArgument(token, parameter);
+            partOfArgument(token, previous, parameter);
         }
         return true;
     }
@@ -90,7 +90,7 @@ final class SetConfigCall {
         return VALUE;
     }
 
-    private void partOfArgument(Token token, int parameter) {
+    private void partOfArgument(Token token, Token previous, int parameter) {
         switch (token) {
             case OPEN, SHUT, CAST, AS, COLON, DOT, PG_CATALOG, LOSSLESS_TYPE -> {}
             case PARAMETER -> value(parameter);
@@ -105,8 +105,9 @@ final class SetConfigCall {
                 }
             }
             default -> {
+                boolean isResult = argument == EMPTY || previous == Token.THEN || previous == Token.ELSE;
+                mentionsNull |= position == VALUE && isResult && token.isWord && (text.is("null") || text.is("nullif"));
                 argument = COMPUTED;
-                mentionsNull |= position == VALUE && token.isWord && (text.is("null") || text.is("nullif"));
             }
         }
     }

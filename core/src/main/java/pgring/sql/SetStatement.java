@@ -62,6 +62,9 @@ final class SetStatement {
             wordNext = true;
             return accept(token, previous);
         } else {
+            if (nested && !local && token == Token.DEFAULT && name.is("authorization")) {
+                findings.possibleResetOfRole();
+            }
             specialForm(previous);
         }
         return false;

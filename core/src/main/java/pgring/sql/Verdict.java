@@ -49,12 +49,15 @@ public record Verdict(
     /**
      * A custom setting or the role may be reset for the session. The server cannot tell that from '' or SET ROLE NONE.
      *
-     * @param name in lower case, or {@link Command.Reset#ALL} or {@link #ANY}
+     * @param name in lower case, or {@link Command.Reset#ALL}, {@link #ANY} or {@link #UNSEEN}
      * @param valueParameter the parameter, from 1, that resets it if it is NULL, or 0
      */
     public record PossibleReset(String name, int valueParameter) {
         /** Unlike RESET ALL, it includes the role. */
         public static final String ANY = "*";
+
+        /** Code that cannot be read has run, and nothing shows that it resets anything. */
+        public static final String UNSEEN = "?";
     }
 
     /** DEALLOCATE, EXECUTE (also under EXPLAIN and CREATE TABLE AS) or PREPARE of one name. */

@@ -263,7 +263,10 @@ public final class ServerSettings {
      */
     public void adopt(StateQuery found, ClientState client, TransactionEffects effects, boolean keepsChannels) {
         Parameters resetValues = resetValuesOf(client);
-        if (resetValues.get(StateQuery.ROLE) != null && !effects.mayHaveReset(StateQuery.ROLE)) {
+        // Unseen code may have dropped the role by RESET or by SET ROLE NONE. In doubt the client gains no rights.
+        boolean roleWasReset = effects.mayHaveReset(StateQuery.ROLE)
+                || (effects.hasRunUnseenCode() && !found.role.equals(client.settings.get(StateQuery.ROLE)));
+        if (resetValues.get(StateQuery.ROLE) != null && !roleWasReset) {
             found.settings.put(StateQuery.ROLE, found.role);
         }
         actual = Parameters.of(found.settings);

@@ -271,6 +271,10 @@ public final class TransactionEffects {
                 || (has(Effect.OPAQUE) && !client().rules().sharesServers());
     }
 
+    boolean hasRunUnseenCode() {
+        return resets.contains(Verdict.PossibleReset.UNSEEN);
+    }
+
     boolean hasLoadUnderWay() {
         return loadUnderWay;
     }

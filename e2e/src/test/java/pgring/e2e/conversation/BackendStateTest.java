@@ -44,6 +44,7 @@ class BackendStateTest {
                 create function step_down() returns void language plpgsql as 'begin reset role; end';
                 create function tidy() returns void language sql as 'reset all';
                 create function by_default() returns void language sql as 'set app.x to default';
+                create function run(sql text) returns void language plpgsql as 'begin execute sql; end';
                 create function by_null() returns text return set_config('app.x', null, false)""");
         WireClient a = stage.connect("options", "-c app.x=startup -c role=visitor -c work_mem=3MB");
         String change = "set app.x = 'changed'; set work_mem = '5MB'; set role none";
@@ -57,11 +58,17 @@ class BackendStateTest {
                 "select from set_config('app.x', null, false), set_config('role', null, false) role",
                 "reset app.x; reset role; select length('" + "x".repeat(70_000) + "')",
                 "do $$ begin execute 'reset ' || 'app.x'; execute 'reset role'; end $$",
+                "select set_config('app.x', case when random() is not null then '' end, false)",
+                "select set_config('app.x', coalesce(nullif('0', '0'), ''), false)",
+                "select run('select 1')",
                 "do $$ begin set app.x = ''; end $$")) {
             a.query(change);
             a.query(reset);
             a.query(show);
         }
+        a.query("set role visitor");
+        a.query("select run('reset role')");
+        a.query(show);
         for (String value : new String[] {null, ""}) {
             a.query(change);
             a.batch(extended("select from set_config('app.x', $1, false)", value));

@@ -93,10 +93,12 @@ class RoutinesTest {
                 stage,
                 "create function put(text, text, bool) returns text language internal as 'set_config_by_name'",
                 "create policy own on t using (a::text = current_setting('app.tenant', true))",
+                "create view org as select current_setting('request.jwt.claim.organization_id', true)",
                 routine("region()", "text", "return current_setting('app.region')"));
         WireClient a = stage.connect();
         a.query("select put('app.tenant', '1', false), put('app.region', 'north', false)");
-        stage.compareSettings(a, "app.tenant", "app.region");
+        a.query("select put('request.jwt.claim.organization_id', '7', false)");
+        stage.compareSettings(a, "app.tenant", "app.region", "request.jwt.claim.organization_id");
     }
 
     @Conversation(pins = 2)

@@ -53,6 +53,25 @@ class CatalogTest {
     }
 
     @OnEachEngine
+    void whatWasKnownToPinStillDoesOnceTheCatalogCannotBeRead(Rig rig) {
+        Site site = rig.site("pool_size=2");
+        site.database().sql("create function sow() returns void language sql as 'select setseed(0.5)'");
+        WireClient client = rig.connect(site.addUser(Shared.role(), "", ""));
+        client.value("select 1");
+        site.database().sql("revoke select on pg_rewrite from public");
+        try {
+            // DDL has the catalog read again at once.
+            client.value("create view renewed as select 1");
+            client.value("select sow()");
+            assertThat(site.show("PINNING"))
+                    .extracting(row -> row.get("reason"))
+                    .containsExactly("backend_state");
+        } finally {
+            site.database().sql("grant select on pg_rewrite to public");
+        }
+    }
+
+    @OnEachEngine
     void whatALoginTriggerSetSurvivesEveryReset(Rig rig) {
         // Login triggers came with PostgreSQL 17.
         Postgres postgres = rig.own(Postgres.builder().version(18).start());
