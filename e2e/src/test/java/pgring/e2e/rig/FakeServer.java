@@ -62,29 +62,37 @@ public final class FakeServer implements AutoCloseable {
         var in = new DataInputStream(socket.getInputStream());
         OutputStream out = socket.getOutputStream();
         out.write(greeting);
-        boolean asksForRole = false;
+        byte[] rows = new byte[0];
         for (int type = 0; type != 'Q'; ) {
             type = in.readByte();
             String body = new String(in.readNBytes(in.readInt() - 4), ISO_8859_1);
             switch (type) {
                 case 'P' -> {
-                    asksForRole = body.contains("pg_roles");
+                    rows = rowsFor(body);
                     out.write(new Body().frame('1'));
                 }
                 case 'B' -> out.write(new Body().frame('2'));
                 case 'C' -> out.write(new Body().frame('3'));
                 case 'E' ->
-                    out.write(Frontend.concat(
-                            asksForRole ? roleThatMayLogIn() : new byte[0],
-                            new Body().text("SELECT").frame('C')));
+                    out.write(Frontend.concat(rows, new Body().text("SELECT").frame('C')));
                 case 'S' -> out.write(new Body().int8('I').frame('Z'));
                 default -> {}
             }
         }
     }
 
-    private static byte[] roleThatMayLogIn() {
-        List<String> columns = List.of("1", "5", "postgres", "10", "true", "", "");
+    /** Its role may log in, and its catalog is empty and never changes. */
+    private static byte[] rowsFor(String parse) {
+        if (parse.contains("pg_roles")) {
+            return row("1", "5", "postgres", "10", "true", "", "");
+        } else if (parse.contains("SELECT 'moment'")) {
+            return row("moment", "scripted", "1:1:");
+        }
+        return parse.contains("SELECT 'sequences'") ? row("sequences", "", "false") : new byte[0];
+    }
+
+    private static byte[] row(String... values) {
+        List<String> columns = List.of(values);
         Body row = new Body().int16(columns.size());
         columns.forEach(value -> row.int32(value.length()).bytes(value.getBytes(ISO_8859_1)));
         return row.frame('D');

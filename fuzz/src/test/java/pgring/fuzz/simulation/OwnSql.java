@@ -21,6 +21,10 @@ final class OwnSql {
                     sql.contains("pg_roles")
                             ? List.of(List.of("1", "5", backend.user, "10", "false", "", ""))
                             : List.of());
+        } else if (sql.contains("SELECT 'moment'")) {
+            return select(List.of(List.of("moment", "simulated", "1:1:")));
+        } else if (sql.contains("SELECT 'sequences'")) {
+            return select(List.of(List.of("sequences", "", "false")));
         } else if (sql.endsWith(" found(a, b, c)") || sql.contains("pg_foreign_table")) {
             // Its catalog has no routines and no foreign tables.
             return select(List.of());
