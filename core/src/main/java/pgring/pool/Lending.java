@@ -177,6 +177,10 @@ final class Lending {
         }
     }
 
+    boolean areOthersHungry() {
+        return hungryOthers() != 0;
+    }
+
     private long hungryOthers() {
         return pool.hungryShards.get() & ~(1L << shard);
     }

@@ -146,7 +146,12 @@ public final class ShardPool {
         boolean limited = route != null && settings.maxRouteInFlight() > 0;
         ticket.holdsSlot = route != null && limited && route.tryTakeSlot();
         boolean admitted = !limited || ticket.holdsSlot;
-        PooledServer free = admitted && !pool.isPaused() ? freeFor(ticket.waiter) : null;
+        boolean mayRun = admitted && !pool.isPaused();
+        PooledServer own = mayRun && streaks != null ? streaks.ownOf(ticket.waiter) : null;
+        ticket.streak = own == null ? 0 : ticket.streak + 1;
+        PooledServer free = own == null && mayRun && !idle().isEmpty() && queue().readyCount() == 0
+                ? chooseIdle(ticket.waiter)
+                : own;
         if (free != null) {
             grant(ticket, free);
             publish();
@@ -206,12 +211,15 @@ public final class ShardPool {
     }
 
     /** A client that has written is about to release this server. It had asked for it so long after its last answer. */
-    public void onWritten(PooledServer server, long pauseNs, long loanNs) {
-        if (pauseNs < Streaks.MAX_PAUSE_NS && queue().readyCount() > 0) {
+    public void onWritten(Ticket ticket, PooledServer server, long pauseNs, long loanNs) {
+        // Another shard's waiters could not have streaks of the same length.
+        if (pauseNs < Streaks.MAX_PAUSE_NS
+                && queue().readyCount() > 0
+                && !working().lending.areOthersHungry()) {
             if (streaks == null) {
                 streaks = new Streaks(owner.nowNs());
             }
-            streaks.offer(server, pauseNs, loanNs);
+            streaks.offer(server, pauseNs, loanNs, ticket.streak + 1, queue().readyCount());
         }
     }
 
@@ -473,12 +481,6 @@ public final class ShardPool {
         return streaks != null
                 && queue().readyCount() > 0
                 && streaks.keeps(server, owner.nowNs() - queue().oldestSinceNs());
-    }
-
-    /** The server that a new request may have without queueing, if any. */
-    private @Nullable PooledServer freeFor(Waiter waiter) {
-        PooledServer own = streaks == null ? null : streaks.ownOf(waiter);
-        return own != null || idle().isEmpty() || queue().readyCount() > 0 ? own : chooseIdle(waiter);
     }
 
     /** The last one used that needs nothing first, or else the last that needs only a scrub. */

@@ -28,6 +28,7 @@ final class StreakTrial {
     /** Requests a nanosecond, in the periods before a trial. */
     private double usualRate;
 
+    private double lastRate;
     private long periodSinceNs;
     private int served;
     private int writes;
@@ -41,6 +42,11 @@ final class StreakTrial {
 
     boolean allowsStreaks() {
         return adopted != onTrial;
+    }
+
+    /** How many requests the pool serves in so long, to judge by the last period. */
+    double servedIn(long lengthNs) {
+        return lastRate * lengthNs;
     }
 
     void onWrite(long pauseNs, long loanNs) {
@@ -60,6 +66,7 @@ final class StreakTrial {
     }
 
     private void endPeriod(double rate) {
+        lastRate = rate;
         if (onTrial) {
             boolean pays = adopted ? usualRate > rate * MIN_GAIN : rate > usualRate * MIN_GAIN;
             gap = pays == adopted ? Math.min(2 * gap, MAX_GAP) : pays ? FIRST_GAP_WITH : FIRST_GAP_WITHOUT;

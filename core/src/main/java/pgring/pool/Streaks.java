@@ -13,8 +13,11 @@ final class Streaks {
     /** How long a server is set aside for its last client. */
     static final long MAX_PAUSE_NS = 4_000_000;
 
+    /** All get streaks of one length, such that a waiter's turn comes after about so long. */
+    static final long USUAL_WAIT_NS = 20_000_000;
+
     /** No server is set aside once somebody has waited so long. */
-    static final long MAX_WAIT_NS = 20_000_000;
+    static final long MAX_WAIT_NS = 30_000_000;
 
     private final StreakTrial trial;
 
@@ -28,10 +31,14 @@ final class Streaks {
         trial = new StreakTrial(nowNs);
     }
 
-    /** The server is about to be released after a write, by a client that asked this soon after its last answer. */
-    void offer(PooledServer server, long pauseNs, long loanNs) {
+    /**
+     * The server is about to be released after a write, by a client that asked this soon after its last answer.
+     *
+     * @param length how many transactions that client has now had in a row
+     */
+    void offer(PooledServer server, long pauseNs, long loanNs, int length, int waiters) {
         trial.onWrite(pauseNs, loanNs);
-        offered = server;
+        offered = (length + 1.0) * waiters <= trial.servedIn(USUAL_WAIT_NS) ? server : null;
         used = true;
     }
 

@@ -36,6 +36,9 @@ public final class Ticket {
     @Nullable
     ShardPool serverPool;
 
+    /** How many times in a row it has been granted a server that was set aside for it. */
+    int streak;
+
     long sinceNs;
     boolean impatient;
     boolean holdsSlot;

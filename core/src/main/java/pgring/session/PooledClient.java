@@ -1005,7 +1005,7 @@ public final class PooledClient extends Client
         countPins();
         if (!mustKeepServer()) {
             if (wroteLastOn(lent) && lent.pool().equals(pool)) {
-                home.onWritten(lent, clock.pauseNs(), clock.heldNs(context.nowNs()));
+                home.onWritten(ticket, lent, clock.pauseNs(), clock.heldNs(context.nowNs()));
             }
             giveBack("its transaction has ended");
             return;

@@ -2,7 +2,9 @@ package pgring.pool;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.List;
 import java.util.PriorityQueue;
 import org.junit.jupiter.api.Test;
 import pgring.collect.Chain;
@@ -30,7 +32,17 @@ class StreaksTest {
     void aStreakKeepsNobodyWaitingMuchBeyondTheLimit() {
         World world = new World(25, 64, 0, 200 * MICROSECOND).run(10 * SECOND);
 
-        assertThat(world.longestWaitNs).isBetween(Streaks.MAX_WAIT_NS, Streaks.MAX_WAIT_NS * 5 / 4);
+        assertThat(world.longestWaitNs).isBetween(Streaks.USUAL_WAIT_NS / 2, Streaks.MAX_WAIT_NS * 9 / 8);
+    }
+
+    @Test
+    void everyClientGetsAboutTheSameShare() {
+        var writes = new World(25, 64, 0, 200 * MICROSECOND)
+                .run(5 * SECOND).clients.stream()
+                        .mapToLong(client -> client.writes)
+                        .summaryStatistics();
+
+        assertThat(writes.getMin()).isGreaterThan(writes.getMax() * 9 / 10);
     }
 
     @Test
@@ -76,6 +88,7 @@ class StreaksTest {
         final PriorityQueue<Event> events =
                 new PriorityQueue<>(Comparator.comparingLong(Event::dueNs).thenComparingLong(Event::serial));
         final ShardPools shard = new ShardPools(0, new Meter(MemoryBudget.ofThisProcess()));
+        final List<Client> clients = new ArrayList<>();
         final ShardPool pool;
         final ShardRoute route;
         final long distanceNs;
@@ -103,7 +116,8 @@ class StreaksTest {
                 pool.add(new Server());
             }
             for (int i = 0; i < clients; i++) {
-                at(nowNs, new Client()::ask);
+                this.clients.add(new Client());
+                at(nowNs, this.clients.getLast()::ask);
             }
         }
 
@@ -130,6 +144,7 @@ class StreaksTest {
         private final class Client implements Waiter {
             final Ticket ticket = new Ticket(this);
             long askedNs;
+            long writes;
 
             void ask() {
                 askedNs = nowNs;
@@ -148,8 +163,9 @@ class StreaksTest {
                 server.writer = this;
                 at(coreFreeNs + distanceNs, () -> {
                     writes++;
+                    World.this.writes++;
                     server.idleSinceNs = nowNs;
-                    pool.onWritten(server, pauseNs, nowNs - sinceNs);
+                    pool.onWritten(ticket, server, pauseNs, nowNs - sinceNs);
                     ticket.finish();
                     pool.release(server);
                     at(nowNs + pauseNs, this::ask);
