@@ -1,5 +1,7 @@
 package pgring.fuzz.differential;
 
+import java.io.EOFException;
+import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -41,6 +43,14 @@ final class Recording {
             for (int i = 0; i < turns.size(); i++) {
                 try {
                     recording.play(turns.get(i));
+                } catch (UncheckedIOException failure) {
+                    if (!(failure.getCause() instanceof EOFException)) {
+                        throw failure;
+                    }
+                    // No pooler takes part here, and some sequences crash PostgreSQL itself.
+                    System.out.println("PostgreSQL closed a direct connection at " + turns.remove(i));
+                    stage.restartPostgres();
+                    return of(new Conversation(turns), stage);
                 } catch (Backend.Meaningless _) {
                     turns.remove(i);
                     return of(new Conversation(turns), stage);

@@ -23,7 +23,7 @@ final class Stage implements AutoCloseable {
             .set("autovacuum", "off")
             .set("jit", "off")
             .start();
-    private final WireClient admin = postgres.login().connect();
+    private WireClient admin = postgres.login().connect();
     private final Map<Setup, Pgring> poolers = new EnumMap<>(Setup.class);
     private final List<?> cleanSession;
     private int pools;
@@ -50,6 +50,16 @@ final class Stage implements AutoCloseable {
     /** What {@link Sql#SESSION_STATE} returns on a new connection. */
     List<?> cleanSession() {
         return cleanSession;
+    }
+
+    /** The poolers go too, so that none remembers the outage. */
+    void restartPostgres() {
+        poolers.values().forEach(Pgring::close);
+        poolers.clear();
+        admin.close();
+        postgres.restart();
+        admin = postgres.login().connect();
+        admin.value("set lock_timeout = 0");
     }
 
     /** Ends every other session and rebuilds the schema. */
