@@ -434,6 +434,9 @@ final class RequestRelay implements FrameConsumer {
             return Offer.NEEDS_BYTES;
         }
         Prepared prepared = workspace().readNamed(server.dialect(), frame, nameEnd);
+        if (!isDialectCertain()) {
+            prepared.forgetSpelling();
+        }
         // Where names pass through as they are, only statements that change the session or need the primary are
         // remembered.
         boolean remembered = named.renames()
@@ -494,6 +497,11 @@ final class RequestRelay implements FrameConsumer {
         return Offer.TAKEN;
     }
 
+    /** The server reports a change of these settings only at the end of its batch. */
+    private boolean isDialectCertain() {
+        return effects.areSettingsKnown() || (pipeline.isEmpty() && !pipeline.isInBatch());
+    }
+
     private Offer bindNamed(Frame frame, int nameStart, int nameEnd) {
         if (named.mustWait()) {
             return Offer.MUST_WAIT;
@@ -509,6 +517,9 @@ final class RequestRelay implements FrameConsumer {
         PgError refusal = standby.refusalOf(Shape.effectsOf(prepared));
         if (refusal != null) {
             return refuse(frame, refusal);
+        }
+        if (named.renames() && !prepared.meansTheSameIn(server.dialect()) && isDialectCertain()) {
+            return requests.failWith(StatementErrors.otherSpelling());
         }
         Verdict verdict = workspace().judge(server.dialect(), prepared);
         if (!TransactionEffects.canJudge(verdict, frame)) {

@@ -291,7 +291,7 @@ public final class TransactionEffects {
                 | pinIf(Effect.BACKEND_STATE, PinReason.BACKEND_STATE);
     }
 
-    private boolean areSettingsKnown() {
+    public boolean areSettingsKnown() {
         return !has(UNSETTLING) && !isPinnedBy(PinReason.UNNAMED_SETTING);
     }
 

@@ -7,6 +7,7 @@ import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
 import pgring.sql.Reach;
 import pgring.sql.Verdict;
+import pgring.wire.Dialect;
 
 /** One of a client's named statements. */
 public final class Prepared extends Scanned {
@@ -22,6 +23,8 @@ public final class Prepared extends Scanned {
     /** A server described it as returning no rows. */
     boolean rowless;
 
+    Spelling spelling = Spelling.ANY;
+
     @Nullable
     Prepared nextInBucket;
 
@@ -30,6 +33,15 @@ public final class Prepared extends Scanned {
         this.statement = statement;
         this.verdict = verdict;
         this.judgedUnder = judgedUnder;
+    }
+
+    public boolean meansTheSameIn(Dialect dialect) {
+        return spelling.meansTheSameIn(dialect);
+    }
+
+    /** An earlier request of its batch may have changed the settings that it is read under. */
+    public void forgetSpelling() {
+        spelling = Spelling.ANY;
     }
 
     public String text() {

@@ -15,6 +15,13 @@ public final class StatementErrors {
 
     private StatementErrors() {}
 
+    public static byte[] otherSpelling() {
+        return error(
+                SqlState.FEATURE_NOT_SUPPORTED,
+                "the statement was prepared under another client_encoding or standard_conforming_strings; prepare it again",
+                "FetchPreparedStatement");
+    }
+
     public static byte[] noMemory() {
         return error(
                 SqlState.OUT_OF_MEMORY,

@@ -159,6 +159,7 @@ public final class Workspace {
                 dialect.reach());
         prepared.fingerprint = fingerprint();
         prepared.trace = traceParent();
+        prepared.spelling = Spelling.of(statement, scanner.dependsOnStringSyntax(), dialect);
         return prepared;
     }
 

@@ -91,6 +91,12 @@ final class KnownDifferences {
                 direct.startsWith("E ERROR 55P03 ") && pooled.matches(Pattern.quote(direct) + " at \\d+"));
     }
 
+    /** A text that would now be read otherwise than at its Parse is refused. */
+    static boolean isRefusedForItsSpelling(String pooled) {
+        return count(
+                "prepared under another spelling", pooled.startsWith("E ERROR 0A000 the statement was prepared under"));
+    }
+
     /** An unnamed statement that its client never described takes the current shape where it is parsed again. */
     static boolean isUndescribedStaleUnnamed(String direct, List<String> messages) {
         return count(

@@ -125,8 +125,9 @@ final class Replay {
                         || KnownDifferences.isLockErrorWithAPosition(expected, reply);
                 replies.add(excused ? expected : reply);
                 if (!replies.getLast().equals(expected)) {
-                    diverged = KnownDifferences.isUndescribedStaleUnnamed(
-                            expected, exchange.turn().messages());
+                    diverged = KnownDifferences.isRefusedForItsSpelling(reply)
+                            || KnownDifferences.isUndescribedStaleUnnamed(
+                                    expected, exchange.turn().messages());
                     break;
                 }
             }
