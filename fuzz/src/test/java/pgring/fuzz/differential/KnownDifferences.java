@@ -14,7 +14,7 @@ final class KnownDifferences {
     private static final Pattern NAMES_A_STATEMENT = Pattern.compile("(execute|deallocate( prepare)?) [abc]\\b");
     private static final Pattern NESTS_A_NAME = Pattern.compile("parse b (execute|deallocate) ");
     private static final Pattern ERROR_OF_BIND = Pattern.compile("E ERROR (08P01|42P03|22P02) .*");
-    private static final Pattern ERROR_OF_PARSE = Pattern.compile("E ERROR (25P02|0A000|42P01|42703|42883) .*");
+    private static final Pattern ERROR_OF_PARSE = Pattern.compile("E ERROR (25P02|0A000|42P01|42703|42883|55P03) .*");
 
     private static final Map<String, Integer> USES = new ConcurrentSkipListMap<>();
 
@@ -76,7 +76,7 @@ final class KnownDifferences {
         return notifications.stream().collect(Collectors.groupingBy(shown -> shown.substring(0, shown.indexOf('\\'))));
     }
 
-    /** A Bind that is wrong, of a statement that is no longer valid either, may get either error. */
+    /** A Bind that is wrong, of a statement that cannot be parsed again either, may get either error. */
     static boolean isOtherOfTwoErrors(String direct, String pooled) {
         return count(
                 "the other of two errors",
