@@ -50,6 +50,7 @@ public final class Reply {
     private Object subject = NO_CONSEQUENCE;
     private Verdict verdict = Verdict.NONE;
     private byte @Nullable [] substitute;
+    private byte @Nullable [] beforeError;
     private byte @Nullable [] nameOnServer;
     private byte @Nullable [] nameForOwner;
 
@@ -80,6 +81,12 @@ public final class Reply {
         return this;
     }
 
+    /** Whole messages to send in front of its error, unless that is the error of a transaction which had failed before. */
+    public Reply beforeError(byte @Nullable [] messages) {
+        beforeError = messages;
+        return this;
+    }
+
     /** The request uses another name than its owner did, which an error must not reveal. */
     public Reply renamed(byte[] onServer, byte[] forOwner) {
         nameOnServer = onServer;
@@ -103,6 +110,10 @@ public final class Reply {
 
     public byte @Nullable [] substitute() {
         return substitute;
+    }
+
+    public byte @Nullable [] beforeError() {
+        return beforeError;
     }
 
     public byte @Nullable [] nameOnServer() {
@@ -159,6 +170,7 @@ public final class Reply {
         subject = NO_CONSEQUENCE;
         verdict = Verdict.NONE;
         substitute = null;
+        beforeError = null;
         nameOnServer = null;
         nameForOwner = null;
     }

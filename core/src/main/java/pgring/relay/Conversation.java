@@ -498,6 +498,10 @@ public final class Conversation implements ReplyOwner {
         if (reply.isSilent()) {
             return false;
         }
+        byte[] beforeError = reply.beforeError();
+        if (beforeError != null && !error.sqlState().equals(SqlState.IN_FAILED_TRANSACTION)) {
+            writer.bytes(beforeError).sendTo(toClient);
+        }
         byte[] substitute = reply.substitute();
         if (substitute != null && error.sqlState().equals(SqlState.INVALID_STATEMENT_NAME)) {
             writer.bytes(substitute).sendTo(toClient);

@@ -437,11 +437,11 @@ final class RequestRelay implements FrameConsumer {
         if (!isDialectCertain()) {
             prepared.forgetSpelling();
         }
-        // Where names pass through as they are, only statements that change the session or need the primary are
-        // remembered.
+        // Where names pass through as they are, only statements that change the session, need the primary or may
+        // start a COPY are remembered.
         boolean remembered = named.renames()
                 || TransactionEffects.matter(prepared.verdict())
-                || prepared.verdict().has(Effect.TRANSACTION_LOCK | Effect.SEQUENCE_POSITION);
+                || prepared.verdict().has(Effect.TRANSACTION_LOCK | Effect.SEQUENCE_POSITION | Effect.COPY);
         labels.onParse(prepared, frame, !remembered);
         if (remembered && !workspace().hasRoomFor(prepared, client().statements())) {
             return requests.failWith(StatementErrors.noMemory());
@@ -605,12 +605,7 @@ final class RequestRelay implements FrameConsumer {
             return Offer.MUST_WAIT;
         }
         labels.onDescribe(prepared);
-        NamedStatements.Copy copy = named.provide(prepared, effects.parseContext(), false);
-        if (copy != NamedStatements.Copy.READY) {
-            return named.without(copy);
-        }
-        named.describe(prepared);
-        return Offer.TAKEN;
+        return named.describe(prepared, effects.parseContext());
     }
 
     private Offer close(Frame frame) {

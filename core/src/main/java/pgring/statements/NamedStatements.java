@@ -144,11 +144,15 @@ public final class NamedStatements {
             requests.close(prepared.name);
         }
         client().add(prepared);
-        install(prepared, context, true);
+        install(prepared, context, true, null);
     }
 
-    /** Finds or makes a copy for {@link #bind} or {@link #describe}. With {@code anyShape} its columns do not matter. */
+    /** Finds or makes a copy for {@link #bind}. With {@code anyShape} its columns do not matter. */
     public Copy provide(Prepared prepared, Object context, boolean anyShape) {
+        return provide(prepared, context, anyShape, false);
+    }
+
+    private Copy provide(Prepared prepared, Object context, boolean anyShape, boolean forDescribe) {
         ServerCopy copy = cache.find(prepared.statement, context);
         if (copy != null && copy.pendingFor != null) {
             boolean usable = copy.pendingFor == prepared && (anyShape || prepared.shape == Shape.UNKNOWN);
@@ -165,7 +169,7 @@ public final class NamedStatements {
         if (fresh) {
             return Copy.STALE;
         }
-        copy = install(prepared, context, false);
+        copy = install(prepared, context, false, forDescribe ? parametersOf(prepared) : null);
         if (anyShape || prepared.shape == Shape.UNKNOWN) {
             return ready(copy);
         }
@@ -188,10 +192,22 @@ public final class NamedStatements {
                 .then(use, copy);
     }
 
-    /** Describes the copy that was just provided. */
-    public void describe(Prepared prepared) {
-        ServerCopy copy = requireNonNull(provided);
-        requests.describe(copy.name).show().renamed(copy.name, prepared.name).then(use, copy);
+    /** PostgreSQL sends a statement's parameters before it finds that the statement is no longer valid. */
+    public Offer describe(Prepared prepared, Object context) {
+        Copy state = provide(prepared, context, false, true);
+        if (state == Copy.READY) {
+            ServerCopy copy = requireNonNull(provided);
+            requests.describe(copy.name)
+                    .show()
+                    .renamed(copy.name, prepared.name)
+                    .then(use, copy);
+            return Offer.TAKEN;
+        }
+        byte[] parameters = state == Copy.STALE ? parametersOf(prepared) : null;
+        if (parameters != null) {
+            requests.close(Requests.MISSING).substitute(parameters);
+        }
+        return without(state);
     }
 
     /**
@@ -200,10 +216,7 @@ public final class NamedStatements {
      */
     public boolean describeFromMemory(Prepared prepared) {
         if (prepared.rowless) {
-            MessageWriter answer = new MessageWriter();
-            answer.begin(ServerMessage.PARAMETER_DESCRIPTION)
-                    .bytes(requireNonNull(prepared.parameterTypes))
-                    .end();
+            MessageWriter answer = new MessageWriter().bytes(requireNonNull(parametersOf(prepared)));
             requests.close(Requests.MISSING)
                     .substitute(answer.begin(ServerMessage.NO_DATA).end().toBytes());
         }
@@ -232,6 +245,18 @@ public final class NamedStatements {
         return Offer.TAKEN;
     }
 
+    /** Its ParameterDescription, once a server has described it. */
+    private static byte @Nullable [] parametersOf(Prepared prepared) {
+        byte[] types = prepared.parameterTypes;
+        return types == null
+                ? null
+                : new MessageWriter()
+                        .begin(ServerMessage.PARAMETER_DESCRIPTION)
+                        .bytes(types)
+                        .end()
+                        .toBytes();
+    }
+
     private Copy ready(ServerCopy copy) {
         provided = copy;
         return Copy.READY;
@@ -243,7 +268,7 @@ public final class NamedStatements {
     }
 
     /** Has the server parse and describe a new copy. If it is declared, this Parse stands for the client's. */
-    private ServerCopy install(Prepared prepared, Object context, boolean declared) {
+    private ServerCopy install(Prepared prepared, Object context, boolean declared, byte @Nullable [] beforeError) {
         ServerCopy copy = cache.add(prepared.statement, context, cacheLimit);
         copy.pendingFor = prepared;
         for (byte[] next = cache.nextToClose(); next != null; next = cache.nextToClose()) {
@@ -252,7 +277,7 @@ public final class NamedStatements {
         }
         ClientStatements statements = client();
         Reply parse = prepared.statement.parseAs(copy.name, prepared.parameterTypes, requests);
-        track(parse).renamed(copy.name, prepared.name).then(change, () -> {
+        track(parse).beforeError(beforeError).renamed(copy.name, prepared.name).then(change, () -> {
             if (declared) {
                 statements.remove(prepared);
             }

@@ -392,4 +392,18 @@ class PreparedTest {
     private static byte[] thirty(IntFunction<byte[]> message) {
         return concat(IntStream.range(0, 30).mapToObj(message).toArray(byte[][]::new));
     }
+
+    @Conversation
+    void invalidStatementIsDescribedUpToItsParameters(Stage stage) {
+        WireClient a = stage.connect();
+        a.query("create table gone(a int)");
+        a.batch(parse("changed", "select * from t where a = $1"), parse("dropped", "select * from gone where a = $1"));
+        a.query("alter table t add b text; drop table gone");
+        stage.swap();
+        a.batch(describe("changed"));
+        a.batch(describe("dropped"));
+        a.query("begin; select 1 / 0");
+        a.batch(describe("dropped"));
+        a.query("rollback");
+    }
 }

@@ -4,10 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static pgring.e2e.rig.Checks.assertFatal;
 import static pgring.e2e.rig.Checks.eventuallyEquals;
 import static pgring.testkit.wire.Frontend.close;
+import static pgring.testkit.wire.Frontend.copyData;
 import static pgring.testkit.wire.Frontend.extended;
 import static pgring.testkit.wire.Frontend.parse;
 import static pgring.testkit.wire.Frontend.query;
 import static pgring.testkit.wire.Frontend.run;
+import static pgring.testkit.wire.Frontend.sync;
 
 import java.util.List;
 import pgring.e2e.rig.OnEachEngine;
@@ -193,5 +195,14 @@ class ModesTest {
         assertThat(next.parameter("TimeZone")).isEqualTo("Asia/Tokyo");
         assertThat(next.value("select current_setting('work_mem') || current_setting('TimeZone')"))
                 .isEqualTo("6000kBAsia/Tokyo");
+    }
+
+    @OnEachEngine
+    void namedCopyThatFailsBeforeItsSyncLetsTheNextQueryRunInSessionMode(Rig rig) {
+        WireClient client = rig.site("pool_mode=session").connect();
+        client.send(parse("load", "copy t from stdin"), run("load"), copyData("oops\n"), sync(), query("select 7"));
+
+        assertThat(client.ready().sqlState()).isEqualTo("22P02");
+        assertThat(client.ready().value()).isEqualTo("7");
     }
 }

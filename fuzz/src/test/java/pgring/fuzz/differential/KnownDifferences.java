@@ -91,6 +91,13 @@ final class KnownDifferences {
                 direct.startsWith("E ERROR 55P03 ") && pooled.matches(Pattern.quote(direct) + " at \\d+"));
     }
 
+    /** An unnamed statement that is no longer valid lacks its ParameterDescription. */
+    static boolean isInvalidUnnamedWithoutParameters(String direct, String pooled, List<String> messages) {
+        return count(
+                "invalid unnamed statement described",
+                direct.startsWith("t ") && ERROR_OF_PARSE.matcher(pooled).matches() && messages.contains("describe -"));
+    }
+
     /** A text that would now be read otherwise than at its Parse is refused. */
     static boolean isRefusedForItsSpelling(String pooled) {
         return count(

@@ -126,6 +126,8 @@ final class Replay {
                 replies.add(excused ? expected : reply);
                 if (!replies.getLast().equals(expected)) {
                     diverged = KnownDifferences.isRefusedForItsSpelling(reply)
+                            || KnownDifferences.isInvalidUnnamedWithoutParameters(
+                                    expected, reply, exchange.turn().messages())
                             || KnownDifferences.isUndescribedStaleUnnamed(
                                     expected, exchange.turn().messages());
                     break;
