@@ -14,9 +14,9 @@ public final class Insertions {
      *
      * @param after how many of the client's statements precede it
      * @param position how many characters of the client's text do
-     *
+     * @param then called once they have run
      */
-    public record Run(int after, int statements, int position, int chars) {}
+    public record Run(int after, int statements, int position, int chars, Runnable then) {}
 
     private final List<Run> runs;
     private int clientsTags;
@@ -26,6 +26,7 @@ public final class Insertions {
 
     public Insertions(List<Run> runs) {
         this.runs = runs;
+        hiddenTags = runs.getFirst().after == 0 ? runs.get(nextRun++).statements : 0;
     }
 
     /**
@@ -35,7 +36,13 @@ public final class Insertions {
     boolean onTag(Frame tag, MessageWriter out, ByteSink sink) {
         if (hiddenTags > 0) {
             if (--hiddenTags == 0) {
-                out.begin(ServerMessage.COMMAND_COMPLETE).bytes(withheld).end().sendTo(sink);
+                runs.get(nextRun - 1).then.run();
+                if (clientsTags > 0) {
+                    out.begin(ServerMessage.COMMAND_COMPLETE)
+                            .bytes(withheld)
+                            .end()
+                            .sendTo(sink);
+                }
             }
             return false;
         }

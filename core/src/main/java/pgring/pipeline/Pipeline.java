@@ -124,6 +124,12 @@ public final class Pipeline implements FrameConsumer {
         setBatch(BatchState.SYNCED);
     }
 
+    /** Closes the portal that {@link #sendTransaction} has left. */
+    public void closeUnnamedPortal(ReplyOwner owner) {
+        writer.begin(ClientMessage.CLOSE).int8('P').string("").end().sendTo(toServer);
+        replies.add(Reply.Kind.CLOSE, owner).hide();
+    }
+
     public boolean isEmpty() {
         return replies.isEmpty();
     }
@@ -183,7 +189,17 @@ public final class Pipeline implements FrameConsumer {
 
     /** Whether a Sync could end a transaction of the client's. */
     public boolean isInBatch() {
-        return isUnsynced() || executed != Executed.NOTHING;
+        return isUnsynced() || hasExecuted();
+    }
+
+    /** Whether an Execute has been sent that no Sync has followed. */
+    public boolean hasExecuted() {
+        return executed != Executed.NOTHING;
+    }
+
+    /** Whether the next request begins a transaction. */
+    public boolean isIdle() {
+        return isEmpty() && !isInTransaction() && !isInBatch();
     }
 
     public boolean isSkipping() {

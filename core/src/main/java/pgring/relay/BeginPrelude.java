@@ -63,6 +63,9 @@ final class BeginPrelude implements Pipeline.Prelude, ReplyOwner {
         requests.close(NAME);
         requests.parse(NAME, statement, statement.length, Requests.UNNAMED);
         pipeline.sendTransaction(RUN, 1, this);
+        if (begin.cameAsQuery) {
+            pipeline.closeUnnamedPortal(this);
+        }
         pipeline.assumeTransaction();
     }
 

@@ -3,12 +3,15 @@ package pgring.relay;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.util.HashSet;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import pgring.pipeline.Consequence;
 import pgring.pipeline.OwnQuery;
 import pgring.pipeline.Requests;
+import pgring.sql.Command;
+import pgring.sql.Command.Savepoint.Kind;
 import pgring.sql.Effect;
 import pgring.sql.Verdict;
 import pgring.state.ClientState;
@@ -22,6 +25,13 @@ import pgring.wire.PgError;
 final class ChannelMirror implements Consequence<Set<String>> {
     private static final byte[] NAME = Requests.reserved("listen");
     private static final byte[] NO_ARGUMENTS = new byte[6];
+
+    private static final Consequence<Unlistens> COMMITTED = new Consequence<>() {
+        @Override
+        public void commit(Unlistens changes) {
+            changes.commit();
+        }
+    };
 
     private final ServerSession server;
     private final Requests requests;
@@ -48,35 +58,87 @@ final class ChannelMirror implements Consequence<Set<String>> {
                 && verdict.has(Effect.RELEASE)
                 && (verdict.has(Effect.RUNS_ROUTINE) || verdict.unlistened().isEmpty())
                 && !client.sharedChannels().isEmpty()
-                && !underWay
-                && !unlistens.areMirrored();
+                && !unlistens.haveLastingMirror();
     }
 
-    /** Comes before a text is run. In a batch of their own, the hidden requests cannot make the server skip a Query. */
-    void before(Verdict verdict, ClientState client, boolean simpleQuery) {
-        if (!isNeeded(verdict, client) || (simpleQuery && server.pipeline.isInBatch())) {
+    void beforeBind(ClientState client) {
+        if (!underWay && !unlistens.areMirrored()) {
+            send(nameable(unlistens.untouchedOf(client)), false);
+        }
+    }
+
+    /** All of the client's earlier requests must have been answered, and the verdict must have its savepoints. */
+    void beforeQuery(Verdict verdict, ClientState client, boolean idle, QueryRewrite rewrite) {
+        Set<String> untouched = nameable(unlistens.untouchedOf(client));
+        if (idle) {
+            send(untouched, true);
             return;
         }
-        boolean unicode = "UTF8".equals(server.reported().get("server_encoding"));
-        Set<String> channels = unlistens.untouchedOf(client).stream()
-                .filter(channel -> unicode || channel.chars().allMatch(c -> c < 0x80))
-                .collect(Collectors.toUnmodifiableSet());
+        // Within a transaction, a ROLLBACK in the text takes the mirror back, so another must follow it.
+        boolean neededInFront = !unlistens.areMirrored();
+        Set<String> defined = new HashSet<>();
+        for (Command command : verdict.commands()) {
+            if (!(command instanceof Command.Savepoint(Kind kind, String name, int statement))) {
+                continue;
+            }
+            boolean failedCommit = kind == Kind.COMMIT && statement == 0 && unlistens.hasFailed();
+            if (kind == Kind.ROLLBACK || failedCommit) {
+                insert(rewrite, statement + 1, nameable(unlistens.remainingOf(client)));
+                neededInFront &= statement > 0;
+            } else if (kind == Kind.ROLLBACK_TO && !defined.contains(name) && !unlistens.mirrorOutlives(name)) {
+                insert(rewrite, statement + 1, untouched);
+                neededInFront &= statement > 0;
+            } else if (kind == Kind.DEFINE) {
+                defined.add(name);
+            } else if (kind == Kind.COMMIT) {
+                break;
+            }
+        }
+        if (neededInFront && server.pipeline.hasExecuted() && !unlistens.hasFailed()) {
+            // Behind an Execute, PostgreSQL 18 commits a Query of two statements, but not one of one.
+            send(untouched, false);
+        } else if (neededInFront) {
+            insert(rewrite, 0, untouched);
+        }
+    }
+
+    private void insert(QueryRewrite rewrite, int after, Set<String> channels) {
+        if (!channels.isEmpty()) {
+            unlistens.onMirrorSent(channels);
+            rewrite.add(
+                    after,
+                    channels.stream()
+                            .map(channel -> "LISTEN " + identifier(channel))
+                            .toList(),
+                    () -> unlistens.onMirrored(channels));
+        }
+    }
+
+    /** In a batch of their own, the hidden requests commit at once, and cannot make the server skip a Query. */
+    private void send(Set<String> channels, boolean ownBatch) {
         if (channels.isEmpty()) {
             return;
         }
         underWay = true;
         unlistens.onMirrorSent(channels);
         for (String channel : channels) {
-            requests.close(NAME).silent(simpleQuery);
-            requests.parse(NAME, "LISTEN " + identifier(channel)).silent(simpleQuery);
-            requests.bind(NAME, NAME, NO_ARGUMENTS).silent(simpleQuery);
-            requests.execute(NAME).silent(simpleQuery);
-            requests.closePortal(NAME).silent(simpleQuery);
+            requests.close(NAME).silent(ownBatch);
+            requests.parse(NAME, "LISTEN " + identifier(channel)).silent(ownBatch);
+            requests.bind(NAME, NAME, NO_ARGUMENTS).silent(ownBatch);
+            requests.execute(NAME).silent(ownBatch);
+            requests.closePortal(NAME).silent(ownBatch);
         }
-        requests.close(NAME).silent(simpleQuery).then(this, channels);
-        if (simpleQuery) {
-            requests.sync();
+        requests.close(NAME).silent(ownBatch).then(this, channels);
+        if (ownBatch) {
+            requests.sync().then(COMMITTED, unlistens);
         }
+    }
+
+    private Set<String> nameable(Set<String> channels) {
+        boolean unicode = "UTF8".equals(server.reported().get("server_encoding"));
+        return channels.stream()
+                .filter(channel -> unicode || channel.chars().allMatch(c -> c < 0x80))
+                .collect(Collectors.toUnmodifiableSet());
     }
 
     @Override

@@ -28,7 +28,7 @@ public final class DeferredBegin {
             .flatMap(start -> Stream.of("", " isolation level read committed", " isolation level repeatable read")
                     .map(start::concat))
             .flatMap(start -> Stream.of(start, start + " read only"))
-            .map(DeferredBegin::new)
+            .flatMap(sql -> Stream.of(new DeferredBegin(sql, true), new DeferredBegin(sql, false)))
             .toList();
 
     private final String sql;
@@ -39,7 +39,11 @@ public final class DeferredBegin {
     /** A Parse's body. */
     final byte[] statement;
 
-    private DeferredBegin(String sql) {
+    /** A Query leaves no portal behind. */
+    final boolean cameAsQuery;
+
+    private DeferredBegin(String sql, boolean cameAsQuery) {
+        this.cameAsQuery = cameAsQuery;
         this.sql = sql;
         SqlScanner scanner = new SqlScanner();
         scanner.begin(true, ClientEncoding.UTF8, Reach.NONE);
@@ -61,7 +65,7 @@ public final class DeferredBegin {
             return null;
         }
         for (int i = 0; i < FORMS.size(); i++) {
-            if (FORMS.get(i).isTextOf(request, first)) {
+            if (FORMS.get(i).cameAsQuery == request.isQuery() && FORMS.get(i).isTextOf(request, first)) {
                 return FORMS.get(i);
             }
         }

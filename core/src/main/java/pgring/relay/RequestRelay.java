@@ -67,6 +67,7 @@ final class RequestRelay implements FrameConsumer {
     private final Sequences sequences;
     private final ChannelMirror mirror;
     private final StartupValues startupValues;
+    private final QueryRewrite rewrite;
     private final SequenceUse sequenceUse;
     private final StandbyRules standby;
     private final RequestLabels labels;
@@ -115,6 +116,7 @@ final class RequestRelay implements FrameConsumer {
         pipeline = server.pipeline;
         sequences = new Sequences(server, requests);
         mirror = new ChannelMirror(server, requests, unlistens);
+        rewrite = new QueryRewrite(server, requests);
         startupValues = new StartupValues(server, requests, effects);
     }
 
@@ -261,6 +263,10 @@ final class RequestRelay implements FrameConsumer {
             if (mustAwaitPrelude(verdict)) {
                 return pipeline.awaitPrelude();
             }
+            if (mirrors(verdict) && !pipeline.isEmpty()) {
+                return pipeline.awaitPrelude();
+            }
+            boolean startsIdle = pipeline.isIdle();
             if (!sqlNames.provideToRun(verdict, true)) {
                 return Offer.MUST_WAIT;
             }
@@ -268,9 +274,11 @@ final class RequestRelay implements FrameConsumer {
             if (refusal != null) {
                 return refuse(frame, refusal);
             }
-            mirrorChannels(verdict, true);
             if (unlistens.needSavepointsOf(verdict, client())) {
                 verdict = workspace().withSavepoints(server.dialect(), verdict, frame);
+            }
+            if (mirrors(verdict)) {
+                mirror.beforeQuery(verdict, client(), startsIdle, rewrite);
             }
         } else if (frame.length() <= RequestLayout.MAX_WHOLE_QUERY_BYTES) {
             return Offer.NEEDS_BYTES;
@@ -286,8 +294,8 @@ final class RequestRelay implements FrameConsumer {
             stream(frame, frame.bodyOffset(), Rest.SCAN_QUERY);
         }
         noteRun(verdict);
-        Reply rewritten = startupValues.sendQuery(frame, verdict, client(), workspace());
-        unnamed.dropWith(rewritten != null ? rewritten : requests.forward(frame, Reply.Kind.QUERY));
+        startupValues.addTo(rewrite, frame, verdict, client(), workspace());
+        unnamed.dropWith(rewrite.send(frame, workspace()));
         labels.onSent();
         requests.noteSql(verdict);
         return Offer.TAKEN;
@@ -340,7 +348,7 @@ final class RequestRelay implements FrameConsumer {
     private boolean mustAwaitPrelude(Verdict verdict) {
         if (verdict.statementUses().isEmpty()
                 && !verdict.has(Effect.DEALLOCATE)
-                && !mirror.isNeeded(verdict, client())
+                && !mirrors(verdict)
                 && !sequences.isNeeded(verdict, client(), knowledge)) {
             return false;
         }
@@ -351,10 +359,8 @@ final class RequestRelay implements FrameConsumer {
     }
 
     /** A standby refuses LISTEN and UNLISTEN alike. */
-    private void mirrorChannels(Verdict verdict, boolean simpleQuery) {
-        if (!standby.apply()) {
-            mirror.before(verdict, client(), simpleQuery);
-        }
+    private boolean mirrors(Verdict verdict) {
+        return mirror.isNeeded(verdict, client()) && !standby.apply();
     }
 
     private void noteSubjects(Verdict verdict) {
@@ -556,7 +562,9 @@ final class RequestRelay implements FrameConsumer {
 
     private void noteBind(Scanned statement, Frame frame, int nameEnd) {
         Verdict verdict = statement.verdict();
-        mirrorChannels(verdict, false);
+        if (mirrors(verdict)) {
+            mirror.beforeBind(client());
+        }
         if (unlistens.needSavepointsOf(verdict, client())) {
             verdict = workspace().withSavepoints(server.dialect(), statement);
         }

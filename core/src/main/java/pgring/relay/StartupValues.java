@@ -1,16 +1,10 @@
 package pgring.relay;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
-import pgring.pipeline.Insertions;
 import pgring.pipeline.Pipeline;
-import pgring.pipeline.Reply;
 import pgring.pipeline.Requests;
 import pgring.sql.Command;
 import pgring.sql.Verdict;
@@ -19,8 +13,6 @@ import pgring.state.SetStatements;
 import pgring.state.TransactionEffects;
 import pgring.statements.Workspace;
 import pgring.wire.Frame;
-import pgring.wire.Frames;
-import pgring.wire.MessageWriter;
 
 /**
  * Makes RESET return to a client's startup parameter, which the server never got as one. A SET follows each such RESET:
@@ -42,39 +34,21 @@ final class StartupValues {
         this.effects = effects;
     }
 
-    /** Sends a whole Query with the SETs that it needs, or returns null if it can be forwarded as it is. */
-    @Nullable
-    Reply sendQuery(Frame query, Verdict verdict, ClientState client, Workspace workspace) {
+    /** Adds the SETs that a whole Query needs. */
+    void addTo(QueryRewrite rewrite, Frame query, Verdict verdict, ClientState client, Workspace workspace) {
         List<Command.Reset> resets = resetsOf(verdict, client);
         if (resets.isEmpty()) {
-            return null;
+            return;
         }
-        int length = query.length() - Frames.HEADER_BYTES - 1;
-        List<Integer> ends = workspace.statementEnds(server.dialect(), query.buffer(), query.bodyOffset(), length);
         Pipeline pipeline = server.pipeline;
         pipeline.sendPrelude();
-        boolean alone = ends.size() == 1 && pipeline.isEmpty() && !pipeline.isInTransaction() && !pipeline.isInBatch();
+        boolean alone = rewrite.statementEnds(query, workspace).size() == 1 && pipeline.isIdle();
         // The read-back after the transaction is soon enough for these, and DISCARD ALL must stay alone.
         if (alone || resets.stream().anyMatch(reset -> reset.name().equals(Command.Reset.DISCARD_ALL))) {
             effects.noteBareResets(verdict);
-            return null;
+            return;
         }
-        byte[] text = query.copyBody();
-        MessageWriter rewritten = new MessageWriter();
-        List<Insertions.Run> runs = new ArrayList<>();
-        int copied = 0;
-        int chars = 0;
-        for (Command.Reset reset : resets) {
-            int end = ends.get(reset.statement());
-            List<String> sets = setsAfter(reset, client);
-            // The new line ends any comment.
-            String inserted = "\n;" + String.join(";", sets);
-            chars += charsIn(text, copied, end);
-            rewritten.bytes(text, copied, end - copied).bytes(inserted.getBytes(ISO_8859_1));
-            runs.add(new Insertions.Run(reset.statement() + 1, sets.size(), chars, inserted.length()));
-            copied = end;
-        }
-        return requests.queryWith(rewritten.bytes(text, copied, length - copied).toBytes(), new Insertions(runs));
+        resets.forEach(reset -> rewrite.add(reset.statement() + 1, setsAfter(reset, client), () -> {}));
     }
 
     /** The Execute of a portal with this verdict has just been forwarded. */
@@ -119,14 +93,5 @@ final class StartupValues {
                 .sorted(Comparator.comparing(ROLE::equals).thenComparing(AUTHORIZATION::equals))
                 .map(name -> SetStatements.of(name, values.get(name), reset.local()))
                 .toList();
-    }
-
-    /** An error's position counts characters. */
-    private int charsIn(byte[] text, int from, int to) {
-        return "UTF8".equals(server.reported().get("client_encoding"))
-                ? (int) IntStream.range(from, to)
-                        .filter(i -> (text[i] & 0xc0) != 0x80)
-                        .count()
-                : to - from;
     }
 }

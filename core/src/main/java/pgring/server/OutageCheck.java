@@ -2,16 +2,19 @@ package pgring.server;
 
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 import pgring.collect.Chain;
 import pgring.context.ShardContext;
 import pgring.context.Watched;
 import pgring.pipeline.OwnQuery;
 import pgring.pool.Pool;
 import pgring.wire.PgError;
+import pgring.wire.SqlState;
 
 /**
  * Finds out whether a request that got FATAL 57P01 may go to another server. A shutdown and pg_terminate_backend() give the
- * same error, and a query that an operator has ended must stay so. Only in a shutdown does the host refuse a new login too.
+ * same error, and a query that an operator has ended must stay so. Only in a shutdown does the host refuse a new login too,
+ * or turn out to be younger than the lost connection.
  * The shard that starts it owns it, and any thread may read its finding.
  */
 public final class OutageCheck implements Dedicated.Outcome, Watched {
@@ -30,6 +33,10 @@ public final class OutageCheck implements Dedicated.Outcome, Watched {
             SELECT 1 FROM pg_catalog.pg_foreign_table
             UNION ALL SELECT 1 FROM pg_catalog.pg_extension WHERE extname OPERATOR(pg_catalog.=) ANY ('{citus,dblink}') LIMIT 1""";
 
+    private static final String RESTARTED = """
+            SELECT 1 WHERE pg_catalog.pg_postmaster_start_time() OPERATOR(pg_catalog.>)
+              (pg_catalog.clock_timestamp() OPERATOR(pg_catalog.-) $1::pg_catalog.interval)""";
+
     private final Chain.Node<Watched> watchNode = new Chain.Node<>(this);
     private final ShardContext context;
     private final Pool pool;
@@ -38,6 +45,8 @@ public final class OutageCheck implements Dedicated.Outcome, Watched {
     private final boolean tookWrites;
     private final boolean mayHaveWrittenElsewhere;
     private final long beganNs;
+    private final long lostOpenedNs;
+    private @Nullable ServerConnection asked;
     private final CompletableFuture<Finding> finding = new CompletableFuture<>();
 
     private OutageCheck(Servers servers, ServerConnection lost, PgError error, boolean mayHaveWrittenElsewhere) {
@@ -48,6 +57,7 @@ public final class OutageCheck implements Dedicated.Outcome, Watched {
         tookWrites = lost.isChosenForWrites();
         login = new Dedicated(servers, pool, lost.host(), PARAMETERS, this);
         beganNs = context.nowNs();
+        lostOpenedNs = lost.openedNs();
     }
 
     /** The caller must be keeping the server's pool alive. */
@@ -80,8 +90,19 @@ public final class OutageCheck implements Dedicated.Outcome, Watched {
 
     @Override
     public void onServer(ServerConnection server) {
-        server.retire("the host is up");
-        onHostJudged(tookWrites && server.isReadOnly());
+        if (tookWrites && server.isReadOnly()) {
+            server.retire("the host is read-only");
+            onHostJudged(true);
+            return;
+        }
+        asked = server;
+        OwnQuery query = OwnQuery.readCommitted()
+                .prepare(RESTARTED)
+                .executeWithText((context.nowNs() - lostOpenedNs) / 1_000_000 + " ms");
+        InternalQuery.run(server, query, failure -> {
+            server.retire("the host is up");
+            onHostJudged(failure == null && !query.rows().isEmpty());
+        });
     }
 
     @Override
@@ -96,9 +117,14 @@ public final class OutageCheck implements Dedicated.Outcome, Watched {
 
     @Override
     public void onTick() {
-        if (context.hasPassed(beganNs, LOGIN_NS)) {
+        if (!context.hasPassed(beganNs, LOGIN_NS)) {
+            return;
+        }
+        if (asked == null) {
             login.giveUp();
             onHostJudged(false);
+        } else {
+            asked.kill(PgError.fatal(SqlState.CONNECTION_FAILURE, "no answer to the outage check"));
         }
     }
 

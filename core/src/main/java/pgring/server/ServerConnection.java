@@ -136,6 +136,10 @@ public final class ServerConnection implements PooledServer, LinkOwner, Watched,
         return backend.id();
     }
 
+    long openedNs() {
+        return retirement.bornNs();
+    }
+
     @Override
     public boolean isDedicated() {
         return permit.isDedicated();

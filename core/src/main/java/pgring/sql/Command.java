@@ -17,13 +17,14 @@ public sealed interface Command {
     record Load(String library) implements Command {}
 
     /** A statement that makes or ends a savepoint. It is found only {@link SqlScanner#findSavepoints on request}. */
-    record Savepoint(Kind kind, String name) implements Command {
-        /** {@code END} is any other COMMIT or ROLLBACK, and has no name. */
+    record Savepoint(Kind kind, String name, int statement) implements Command {
+        /** {@code COMMIT} and {@code ROLLBACK} end the transaction, and have no name. */
         public enum Kind {
             DEFINE,
             RELEASE,
             ROLLBACK_TO,
-            END
+            COMMIT,
+            ROLLBACK
         }
     }
 

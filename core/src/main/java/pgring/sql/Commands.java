@@ -50,7 +50,10 @@ final class Commands {
         if (token == Token.SHOW && !text.is("show")) {
             return text.is("release") ? Command.Savepoint.Kind.RELEASE : Command.Savepoint.Kind.DEFINE;
         }
-        return token == Token.COMMIT || token == Token.END ? Command.Savepoint.Kind.END : null;
+        if (token == Token.END || (token == Token.COMMIT && text.is("commit"))) {
+            return Command.Savepoint.Kind.COMMIT;
+        }
+        return token == Token.COMMIT ? Command.Savepoint.Kind.ROLLBACK : null;
     }
 
     void accept(Token token, Token previous) {
@@ -84,8 +87,8 @@ final class Commands {
     /** The statement has ended with this token. */
     void onEnd(Token last) {
         if (savepoint != null) {
-            findings.command(new Command.Savepoint(
-                    savepoint, savepoint == Command.Savepoint.Kind.END ? "" : outline.toString()));
+            boolean ends = savepoint == Command.Savepoint.Kind.COMMIT || savepoint == Command.Savepoint.Kind.ROLLBACK;
+            findings.command(new Command.Savepoint(savepoint, ends ? "" : outline.toString(), statements));
             savepoint = null;
         } else if (first == Token.DISCARD && last == Token.ALL) {
             findings.command(new Command.Reset(Command.Reset.DISCARD_ALL, false, statements));

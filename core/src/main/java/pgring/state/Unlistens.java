@@ -102,6 +102,21 @@ public final class Unlistens {
         return !mirrored.tentative.isEmpty() || !mirrored.committed.isEmpty();
     }
 
+    /** Whether a mirror has committed, so that no ROLLBACK takes it back. */
+    public boolean haveLastingMirror() {
+        return !mirrored.committed.isEmpty();
+    }
+
+    /** Whether there is a mirror that a ROLLBACK TO this savepoint would leave. */
+    public boolean mirrorOutlives(String savepoint) {
+        int index = savepoints.lastIndexOf(savepoint);
+        return mirrored.tentative.values().stream().anyMatch(depth -> depth <= index);
+    }
+
+    public boolean hasFailed() {
+        return failed;
+    }
+
     public void onSavepoint(@Nullable String name) {
         if (sent && name != null && savepoints.size() < MAX_SAVEPOINTS) {
             savepoints.add(name);

@@ -1,7 +1,9 @@
 package pgring.e2e.conversation;
 
+import static pgring.testkit.wire.Frontend.execute;
 import static pgring.testkit.wire.Frontend.extended;
 import static pgring.testkit.wire.Frontend.parse;
+import static pgring.testkit.wire.Frontend.query;
 import static pgring.testkit.wire.Frontend.run;
 
 import java.util.List;
@@ -139,6 +141,39 @@ class BackendStateTest {
                         "commit")
                 .forEach(a::query);
         hearsUntilLast(stage, a);
+    }
+
+    @Conversation
+    void unlistenInARoutineCountsBehindARollbackOrAnUnsyncedRequest(Stage stage) {
+        WireClient a = stage.connect();
+        a.query("create function quit() returns void language plpgsql as 'begin unlisten \"é\"; end'");
+        a.query("listen last");
+        for (List<String> queries : List.of(
+                List.of("rollback; select quit()"),
+                List.of("begin", "select 1; rollback; select quit()"),
+                List.of("begin; select 1 / 0", "commit; select quit()"),
+                List.of("begin; unlisten *", "abort; select quit()"),
+                List.of("begin; savepoint p; select 1 / 0", "rollback to p; select quit(); commit"),
+                List.of("begin", "select quit(); savepoint p", "rollback to p; select quit() where false; commit"),
+                List.of("begin", "select quit(); rollback; select quit() where false"),
+                List.of("begin", "select quit(), nowhere", "rollback"))) {
+            a.query("listen \"é\"");
+            queries.forEach(a::query);
+            hearsUntilLast(stage, a);
+        }
+        a.send(parse("", "select 1"), query("select quit()")).ready();
+        hearsUntilLast(stage, a);
+    }
+
+    @Conversation
+    void deferredBeginLeavesAPortalOnlyIfItWasBound(Stage stage) {
+        WireClient a = stage.connect();
+        a.query("begin");
+        a.batch(execute("", 0));
+        a.query("rollback");
+        a.batch(extended("begin"));
+        a.batch(execute("", 0));
+        a.query("rollback");
     }
 
     @Conversation

@@ -55,6 +55,23 @@ class SwitchoverTest {
     }
 
     @OnEachEngine
+    void requestIsSentAgainIfTheRestartIsOverBeforePgringNotices(Rig rig) {
+        Postgres postgres = rig.own(Cluster.primary(Postgres.builder()));
+        Site site = rig.ownSite(Cluster.PROFILE, postgres.target("postgres"));
+        Cluster.closeGate(rig, site, postgres);
+        WireClient client = rig.connect(site.login().parameter("application_name", site.name()));
+        client.send(query(GATED_INSERT.formatted(1)));
+        Cluster.awaitAtGate(site, postgres, 1);
+
+        site.pgring().signal("STOP");
+        postgres.restart();
+        site.pgring().signal("CONT");
+
+        client.ready().orThrow();
+        assertThat(postgres.sql("select count(*) from notes")).isEqualTo("1");
+    }
+
+    @OnEachEngine
     void shutdownSendsAgainWhatWasRolledBackAndNothingThatMayHaveCommitted(Rig rig) {
         Postgres old = rig.own(Cluster.primary(Postgres.builder()));
         old.sql("""

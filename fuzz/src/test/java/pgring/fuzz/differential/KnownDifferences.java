@@ -11,6 +11,8 @@ import pgring.fuzz.differential.Conversation.Turn;
 final class KnownDifferences {
     private static final Pattern RESETS = Pattern.compile("reset |to default|discard all");
     private static final Pattern MISTAKEN_FOR_A_RESET = Pattern.compile("set app.x = ''|set session authorization");
+    private static final Pattern BINDS_NULL = Pattern.compile("bind\\S* . . NULL");
+    private static final Pattern LISTENS_ANEW = Pattern.compile("query .*unlisten.*; (commit|end).*; listen");
     private static final Pattern NAMES_A_STATEMENT = Pattern.compile("(execute|deallocate( prepare)?) [abc]\\b");
     private static final Pattern NESTS_A_NAME = Pattern.compile("parse b (execute|deallocate) ");
     private static final Pattern ERROR_OF_BIND = Pattern.compile("E ERROR (08P01|42P03|22P02) .*");
@@ -36,14 +38,25 @@ final class KnownDifferences {
         return count(excuse, !after.equals(before)) ? after : before;
     }
 
-    /** In a long query RESET reaches a startup parameter late, and beside a DO two changes are taken for a RESET. */
+    /** With a bound NULL or in a long query, RESET reaches a startup parameter late, and beside a DO two changes are taken for a RESET. */
     static boolean affectsStartupParameters(Turn turn, boolean idle) {
         String text = String.join("; ", turn.messages());
         boolean alone = idle && text.startsWith("query") && !text.contains(";");
         return count(
                 "RESET of a startup parameter",
                 (!alone && MISTAKEN_FOR_A_RESET.matcher(text).find())
+                        || BINDS_NULL.matcher(text).find()
                         || (text.contains("{70000}") && RESETS.matcher(text).find()));
+    }
+
+    /** A notification that waits for the end of a transaction is kept if one query drops its channel and takes it again. */
+    static boolean listensAnewInOneQuery(Turn turn, boolean idle) {
+        return count(
+                "channel dropped and taken again",
+                !idle
+                        && turn.messages().stream()
+                                .anyMatch(
+                                        message -> LISTENS_ANEW.matcher(message).find()));
     }
 
     /** EXECUTE and DEALLOCATE may not find a protocol-level statement from a query over 64 KB. */

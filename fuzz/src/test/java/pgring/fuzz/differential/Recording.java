@@ -111,6 +111,7 @@ final class Recording {
         }
         Backend backend = backends.get(planned.client());
         if (KnownDifferences.namesAStatementInALongQuery(planned)
+                || KnownDifferences.listensAnewInOneQuery(planned, backend.isIdle())
                 || (backend.client.hasStartupParameters
                         && KnownDifferences.affectsStartupParameters(planned, backend.isIdle()))) {
             return;

@@ -148,8 +148,9 @@ final class Backend extends Peer {
             case 'D' -> onDescribe(body.int8(), body.string());
             case 'E' -> execute(portalSql, portalParameters);
             case 'C' -> {
-                body.int8();
-                session.statements.remove(body.string());
+                if (body.int8() == 'S') {
+                    session.statements.remove(body.string());
+                }
                 send(Replies.empty('3'));
             }
             case 'S' -> ready();

@@ -25,8 +25,10 @@ final class OwnSql {
             return select(List.of(List.of("moment", "simulated", "1:1:")));
         } else if (sql.contains("SELECT 'sequences'")) {
             return select(List.of(List.of("sequences", "", "false")));
-        } else if (sql.endsWith(" found(a, b, c)") || sql.contains("pg_foreign_table")) {
-            // Its catalog has no routines and no foreign tables.
+        } else if (sql.endsWith(" found(a, b, c)")
+                || sql.contains("pg_foreign_table")
+                || sql.contains("$1::pg_catalog.interval")) {
+            // Its catalog has no routines and no foreign tables, and it never restarts.
             return select(List.of());
         } else if (sql.contains("pg_settings")) {
             return select(state(backend, sql));
