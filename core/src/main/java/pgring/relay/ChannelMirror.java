@@ -68,9 +68,9 @@ final class ChannelMirror implements Consequence<Set<String>> {
     }
 
     /** All of the client's earlier requests must have been answered, and the verdict must have its savepoints. */
-    void beforeQuery(Verdict verdict, ClientState client, boolean idle, QueryRewrite rewrite) {
+    void beforeQuery(Verdict verdict, ClientState client, QueryRewrite rewrite) {
         Set<String> untouched = nameable(unlistens.untouchedOf(client));
-        if (idle) {
+        if (!server.pipeline.isInTransaction() && !server.pipeline.isInBatch()) {
             send(untouched, true);
             return;
         }

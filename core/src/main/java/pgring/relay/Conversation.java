@@ -492,7 +492,7 @@ public final class Conversation implements ReplyOwner {
     @Override
     public boolean onError(Reply reply, PgError error, Frame frame) {
         unlistens.onError();
-        sqlNames.onError();
+        sqlNames.onError(error, frame);
         settlement.onError(error);
         effects.listenBlock.ruleOut();
         if (reply.isSilent()) {

@@ -204,7 +204,7 @@ final class RequestRelay implements FrameConsumer {
         if (type == ClientMessage.SYNC) {
             return requests.forwardSync(frame);
         }
-        if (pipeline.isSkipping()) {
+        if (pipeline.isSkipping() && !sqlNames.isOnTrial()) {
             return Offer.DROPPED;
         }
         PgError refusal = standby.takeRefusal();
@@ -224,6 +224,7 @@ final class RequestRelay implements FrameConsumer {
 
     /** Has the server fail in the request's place, so that its batch and transaction fail too. */
     private Offer refuse(Frame frame, PgError error) {
+        sqlNames.abandonTrial();
         if (frame.type() != ClientMessage.QUERY && frame.type() != ClientMessage.FUNCTION_CALL) {
             return requests.failWith(Frames.error(error));
         }
@@ -266,9 +267,9 @@ final class RequestRelay implements FrameConsumer {
             if (mirrors(verdict) && !pipeline.isEmpty()) {
                 return pipeline.awaitPrelude();
             }
-            boolean startsIdle = pipeline.isIdle();
-            if (!sqlNames.provideToRun(verdict, true)) {
-                return Offer.MUST_WAIT;
+            Offer provided = sqlNames.provideToQuery(verdict);
+            if (provided != Offer.TAKEN) {
+                return provided;
             }
             refusal = sequences.before(verdict, client(), knowledge, true);
             if (refusal != null) {
@@ -278,7 +279,7 @@ final class RequestRelay implements FrameConsumer {
                 verdict = workspace().withSavepoints(server.dialect(), verdict, frame);
             }
             if (mirrors(verdict)) {
-                mirror.beforeQuery(verdict, client(), startsIdle, rewrite);
+                mirror.beforeQuery(verdict, client(), rewrite);
             }
         } else if (frame.length() <= RequestLayout.MAX_WHOLE_QUERY_BYTES) {
             return Offer.NEEDS_BYTES;
@@ -295,7 +296,9 @@ final class RequestRelay implements FrameConsumer {
         }
         noteRun(verdict);
         startupValues.addTo(rewrite, frame, verdict, client(), workspace());
-        unnamed.dropWith(rewrite.send(frame, workspace()));
+        Reply sent = rewrite.send(frame, workspace());
+        sqlNames.onQuerySent(sent);
+        unnamed.dropWith(sent);
         labels.onSent();
         requests.noteSql(verdict);
         return Offer.TAKEN;
@@ -323,7 +326,7 @@ final class RequestRelay implements FrameConsumer {
             return Offer.NEEDS_BYTES;
         }
         Verdict verdict = portals.find(frame, reader);
-        if (!sqlNames.provideToRun(verdict, false)) {
+        if (!sqlNames.provideToRun(verdict)) {
             return Offer.MUST_WAIT;
         }
         noteRun(verdict);

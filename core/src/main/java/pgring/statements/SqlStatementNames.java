@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
@@ -12,9 +13,13 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import pgring.pipeline.OwnQuery;
 import pgring.pipeline.Pipeline;
+import pgring.pipeline.Reply;
 import pgring.pipeline.Requests;
 import pgring.sql.Effect;
 import pgring.sql.Verdict;
+import pgring.wire.Frame;
+import pgring.wire.Offer;
+import pgring.wire.PgError;
 import pgring.wire.ProtocolViolation;
 import pgring.wire.SqlState;
 
@@ -37,6 +42,8 @@ public final class SqlStatementNames {
 
     private @Nullable ClientStatements client;
     private int maxStandIns;
+    private @Nullable StandInTrial trial;
+    private byte @Nullable [] errorOfMissing;
 
     /** Whether a statement that SQL prepared on this server may be this client's own. */
     private BooleanSupplier mayOwnOthers = () -> true;
@@ -58,6 +65,7 @@ public final class SqlStatementNames {
     public void attach(ClientStatements statements, int maxStatements, BooleanSupplier mayOwnSqlStatements) {
         mayOwnOthers = mayOwnSqlStatements;
         client = statements;
+        abandonTrial();
         maxStandIns = maxStatements;
     }
 
@@ -70,10 +78,56 @@ public final class SqlStatementNames {
         return verdict.statementUses().isEmpty() || provide(verdict, false, false);
     }
 
-    /** Prepares the server to run a text. Returns whether it is ready. */
-    public boolean provideToRun(Verdict verdict, boolean simpleQuery) {
-        return (verdict.statementUses().isEmpty() && !verdict.has(Effect.DEALLOCATE))
-                || provide(verdict, true, simpleQuery && !pipeline.isInBatch());
+    /** Prepares the server to execute a portal. Returns whether it is ready. */
+    public boolean provideToRun(Verdict verdict) {
+        return !isNeededToRun(verdict) || provide(verdict, true, false);
+    }
+
+    /** Prepares the server for a Query, which is to be sent only if this returns {@code TAKEN}. */
+    public Offer provideToQuery(Verdict verdict) {
+        if (trial != null) {
+            return pipeline.isEmpty() ? endTrial(trial) : Offer.MUST_WAIT;
+        }
+        if (!isNeededToRun(verdict) || !named.renames()) {
+            return Offer.TAKEN;
+        }
+        if (verdict.statementUses().stream().noneMatch(this::executesAStandIn) && !pipeline.isInBatch()) {
+            // In a batch of their own, the hidden requests cannot make the server skip the Query.
+            boolean ready = provide(verdict, true, true);
+            if (ready && pipeline.isUnsynced()) {
+                requests.sync();
+            }
+            return ready ? Offer.TAKEN : Offer.MUST_WAIT;
+        }
+        if (!pipeline.isEmpty()) {
+            return pipeline.awaitPrelude();
+        }
+        StandInTrial begun = new StandInTrial(!pipeline.isInBatch(), pipeline.isIdle());
+        trial = begun;
+        if (!provide(verdict, true, true)) {
+            trial = null;
+            return Offer.MUST_WAIT;
+        }
+        return pipeline.isEmpty() ? endTrial(begun) : pipeline.awaitReplies();
+    }
+
+    /** Whether a Query waits for hidden requests, so that it is not the client who has made the server skip. */
+    public boolean isOnTrial() {
+        return trial != null;
+    }
+
+    /** The Query will not be sent after all. */
+    public void abandonTrial() {
+        trial = null;
+        errorOfMissing = null;
+    }
+
+    /** The Query has been sent. It gets the error of an invalid statement in place of not finding that. */
+    public void onQuerySent(Reply query) {
+        if (errorOfMissing != null) {
+            query.substitute(errorOfMissing);
+            errorOfMissing = null;
+        }
     }
 
     public void onDeallocated(String name) {
@@ -99,7 +153,10 @@ public final class SqlStatementNames {
     }
 
     /** Any stand-in's Parse may have failed or been skipped. */
-    public void onError() {
+    public void onError(PgError error, Frame frame) {
+        if (trial != null) {
+            trial.onError(error, frame);
+        }
         runnable.clear();
     }
 
@@ -123,8 +180,41 @@ public final class SqlStatementNames {
         runnable.clear();
     }
 
-    /** In a batch of their own, the hidden requests cannot make the server skip the Query that follows. */
-    private boolean provide(Verdict verdict, boolean runs, boolean ownBatch) {
+    private static boolean isNeededToRun(Verdict verdict) {
+        return !verdict.statementUses().isEmpty() || verdict.has(Effect.DEALLOCATE);
+    }
+
+    private boolean executesAStandIn(Verdict.StatementUse use) {
+        return use.kind() == Verdict.StatementUse.Kind.EXECUTE && client().find(use.name()) != null;
+    }
+
+    private Offer endTrial(StandInTrial ended) {
+        trial = null;
+        boolean failed = pipeline.isSkipping();
+        for (Prepared prepared : failed ? List.<Prepared>of() : ended.stale) {
+            requests.close(prepared.name);
+            runnable.remove(prepared.rawName());
+            errorOfMissing = StatementErrors.RESULT_TYPE_CHANGED;
+        }
+        // After a failure there is nothing left that a Sync could commit.
+        if (failed || (ended.hasOwnBatch && pipeline.isUnsynced())) {
+            requests.sync();
+        }
+        byte[] error = ended.error();
+        if (error == null) {
+            return Offer.TAKEN;
+        }
+        if (ended.beganIdle) {
+            errorOfMissing = error;
+            return Offer.TAKEN;
+        }
+        // The client's transaction has failed with the stand-in, so that error is the Query's whole answer.
+        requests.close(Requests.MISSING).substitute(error);
+        requests.sync().show();
+        return Offer.DROPPED;
+    }
+
+    private boolean provide(Verdict verdict, boolean runs, boolean silent) {
         if (!named.renames()) {
             return true;
         }
@@ -135,20 +225,17 @@ public final class SqlStatementNames {
             Prepared prepared = client().find(use.name());
             boolean executes = use.kind() == Verdict.StatementUse.Kind.EXECUTE;
             if (use.name().startsWith(Requests.PREFIX)) {
-                hideCopy(use.name(), ownBatch);
+                hideCopy(use.name(), silent);
             } else if (prepared == null && !mayOwnOthers.getAsBoolean()) {
                 // A scrub spares statements, so one that another client's routine prepared unseen may be left.
-                requests.close(use.name().getBytes(ISO_8859_1)).silent(ownBatch);
+                requests.close(use.name().getBytes(ISO_8859_1)).silent(silent);
             }
             if (prepared != null && (runs || executes) && runnable.get(use.name()) != prepared) {
-                standIn(prepared, executes, ownBatch);
+                standIn(prepared, executes, silent);
             }
             if (prepared != null && executes) {
                 onExecuted.accept(prepared.verdict());
             }
-        }
-        if (ownBatch && pipeline.isUnsynced()) {
-            requests.sync();
         }
         return true;
     }
@@ -168,6 +255,9 @@ public final class SqlStatementNames {
                     .parseAs(prepared.name, prepared.parameterTypes, requests)
                     .silent(silent);
             runnable.put(prepared.rawName(), prepared);
+            if (trial != null) {
+                trial.describe(prepared, requests);
+            }
         } else {
             requests.parseEmpty(prepared.name).silent(silent);
         }

@@ -2,6 +2,7 @@ package pgring.fuzz.differential;
 
 import java.util.ArrayList;
 import java.util.List;
+import pgring.fuzz.differential.Conversation.Turn;
 import pgring.testkit.wire.Frontend;
 import pgring.testkit.wire.Message;
 
@@ -25,6 +26,8 @@ final class Backend {
 
     final Client client;
     private final List<String> replies = new ArrayList<>();
+    private final List<Turn> sinceIdle = new ArrayList<>();
+    private boolean hearsAsPromised = true;
     private State state = State.READY;
     private boolean idle = true;
     private boolean idleAtLastReady = true;
@@ -56,6 +59,19 @@ final class Backend {
             client.send(Frontend.sync(), 0);
             client.reply();
         }
+    }
+
+    /** A client, this one or another, has taken a turn. */
+    void note(char ownName, Turn turn) {
+        sinceIdle.add(turn);
+        if (idle) {
+            hearsAsPromised = hearsAsPromised && !KnownDifferences.racesAChangeOfChannels(ownName, sinceIdle);
+            sinceIdle.clear();
+        }
+    }
+
+    boolean hearsAsPromised() {
+        return hearsAsPromised;
     }
 
     boolean isIdle() {

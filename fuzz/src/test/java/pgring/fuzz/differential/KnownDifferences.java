@@ -12,7 +12,8 @@ final class KnownDifferences {
     private static final Pattern RESETS = Pattern.compile("reset |to default|discard all");
     private static final Pattern MISTAKEN_FOR_A_RESET = Pattern.compile("set app.x = ''|set session authorization");
     private static final Pattern BINDS_NULL = Pattern.compile("bind\\S* . . NULL");
-    private static final Pattern LISTENS_ANEW = Pattern.compile("query .*unlisten.*; (commit|end).*; listen");
+    private static final Pattern CHANGES_CHANNELS =
+            Pattern.compile("(?<!un)listen|execute.*flush.*(unlisten|quit|discard all)");
     private static final Pattern NAMES_A_STATEMENT = Pattern.compile("(execute|deallocate( prepare)?) [abc]\\b");
     private static final Pattern NESTS_A_NAME = Pattern.compile("parse b (execute|deallocate) ");
     private static final Pattern ERROR_OF_BIND = Pattern.compile("E ERROR (08P01|42P03|22P02) .*");
@@ -49,14 +50,23 @@ final class KnownDifferences {
                         || (text.contains("{70000}") && RESETS.matcher(text).find()));
     }
 
-    /** A notification that waits for the end of a transaction is kept if one query drops its channel and takes it again. */
-    static boolean listensAnewInOneQuery(Turn turn, boolean idle) {
+    /**
+     * PostgreSQL promises nothing of a notification that commits before the LISTEN does. And a shared one waits for the end of
+     * its client's batch, which may bring an UNLISTEN.
+     *
+     * @param meanwhile all turns since this client was last idle
+     */
+    static boolean racesAChangeOfChannels(char client, List<Turn> meanwhile) {
+        String own = meanwhile.stream()
+                .filter(turn -> turn.client() == client)
+                .toList()
+                .toString();
         return count(
-                "channel dropped and taken again",
-                !idle
-                        && turn.messages().stream()
-                                .anyMatch(
-                                        message -> LISTENS_ANEW.matcher(message).find()));
+                "notification that races a change of channels",
+                CHANGES_CHANNELS.matcher(own).find()
+                        && meanwhile.stream()
+                                .anyMatch(turn -> turn.client() != client
+                                        && turn.toString().contains("notify")));
     }
 
     /** EXECUTE and DEALLOCATE may not find a protocol-level statement from a query over 64 KB. */

@@ -111,7 +111,6 @@ final class Recording {
         }
         Backend backend = backends.get(planned.client());
         if (KnownDifferences.namesAStatementInALongQuery(planned)
-                || KnownDifferences.listensAnewInOneQuery(planned, backend.isIdle())
                 || (backend.client.hasStartupParameters
                         && KnownDifferences.affectsStartupParameters(planned, backend.isIdle()))) {
             return;
@@ -126,11 +125,14 @@ final class Recording {
         boolean ready = !replies.isEmpty() && replies.getLast().startsWith("Z");
         steps.add(new Exchange(turn, replies, ready ? new TreeMap<>(backend.client.wire.parameters()) : Map.of()));
         listening |= turn.toString().contains("listen");
-        if (listening) {
-            backends.forEach((name, each) -> {
+        backends.forEach((name, each) -> {
+            each.note(name, turn);
+            if (listening) {
                 each.collectNotifications();
+            }
+            if (listening && each.hearsAsPromised()) {
                 steps.add(new Notified(name, List.copyOf(each.client.notifications)));
-            });
-        }
+            }
+        });
     }
 }
