@@ -1,6 +1,7 @@
 package pgring.fuzz.differential;
 
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import pgring.fuzz.differential.Conversation.Turn;
 import pgring.testkit.wire.Frontend;
@@ -26,6 +27,7 @@ final class Backend {
 
     final Client client;
     private final List<String> replies = new ArrayList<>();
+    private final List<String> causes = new ArrayList<>();
     private final List<Turn> sinceIdle = new ArrayList<>();
     private boolean hearsAsPromised = true;
     private State state = State.READY;
@@ -49,8 +51,17 @@ final class Backend {
     /** Reads the replies to messages that have been sent. */
     List<String> repliesTo(List<String> messages) {
         replies.clear();
-        messages.forEach(this::follow);
+        causes.clear();
+        for (String message : messages) {
+            follow(message);
+            causes.addAll(Collections.nCopies(replies.size() - causes.size(), message));
+        }
         return List.copyOf(replies);
+    }
+
+    /** For each of those replies, the message that it answers. */
+    List<String> causes() {
+        return List.copyOf(causes);
     }
 
     /** Outside a transaction, a Sync makes the server hand over the notifications that it has. */

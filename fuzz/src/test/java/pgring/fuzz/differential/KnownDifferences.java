@@ -115,10 +115,10 @@ final class KnownDifferences {
     }
 
     /** An unnamed statement that is no longer valid lacks its ParameterDescription. */
-    static boolean isInvalidUnnamedWithoutParameters(String direct, String pooled, List<String> messages) {
+    static boolean isInvalidUnnamedWithoutParameters(String direct, String pooled, String cause) {
         return count(
                 "invalid unnamed statement described",
-                direct.startsWith("t ") && ERROR_OF_PARSE.matcher(pooled).matches() && messages.contains("describe -"));
+                direct.startsWith("t ") && ERROR_OF_PARSE.matcher(pooled).matches() && cause.equals("describe -"));
     }
 
     /** A text that would now be read otherwise than at its Parse is refused. */
@@ -128,13 +128,10 @@ final class KnownDifferences {
     }
 
     /** An unnamed statement that its client never described takes the current shape where it is parsed again. */
-    static boolean isUndescribedStaleUnnamed(String direct, List<String> messages) {
+    static boolean isUndescribedStaleUnnamed(String direct, String cause) {
         return count(
                 "undescribed unnamed statement",
                 direct.startsWith("E ERROR 0A000 cached plan")
-                        && messages.stream()
-                                .anyMatch(message -> message.matches("(bind . |bind-binary-results |describe )-.*"))
-                        && messages.stream()
-                                .noneMatch(message -> message.matches("(bind . |bind-binary-results )[a-z].*")));
+                        && cause.matches("(bind . |bind-binary-results |describe )-.*"));
     }
 }

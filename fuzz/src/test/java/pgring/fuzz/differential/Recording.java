@@ -20,7 +20,8 @@ final class Recording {
     record Leave(char client, boolean politely, String locks) implements Step {}
 
     /** What the server has reported is empty unless the last reply is ReadyForQuery. */
-    record Exchange(Turn turn, List<String> replies, Map<String, String> reported) implements Step {}
+    record Exchange(Turn turn, List<String> replies, List<String> causes, Map<String, String> reported)
+            implements Step {}
 
     /** All the notifications that a client has had so far. */
     record Notified(char client, List<String> notifications) implements Step {}
@@ -123,7 +124,8 @@ final class Recording {
         backend.client.send(bytes(turn), 0);
         List<String> replies = backend.repliesTo(messages);
         boolean ready = !replies.isEmpty() && replies.getLast().startsWith("Z");
-        steps.add(new Exchange(turn, replies, ready ? new TreeMap<>(backend.client.wire.parameters()) : Map.of()));
+        steps.add(new Exchange(
+                turn, replies, backend.causes(), ready ? new TreeMap<>(backend.client.wire.parameters()) : Map.of()));
         listening |= turn.toString().contains("listen");
         backends.forEach((name, each) -> {
             each.note(name, turn);

@@ -125,11 +125,10 @@ final class Replay {
                         || KnownDifferences.isLockErrorWithAPosition(expected, reply);
                 replies.add(excused ? expected : reply);
                 if (!replies.getLast().equals(expected)) {
+                    String cause = exchange.causes().get(replies.size() - 1);
                     diverged = KnownDifferences.isRefusedForItsSpelling(reply)
-                            || KnownDifferences.isInvalidUnnamedWithoutParameters(
-                                    expected, reply, exchange.turn().messages())
-                            || KnownDifferences.isUndescribedStaleUnnamed(
-                                    expected, exchange.turn().messages());
+                            || KnownDifferences.isInvalidUnnamedWithoutParameters(expected, reply, cause)
+                            || KnownDifferences.isUndescribedStaleUnnamed(expected, cause);
                     break;
                 }
             }

@@ -73,7 +73,7 @@ final class TranscriptRecorder {
             case Connect connect ->
                 board.play((connect.client() + " connects " + String.join(" ", connect.parameters())).strip());
             case Leave leave -> board.play(leave.client() + " leaves");
-            case Exchange(Conversation.Turn turn, var _, var _) ->
+            case Exchange(Conversation.Turn turn, var _, var _, var _) ->
                 board.play(turn.client() + "/" + turn.pieceSize() + "> " + TranscriptText.exact(Recording.bytes(turn)));
             case Recording.Notified _ -> {}
         }
