@@ -34,6 +34,7 @@ final class Backend {
     private boolean idle = true;
     private boolean idleAtLastReady = true;
     private boolean afterQuery;
+    private boolean executedSinceSync;
 
     Backend(Client client) {
         this.client = client;
@@ -95,6 +96,11 @@ final class Backend {
 
     private void follow(String message) {
         String kind = Messages.kind(message);
+        executedSinceSync = kind.equals("execute") || (executedSinceSync && !kind.equals("sync"));
+        if (client.hasStartupParameters
+                && KnownDifferences.resetsBehindAnExecute(message, executedSinceSync && idleAtLastReady)) {
+            throw new Meaningless("pgring commits here, as PostgreSQL did before 18");
+        }
         if (isCopying()) {
             copy(message, kind);
         } else if (kind.equals("sync")) {

@@ -69,6 +69,16 @@ final class KnownDifferences {
                                         && turn.toString().contains("notify")));
     }
 
+    /** The SET that follows a RESET makes PostgreSQL 18 commit a batch that it would leave open. */
+    static boolean resetsBehindAnExecute(String message, boolean inImplicitTransaction) {
+        return count(
+                "RESET behind an Execute",
+                inImplicitTransaction
+                        && message.startsWith("query")
+                        && !message.contains(";")
+                        && RESETS.matcher(message).find());
+    }
+
     /** EXECUTE and DEALLOCATE may not find a protocol-level statement from a query over 64 KB. */
     static boolean namesAStatementInALongQuery(Turn turn) {
         return count(
