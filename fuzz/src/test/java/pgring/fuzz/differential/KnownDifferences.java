@@ -14,6 +14,7 @@ final class KnownDifferences {
     private static final Pattern BINDS_NULL = Pattern.compile("bind\\S* . . NULL");
     private static final Pattern CHANGES_CHANNELS =
             Pattern.compile("(?<!un)listen|execute.*flush.*(unlisten|quit|discard all)");
+    private static final Pattern NOTIFIES_THEN_LISTENS = Pattern.compile("notify.*(commit|end)[^|]*; listen");
     private static final Pattern NAMES_A_STATEMENT = Pattern.compile("(execute|deallocate( prepare)?) [abc]\\b");
     private static final Pattern NESTS_A_NAME = Pattern.compile("parse b (execute|deallocate) ");
     private static final Pattern ERROR_OF_BIND = Pattern.compile("E ERROR (08P01|42P03|22P02) .*");
@@ -61,12 +62,12 @@ final class KnownDifferences {
                 .filter(turn -> turn.client() == client)
                 .toList()
                 .toString();
+        boolean othersNotify = meanwhile.stream()
+                .anyMatch(turn -> turn.client() != client && turn.toString().contains("notify"));
         return count(
                 "notification that races a change of channels",
-                CHANGES_CHANNELS.matcher(own).find()
-                        && meanwhile.stream()
-                                .anyMatch(turn -> turn.client() != client
-                                        && turn.toString().contains("notify")));
+                NOTIFIES_THEN_LISTENS.matcher(own).find()
+                        || (othersNotify && CHANGES_CHANNELS.matcher(own).find()));
     }
 
     /** The SET that follows a RESET makes PostgreSQL 18 commit a batch that it would leave open. */
