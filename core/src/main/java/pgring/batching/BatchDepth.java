@@ -31,6 +31,9 @@ final class BatchDepth {
     /** How much later than the read before it a read of a batch is answered, on average. */
     private long costNs = UNKNOWN;
 
+    /** The longest that a batch goes without an answer, on average. */
+    private long silenceNs;
+
     private int sinceTrial = TRIAL_EVERY;
 
     BatchDepth(int pool) {
@@ -67,8 +70,20 @@ final class BatchDepth {
         return depth;
     }
 
-    /** How long a batch may go without an answer before the reads behind its head go elsewhere. */
+    /** A batch has ended, and this was its longest wait for an answer. */
+    void onSilence(long longestNs) {
+        // One that is far beyond the others was a wait for something else than a core.
+        if (longestNs < 4 * patienceNs()) {
+            silenceNs += (Math.max(0, longestNs - fastestNs) - silenceNs) / 32;
+        }
+    }
+
+    /**
+     * How long a batch may go without an answer before the reads behind its head go elsewhere. Where every backend waits long
+     * for a core, they would wait as long there, and running twice would add to everyone's wait.
+     */
     long patienceNs() {
-        return Math.min(fastestNs, 10 * STALL_NS) + STALL_NS;
+        // The delay forgets a past overload also while no batches are sent.
+        return Math.min(fastestNs, 10 * STALL_NS) + Math.max(STALL_NS, Math.min(3 * silenceNs, 16 * delayNs));
     }
 }

@@ -47,6 +47,7 @@ final class ReadBatch implements Borrower {
     private long sentNs;
     private long firstAnswerNs;
     private long progressNs;
+    private long longestSilenceNs;
 
     ReadBatch(ReadBatches shard) {
         this.shard = shard;
@@ -58,6 +59,7 @@ final class ReadBatch implements Borrower {
         pool = lender;
         room = depth;
         answers = 0;
+        longestSilenceNs = 0;
         open = true;
         stalled = false;
         sentNs = context.nowNs();
@@ -130,6 +132,7 @@ final class ReadBatch implements Borrower {
             if (answers > 1 && !stalled) {
                 shard.depthOf(pool()).onFollowers(answers - 1, context.nowNs() - firstAnswerNs);
             }
+            shard.depthOf(pool()).onSilence(longestSilenceNs);
             // First, so that these clients' next requests find the server free.
             ServerConnection lent = server;
             server = null;
@@ -213,6 +216,7 @@ final class ReadBatch implements Borrower {
         } else {
             shard.history.onQuick(read.key);
         }
+        longestSilenceNs = Math.max(longestSilenceNs, nowNs - progressNs);
         progressNs = nowNs;
     }
 
