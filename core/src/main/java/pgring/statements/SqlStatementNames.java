@@ -135,6 +135,10 @@ public final class SqlStatementNames {
         if (prepared != null) {
             client().remove(prepared);
         }
+        if (name.startsWith(Requests.PREFIX)) {
+            // A long query is on its way before its text is known, so it can reach a copy.
+            cache.evictNamed(name.getBytes(ISO_8859_1));
+        }
         standIns.remove(name);
         runnable.remove(name);
     }

@@ -205,4 +205,17 @@ class ModesTest {
         assertThat(client.ready().sqlState()).isEqualTo("22P02");
         assertThat(client.ready().value()).isEqualTo("7");
     }
+
+    @OnEachEngine
+    void longQueryThatDropsAServersCopyHarmsNoOtherClient(Rig rig) {
+        Site site = rig.site("pool_size=1");
+        WireClient owner = site.connect();
+        owner.batch(parse("mine", "select 42")).orThrow();
+        WireClient other = site.connect();
+        String copy = other.value("select name from pg_prepared_statements where statement = 'select 42'");
+
+        other.query("/*" + "x".repeat(4_000_000) + "*/ deallocate " + copy).orThrow();
+
+        assertThat(owner.batch(run("mine")).value()).isEqualTo("42");
+    }
 }

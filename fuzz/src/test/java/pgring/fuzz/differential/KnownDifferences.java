@@ -15,7 +15,8 @@ final class KnownDifferences {
     private static final Pattern CHANGES_CHANNELS =
             Pattern.compile("(?<!un)listen|execute.*flush.*(unlisten|quit|discard all)");
     private static final Pattern NOTIFIES_THEN_LISTENS = Pattern.compile("notify.*(commit|end)[^|]*; listen");
-    private static final Pattern NAMES_A_STATEMENT = Pattern.compile("(execute|deallocate( prepare)?) [abc]\\b");
+    private static final Pattern NAMES_A_STATEMENT =
+            Pattern.compile("(execute|deallocate( prepare)?) ([abc]\\b|pgring_)");
     private static final Pattern NESTS_A_NAME = Pattern.compile("parse b (execute|deallocate) ");
     private static final Pattern ERROR_OF_BIND = Pattern.compile("E ERROR (08P01|42P03|22P02) .*");
     private static final Pattern ERROR_OF_PARSE = Pattern.compile("E ERROR (25P02|0A000|42P01|42703|42883|55P03) .*");
@@ -80,7 +81,7 @@ final class KnownDifferences {
                         && RESETS.matcher(message).find());
     }
 
-    /** EXECUTE and DEALLOCATE may not find a protocol-level statement from a query over 64 KB. */
+    /** EXECUTE and DEALLOCATE may not find a protocol-level statement from a query over 64 KB, and do find a reserved name. */
     static boolean namesAStatementInALongQuery(Turn turn) {
         return count(
                 "statement named in a long query",
