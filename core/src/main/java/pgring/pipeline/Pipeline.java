@@ -189,12 +189,7 @@ public final class Pipeline implements FrameConsumer {
 
     /** Whether a Sync could end a transaction of the client's. */
     public boolean isInBatch() {
-        return isUnsynced() || hasExecuted();
-    }
-
-    /** Whether an Execute has been sent that no Sync has followed. */
-    public boolean hasExecuted() {
-        return executed != Executed.NOTHING;
+        return isUnsynced() || executed != Executed.NOTHING;
     }
 
     /** Whether the next request begins a transaction. */

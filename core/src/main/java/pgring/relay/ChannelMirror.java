@@ -94,10 +94,7 @@ final class ChannelMirror implements Consequence<Set<String>> {
                 break;
             }
         }
-        if (neededInFront && server.pipeline.hasExecuted() && !unlistens.hasFailed()) {
-            // Behind an Execute, PostgreSQL 18 commits a Query of two statements, but not one of one.
-            send(untouched, false);
-        } else if (neededInFront) {
+        if (neededInFront) {
             insert(rewrite, 0, untouched);
         }
     }

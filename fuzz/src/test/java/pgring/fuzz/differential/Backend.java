@@ -34,7 +34,6 @@ final class Backend {
     private boolean idle = true;
     private boolean idleAtLastReady = true;
     private boolean afterQuery;
-    private boolean executedSinceSync;
 
     Backend(Client client) {
         this.client = client;
@@ -76,8 +75,8 @@ final class Backend {
     /** A client, this one or another, has taken a turn. */
     void note(char ownName, Turn turn) {
         sinceIdle.add(turn);
+        hearsAsPromised = hearsAsPromised && !KnownDifferences.racesAChangeOfChannels(ownName, sinceIdle);
         if (idle) {
-            hearsAsPromised = hearsAsPromised && !KnownDifferences.racesAChangeOfChannels(ownName, sinceIdle);
             sinceIdle.clear();
         }
     }
@@ -96,11 +95,6 @@ final class Backend {
 
     private void follow(String message) {
         String kind = Messages.kind(message);
-        executedSinceSync = kind.equals("execute") || (executedSinceSync && !kind.equals("sync"));
-        if (client.hasStartupParameters
-                && KnownDifferences.resetsBehindAnExecute(message, executedSinceSync && idleAtLastReady)) {
-            throw new Meaningless("pgring commits here, as PostgreSQL did before 18");
-        }
         if (isCopying()) {
             copy(message, kind);
         } else if (kind.equals("sync")) {

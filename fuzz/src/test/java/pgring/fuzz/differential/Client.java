@@ -16,6 +16,7 @@ final class Client {
     final WireClient wire;
     final boolean hasStartupParameters;
     final List<String> notifications = new ArrayList<>();
+    boolean executedSinceSync;
 
     /** The parameters are words such as {@code TimeZone=UTC}, with a plus sign for a space. */
     Client(Login login, List<String> parameters) {

@@ -15,6 +15,7 @@ final class KnownDifferences {
     private static final Pattern CHANGES_CHANNELS =
             Pattern.compile("(?<!un)listen|execute.*flush.*(unlisten|quit|discard all)");
     private static final Pattern NOTIFIES_THEN_LISTENS = Pattern.compile("notify.*(commit|end)[^|]*; listen");
+    private static final Pattern GETS_ADDITIONS = Pattern.compile("query [^;]*(reset |to default|quit|do \\$).*");
     private static final Pattern NAMES_A_STATEMENT =
             Pattern.compile("(execute|deallocate( prepare)?) ([abc]\\b|pgring_)");
     private static final Pattern NESTS_A_NAME = Pattern.compile("parse b (execute|deallocate) ");
@@ -71,14 +72,18 @@ final class KnownDifferences {
                         || (othersNotify && CHANGES_CHANNELS.matcher(own).find()));
     }
 
-    /** The SET that follows a RESET makes PostgreSQL 18 commit a batch that it would leave open. */
-    static boolean resetsBehindAnExecute(String message, boolean inImplicitTransaction) {
+    /** A statement that pgring adds to a Query makes PostgreSQL 18 commit a batch that it would leave open. */
+    static boolean commitsBehindAnExecute(String direct, String pooled, String cause) {
         return count(
-                "RESET behind an Execute",
-                inImplicitTransaction
-                        && message.startsWith("query")
-                        && !message.contains(";")
-                        && RESETS.matcher(message).find());
+                "Query with additions behind an Execute",
+                direct.equals("Z T")
+                        && pooled.equals("Z I")
+                        && GETS_ADDITIONS.matcher(cause).matches());
+    }
+
+    /** PostgreSQL keeps an empty portal from a Bind that failed late. */
+    static boolean lacksThePortalOfAFailedBind(String direct, String pooled) {
+        return count("portal of a failed Bind", direct.equals("I") && pooled.startsWith("E ERROR 34000 "));
     }
 
     /** EXECUTE and DEALLOCATE may not find a protocol-level statement from a query over 64 KB, and do find a reserved name. */

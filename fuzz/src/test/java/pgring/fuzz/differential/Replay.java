@@ -28,6 +28,8 @@ final class Replay {
     /** A known difference has made the rest of the recording meaningless. */
     private boolean diverged;
 
+    private boolean bindFailedEarly;
+
     private Replay(Stage stage, Login login) {
         this.stage = stage;
         this.login = login;
@@ -121,12 +123,18 @@ final class Replay {
         try {
             for (String expected : exchange.replies()) {
                 String reply = Client.show(client.reply());
-                boolean excused = KnownDifferences.isOtherOfTwoErrors(expected, reply)
-                        || KnownDifferences.isLockErrorWithAPosition(expected, reply);
+                String cause = exchange.causes().get(replies.size());
+                client.executedSinceSync =
+                        cause.startsWith("execute") || (client.executedSinceSync && !cause.equals("sync"));
+                boolean otherError = KnownDifferences.isOtherOfTwoErrors(expected, reply);
+                bindFailedEarly |= otherError;
+                boolean excused = otherError || KnownDifferences.isLockErrorWithAPosition(expected, reply);
                 replies.add(excused ? expected : reply);
                 if (!replies.getLast().equals(expected)) {
-                    String cause = exchange.causes().get(replies.size() - 1);
                     diverged = KnownDifferences.isRefusedForItsSpelling(reply)
+                            || (bindFailedEarly && KnownDifferences.lacksThePortalOfAFailedBind(expected, reply))
+                            || (client.executedSinceSync
+                                    && KnownDifferences.commitsBehindAnExecute(expected, reply, cause))
                             || KnownDifferences.isInvalidUnnamedWithoutParameters(expected, reply, cause)
                             || KnownDifferences.isUndescribedStaleUnnamed(expected, cause);
                     break;
