@@ -57,7 +57,9 @@ final class Stage implements AutoCloseable {
         poolers.values().forEach(Pgring::close);
         poolers.clear();
         admin.close();
-        postgres.restart();
+        // A fast shutdown can hang in the recovery from a crash.
+        postgres.crash();
+        postgres.start();
         admin = postgres.login().connect();
         admin.value("set lock_timeout = 0");
     }
