@@ -126,7 +126,11 @@ public final class Pipeline implements FrameConsumer {
 
     /** Closes the portal that {@link #sendTransaction} has left. */
     public void closeUnnamedPortal(ReplyOwner owner) {
-        writer.begin(ClientMessage.CLOSE).int8('P').string("").end().sendTo(toServer);
+        writer.begin(ClientMessage.CLOSE)
+                .int8('P')
+                .string(Requests.UNNAMED)
+                .end()
+                .sendTo(toServer);
         replies.add(Reply.Kind.CLOSE, owner).hide();
     }
 

@@ -261,10 +261,8 @@ final class RequestRelay implements FrameConsumer {
             if (mustChangeServer(verdict)) {
                 return Offer.MUST_WAIT;
             }
-            if (mustAwaitPrelude(verdict)) {
-                return pipeline.awaitPrelude();
-            }
-            if (mirrors(verdict) && !pipeline.isEmpty()) {
+            // Where a mirror goes depends on how the earlier requests have left the transaction.
+            if (mustAwaitPrelude(verdict) || (mirrors(verdict) && !pipeline.isEmpty())) {
                 return pipeline.awaitPrelude();
             }
             Offer provided = sqlNames.provideToQuery(verdict);
@@ -349,8 +347,7 @@ final class RequestRelay implements FrameConsumer {
 
     /** A hidden batch in front of a Query ends with a Sync, after which the server would run it although a prelude had failed. */
     private boolean mustAwaitPrelude(Verdict verdict) {
-        if (verdict.statementUses().isEmpty()
-                && !verdict.has(Effect.DEALLOCATE)
+        if (!SqlStatementNames.isNeededToRun(verdict)
                 && !mirrors(verdict)
                 && !sequences.isNeeded(verdict, client(), knowledge)) {
             return false;

@@ -42,7 +42,8 @@ final class StartupValues {
         }
         Pipeline pipeline = server.pipeline;
         pipeline.sendPrelude();
-        boolean alone = rewrite.statementEnds(query, workspace).size() == 1 && pipeline.isIdle();
+        boolean alone =
+                pipeline.isIdle() && rewrite.statementEnds(query, workspace).size() == 1;
         // The read-back after the transaction is soon enough for these, and DISCARD ALL must stay alone.
         if (alone || resets.stream().anyMatch(reset -> reset.name().equals(Command.Reset.DISCARD_ALL))) {
             effects.noteBareResets(verdict);

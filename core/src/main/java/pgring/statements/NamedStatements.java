@@ -248,13 +248,7 @@ public final class NamedStatements {
     /** Its ParameterDescription, once a server has described it. */
     private static byte @Nullable [] parametersOf(Prepared prepared) {
         byte[] types = prepared.parameterTypes;
-        return types == null
-                ? null
-                : new MessageWriter()
-                        .begin(ServerMessage.PARAMETER_DESCRIPTION)
-                        .bytes(types)
-                        .end()
-                        .toBytes();
+        return types == null ? null : Frames.of(ServerMessage.PARAMETER_DESCRIPTION, types);
     }
 
     private Copy ready(ServerCopy copy) {

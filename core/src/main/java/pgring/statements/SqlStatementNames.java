@@ -184,7 +184,8 @@ public final class SqlStatementNames {
         runnable.clear();
     }
 
-    private static boolean isNeededToRun(Verdict verdict) {
+    /** Whether hidden requests may have to precede this text. */
+    public static boolean isNeededToRun(Verdict verdict) {
         return !verdict.statementUses().isEmpty() || verdict.has(Effect.DEALLOCATE);
     }
 

@@ -28,6 +28,7 @@ final class Replay {
     /** A known difference has made the rest of the recording meaningless. */
     private boolean diverged;
 
+    /** A Bind has got the error of its hidden Parse, and so made no portal. */
     private boolean bindFailedEarly;
 
     private Replay(Stage stage, Login login) {
