@@ -24,7 +24,8 @@ import pgring.wire.SqlState;
 public final class ClientChannels implements Subscriber, Watched {
     /** The client, as far as its notifications depend on it. */
     public interface Listener {
-        boolean isBetweenTransactions();
+        /** Whether it has no transaction open, so that PostgreSQL would send it notifications. */
+        boolean mayBeNotified();
 
         /** A notification has come for it, which it may not have been sent yet. */
         void onNotified();
@@ -170,7 +171,7 @@ public final class ClientChannels implements Subscriber, Watched {
         held.add(notification);
         places.update(context.meter, Math.max(places.bytes(), (long) PLACE_BYTES * held.size()));
         // Neither what waits for a transaction's end nor a large result is the client's backlog.
-        if (link.isCongested() && listener.isBetweenTransactions()) {
+        if (link.isCongested() && listener.mayBeNotified()) {
             unreadBytes += notification.bytes();
         }
         if (unreadBytes > context.config().get(Keys.MAX_LISTENER_BACKLOG_BYTES)) {
@@ -205,7 +206,7 @@ public final class ClientChannels implements Subscriber, Watched {
     }
 
     private boolean isReading() {
-        return listener.isBetweenTransactions()
+        return listener.mayBeNotified()
                 && !link.isCongested()
                 && link.unsentBytes() < PIECE_BYTES
                 && !context.transport.isOutputShort();

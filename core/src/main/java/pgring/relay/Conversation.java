@@ -142,6 +142,9 @@ public final class Conversation implements ReplyOwner {
     /** The client is owed a ReadyForQuery, which waits until its session's changes are known. */
     private boolean readyWithheld;
 
+    /** That of the request behind a listener's last COMMIT or ROLLBACK. */
+    private long serialAfterCommit = -1;
+
     public Conversation(ServerSession server) {
         this.server = server;
         pipeline = server.pipeline;
@@ -407,6 +410,15 @@ public final class Conversation implements ReplyOwner {
         return phase == Phase.SERVING && isQuiet() && !pipeline.isInTransaction();
     }
 
+    /** Whether a listener's Execute has ended its transaction, and nothing has followed. PostgreSQL notifies then too. */
+    public boolean isPausedAfterCommit() {
+        return pipeline.nextSerial() == serialAfterCommit
+                && pipeline.isEmpty()
+                && pipeline.isUnsynced()
+                && pipeline.isBetweenResponses()
+                && !unlistens.areUnderWay();
+    }
+
     /** Whether the server will answer all it was sent without hearing more from the client. */
     public boolean canFinishAlone() {
         return pipeline.canFinishAlone() && relay.isBetweenFrames();
@@ -467,6 +479,9 @@ public final class Conversation implements ReplyOwner {
     @Override
     public void onTag(Reply reply, Frame frame) {
         tags.onTag(reply, frame, client());
+        if (reply.verdict().has(Effect.ONLY_ENDS_TRANSACTION)) {
+            serialAfterCommit = reply.serial() + 1;
+        }
         standby.onTag(frame);
         tracker.onTag(frame);
     }

@@ -759,6 +759,9 @@ public final class PooledClient extends Client
         countedSentBytes = link.sentBytes();
         clock.onResponse(context.nowNs());
         mayTakeInput |= phase.isRelaying();
+        if (channels != null && server != null && conversation().isPausedAfterCommit()) {
+            channels.deliver();
+        }
         advance();
     }
 
@@ -1437,12 +1440,16 @@ public final class PooledClient extends Client
         return pool;
     }
 
-    @Override
-    public boolean isBetweenTransactions() {
+    private boolean isBetweenTransactions() {
         return !phase.isLoggingIn()
                 && phase != ClientPhase.BATCHED
                 && deferredBegin == null
                 && (server == null || isAtRest());
+    }
+
+    @Override
+    public boolean mayBeNotified() {
+        return isBetweenTransactions() || (server != null && conversation().isPausedAfterCommit());
     }
 
     @Override

@@ -65,7 +65,9 @@ public final class Unlistens {
 
     /** Whether the savepoints of this text matter. */
     public boolean needSavepointsOf(Verdict verdict, ClientState client) {
-        return sent || (verdict.has(Effect.RELEASE) && !client.sharedChannels().isEmpty());
+        return sent
+                || (verdict.has(Effect.RELEASE | Effect.ONLY_ENDS_TRANSACTION)
+                        && !client.sharedChannels().isEmpty());
     }
 
     public void onRun(Verdict verdict, ClientState client) {

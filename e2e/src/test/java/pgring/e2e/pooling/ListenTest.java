@@ -210,4 +210,16 @@ class ListenTest {
         assertThat(message.type()).as("%s", message).isEqualTo('A');
         return message.strings(4).get(1);
     }
+
+    @OnEachEngine
+    void notificationComesAfterACommitThatNoSyncFollows(Rig rig) {
+        Site site = rig.site("pool_size=3");
+        WireClient listener = site.connect();
+        listener.value("listen jobs");
+        listener.send(Frontend.extended("begin"), Frontend.extended("commit"), Frontend.flush());
+        listener.until('C');
+        listener.until('C');
+        site.database().sql("notify jobs, 'in time'");
+        assertThat(payload(listener)).isEqualTo("in time");
+    }
 }
