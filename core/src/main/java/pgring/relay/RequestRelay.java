@@ -38,6 +38,7 @@ import pgring.wire.MessageReader;
 import pgring.wire.Offer;
 import pgring.wire.PgError;
 import pgring.wire.ProtocolViolation;
+import pgring.wire.SqlState;
 
 /** Reads each of a client's requests, notes what it may do, and passes it on in the form that this server needs. */
 final class RequestRelay implements FrameConsumer {
@@ -168,6 +169,10 @@ final class RequestRelay implements FrameConsumer {
                 if (refusal != null) {
                     // The server has the rest of the text already, so nothing can be sent in its place.
                     throw new ProtocolViolation(refusal.sqlState(), refusal.message());
+                }
+                if (SqlStatementNames.executesACopy(verdict)) {
+                    throw new ProtocolViolation(
+                            SqlState.INVALID_STATEMENT_NAME, "statement names that start with pgring_ are reserved");
                 }
                 effects.noteBareResets(verdict);
                 noteRun(verdict);

@@ -104,6 +104,8 @@ public final class SqlStatementNames {
         }
         StandInTrial begun = new StandInTrial(!pipeline.isInBatch(), pipeline.isIdle());
         trial = begun;
+        // One that is there already may have become invalid since, or was never tried.
+        verdict.statementUses().stream().filter(this::executesAStandIn).forEach(use -> runnable.remove(use.name()));
         if (!provide(verdict, true, true)) {
             trial = null;
             return Offer.MUST_WAIT;
@@ -187,6 +189,13 @@ public final class SqlStatementNames {
     /** Whether hidden requests may have to precede this text. */
     public static boolean isNeededToRun(Verdict verdict) {
         return !verdict.statementUses().isEmpty() || verdict.has(Effect.DEALLOCATE);
+    }
+
+    /** Whether the text would run a statement of the server's cache, which may be any client's. */
+    public static boolean executesACopy(Verdict verdict) {
+        return verdict.statementUses().stream()
+                .anyMatch(use -> use.kind() == Verdict.StatementUse.Kind.EXECUTE
+                        && use.name().startsWith(Requests.PREFIX));
     }
 
     private boolean executesAStandIn(Verdict.StatementUse use) {

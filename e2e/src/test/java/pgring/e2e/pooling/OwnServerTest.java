@@ -2,6 +2,9 @@ package pgring.e2e.pooling;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static pgring.e2e.rig.Checks.eventually;
+import static pgring.testkit.wire.Frontend.parse;
+import static pgring.testkit.wire.Frontend.query;
+import static pgring.testkit.wire.Frontend.run;
 
 import pgring.e2e.rig.OnEachEngine;
 import pgring.e2e.rig.Profile;
@@ -48,5 +51,19 @@ class OwnServerTest {
         eventually(() -> assertThat(reader.value("select count(*) from pg_locks where locktype = 'advisory'"
                         + " and database = (select oid from pg_database where datname = current_database())"))
                 .isEqualTo("0"));
+    }
+
+    /** Its text is on its way before pgring has read it, so only the end of the connection stops it. */
+    @OnEachEngine
+    void longQueryCannotExecuteAStatementOfTheServersCache(Rig rig) {
+        Site site = rig.site("pool_size=1");
+        WireClient owner = site.connect();
+        owner.batch(parse("mine", "select 'private'"), run("mine")).orThrow();
+        String copy = owner.value("select name from pg_prepared_statements where statement like '%private%'");
+        WireClient other = site.connect();
+
+        other.send(query("execute " + copy + " -- " + "x".repeat(300_000)));
+
+        assertThat(other.read().field('C')).isEqualTo("26000");
     }
 }
