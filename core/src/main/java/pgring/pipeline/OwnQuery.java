@@ -19,6 +19,8 @@ import pgring.wire.SqlState;
 
 /** SQL that pgring runs on its own account, and its outcome. Values travel as bound parameters, never as SQL. */
 public final class OwnQuery implements ReplyOwner {
+    public static final String BEGIN = "BEGIN ISOLATION LEVEL READ COMMITTED";
+
     /** What it may read in all. Rows past that are dropped, and the outcome is an error. */
     private static final int MAX_RESULT_BYTES = 8 << 20;
 
@@ -37,6 +39,7 @@ public final class OwnQuery implements ReplyOwner {
     private final List<String> tags = new ArrayList<>();
     private Runnable onAnswered = () -> {};
     private boolean simple;
+    private boolean block;
     private @Nullable String prepared;
     private long resultBytes;
     private @Nullable PgError error;
@@ -58,6 +61,18 @@ public final class OwnQuery implements ReplyOwner {
         return new OwnQuery()
                 .prepare("SET transaction_isolation = 'read committed'")
                 .execute();
+    }
+
+    /** The same in a transaction block. Outside one, PostgreSQL before 18 logs a warning for each SET LOCAL. */
+    public static OwnQuery inBlock() {
+        OwnQuery query = new OwnQuery().prepare(BEGIN).execute();
+        query.block = true;
+        return query;
+    }
+
+    /** If so, an error leaves its transaction open. */
+    public boolean isBlock() {
+        return block;
     }
 
     /** Makes this the statement that {@link #execute} runs. All statements of a query are one transaction. */
@@ -120,6 +135,9 @@ public final class OwnQuery implements ReplyOwner {
     /** Sends it. {@code then} runs when its ReadyForQuery has come. */
     public void sendTo(Pipeline pipeline, Runnable then) {
         onAnswered = then;
+        if (block) {
+            prepare("COMMIT").execute();
+        }
         Requests requests = new Requests(pipeline, this);
         steps.forEach(step -> step.accept(requests));
         if (prepared != null) {

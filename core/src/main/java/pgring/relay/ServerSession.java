@@ -24,6 +24,7 @@ import pgring.wire.Dialect;
 import pgring.wire.Frame;
 import pgring.wire.Parameters;
 import pgring.wire.PgError;
+import pgring.wire.ProtocolViolation;
 import pgring.wire.SqlState;
 
 /** One server's session for as long as the server lives: what it owes, holds and has reported. It runs pgring's own SQL. */
@@ -111,10 +112,23 @@ public final class ServerSession {
             runningOwnQuery = false;
             if (query.completed("DISCARD ALL") || query.completed("DEALLOCATE ALL")) {
                 cache.clear();
-                scrub.forgetStatements();
+                forgetPreludes();
             }
             settings.afterOwnQuery(query);
-            then.accept(query);
+            if (query.isBlock() && pipeline.isInTransaction()) {
+                rollBack(() -> then.accept(query));
+            } else {
+                then.accept(query);
+            }
+        });
+    }
+
+    private void rollBack(Runnable then) {
+        run(new OwnQuery().prepare("ROLLBACK").execute(), _ -> {
+            if (pipeline.isInTransaction()) {
+                throw new ProtocolViolation("cannot end the transaction of pgring's own query");
+            }
+            then.run();
         });
     }
 
@@ -127,7 +141,7 @@ public final class ServerSession {
                 then.accept(ran.error());
                 return;
             }
-            run(StateQuery.write(OwnQuery.readCommitted(), verdict.customSettings(), 0, false), read -> {
+            run(StateQuery.write(OwnQuery.inBlock(), verdict.customSettings(), 0, false), read -> {
                 if (read.error() == null) {
                     settings.adoptBaseline(new StateQuery(read, loginUser));
                 }
@@ -240,7 +254,7 @@ public final class ServerSession {
     }
 
     void readLoginState(Outcome then) {
-        run(StateQuery.write(OwnQuery.readCommitted(), dialect.reach().settings(), 0, false), read -> {
+        run(StateQuery.write(OwnQuery.inBlock(), dialect.reach().settings(), 0, false), read -> {
             if (read.error() == null) {
                 settings.adoptLoginState(new StateQuery(read, loginUser));
             }

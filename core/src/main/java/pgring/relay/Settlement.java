@@ -190,10 +190,13 @@ final class Settlement {
     }
 
     private void readBack(ClientState client, int attempt) {
-        OwnQuery query = OwnQuery.readCommitted();
+        OwnQuery query = OwnQuery.inBlock();
         sqlNames.closeStandIns(query);
         Set<String> custom = server.settings().customNamesOf(client);
-        server.run(StateQuery.write(query, custom, effects.suspectedPins(), attempt > 1), done -> {
+        StateQuery.askForDefaults(
+                StateQuery.write(query, custom, effects.suspectedPins(), attempt > 1),
+                server.settings().customResetsOf(client, effects));
+        server.run(query, done -> {
             PgError error = done.error();
             if (error == null) {
                 adopt(client, new StateQuery(done, server.loginUser));

@@ -208,7 +208,7 @@ final class CatalogQueries {
     }
 
     static OwnQuery begin() {
-        OwnQuery query = OwnQuery.readCommitted();
+        OwnQuery query = OwnQuery.inBlock();
         NEUTRAL_SETTINGS.forEach(sql -> query.prepare(sql).execute());
         return query;
     }

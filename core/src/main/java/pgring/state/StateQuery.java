@@ -91,7 +91,7 @@ public final class StateQuery {
     }
 
     /**
-     * Adds the statements to a query.
+     * Adds the statements to a query that runs {@link OwnQuery#inBlock}.
      *
      * @param pins the kinds of {@link PinReason} to look for
      * @param liftTimeout whether the client's statement_timeout is too short for the query itself
