@@ -2,6 +2,7 @@ package pgring.relay;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 import pgring.pipeline.Pipeline;
 import pgring.pipeline.Reply;
@@ -35,6 +36,7 @@ final class BeginPrelude implements Pipeline.Prelude, ReplyOwner {
 
     private final Requests requests;
     private @Nullable DeferredBegin begin;
+    private byte @Nullable [] prepared;
     private boolean unconfirmed;
     private boolean failed;
 
@@ -52,6 +54,10 @@ final class BeginPrelude implements Pipeline.Prelude, ReplyOwner {
         return unconfirmed;
     }
 
+    void forgetStatement() {
+        prepared = null;
+    }
+
     boolean hasFailed() {
         return failed;
     }
@@ -60,8 +66,11 @@ final class BeginPrelude implements Pipeline.Prelude, ReplyOwner {
     public void sendTo(Pipeline pipeline) {
         byte[] statement = requireNonNull(begin).statement;
         unconfirmed = true;
-        requests.close(NAME);
-        requests.parse(NAME, statement, statement.length, Requests.UNNAMED);
+        if (!Arrays.equals(statement, prepared)) {
+            prepared = statement;
+            requests.close(NAME);
+            requests.parse(NAME, statement, statement.length, Requests.UNNAMED);
+        }
         pipeline.sendTransaction(RUN, 1, this);
         if (begin.cameAsQuery) {
             pipeline.closeUnnamedPortal(this);

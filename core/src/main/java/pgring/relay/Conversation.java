@@ -672,7 +672,7 @@ public final class Conversation implements ReplyOwner {
         server.settings().onTransactionEnded(borrower, effects, server.loan());
         if (effects.mayHaveDroppedCopies()) {
             server.cache.evictAll();
-            server.scrub.forgetStatements();
+            server.forgetPreludes();
         }
         relay.onTransactionEnded();
         settlement.markKnown(borrower);

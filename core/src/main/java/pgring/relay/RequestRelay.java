@@ -380,7 +380,7 @@ final class RequestRelay implements FrameConsumer {
         noteSubjects(verdict);
         if (verdict.has(Effect.RELEASE | Effect.OPAQUE)
                 || !verdict.statementUses().isEmpty()) {
-            server.scrub.forgetStatements();
+            server.forgetPreludes();
         }
         for (int i = 0; i < verdict.statementUses().size(); i++) {
             if (verdict.statementUses().get(i).kind() == Verdict.StatementUse.Kind.EXECUTE) {
@@ -576,9 +576,9 @@ final class RequestRelay implements FrameConsumer {
         var _ = sequences.before(verdict, client(), knowledge, false);
         noteSubjects(verdict);
         if (verdict.has(Effect.RELEASE | Effect.OPAQUE)) {
-            server.scrub.forgetStatements();
+            server.forgetPreludes();
         }
-        portals.onBind(frame, verdict, reader);
+        portals.onBind(frame, startupValues.inCode.ofPortal(verdict, frame, nameEnd + 1, client()), reader);
         effects.noteBind(verdict, frame, nameEnd + 1);
     }
 

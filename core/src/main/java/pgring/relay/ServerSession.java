@@ -299,6 +299,17 @@ public final class ServerSession {
         return failure != null && failure.sqlState().equals(SqlState.INSUFFICIENT_PRIVILEGE);
     }
 
+    /** SQL may have deallocated the statements of the scrub and of the deferred BEGIN. */
+    void forgetPreludes() {
+        scrub.forgetStatements();
+        begin.forgetStatement();
+    }
+
+    /** Whether its user is known to lack the right to call set_config. */
+    boolean usesLiterals() {
+        return usesLiterals;
+    }
+
     Dialect dialect() {
         return dialect;
     }

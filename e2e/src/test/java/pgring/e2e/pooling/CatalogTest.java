@@ -216,4 +216,34 @@ class CatalogTest {
         }
         assertThat(other.ready().value()).isEqualTo("7");
     }
+
+    @OnEachEngine
+    void sessionUserThatAnUnknownTriggerSetReachesNobody(Rig rig) {
+        Site site = rig.site("pool_size=1");
+        WireClient writer = site.connect();
+        WireClient other = site.connect();
+        for (int i = 0; i < 3; i++) {
+            writer.value("insert into t values (" + (100 + i) + ")");
+            other.value("select 1");
+        }
+        site.database().sql("""
+                create function stamp() returns trigger language plpgsql as 'begin set session authorization visitor; return new; end';
+                create trigger stamp after insert on t for each row execute function stamp()""");
+        writer.value("insert into t values (200)");
+
+        assertThat(other.value("select session_user")).isEqualTo("postgres");
+        assertThat(writer.value("select session_user")).isEqualTo("visitor");
+    }
+
+    /** Later versions treat a batch as a transaction block. */
+    @OnEachEngine
+    void ownQueriesWriteNoWarningToTheOldestServersLog(Rig rig) {
+        Postgres oldest = Postgres.builder().version(14).start();
+        WireClient client = rig.ownSite(oldest, Profile.SPREAD, "pool_size=1").connect();
+        client.value("create view v as select 1");
+        client.value("set work_mem = '5MB'");
+
+        assertThat(client.value("show work_mem")).isEqualTo("5MB");
+        assertThat(oldest.log()).doesNotContain("WARNING");
+    }
 }
