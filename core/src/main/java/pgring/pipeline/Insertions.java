@@ -37,7 +37,9 @@ public final class Insertions {
         if (hiddenTags > 0) {
             if (--hiddenTags == 0) {
                 runs.get(nextRun - 1).then.run();
-                if (clientsTags > 0) {
+                if (nextRun < runs.size() && runs.get(nextRun).after == clientsTags) {
+                    hiddenTags = runs.get(nextRun++).statements;
+                } else if (clientsTags > 0) {
                     out.begin(ServerMessage.COMMAND_COMPLETE)
                             .bytes(withheld)
                             .end()
@@ -52,6 +54,11 @@ public final class Insertions {
             withheld = tag.copyBody();
         }
         return hiddenTags == 0;
+    }
+
+    /** Whether the server is answering one of them. */
+    boolean areRunning() {
+        return hiddenTags > 0;
     }
 
     /** Writes a whole ErrorResponse with its position as it is in the client's text. */

@@ -266,8 +266,9 @@ final class RequestRelay implements FrameConsumer {
             if (mustChangeServer(verdict)) {
                 return Offer.MUST_WAIT;
             }
-            // Where a mirror goes depends on how the earlier requests have left the transaction.
-            if (mustAwaitPrelude(verdict) || (mirrors(verdict) && !pipeline.isEmpty())) {
+            // Where these additions go depends on how the earlier requests have left the transaction.
+            if (mustAwaitPrelude(verdict)
+                    || ((mirrors(verdict) || startupValues.inCode.areIn(verdict, client())) && !pipeline.isEmpty())) {
                 return pipeline.awaitPrelude();
             }
             Offer provided = sqlNames.provideToQuery(verdict);

@@ -21,8 +21,10 @@ import pgring.wire.Frame;
 final class StartupValues {
     private static final byte[] NAME = Requests.reserved("reset");
     private static final byte[] NO_ARGUMENTS = new byte[6];
-    private static final String ROLE = "role";
-    private static final String AUTHORIZATION = "session_authorization";
+    static final String ROLE = "role";
+    static final String AUTHORIZATION = "session_authorization";
+
+    final ResetsInCode inCode;
 
     private final ServerSession server;
     private final Requests requests;
@@ -32,15 +34,20 @@ final class StartupValues {
         this.server = server;
         this.requests = requests;
         this.effects = effects;
+        inCode = new ResetsInCode(server, effects);
     }
 
     /** Adds the SETs that a whole Query needs. */
     void addTo(QueryRewrite rewrite, Frame query, Verdict verdict, ClientState client, Workspace workspace) {
+        Pipeline pipeline = server.pipeline;
+        if (inCode.areIn(verdict, client)) {
+            pipeline.sendPrelude();
+            inCode.addTo(rewrite, query, client, workspace);
+        }
         List<Command.Reset> resets = resetsOf(verdict, client);
         if (resets.isEmpty()) {
             return;
         }
-        Pipeline pipeline = server.pipeline;
         pipeline.sendPrelude();
         boolean alone =
                 pipeline.isIdle() && rewrite.statementEnds(query, workspace).size() == 1;
@@ -61,14 +68,17 @@ final class StartupValues {
                 sets.addFirst("BEGIN");
                 sets.addLast("COMMIT");
             }
-            for (String set : sets) {
-                requests.close(NAME);
-                requests.parse(NAME, set);
-                requests.bind(NAME, NAME, NO_ARGUMENTS);
-                requests.execute(NAME);
-                requests.closePortal(NAME);
-            }
+            sets.forEach(this::runHidden);
         }
+        inCode.queriesAfter(verdict, client).forEach(this::runHidden);
+    }
+
+    private void runHidden(String sql) {
+        requests.close(NAME);
+        requests.parse(NAME, sql);
+        requests.bind(NAME, NAME, NO_ARGUMENTS);
+        requests.execute(NAME);
+        requests.closePortal(NAME);
     }
 
     private List<Command.Reset> resetsOf(Verdict verdict, ClientState client) {

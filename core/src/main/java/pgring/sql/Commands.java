@@ -43,6 +43,10 @@ final class Commands {
     void onStart(Token token) {
         first = token;
         outline.clear();
+        findings.evaluates |= switch (token) {
+            case QUERY, WITH, OPEN, DO, CALL -> true;
+            default -> text.is("insert") || text.is("update") || text.is("delete") || text.is("merge");
+        };
         savepoint = findings.findsSavepoints ? savepointKindOf(token) : null;
     }
 

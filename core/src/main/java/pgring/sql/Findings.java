@@ -72,6 +72,9 @@ final class Findings {
 
     boolean findsSavepoints;
 
+    /** Whether a top-level statement is a query, a change of rows, a DO or a CALL. */
+    boolean evaluates;
+
     Reach reach = Reach.NONE;
 
     /** Takes the words of a routine's body. */
@@ -101,6 +104,7 @@ final class Findings {
         mayDraw = false;
         dependsOnStringSyntax = false;
         runsStrings = false;
+        evaluates = false;
         buildsUpdate = false;
         reachedOnRead = 0;
         reachedOnWrite = 0;
@@ -207,9 +211,9 @@ final class Findings {
         }
     }
 
-    /** A null name is not known. Any other setting than these shows by itself that it has been reset. */
+    /** A null name is not known. */
     void possibleReset(@Nullable Text name, int valueParameter) {
-        if ((name == null || name.contains('.') || name.is("role") || name.is(Command.Reset.ALL)) && hasRoom()) {
+        if (hasRoom()) {
             names().resets
                     .add(new PossibleReset(name == null ? PossibleReset.ANY : name.toLowerCase(), valueParameter));
         }
@@ -285,6 +289,9 @@ final class Findings {
             return nameless();
         }
         names = null;
+        if (evaluates && !found.resets.isEmpty()) {
+            found.commands.add(new Command.MayReset());
+        }
         return new Verdict(
                 effects,
                 subjects,

@@ -47,7 +47,7 @@ public record Verdict(
     }
 
     /**
-     * A custom setting or the role may be reset for the session. The server cannot tell that from '' or SET ROLE NONE.
+     * A setting may be reset for the session. For a custom one or the role, the server cannot tell that from a SET to the default.
      *
      * @param name in lower case, or {@link Command.Reset#ALL}, {@link #ANY} or {@link #UNSEEN}
      * @param valueParameter the parameter, from 1, that resets it if it is NULL, or 0
@@ -91,6 +91,21 @@ public record Verdict(
                 unlistened,
                 exclusiveDatabases,
                 others);
+    }
+
+    /** With just these names as its resets, whatever the parameters. */
+    public Verdict withResets(List<String> names) {
+        return new Verdict(
+                effects,
+                subjects,
+                mayDraw,
+                customSettings,
+                names.stream().map(name -> new PossibleReset(name, 0)).toList(),
+                boundSettings,
+                statementUses,
+                unlistened,
+                exclusiveDatabases,
+                commands);
     }
 
     /** Adds what another reading of the same text may do to the session. */

@@ -2,6 +2,7 @@ package pgring.state;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import org.jspecify.annotations.Nullable;
 import pgring.sql.Effect;
 import pgring.sql.SettingNames;
 import pgring.sql.Verdict;
@@ -45,6 +46,14 @@ final class BoundSettings {
         return name.indexOf('.') < 0 || client.noteCustomSetting(name)
                 ? Effect.SETTINGS
                 : Effect.SETTINGS | Effect.UNNAMED_SETTING;
+    }
+
+    /** The name that a Bind which is wholly at hand gives to the call, if it gives one. */
+    static @Nullable String nameOf(Verdict.BoundSetting call, Frame bind, int formatsOffset, MessageReader reader) {
+        int nameBytes = seek(bind, formatsOffset, call.nameParameter(), reader);
+        return nameBytes < 0 || nameBytes > MAX_NAME_BYTES
+                ? null
+                : LoginRequest.lowerCase(new String(reader.bytes(nameBytes), ISO_8859_1));
     }
 
     /** Whether a Bind that is wholly at hand gives this parameter no value. */

@@ -256,6 +256,14 @@ public final class ServerSettings {
         return names;
     }
 
+    /** The custom settings that the client had at login, and that it may have reset since. */
+    public List<String> customResetsOf(ClientState client, TransactionEffects effects) {
+        return resetValuesOf(client).toMap().keySet().stream()
+                .filter(name -> name.indexOf('.') >= 0 && effects.mayHaveReset(name))
+                .sorted()
+                .toList();
+    }
+
     /**
      * Makes what a read-back found the client's session.
      *
@@ -270,13 +278,8 @@ public final class ServerSettings {
             found.settings.put(StateQuery.ROLE, found.role);
         }
         actual = Parameters.of(found.settings);
-        // A custom setting that was reset reads as empty, where it should read as it did at login.
-        found.settings
-                .entrySet()
-                .removeIf(entry -> entry.getValue().isEmpty()
-                        && entry.getKey().indexOf('.') >= 0
-                        && resetValues.get(entry.getKey()) != null
-                        && effects.mayHaveReset(entry.getKey()));
+        // A custom setting that was reset has the server's default, where it should read as it did at login.
+        found.defaults.forEach(found.settings::remove);
         // The baseline is this server's, and not the client's to take along.
         found.settings
                 .entrySet()

@@ -51,6 +51,9 @@ public final class StateQuery {
     private static final String TAKE_DEFAULT_ROLE = "SET LOCAL role TO DEFAULT";
 
     private static final String DEFAULT_ROLE = " (VALUES ('d', 'role', pg_catalog.current_setting('role')))";
+    private static final String CUSTOM_DEFAULTS = " (SELECT 'c', name, pg_catalog.current_setting(name, true) FROM"
+            + " pg_catalog.unnest(pg_catalog.string_to_array(pg_catalog.convert_from($1, " + ENCODING
+            + "), ',')) name)";
     private static final String TIMEOUT =
             " (VALUES ('s', 'statement_timeout', pg_catalog.current_setting('statement_timeout')))";
 
@@ -60,6 +63,9 @@ public final class StateQuery {
     final Map<String, String> settings = new HashMap<>();
     final Set<String> channels = new HashSet<>();
     int pins;
+
+    /** What RESET gives for the custom settings that {@link #askForDefaults} named. */
+    final Map<String, @Nullable String> defaults = new HashMap<>();
 
     /** Also where it is the default, and so not among the settings. */
     String role = "none";
@@ -82,6 +88,7 @@ public final class StateQuery {
                     role = settings.getOrDefault(ROLE, role);
                     settings.remove(name, value);
                 }
+                case "c" -> defaults.put(name, value);
                 case "p" -> pins |= pinNamed(name).bit();
                 case "l" -> channels.add(name);
                 default -> {}
@@ -117,6 +124,15 @@ public final class StateQuery {
                 .execute()
                 .prepare(encoded(DEFAULT_ROLE))
                 .execute();
+    }
+
+    /** Follows {@link #write}. A role or a database can give a custom setting a default, which only a reset shows. */
+    public static void askForDefaults(OwnQuery query, Collection<String> customSettings) {
+        if (!customSettings.isEmpty()) {
+            customSettings.forEach(
+                    name -> query.prepare(SetStatements.of(name, null, true)).execute());
+            query.prepare(encoded(CUSTOM_DEFAULTS)).execute(String.join(",", customSettings));
+        }
     }
 
     private static PinReason pinNamed(String name) {

@@ -2,6 +2,7 @@ package pgring.state;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -182,13 +183,28 @@ public final class TransactionEffects {
         for (int i = 0; i < calls.size(); i++) {
             effects |= BoundSettings.judge(calls.get(i), bind, formatsOffset, client(), reader);
         }
-        for (int i = 0; i < verdict.resets().size(); i++) {
-            Verdict.PossibleReset reset = verdict.resets().get(i);
-            if (reset.valueParameter() > 0
-                    && BoundSettings.isNull(reset.valueParameter(), bind, formatsOffset, reader)) {
-                noteReset(reset.name());
+        if (!verdict.resets().isEmpty()) {
+            resetsOf(verdict, bind, formatsOffset).forEach(this::noteReset);
+        }
+    }
+
+    /** The names that a text may reset with the parameters of this Bind. */
+    public List<String> resetsOf(Verdict verdict, Frame bind, int formatsOffset) {
+        List<String> names = new ArrayList<>();
+        for (Verdict.PossibleReset reset : verdict.resets()) {
+            if (reset.valueParameter() == 0) {
+                names.add(reset.name());
+            } else if (BoundSettings.isNull(reset.valueParameter(), bind, formatsOffset, reader)) {
+                boolean nameIsBound = reset.name().equals(Verdict.PossibleReset.ANY)
+                        && verdict.boundSettings().size() == 1
+                        && !verdict.has(Effect.UNNAMED_SETTING);
+                String bound = nameIsBound
+                        ? BoundSettings.nameOf(verdict.boundSettings().getFirst(), bind, formatsOffset, reader)
+                        : null;
+                names.add(bound == null ? reset.name() : bound);
             }
         }
+        return names;
     }
 
     /** A stand-in for one of the client's statements is about to run through SQL's EXECUTE. */

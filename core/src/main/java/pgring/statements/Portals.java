@@ -3,7 +3,9 @@ package pgring.statements;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import pgring.sql.Command;
 import pgring.sql.Effect;
 import pgring.sql.Verdict;
 import pgring.wire.Frame;
@@ -25,7 +27,7 @@ public final class Portals {
         if (verdict.has(Effect.DEALLOCATE | Effect.COPY)
                 || !verdict.statementUses().isEmpty()
                 || !verdict.unlistened().isEmpty()
-                || !verdict.commands().isEmpty()
+                || hasWorkFor(verdict)
                 || !verdict.exclusiveDatabases().isEmpty()) {
             verdicts.put(name(bind, reader), verdict);
             if (verdicts.size() > MAX_PORTALS) {
@@ -55,6 +57,14 @@ public final class Portals {
         if (!verdicts.isEmpty()) {
             verdicts.clear();
         }
+    }
+
+    private static boolean hasWorkFor(Verdict verdict) {
+        // Many portals may call set_config, and few reset anything.
+        List<Command> commands = verdict.commands();
+        return !commands.isEmpty()
+                && !(commands.getFirst() instanceof Command.MayReset
+                        && verdict.resets().isEmpty());
     }
 
     private static String name(Frame frame, MessageReader reader) {

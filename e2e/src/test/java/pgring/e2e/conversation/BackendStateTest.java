@@ -232,4 +232,49 @@ class BackendStateTest {
             heard = listener.until('A').toString();
         }
     }
+
+    @Conversation
+    void resetInCodeReturnsToAStartupValueForTheNextStatement(Stage stage) {
+        stage.connect().value("""
+                create function forget() returns void language plpgsql as 'begin reset app.x; reset search_path; end';
+                create function step_down() returns void language plpgsql as 'begin set role none; reset role; end';
+                create function tidy() returns void language sql as 'reset all';
+                create function spare() returns void language plpgsql as 'begin if false then reset all; end if; end'""");
+        WireClient a = stage.connect("options", "-c app.x=é' -c role=visitor -c search_path=other,public");
+        String show = "select current_setting('app.x'), current_setting('search_path'), current_user";
+        for (String reset : List.of(
+                "select forget()",
+                "select step_down()",
+                "select tidy()",
+                "select spare()",
+                "select from set_config('search_path', null, false)",
+                "do $$ begin reset app.x; end $$")) {
+            a.query("set app.x = 'changed'; set search_path = public");
+            a.query("begin");
+            a.query(reset);
+            a.query(show);
+            a.query("rollback");
+            a.batch(extended("begin"), extended(reset), extended(show), extended("rollback"));
+            a.query(show + "; " + reset + "; " + show + "; select 1/0");
+            a.query(reset + "; " + show);
+            stage.swap();
+            a.query(show);
+        }
+        a.query("set app.x = ''; set search_path = public; begin");
+        a.batch(parse("p", "select from set_config($1, $2, false)"), run("p", "search_path", null), extended(show));
+        a.query("commit");
+        a.query(show);
+    }
+
+    @Conversation
+    void resetReturnsToAStartupValueAndNotToTheDatabasesDefault(Stage stage) {
+        stage.database()
+                .sql("do $$ begin execute format('alter database %I set app.x = 0', current_database()); end $$");
+        WireClient a = stage.connect("options", "-c app.x=7");
+        for (String reset : List.of("reset app.x", "reset all", "discard all", "do $$ begin reset app.x; end $$")) {
+            a.query("set app.x = 8");
+            a.query(reset);
+            a.query("show app.x");
+        }
+    }
 }
