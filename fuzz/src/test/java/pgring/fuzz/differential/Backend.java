@@ -85,6 +85,11 @@ final class Backend {
         return hearsAsPromised;
     }
 
+    void forgetRace() {
+        client.notifications.clear();
+        hearsAsPromised = true;
+    }
+
     boolean isIdle() {
         return idle;
     }

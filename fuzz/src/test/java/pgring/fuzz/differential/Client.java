@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
+import pgring.testkit.wire.Frontend;
 import pgring.testkit.wire.Login;
 import pgring.testkit.wire.Message;
 import pgring.testkit.wire.WireClient;
@@ -17,6 +18,7 @@ final class Client {
     final boolean hasStartupParameters;
     final List<String> notifications = new ArrayList<>();
     boolean executedSinceSync;
+    boolean hasFailed;
 
     /** The parameters are words such as {@code TimeZone=UTC}, with a plus sign for a space. */
     Client(Login login, List<String> parameters) {
@@ -46,6 +48,15 @@ final class Client {
             message = read();
         }
         return message;
+    }
+
+    /** It must be idle. The second Sync comes after whatever another shard had posted for it. */
+    void forgetNotifications() {
+        for (int i = 0; i < 2; i++) {
+            send(Frontend.sync(), 0);
+            reply();
+        }
+        notifications.clear();
     }
 
     Message read() {

@@ -14,8 +14,12 @@ final class KnownDifferences {
     private static final Pattern BINDS_NULL = Pattern.compile("bind\\S* . . NULL");
     private static final Pattern CHANGES_CHANNELS =
             Pattern.compile("(?<!un)listen|execute.*flush.*(unlisten|quit|discard all)");
+    private static final Pattern EXECUTES_BEHIND_AN_END =
+            Pattern.compile("query (rollback|commit).*; execute [abc]\\b.*");
+    private static final Pattern ONLY_PREPARES = Pattern.compile("\\[\\S+ ((parse|describe|close)[^|]*\\| )+flush");
     private static final Pattern NOTIFIES_THEN_LISTENS = Pattern.compile("notify.*(commit|end)[^|]*; listen");
-    private static final Pattern GETS_ADDITIONS = Pattern.compile("query [^;]*(reset |to default|quit|do \\$).*");
+    private static final Pattern GETS_ADDITIONS =
+            Pattern.compile("query [^;]*(reset |to default|quit|forget|do \\$).*");
     private static final Pattern NAMES_A_STATEMENT =
             Pattern.compile("(execute|deallocate( prepare)?) ([abc]\\b|pgring_)");
     private static final Pattern NESTS_A_NAME = Pattern.compile("parse b (execute|deallocate) ");
@@ -42,20 +46,37 @@ final class KnownDifferences {
         return count(excuse, !after.equals(before)) ? after : before;
     }
 
-    /** With a bound NULL or in a long query, RESET reaches a startup parameter late, and beside a DO two changes are taken for a RESET. */
+    /** In a long query, RESET reaches a startup parameter late, and beside a DO two changes are taken for a RESET. */
     static boolean affectsStartupParameters(Turn turn, boolean idle) {
         String text = String.join("; ", turn.messages());
         boolean alone = idle && text.startsWith("query") && !text.contains(";");
         return count(
                 "RESET of a startup parameter",
                 (!alone && MISTAKEN_FOR_A_RESET.matcher(text).find())
-                        || BINDS_NULL.matcher(text).find()
                         || (text.contains("{70000}") && RESETS.matcher(text).find()));
+    }
+
+    /** A startup value is back only after the statement that has reset it. */
+    static boolean isResultOfABoundReset(String direct, String pooled, Turn turn) {
+        return count(
+                "result of set_config with NULL",
+                direct.matches("D .*startup")
+                        && pooled.equals("D \\00\\01\\00\\00\\00\\00")
+                        && BINDS_NULL.matcher(turn.toString()).find());
+    }
+
+    /** A failed transaction can be given no statement for an EXECUTE that follows its end in the same Query. */
+    static boolean executesBehindAFailedTransaction(String pooled, String cause) {
+        return count(
+                "EXECUTE behind the end of a failed transaction",
+                pooled.startsWith("E ERROR 26000 ")
+                        && EXECUTES_BEHIND_AN_END.matcher(cause).matches());
     }
 
     /**
      * PostgreSQL promises nothing of a notification that commits before the LISTEN does. And a shared one waits for the end of
-     * its client's batch, which may bring an UNLISTEN.
+     * its client's batch, which may bring an UNLISTEN. A Parse or Describe that pgring answers itself opens no transaction, so
+     * one may come sooner.
      *
      * @param meanwhile all turns since this client was last idle
      */
@@ -69,7 +90,9 @@ final class KnownDifferences {
         return count(
                 "notification that races a change of channels",
                 NOTIFIES_THEN_LISTENS.matcher(own).find()
-                        || (othersNotify && CHANGES_CHANNELS.matcher(own).find()));
+                        || (othersNotify
+                                && (CHANGES_CHANNELS.matcher(own).find()
+                                        || ONLY_PREPARES.matcher(own).lookingAt())));
     }
 
     /** A statement that pgring adds to a Query makes PostgreSQL 18 commit a batch that it would leave open. */

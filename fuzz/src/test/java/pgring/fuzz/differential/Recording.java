@@ -26,6 +26,9 @@ final class Recording {
     /** All the notifications that a client has had so far. */
     record Notified(char client, List<String> notifications) implements Step {}
 
+    /** An idle client may have had other notifications than a direct one. Those from now on must be the same. */
+    record Raced(char client) implements Step {}
+
     private final Stage stage;
     private final Map<Character, Backend> backends = new TreeMap<>();
     private final List<Step> steps = new ArrayList<>();
@@ -134,6 +137,9 @@ final class Recording {
             }
             if (listening && each.hearsAsPromised()) {
                 steps.add(new Notified(name, List.copyOf(each.client.notifications)));
+            } else if (listening && each.isIdle()) {
+                each.forgetRace();
+                steps.add(new Raced(name));
             }
         });
     }

@@ -11,6 +11,7 @@ import pgring.fuzz.differential.Recording.Connect;
 import pgring.fuzz.differential.Recording.Exchange;
 import pgring.fuzz.differential.Recording.Leave;
 import pgring.fuzz.differential.Recording.Notified;
+import pgring.fuzz.differential.Recording.Raced;
 import pgring.fuzz.differential.Recording.Step;
 import pgring.testkit.Io;
 import pgring.testkit.wire.Login;
@@ -42,7 +43,8 @@ final class Replay {
         Replay replay = new Replay(stage, stage.newPool(setup));
         String where = "at the start";
         try (Bystanders bystanders = new Bystanders(replay.login, stage.cleanSession())) {
-            if (setup != Setup.SESSION_MODE && recording.stream().anyMatch(Notified.class::isInstance)) {
+            if (setup != Setup.SESSION_MODE
+                    && recording.stream().anyMatch(step -> step instanceof Notified || step instanceof Raced)) {
                 replay.startWitness();
             }
             for (Step step : recording) {
@@ -93,6 +95,7 @@ final class Replay {
                 awaitLocks(locks);
             }
             case Exchange exchange -> exchange(exchange);
+            case Raced(char name) -> clients.get(name).forgetNotifications();
             case Notified(char name, List<String> notifications) -> {
                 Client client = clients.get(name);
                 while (client.notifications.size() < notifications.size()) {
@@ -129,13 +132,19 @@ final class Replay {
                         cause.startsWith("execute") || (client.executedSinceSync && !cause.equals("sync"));
                 boolean otherError = KnownDifferences.isOtherOfTwoErrors(expected, reply);
                 bindFailedEarly |= otherError;
-                boolean excused = otherError || KnownDifferences.isLockErrorWithAPosition(expected, reply);
+                boolean excused = otherError
+                        || KnownDifferences.isLockErrorWithAPosition(expected, reply)
+                        || KnownDifferences.isResultOfABoundReset(expected, reply, exchange.turn());
+                boolean hadFailed = client.hasFailed;
+                client.hasFailed =
+                        expected.startsWith("Z") ? expected.equals("Z E") : hadFailed || expected.startsWith("E");
                 replies.add(excused ? expected : reply);
                 if (!replies.getLast().equals(expected)) {
                     diverged = KnownDifferences.isRefusedForItsSpelling(reply)
                             || (bindFailedEarly && KnownDifferences.lacksThePortalOfAFailedBind(expected, reply))
                             || (client.executedSinceSync
                                     && KnownDifferences.commitsBehindAnExecute(expected, reply, cause))
+                            || (hadFailed && KnownDifferences.executesBehindAFailedTransaction(reply, cause))
                             || KnownDifferences.isInvalidUnnamedWithoutParameters(expected, reply, cause)
                             || KnownDifferences.isUndescribedStaleUnnamed(expected, cause);
                     break;

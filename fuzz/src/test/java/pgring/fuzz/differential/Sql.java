@@ -16,6 +16,7 @@ final class Sql {
             create function claim() returns bool language sql as 'select pg_try_advisory_lock(1)';
             create function stash() returns void language plpgsql as 'begin create temp table scratch(a int); end';
             create function quit() returns void language plpgsql as 'begin unlisten a; end';
+            create function forget() returns void language plpgsql as 'begin reset app.y; reset work_mem; end';
             create function stamp() returns trigger language plpgsql as $$ begin set work_mem = '6MB'; return new; end $$;
             create table watched(a int); create view front as select changing() as a;
             create table guarded as select 1 as a; alter table guarded enable row level security;
@@ -112,6 +113,7 @@ final class Sql {
             set app.x = ''
             set local app.x = 'local'
             reset app.x
+            select forget()
             select set_config('app.x', 'two', false)
             select set_config('app.y', 'three', true)
             select set_config('app.' || 'y', 'computed', false)

@@ -75,7 +75,7 @@ final class TranscriptRecorder {
             case Leave leave -> board.play(leave.client() + " leaves");
             case Exchange(Conversation.Turn turn, var _, var _, var _) ->
                 board.play(turn.client() + "/" + turn.pieceSize() + "> " + TranscriptText.exact(Recording.bytes(turn)));
-            case Recording.Notified _ -> {}
+            case Recording.Notified _, Recording.Raced _ -> {}
         }
         long heardNs = System.nanoTime();
         while (System.nanoTime() - heardNs < (board.isOwedAnything() ? SILENCE_WHILE_OWING_NS : SILENCE_NS)) {
