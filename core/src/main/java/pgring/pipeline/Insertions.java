@@ -56,11 +56,6 @@ public final class Insertions {
         return hiddenTags == 0;
     }
 
-    /** Whether the server is answering one of them. */
-    boolean areRunning() {
-        return hiddenTags > 0;
-    }
-
     /** Writes a whole ErrorResponse with its position as it is in the client's text. */
     void writeError(MessageReader fields, MessageWriter out) {
         out.begin(ServerMessage.ERROR);

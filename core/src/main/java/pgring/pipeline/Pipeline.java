@@ -433,10 +433,6 @@ public final class Pipeline implements FrameConsumer {
     }
 
     private boolean onColumns(Frame frame) {
-        Insertions insertions = owed(frame).insertions;
-        if (insertions != null && insertions.areRunning()) {
-            return false;
-        }
         owed(frame).owner().onColumns(frame);
         if (owed(frame).kind == Reply.Kind.QUERY) {
             return true;

@@ -14,7 +14,7 @@ import pgring.wire.Frame;
 
 /**
  * Finds the startup parameters that a routine, a DO block or a set_config with NULL may reset. Only the server knows whether it
- * did, so a query behind that statement looks.
+ * did, so a DO block behind that statement looks.
  */
 final class ResetsInCode {
     private static final Command MAY_RESET = new Command.MayReset();
@@ -32,7 +32,7 @@ final class ResetsInCode {
         return mayBeIn(verdict) && !concerned(namesOf(verdict), client).isEmpty();
     }
 
-    /** Adds the queries that a whole Query needs. */
+    /** Adds the blocks that a whole Query needs. */
     void addTo(QueryRewrite rewrite, Frame query, ClientState client, Workspace workspace) {
         Pipeline pipeline = server.pipeline;
         List<Integer> ends = rewrite.statementEnds(query, workspace);
@@ -44,12 +44,12 @@ final class ResetsInCode {
             Verdict own =
                     workspace.scan(server.dialect(), query.buffer(), query.bodyOffset() + start, ends.get(i) - start);
             if (areIn(own, client)) {
-                rewrite.add(i + 1, queriesFor(concerned(namesOf(own), client), client), () -> {});
+                rewrite.add(i + 1, blocksFor(concerned(namesOf(own), client), client), () -> {});
             }
         }
     }
 
-    /** The verdict for a Bind's portal, which has only the resets that {@link #queriesAfter} must look for. */
+    /** The verdict for a Bind's portal, which has only the resets that {@link #blocksAfter} must look for. */
     Verdict ofPortal(Verdict verdict, Frame bind, int formatsOffset, ClientState client) {
         return verdict.resets().isEmpty()
                 ? verdict
@@ -57,12 +57,12 @@ final class ResetsInCode {
     }
 
     /** What must follow the Execute of such a portal. */
-    List<String> queriesAfter(Verdict portal, ClientState client) {
-        return mayBeIn(portal) ? queriesFor(namesOf(portal), client) : List.of();
+    List<String> blocksAfter(Verdict portal, ClientState client) {
+        return mayBeIn(portal) ? blocksFor(namesOf(portal), client) : List.of();
     }
 
     private boolean mayBeIn(Verdict verdict) {
-        return !verdict.resets().isEmpty() && verdict.commands().contains(MAY_RESET) && !server.usesLiterals();
+        return !verdict.resets().isEmpty() && verdict.commands().contains(MAY_RESET);
     }
 
     private static List<String> namesOf(Verdict verdict) {
@@ -77,14 +77,15 @@ final class ResetsInCode {
         List<String> found = new ArrayList<>();
         for (String name : server.settings().resetValuesOf(client).toMap().keySet()) {
             boolean isIdentity = name.equals(StartupValues.ROLE) || name.equals(StartupValues.AUTHORIZATION);
-            if (names.contains(name) || (!isIdentity && names.contains(Command.Reset.ALL))) {
+            boolean isMeant = names.contains(name) || (!isIdentity && names.contains(Command.Reset.ALL));
+            if (isMeant && SetStatements.canName(name)) {
                 found.add(isIdentity ? found.size() : 0, name);
             }
         }
         return found;
     }
 
-    private List<String> queriesFor(List<String> names, ClientState client) {
+    private List<String> blocksFor(List<String> names, ClientState client) {
         Map<String, String> values = server.settings().resetValuesOf(client).toMap();
         return names.stream()
                 .map(name -> SetStatements.ifReset(name, values.getOrDefault(name, "")))

@@ -305,11 +305,6 @@ public final class ServerSession {
         begin.forgetStatement();
     }
 
-    /** Whether its user is known to lack the right to call set_config. */
-    boolean usesLiterals() {
-        return usesLiterals;
-    }
-
     Dialect dialect() {
         return dialect;
     }

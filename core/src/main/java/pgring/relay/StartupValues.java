@@ -44,6 +44,7 @@ final class StartupValues {
             pipeline.sendPrelude();
             inCode.addTo(rewrite, query, client, workspace);
         }
+        noteUnnameable(verdict, client);
         List<Command.Reset> resets = resetsOf(verdict, client);
         if (resets.isEmpty()) {
             return;
@@ -61,6 +62,7 @@ final class StartupValues {
 
     /** The Execute of a portal with this verdict has just been forwarded. */
     void afterExecute(Verdict verdict, ClientState client) {
+        noteUnnameable(verdict, client);
         for (Command.Reset reset : resetsOf(verdict, client)) {
             List<String> sets = new ArrayList<>(setsAfter(reset, client));
             if (reset.name().equals(Command.Reset.DISCARD_ALL)) {
@@ -70,7 +72,16 @@ final class StartupValues {
             }
             sets.forEach(this::runHidden);
         }
-        inCode.queriesAfter(verdict, client).forEach(this::runHidden);
+        inCode.blocksAfter(verdict, client).forEach(this::runHidden);
+    }
+
+    /** A value that no SET can give returns with the read-back. */
+    private void noteUnnameable(Verdict verdict, ClientState client) {
+        if (!verdict.commands().isEmpty()
+                && !server.settings().resetValuesOf(client).toMap().keySet().stream()
+                        .allMatch(SetStatements::canName)) {
+            effects.noteBareResets(verdict);
+        }
     }
 
     private void runHidden(String sql) {
@@ -95,6 +106,7 @@ final class StartupValues {
     private List<String> setsAfter(Command.Reset reset, ClientState client) {
         Map<String, String> values = server.settings().resetValuesOf(client).toMap();
         return values.keySet().stream()
+                .filter(SetStatements::canName)
                 .filter(name -> switch (reset.name()) {
                     case Command.Reset.DISCARD_ALL -> true;
                     case Command.Reset.ALL -> !name.equals(ROLE) && !name.equals(AUTHORIZATION);

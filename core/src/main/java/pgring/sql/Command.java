@@ -28,7 +28,7 @@ public sealed interface Command {
         }
     }
 
-    /** A statement that has taken a snapshot and may have caused the text's {@link Verdict#resets}, so that a query can follow it. */
+    /** A statement that has taken a snapshot and may have caused the text's {@link Verdict#resets}, so that another can follow it. */
     record MayReset() implements Command {}
 
     /** A change of temp_buffers, which a backend refuses once it has used a temporary table. */

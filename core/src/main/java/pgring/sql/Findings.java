@@ -219,9 +219,9 @@ final class Findings {
         }
     }
 
-    void possibleResetOfRole() {
+    void possibleReset(String name) {
         if (hasRoom()) {
-            names().resets.add(new PossibleReset("role", 0));
+            names().resets.add(new PossibleReset(name, 0));
         }
     }
 

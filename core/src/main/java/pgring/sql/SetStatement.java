@@ -63,7 +63,7 @@ final class SetStatement {
             return accept(token, previous);
         } else {
             if (nested && !local && token == Token.DEFAULT && name.is("authorization")) {
-                findings.possibleResetOfRole();
+                findings.possibleReset("role");
             }
             specialForm(previous);
         }
@@ -86,7 +86,9 @@ final class SetStatement {
         } else {
             findings.add(Effect.SETTINGS);
         }
-        if (nested && reset && !name.is("time")) {
+        if (nested && reset && (name.is("time") || name.is("session"))) {
+            findings.possibleReset(name.is("time") ? "timezone" : "role");
+        } else if (nested && reset) {
             findings.possibleReset(null, 0);
         }
     }

@@ -31,13 +31,6 @@ import pgring.wire.ProtocolViolation;
  */
 public final class Scrub implements Pipeline.Prelude, ReplyOwner {
 
-    /**
-     * Each statement costs the server as much as the work in it, so the role is reset here. The session user needs no reset,
-     * since the server reports any change of it.
-     */
-    private static final String SELECT =
-            "SELECT pg_catalog.set_config('role', NULL, false) IS NULL, pg_catalog.pg_advisory_unlock_all()";
-
     private static final int MAX_SETTINGS = 32;
     private static final int MAX_SETTINGS_CHARS = 4096;
     private static final Pattern LONG_TIMEOUT = Pattern.compile("0|[1-9]\\d{3,}(ms)?|[1-9]\\d* ?(s|min|h|d)");
@@ -142,12 +135,13 @@ public final class Scrub implements Pipeline.Prelude, ReplyOwner {
 
     /** A Bind and an Execute for each statement. The one with parameters gives the settings back. */
     private byte[] write(Parameters wanted, boolean discardSequences) {
-        StringBuilder select = new StringBuilder(SELECT);
+        StringBuilder select = new StringBuilder(RestoreQuery.UNLOCK);
         for (int i = 0; i < wanted.size(); i++) {
             boolean ascii = US_ASCII.newEncoder().canEncode(wanted.name(i) + wanted.value(i));
             select.append(", ").append(ascii ? setAsciiConfig(2 * i + 1) : RestoreQuery.setConfig(2 * i + 1));
         }
-        List<String> all = new ArrayList<>(List.of(OwnQuery.BEGIN, "RESET ALL"));
+        List<String> all = new ArrayList<>(List.of(OwnQuery.BEGIN));
+        all.addAll(RestoreQuery.RESETS);
         all.addAll(RestoreQuery.REMOVALS);
         if (discardSequences) {
             all.add(RestoreQuery.SEQUENCES);

@@ -279,7 +279,8 @@ public final class ServerSettings {
         }
         actual = Parameters.of(found.settings);
         // A custom setting that was reset has the server's default, where it should read as it did at login.
-        found.defaults.forEach(found.settings::remove);
+        customResetsOf(client, effects)
+                .forEach(name -> found.settings.remove(name, found.defaults.getOrDefault(name, "")));
         // The baseline is this server's, and not the client's to take along.
         found.settings
                 .entrySet()

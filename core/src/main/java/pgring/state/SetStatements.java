@@ -15,14 +15,21 @@ public final class SetStatements {
 
     private static final Pattern LIST_ITEM = Pattern.compile("\"((?:[^\"]|\"\")*+)\"|([^\\s,]+)");
 
-    private static final String IF_NOT_SET = "SELECT FROM pg_catalog.pg_show_all_settings() WHERE CASE WHEN"
-            + " pg_catalog.lower(name COLLATE pg_catalog.\"C\") OPERATOR(pg_catalog.=) %1$s AND source OPERATOR(pg_catalog.<>) 'session'"
-            + " THEN pg_catalog.set_config(%1$s, %2$s, false) IS NULL END";
+    private static final Pattern PLAIN_NAME = Pattern.compile("[\\w$.]{1,63}");
 
-    /** Only a reset shows the default. Both changes are local, so the read-back still finds what the client left. */
-    private static final String IF_AT_DEFAULT = "SELECT FROM pg_catalog.current_setting(%1$s) found WHERE"
-            + " pg_catalog.set_config(%1$s, CASE WHEN found OPERATOR(pg_catalog.=) pg_catalog.set_config(%1$s, NULL, true)"
-            + " THEN %2$s ELSE found END, true) IS NULL";
+    private static final String LOOK_UP =
+            "SELECT source OPERATOR(pg_catalog.<>) 'session' INTO is_reset FROM pg_catalog.pg_settings"
+                    + " WHERE pg_catalog.lower(name COLLATE pg_catalog.\"C\") OPERATOR(pg_catalog.=) %s;";
+
+    /**
+     * Of a setting that pg_settings lacks, it compares the value with the default, which only a reset shows. A role that may not
+     * look or set must not fail its client's transaction, and gets the value once that has ended.
+     */
+    private static final String IF_RESET = "DECLARE is_reset pg_catalog.bool; was pg_catalog.text; BEGIN %1$s"
+            + " IF is_reset IS NULL THEN BEGIN was := pg_catalog.current_setting(%2$s); %3$s;"
+            + " is_reset := pg_catalog.current_setting(%2$s) OPERATOR(pg_catalog.=) was; RAISE 'undo';"
+            + " EXCEPTION WHEN raise_exception THEN NULL; END; END IF;"
+            + " IF is_reset THEN %4$s; END IF; EXCEPTION WHEN insufficient_privilege THEN NULL; END";
 
     private SetStatements() {}
 
@@ -32,11 +39,15 @@ public final class SetStatements {
                 + (value == null ? "DEFAULT" : NAME_LISTS.contains(name) ? list(value) : literal(value));
     }
 
-    /** A query without rows that gives the setting this value if it has been reset. */
+    /** Whether SET can name this setting, which a login and set_config can do for any. */
+    public static boolean canName(String name) {
+        return PLAIN_NAME.matcher(name).matches();
+    }
+
+    /** A DO block that gives the setting this value if it has been reset. */
     public static String ifReset(String name, String value) {
-        boolean isListed =
-                name.indexOf('.') < 0 && !name.equals(StateQuery.ROLE) && !name.equals(StateQuery.AUTHORIZATION);
-        return (isListed ? IF_NOT_SET : IF_AT_DEFAULT).formatted(literal(name), literal(value));
+        String lookUp = name.equals(StateQuery.ROLE) ? "" : LOOK_UP.formatted(literal(name));
+        return "DO " + literal(IF_RESET.formatted(lookUp, literal(name), of(name, null, true), of(name, value, false)));
     }
 
     /** The bytes of any other character depend on an encoding, so a name with one becomes a name that PostgreSQL refuses. */

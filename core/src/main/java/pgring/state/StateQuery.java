@@ -51,9 +51,12 @@ public final class StateQuery {
     private static final String TAKE_DEFAULT_ROLE = "SET LOCAL role TO DEFAULT";
 
     private static final String DEFAULT_ROLE = " (VALUES ('d', 'role', pg_catalog.current_setting('role')))";
-    private static final String CUSTOM_DEFAULTS = " (SELECT 'c', name, pg_catalog.current_setting(name, true) FROM"
+    /** A setting that an extension has defined shows by itself that it has been reset. */
+    private static final String CUSTOM_DEFAULTS = " (SELECT 'c', custom, pg_catalog.current_setting(custom, true) FROM"
             + " pg_catalog.unnest(pg_catalog.string_to_array(pg_catalog.convert_from($1, " + ENCODING
-            + "), ',')) name)";
+            + "), ',')) custom"
+            + " WHERE NOT EXISTS (SELECT FROM pg_catalog.pg_settings s WHERE " + LOWER_NAME + EQUALS + "custom))";
+
     private static final String TIMEOUT =
             " (VALUES ('s', 'statement_timeout', pg_catalog.current_setting('statement_timeout')))";
 
@@ -128,10 +131,12 @@ public final class StateQuery {
 
     /** Follows {@link #write}. A role or a database can give a custom setting a default, which only a reset shows. */
     public static void askForDefaults(OwnQuery query, Collection<String> customSettings) {
-        if (!customSettings.isEmpty()) {
-            customSettings.forEach(
+        List<String> names =
+                customSettings.stream().filter(SetStatements::canName).toList();
+        if (!names.isEmpty()) {
+            names.forEach(
                     name -> query.prepare(SetStatements.of(name, null, true)).execute());
-            query.prepare(encoded(CUSTOM_DEFAULTS)).execute(String.join(",", customSettings));
+            query.prepare(encoded(CUSTOM_DEFAULTS)).execute(String.join(",", names));
         }
     }
 

@@ -240,15 +240,19 @@ class BackendStateTest {
                 create function step_down() returns void language plpgsql as 'begin set role none; reset role; end';
                 create function tidy() returns void language sql as 'reset all';
                 create function spare() returns void language plpgsql as 'begin if false then reset all; end if; end'""");
-        WireClient a = stage.connect("options", "-c app.x=é' -c role=visitor -c search_path=other,public");
-        String show = "select current_setting('app.x'), current_setting('search_path'), current_user";
+        WireClient a = stage.connect(
+                "options", "-c app.x=é'$$ -c role=visitor -c search_path=other,public -c timezone=Asia/Tokyo");
+        String show =
+                "select current_setting('app.x'), current_schemas(false), current_user, current_setting('TimeZone')";
         for (String reset : List.of(
                 "select forget()",
                 "select step_down()",
                 "select tidy()",
                 "select spare()",
                 "select from set_config('search_path', null, false)",
-                "do $$ begin reset app.x; end $$")) {
+                "do $$ begin reset app.x; reset time zone; end $$")) {
+            a.query("set app.x = 'changed'; set search_path = public");
+            a.query("begin; " + reset + "; commit; " + show);
             a.query("set app.x = 'changed'; set search_path = public");
             a.query("begin");
             a.query(reset);
@@ -276,5 +280,34 @@ class BackendStateTest {
             a.query(reset);
             a.query("show app.x");
         }
+    }
+
+    @Conversation
+    void resetInCodeSucceedsForARoleThatMayNotSetTheStartupValue(Stage stage) {
+        WireClient a = stage.connect("options", "-c log_lock_waits=on -c plpgsql.variable_conflict=use_column");
+        a.query("load 'plpgsql'");
+        a.query("begin; set local role visitor; do $$ begin reset all; end $$; select 1; commit");
+        a.query("show log_lock_waits; show plpgsql.variable_conflict");
+    }
+
+    @Conversation
+    void resetReturnsToAStartupValueThatSetCannotName(Stage stage) {
+        String longName = "app." + "x".repeat(70);
+        WireClient a = stage.connect("options", "-c app.ténant=5 -c " + longName + "=6");
+        for (String reset : List.of("reset all", "begin; reset all; commit")) {
+            a.query(reset);
+            a.query("select current_setting('app.ténant'), current_setting('" + longName + "')");
+        }
+    }
+
+    @Conversation
+    void localResetLeavesTheSessionsValue(Stage stage) {
+        WireClient a = stage.connect("options", "-c work_mem=7MB");
+        a.query("set work_mem = 9999");
+        a.query("begin; select from set_config('work_mem', null, true); commit");
+        a.query("show work_mem");
+        a.query("set work_mem = 8888; begin; select from set_config('work_mem', null, true); commit");
+        stage.swap();
+        a.query("show work_mem");
     }
 }

@@ -229,10 +229,11 @@ class CatalogTest {
         site.database().sql("""
                 create function stamp() returns trigger language plpgsql as 'begin set session authorization visitor; return new; end';
                 create trigger stamp after insert on t for each row execute function stamp()""");
-        writer.value("insert into t values (200)");
+        // The local value hides the change from what the server reports.
+        writer.value("begin; insert into t values (200); commit; begin; set local session authorization postgres");
+        writer.close();
 
         assertThat(other.value("select session_user")).isEqualTo("postgres");
-        assertThat(writer.value("select session_user")).isEqualTo("visitor");
     }
 
     /** Later versions treat a batch as a transaction block. */

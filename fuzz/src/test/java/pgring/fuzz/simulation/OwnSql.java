@@ -38,7 +38,7 @@ final class OwnSql {
             return select(List.of());
         } else if (sql.startsWith("SET LOCAL ")) {
             return new Result("SET", List.of());
-        } else if (sql.contains("pg_catalog.pg_advisory_unlock_all()")) {
+        } else if (sql.startsWith("SELECT pg_catalog.pg_advisory_unlock_all()")) {
             session.lockHolder = null;
             for (int i = 0; i < parameters.size(); i += 2) {
                 session.settings.put(parameters.get(i), parameters.get(i + 1));
