@@ -24,9 +24,7 @@ final class BoundSettings {
                     ? Effect.LOCAL_PARSE_SETTINGS
                     : Effect.SETTINGS | Effect.UNNAMED_SETTING;
         }
-        boolean local = call.localParameter() == Verdict.BoundSetting.ALWAYS_LOCAL
-                || (call.localParameter() > 0
-                        && isTrue(seek(bind, formatsOffset, call.localParameter(), reader), reader));
+        boolean local = isLocal(call, bind, formatsOffset, reader);
         String name = call.name();
         if (name == null) {
             int nameBytes = seek(bind, formatsOffset, call.nameParameter(), reader);
@@ -46,6 +44,13 @@ final class BoundSettings {
         return name.indexOf('.') < 0 || client.noteCustomSetting(name)
                 ? Effect.SETTINGS
                 : Effect.SETTINGS | Effect.UNNAMED_SETTING;
+    }
+
+    /** For a Bind that is wholly at hand. */
+    static boolean isLocal(Verdict.BoundSetting call, Frame bind, int formatsOffset, MessageReader reader) {
+        return call.localParameter() == Verdict.BoundSetting.ALWAYS_LOCAL
+                || (call.localParameter() > 0
+                        && isTrue(seek(bind, formatsOffset, call.localParameter(), reader), reader));
     }
 
     /** The name that a Bind which is wholly at hand gives to the call, if it gives one. */

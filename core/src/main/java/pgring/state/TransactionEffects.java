@@ -1,6 +1,7 @@
 package pgring.state;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -195,16 +196,27 @@ public final class TransactionEffects {
             if (reset.valueParameter() == 0) {
                 names.add(reset.name());
             } else if (BoundSettings.isNull(reset.valueParameter(), bind, formatsOffset, reader)) {
-                boolean nameIsBound = reset.name().equals(Verdict.PossibleReset.ANY)
-                        && verdict.boundSettings().size() == 1
-                        && !verdict.has(Effect.UNNAMED_SETTING);
-                String bound = nameIsBound
-                        ? BoundSettings.nameOf(verdict.boundSettings().getFirst(), bind, formatsOffset, reader)
-                        : null;
-                names.add(bound == null ? reset.name() : bound);
+                addBoundReset(names, reset.name(), verdict, bind, formatsOffset);
             }
         }
         return names;
+    }
+
+    /** The Bind may also give the call its name, or make it local. */
+    private void addBoundReset(List<String> names, String name, Verdict verdict, Frame bind, int formatsOffset) {
+        boolean isKnown = !name.equals(Verdict.PossibleReset.ANY);
+        List<Verdict.BoundSetting> calls = verdict.boundSettings().stream()
+                .filter(call -> isKnown ? name.equals(call.name()) : call.name() == null)
+                .toList();
+        if (calls.isEmpty() || (!isKnown && verdict.has(Effect.UNNAMED_SETTING))) {
+            names.add(name);
+            return;
+        }
+        for (Verdict.BoundSetting call : calls) {
+            if (!BoundSettings.isLocal(call, bind, formatsOffset, reader)) {
+                names.add(requireNonNullElse(BoundSettings.nameOf(call, bind, formatsOffset, reader), name));
+            }
+        }
     }
 
     /** A stand-in for one of the client's statements is about to run through SQL's EXECUTE. */

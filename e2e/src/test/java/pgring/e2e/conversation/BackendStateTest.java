@@ -306,6 +306,8 @@ class BackendStateTest {
         a.query("set work_mem = 9999");
         a.query("begin; select from set_config('work_mem', null, true); commit");
         a.query("show work_mem");
+        a.batch(parse("p", "select from set_config($1, $2, $3)"), run("p", "work_mem", null, "true"));
+        a.query("show work_mem");
         a.query("set work_mem = 8888; begin; select from set_config('work_mem', null, true); commit");
         stage.swap();
         a.query("show work_mem");
