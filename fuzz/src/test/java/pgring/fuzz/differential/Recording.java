@@ -105,7 +105,7 @@ final class Recording {
             // PostgreSQL keeps the socket open until it has let go of everything.
             backend.client.wire.untilClosed();
             backend.client.wire.drop();
-            steps.add(new Leave(name, politely, stage.locks()));
+            steps.add(new Leave(name, politely, stage.locksAtRest()));
         }
     }
 

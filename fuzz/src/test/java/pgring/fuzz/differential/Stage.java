@@ -5,6 +5,7 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import pgring.testkit.Io;
 import pgring.testkit.Pgring;
 import pgring.testkit.Postgres;
 import pgring.testkit.wire.Login;
@@ -80,6 +81,14 @@ final class Stage implements AutoCloseable {
     String locks() {
         return admin.value("select count(*) from pg_locks where locktype = 'advisory' or (relation >= 16384"
                 + " and relation not in (select oid from pg_class where relpersistence = 't'))");
+    }
+
+    /** A backend sends an error before it aborts, so its locks may outlast the last reply. */
+    String locksAtRest() {
+        String working = "select count(*) from pg_stat_activity where backend_type = 'client backend'"
+                + " and pid <> pg_backend_pid() and wait_event is distinct from 'ClientRead'";
+        Io.await(PATIENCE, () -> "0".equals(admin.value(working)), () -> "every backend to wait for its client");
+        return locks();
     }
 
     void notifyChannel(String channel) {
