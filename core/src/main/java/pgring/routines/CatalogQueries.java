@@ -27,6 +27,12 @@ final class CatalogQueries {
     /** A routine in SQL or PL/pgSQL whose name no other kind of routine has. */
     static final String PROVABLE = "provable";
 
+    /** In place of how, for the name of a built-in function that may write. */
+    static final String BUILT_IN = "built-in";
+
+    /** In place of how, for a routine or aggregate that runs another. */
+    static final String ROUTINE = "routine";
+
     /** Routines in other languages. */
     static final String VOLATILE = "volatile";
 
@@ -42,7 +48,7 @@ final class CatalogQueries {
 
     private static final String WANTED = "WITH wanted(name) AS (" + namesIn("$1") + ")\n";
 
-    /** Built-in functions that touch the session, and those that write. */
+    /** Built-in functions that touch the session. */
     private static final String STATEFUL = """
             set_config,currval,lastval,setseed,query_to_xml,query_to_xmlschema,query_to_xml_and_xmlschema,ts_stat,\
             pg_advisory_lock,pg_advisory_lock_shared,pg_try_advisory_lock,pg_try_advisory_lock_shared,\
@@ -51,9 +57,11 @@ final class CatalogQueries {
             pg_replication_origin_session_setup,pg_create_physical_replication_slot,pg_create_logical_replication_slot,\
             pg_copy_physical_replication_slot,pg_copy_logical_replication_slot""";
 
+    /** A condition on pg_proc. A volatile built-in function counts as a write, unless it is known to change nothing. */
     private static final String WRITING = """
-            nextval,setval,pg_notify,txid_current,pg_current_xact_id,lo_close,lo_creat,lo_create,lo_export,lo_from_bytea,\
-            lo_get,lo_import,lo_lseek,lo_lseek64,lo_open,lo_put,lo_tell,lo_tell64,lo_truncate,lo_truncate64,lo_unlink""";
+            proname <> ALL ('{%s,random,random_normal,array_sample,array_shuffle,gen_random_uuid,uuidv4,uuidv7,\
+            clock_timestamp,timeofday,pg_sleep,pg_sleep_for,pg_sleep_until}')
+            AND (provolatile = 'v' OR proname IN ('txid_current', 'pg_current_xact_id'))""".formatted(STATEFUL);
 
     /** The objects that run the wanted routines, or act on the wanted relations and domains. */
     private static final String USERS = WANTED + """
@@ -82,9 +90,17 @@ final class CatalogQueries {
                 WHERE class = 'pg_class'::regclass)
             """;
 
-    private static final String USES_IN_READS = USERS
-            + encoded(
-                    "SELECT DISTINCT oid, relname, how FROM by_relation JOIN pg_class ON oid = relation WHERE how = 'alike' AND relkind <> 'm'");
+    private static final String USES_IN_READS = USERS + encoded("""
+            SELECT oid, relname, how FROM by_relation JOIN pg_class ON oid = relation WHERE how = 'alike' AND relkind <> 'm'
+            UNION SELECT o.oid, proname, 'routine'
+              FROM dependent JOIN pg_proc o ON classid = o.tableoid AND objid = o.oid AND NOT of_relation
+            UNION SELECT o.oid, typname, 'alike'
+              FROM dependent JOIN pg_type o ON classid = o.tableoid AND objid = o.oid AND NOT of_relation
+              WHERE NOT calls OR typtype <> 'd'
+            UNION SELECT contypid, typname, 'alike' FROM dependent JOIN pg_constraint o ON classid = o.tableoid AND objid = o.oid
+              JOIN pg_type ON pg_type.oid = contypid WHERE calls
+            UNION SELECT 0, '', 'always' FROM dependent WHERE calls AND classid IN ('pg_operator'::regclass, 'pg_cast'::regclass)
+            """);
 
     private static final String USES = USERS + encoded("""
             SELECT name, relname, CASE relkind WHEN 'm' THEN 'writes' ELSE how END FROM by_relation JOIN pg_class ON oid = relation
@@ -105,7 +121,7 @@ final class CatalogQueries {
      */
     private static final String ROUTINES = """
             WITH routine AS (
-              SELECT p.oid, proname, lanname IN ('sql', 'plpgsql') AS readable, lanname, provolatile, CASE
+              SELECT p.oid, proname, lanname IN ('sql', 'plpgsql') AS readable, lanname, provolatile, prorettype, CASE
                   WHEN lanname = 'c' OR lanname = 'internal' THEN concat(probin, ' ', prosrc)
                   WHEN prosrc <> '' THEN prosrc
                   ELSE substring(pg_get_functiondef(p.oid) FROM chr(10) || '(?:BEGIN ATOMIC|RETURN ).*') END AS body
@@ -124,21 +140,23 @@ final class CatalogQueries {
                   THEN CASE WHEN provolatile = 'v' OR lanname = 'internal' THEN ' volatile ' ELSE ' stable ' END
                 WHEN EXISTS (SELECT FROM pg_proc twin JOIN pg_language l ON l.oid = prolang WHERE twin.proname = counted.proname
                   AND (twin.oid < 16384 OR lanname NOT IN ('sql', 'plpgsql'))) THEN ' readable '
-                ELSE ' provable ' END || lanname, proname, body
+                ELSE ' provable ' END || provolatile::text
+                || CASE WHEN prorettype IN ('trigger'::regtype, 'event_trigger'::regtype) THEN 't ' ELSE ' ' END
+                || lanname, proname, body
             FROM (SELECT *, sum(octet_length(body)) OVER (ORDER BY oid) - octet_length(body) AS before FROM page) counted
             WHERE coalesce(before, 0) < 1000000
             """);
 
     /**
      * Views, rules, policies, defaults and checks that call a built-in function with session state, which leaves no dependency;
-     * and views and policies that call one that writes.
+     * views, policies and domains that call one that writes, or lock rows; and the names of those that write.
      */
     private static final String EXPRESSIONS = encoded("""
             SELECT concat_ws(' ', CASE WHEN ev_type = '1' AND relkind <> 'm' THEN 'alike' ELSE 'writes' END, c.oid),
-                relname, pg_get_ruledef(o.oid)
+                relname, CASE WHEN %s THEN pg_get_ruledef(o.oid) END
               FROM pg_rewrite o JOIN pg_class c ON c.oid = ev_class WHERE o.oid >= 16384 AND %s
             UNION ALL SELECT concat_ws(' ', 'alike', c.oid),
-                relname, concat(pg_get_expr(polqual, c.oid), ';', pg_get_expr(polwithcheck, c.oid))
+                relname, CASE WHEN %s THEN concat(pg_get_expr(polqual, c.oid), ';', pg_get_expr(polwithcheck, c.oid)) END
               FROM pg_policy JOIN pg_class c ON c.oid = polrelid WHERE %s
             UNION ALL SELECT concat_ws(' ', 'writes', adrelid, oid),
                 (SELECT relname FROM pg_class WHERE oid = adrelid), pg_get_expr(adbin, adrelid)
@@ -146,12 +164,17 @@ final class CatalogQueries {
             UNION ALL SELECT concat_ws(' ', CASE conrelid WHEN 0 THEN 'alike' ELSE 'writes' END, greatest(conrelid, contypid), oid),
                 coalesce((SELECT relname FROM pg_class WHERE oid = conrelid), (SELECT typname FROM pg_type WHERE oid = contypid)),
                 pg_get_expr(conbin, conrelid)
-              FROM pg_constraint WHERE oid >= 16384 AND %s
+              FROM pg_constraint WHERE oid >= 16384 AND CASE contypid WHEN 0 THEN %s ELSE %s END
+            UNION ALL SELECT 'built-in', proname, '' FROM pg_proc WHERE oid < 16384 AND %s
             """.formatted(
-                    calls("concat(ev_qual, ev_action)", STATEFUL + "," + WRITING),
-                    calls("concat(polqual, polwithcheck)", STATEFUL + "," + WRITING),
+                    callsStateful("concat(ev_qual, ev_action)"),
+                    isNoPlainRead("concat(ev_qual, ev_action)"),
+                    callsStateful("concat(polqual, polwithcheck)"),
+                    isNoPlainRead("concat(polqual, polwithcheck)"),
                     callsStateful("adbin::text"),
-                    callsStateful("conbin::text")));
+                    callsStateful("conbin::text"),
+                    isNoPlainRead("conbin::text"),
+                    WRITING));
 
     /** The constants that views and policies pass to current_setting. Spelling their SQL would wait for locks on tables. */
     private static final String READ_SETTINGS = encoded("""
@@ -181,7 +204,7 @@ final class CatalogQueries {
         });
     }
 
-    /** Rows of the oid and name of a relation that uses one of the names when it is read. */
+    /** Rows of an oid, a name and how, for whatever lets a read run one of the names. */
     static OwnQuery usesInReads(Set<String> names) {
         return byIndexes(begin()).prepare(USES_IN_READS).execute(hexadecimal(names));
     }
@@ -191,7 +214,7 @@ final class CatalogQueries {
         return byIndexes(begin()).prepare(USES).execute(hexadecimal(names));
     }
 
-    /** Rows of an oid with a kind and a language, a name, and a body. With no oids, of every routine. */
+    /** Rows of an oid with a kind, its volatility (and "t" for a trigger's) and a language, a name, and a body. With no oids, of every routine. */
     static OwnQuery routines(List<Long> oids, long afterOid) {
         return begin().prepare(ROUTINES)
                 .execute(oids.stream().map(String::valueOf).collect(Collectors.joining(",")), Long.toString(afterOid));
@@ -223,12 +246,21 @@ final class CatalogQueries {
 
     /** A condition on the text of an expression's tree. */
     static String callsStateful(String tree) {
-        return calls(tree, STATEFUL);
+        return tree + " ~ " + callsOf(isStateful());
     }
 
-    private static String calls(String tree, String builtIns) {
-        return "%s ~ (SELECT ':funcid (?:' || string_agg(oid::text, '|') || ') ' FROM pg_proc".formatted(tree)
-                + " WHERE proname = ANY ('{%s}') AND oid < 16384)".formatted(builtIns);
+    private static String isNoPlainRead(String tree) {
+        return "%s ~ (':hasForUpdate true|' || %s)".formatted(tree, callsOf(isStateful() + " OR " + WRITING));
+    }
+
+    private static String isStateful() {
+        return "proname = ANY ('{%s}')".formatted(STATEFUL);
+    }
+
+    /** A pattern for a call of any built-in function that meets the condition. */
+    private static String callsOf(String condition) {
+        return "(SELECT ':funcid (?:' || string_agg(oid::text, '|') || ') ' FROM pg_proc WHERE (%s) AND oid < 16384)"
+                .formatted(condition);
     }
 
     /** A query for the names in a parameter that {@link #hexadecimal} has written. */

@@ -123,14 +123,23 @@ public final class CatalogReader {
         ask(CatalogQueries.routines(oids, afterOid), rows -> {
             long lastOid = afterOid;
             for (List<@Nullable String> row : rows) {
-                List<String> about = List.of(requireNonNull(row.get(0)).split(" ", 3));
+                List<String> about = List.of(requireNonNull(row.get(0)).split(" ", 4));
                 long oid = Long.parseLong(about.getFirst());
                 lastOid = Math.max(lastOid, oid);
                 String name = requireNonNull(row.get(1));
                 Vocabulary words = oids.isEmpty() ? new Vocabulary() : null;
-                Reach.Touch touch = judge(name, about.get(1), about.get(2), requireNonNull(row.get(2)), known, words);
+                Reach.Touch touch = judge(name, about.get(1), about.get(3), requireNonNull(row.get(2)), known, words);
                 if (words != null) {
-                    writers().add(oid, name, words, about.get(1).equals(CatalogQueries.PROVABLE));
+                    writers()
+                            .add(
+                                    oid,
+                                    name,
+                                    words,
+                                    about.get(1).equals(CatalogQueries.PROVABLE),
+                                    about.get(2).contains("v"));
+                    if (!about.get(2).contains("t")) {
+                        writers().addCallable(name);
+                    }
                     readSettings.addThoseIn(requireNonNull(row.get(2)));
                 }
                 add(name, new Reach.Entry(touch, touch));
@@ -197,12 +206,12 @@ public final class CatalogReader {
         });
     }
 
-    /** Finds the views and policies through which a plain read may write. */
+    /** Finds the views, policies, domains, aggregates, operators and casts through which a plain read may write. */
     private void followWriters() {
         Set<String> names = writers().takeNew();
         if (!names.isEmpty()) {
             ask(CatalogQueries.usesInReads(names), rows -> {
-                rows.forEach(row -> onWritingView(requireNonNull(row.get(0)), requireNonNull(row.get(1))));
+                rows.forEach(this::onUserOfWriter);
                 followWriters();
             });
             return;
@@ -211,11 +220,24 @@ public final class CatalogReader {
                 .filter(name -> !name.equals(Reach.EVERYWHERE))
                 .collect(Collectors.toUnmodifiableSet());
         writingViews.forEach(view -> add(view, new Reach.Entry(Reach.Touch.WRITES, Reach.Touch.WRITES)));
-        Reach reach = new Reach(found, writers().readers(found.keySet()));
+        Reach reach =
+                new Reach(found, writers().readers(found.keySet()), writers().callableWriters());
         finish(
                 reach.equals(Reach.NONE) ? Reach.NONE : INTERNER.intern(reach),
                 SOURCES.intern(
                         new Evidence.Sources(touching, Set.copyOf(uses), Set.copyOf(expressions), Map.copyOf(owners))));
+    }
+
+    private void onUserOfWriter(List<@Nullable String> row) {
+        String name = requireNonNull(row.get(1));
+        switch (requireNonNull(row.get(2))) {
+            case CatalogQueries.ROUTINE -> {
+                writers().addWriter(name);
+                writers().addCallable(name);
+            }
+            case CatalogQueries.ALWAYS -> writingViews.add(Reach.EVERYWHERE);
+            default -> onWritingView(requireNonNull(row.get(0)), name);
+        }
     }
 
     private void onWritingView(String oid, String name) {
@@ -232,6 +254,10 @@ public final class CatalogReader {
         List<String> about = List.of(requireNonNull(row.get(0)).split(" ", -1));
         String how = about.getFirst();
         String owner = requireNonNull(row.get(1));
+        if (how.equals(CatalogQueries.BUILT_IN)) {
+            writers().addBuiltIn(owner);
+            return;
+        }
         owners.putIfAbsent(about.get(1), owner);
         expressions.addAll(about.subList(2, about.size()));
         if (how.equals(CatalogQueries.ALIKE)) {

@@ -19,7 +19,7 @@ import pgring.wire.PgError;
 import pgring.wire.SqlState;
 
 /**
- * One check of whether the last reading of a catalog still holds. Any change of a routine, rule or policy ends it. Other DDL,
+ * One check of whether the last reading of a catalog still holds. Any change of a routine, rule, policy, operator, cast or domain's check ends it. Other DDL,
  * such as a new table, ends it only if a reading would now find something else.
  */
 final class CatalogWatch {
@@ -146,7 +146,9 @@ final class CatalogWatch {
                 moment.getKey(),
                 moment.getValue(),
                 before != null && before.look().snapshot().equals(moment.getValue()),
-                new TreeMap<>(byKind.getOrDefault(WatchQueries.VERSION, Map.of())).toString());
+                new TreeMap<>(byKind.getOrDefault(WatchQueries.VERSION, Map.of()))
+                        .values()
+                        .toString());
         if (before != null && !whole && !seen.server().equals(before.look().server())) {
             // Its counters may be others.
             survey = Survey.NONE;

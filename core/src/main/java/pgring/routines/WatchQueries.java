@@ -48,11 +48,19 @@ final class WatchQueries {
             """;
 
     /** A row's xmin changes whenever it does. The difference of two ages is its number, and much cheaper than a cast. */
-    private static final String VERSIONS =
-            Stream.of("pg_proc", "pg_rewrite", "pg_policy").map("""
+    private static final String VERSIONS = Stream.of(
+                            "pg_proc WHERE oid",
+                            "pg_rewrite WHERE oid",
+                            "pg_policy WHERE oid",
+                            "pg_operator WHERE oid",
+                            "pg_cast WHERE oid",
+                            "pg_constraint WHERE contypid")
+                    .map("""
                         SELECT 'version', '%1$s', sum(hashint8(((SELECT age('3'::xid)::int8) - age(xmin)) & 4294967295))::text
-                        FROM %1$s WHERE oid >= 16384 UNION ALL
-                        """::formatted).collect(Collectors.joining()) + """
+                        FROM %1$s >= 16384 UNION ALL
+                        """::formatted)
+                    .collect(Collectors.joining())
+            + """
             SELECT 'sequences', max(seqcache)::text,
               (count(*) = 2000 OR pg_relation_size('pg_attrdef') + pg_relation_size('pg_constraint') > 1000000)::text
             FROM (SELECT seqcache FROM pg_sequence LIMIT 2000) first

@@ -5,6 +5,7 @@ import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.agrona.collections.LongHashSet;
 import pgring.sql.Reach;
 import pgring.sql.Vocabulary;
@@ -17,10 +18,14 @@ final class Writers {
     /** Calls that are nested deeper are not followed, and then every routine may write. */
     private static final int MAX_DEPTH = 64;
 
-    private static final LongHashSet WRITING = hashes("""
+    /** PostgreSQL allows these only in a volatile routine. */
+    private static final LongHashSet WRITING_STATEMENTS = hashes("""
             insert update delete merge truncate create alter drop grant revoke comment security refresh reindex cluster
-            analyze import reassign lock share notify listen execute call copy commit rollback nextval setval pg_notify
-            txid_current pg_current_xact_id lo_create lo_creat lo_import lo_from_bytea lo_put lo_unlink lowrite""");
+            analyze import reassign lock share notify listen call copy commit rollback""");
+
+    /** These may write in any routine, and are not among its calls. */
+    private static final LongHashSet WRITING =
+            hashes("execute nextval setval pg_notify txid_current pg_current_xact_id");
 
     /** Their results would tell a replica from the primary. */
     private static final LongHashSet REPORTING = hashes("version pg_backend_pid pg_is_in_recovery pg_sleep");
@@ -34,14 +39,34 @@ final class Writers {
 
     private final List<Routine> routines = new ArrayList<>();
     private final LongHashSet writing = new LongHashSet();
+    private final LongHashSet builtIns = new LongHashSet();
+    private final Set<String> callable = new HashSet<>();
     private final Set<String> unannounced = new HashSet<>();
 
+    /** A built-in function that may write. They must be known before any routine. */
+    void addBuiltIn(String name) {
+        builtIns.add(Reach.hashOf(name));
+    }
+
+    /** A routine or aggregate that a query can call, unlike a trigger's. */
+    void addCallable(String name) {
+        callable.add(name);
+    }
+
+    Set<String> callableWriters() {
+        return callable.stream()
+                .filter(name -> writing.contains(Reach.hashOf(name)))
+                .collect(Collectors.toSet());
+    }
+
     /** A routine is provable if its body is all that a call of its name can run. */
-    void add(long oid, String name, Vocabulary body, boolean provable) {
+    void add(long oid, String name, Vocabulary body, boolean provable, boolean isVolatile) {
         Routine routine =
                 new Routine(oid, name, Reach.hashOf(name), toArray(body.words), toArray(body.calls), provable);
         routines.add(routine);
-        if (holdsAny(WRITING, routine.words)) {
+        if (holdsAny(WRITING, routine.words)
+                || holdsAny(builtIns, routine.calls)
+                || (isVolatile && holdsAny(WRITING_STATEMENTS, routine.words))) {
             addWriter(name);
         }
     }

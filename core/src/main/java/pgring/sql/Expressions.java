@@ -52,6 +52,9 @@ final class Expressions {
         if ((previous == Token.INTO || (previous == Token.DOT && third == Token.INTO)) && token.isWord) {
             findings.insertInto(text);
         }
+        if ((previous == Token.DOT && token.isWord) || (token == Token.OPEN && previous.isWord)) {
+            findings.possibleCall(text);
+        }
         if (previous == Token.LAST_VALUE && token != Token.OPEN && second != Token.AS) {
             findings.add(Effect.NOT_PLAIN_READ | Effect.SEQUENCE_POSITION);
         }

@@ -137,6 +137,11 @@ final class Findings {
         }
     }
 
+    /** A word that looks like a built-in function or a column, but calls a user's function if there is one of that name. */
+    void possibleCall(Text name) {
+        add(reach.mayWrite(name) ? Effect.NOT_PLAIN_READ | Effect.RUNS_ROUTINE : 0);
+    }
+
     void insertInto(Text table) {
         subjects = subjects * 31 + table.hash();
         mayDraw = true;

@@ -21,6 +21,8 @@ public final class Reach {
     /** Stands for every statement, as for a cast or an operator, which no name shows. */
     public static final String EVERYWHERE = "";
 
+    private static final long BEYOND_ASCII = 0;
+
     public static final Reach NONE = new Reach(Map.of());
 
     /** For a database whose catalog cannot be read. */
@@ -75,15 +77,24 @@ public final class Reach {
     private final @Nullable Entry beyondAscii;
 
     private final long[] readers;
+
+    /** The routines that may write. A text can call one by a built-in function's name, or as if it were a column. */
+    private final long[] writers;
+
     private final boolean touchesSessions;
     private final int hashCode;
 
     public Reach(Map<String, Entry> byName) {
-        this(byName, new long[0]);
+        this(byName, new long[0], Set.of());
     }
 
     /** Names have one char for each byte. The readers are given as by {@link #hashOf}. */
-    public Reach(Map<String, Entry> byName, long[] readers) {
+    public Reach(Map<String, Entry> byName, long[] readers, Set<String> writers) {
+        this.writers = writers.stream()
+                .mapToLong(name -> isAscii(name.getBytes(ISO_8859_1), name.length()) ? hashOf(name) : BEYOND_ASCII)
+                .distinct()
+                .sorted()
+                .toArray();
         this.readers = Arrays.stream(readers).sorted().toArray();
         touchesSessions =
                 byName.values().stream().anyMatch(entry -> (entry.onWrite().effects() & ~Touch.WRITES.effects()) != 0);
@@ -164,7 +175,8 @@ public final class Reach {
                 || (other instanceof Reach that
                         && hashCode == that.hashCode
                         && byName.equals(that.byName)
-                        && Arrays.equals(readers, that.readers));
+                        && Arrays.equals(readers, that.readers)
+                        && Arrays.equals(writers, that.writers));
     }
 
     @Override
@@ -174,6 +186,12 @@ public final class Reach {
 
     boolean onlyReads(long routine) {
         return Arrays.binarySearch(readers, routine) >= 0;
+    }
+
+    /** Whether the word names a routine that may write. Allocates nothing. */
+    boolean mayWrite(Text word) {
+        return writers.length > 0
+                && Arrays.binarySearch(writers, isAscii(word.bytes, word.length) ? word.hash() : BEYOND_ASCII) >= 0;
     }
 
     public Map<String, Entry> byName() {
