@@ -110,6 +110,10 @@ public final class ServerlessAnswers {
         return false;
     }
 
+    public static boolean closesAPortal(Frame frame) {
+        return frame.type() == ClientMessage.CLOSE && frame.isWhole() && RequestLayout.statementNameBytes(frame) < 0;
+    }
+
     public static boolean isParseOrClose(byte type) {
         return type == ClientMessage.PARSE || type == ClientMessage.CLOSE;
     }

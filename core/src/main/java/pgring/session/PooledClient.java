@@ -385,6 +385,10 @@ public final class PooledClient extends Client
             context.workspace.writer.readyForQuery('T').sendTo(link);
             return ServerlessAnswers.Outcome.ANSWERED;
         }
+        if (deferredBegin != null && ServerlessAnswers.closesAPortal(frame)) {
+            // It may be the BEGIN's own.
+            return ServerlessAnswers.Outcome.NEEDS_SERVER;
+        }
         ServerlessAnswers.Outcome outcome = shard.answers.answer(session, frame, parsesUnchecked, link);
         return outcome == ServerlessAnswers.Outcome.NEEDS_BYTES
                         && !parsesUnchecked
