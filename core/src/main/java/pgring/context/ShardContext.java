@@ -15,6 +15,7 @@ import pgring.metrics.ShardCounters;
 import pgring.pool.ConductorMessage;
 import pgring.pool.ShardPools;
 import pgring.queries.QueryRecorder;
+import pgring.statements.ParseClock;
 import pgring.statements.Workspace;
 import pgring.transport.Transport;
 
@@ -40,7 +41,7 @@ public final class ShardContext {
         this.commons = commons;
         this.random = random;
         meter = new Meter(commons.memory);
-        workspace = new Workspace(commons.statements);
+        workspace = new Workspace(commons.statements, () -> ParseClock.of(nowNs(), commons.catalog.definitions()));
         queries = new QueryRecorder(commons.catalog.config(), commons.clock, commons.tracedCalls);
         if (commons.tracedCalls != null) {
             workspace.readTraces();

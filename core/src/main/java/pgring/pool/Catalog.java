@@ -268,4 +268,9 @@ public final class Catalog {
         Map.Entry<PoolKey, Pool> next = pools.ceilingEntry(new PoolKey(database, "", ""));
         return next != null && next.getKey().database().equals(database) ? next.getValue() : null;
     }
+
+    /** How many transactions with DDL have passed through this process. */
+    public long definitions() {
+        return definitions.get();
+    }
 }

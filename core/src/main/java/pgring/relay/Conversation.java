@@ -226,7 +226,8 @@ public final class Conversation implements ReplyOwner {
         toClient = sink;
         observer = listener;
         server.settings().handTo(borrower);
-        named.attach(borrower.statements(), rules.renamesStatements() ? rules.cachedStatements() : 0, counters);
+        named.attach(
+                borrower.statements(), rules.renamesStatements() ? rules.cachedStatements() : 0, counters, workspace);
         unnamed.attach(borrower.statements(), workspace, server.loan());
         sqlNames.attach(borrower.statements(), rules.maxStatements(), mayOwnSqlStatements);
         relay.serve(borrower, workspace, judgedBy());

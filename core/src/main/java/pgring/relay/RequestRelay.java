@@ -449,6 +449,9 @@ final class RequestRelay implements FrameConsumer {
         if (!isDialectCertain()) {
             prepared.forgetSpelling();
         }
+        if (effects.has(Effect.DEFINES)) {
+            prepared.noteUncommittedDefinition();
+        }
         // Where names pass through as they are, only statements that change the session, need the primary or may
         // start a COPY are remembered.
         boolean remembered = named.renames()

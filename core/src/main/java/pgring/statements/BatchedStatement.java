@@ -35,7 +35,8 @@ public final class BatchedStatement {
                 || (found != null
                         && found.pendingFor == null
                         && found.shape != Shape.UNKNOWN
-                        && found.shape == prepared.shape);
+                        && found.shape == prepared.shape
+                        && ParseClock.isRecentFor(found, prepared.parsedAt));
     }
 
     /**
@@ -70,7 +71,8 @@ public final class BatchedStatement {
                         workspace.recentStatement(first, request.textBytes, request.fingerprint),
                         requests,
                         context,
-                        cacheLimit);
+                        cacheLimit,
+                        workspace.parseClock.getAsLong());
             }
         }
         int afterBind = request.afterBind();
@@ -141,13 +143,14 @@ public final class BatchedStatement {
         request.clear();
     }
 
-    private boolean findOrParse(Statement statement, Requests requests, Object context, int limit) {
+    private boolean findOrParse(Statement statement, Requests requests, Object context, int limit, long now) {
         ServerStatements copies = requireNonNull(cache);
         copy = copies.find(statement, context);
-        if (copy != null) {
+        if (copy != null && ParseClock.isRecentFor(copy, now)) {
             return true;
         }
         copy = copies.add(statement, context, limit);
+        copy.parsedAt = now;
         for (byte[] evicted = copies.nextToClose(); evicted != null; evicted = copies.nextToClose()) {
             requests.close(evicted);
         }

@@ -2,6 +2,7 @@ package pgring.statements;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 import pgring.metrics.PoolCounters;
 import pgring.pipeline.Consequence;
@@ -71,6 +72,7 @@ public final class NamedStatements {
     private @Nullable ClientStatements client;
     private @Nullable PoolCounters counters;
     private int cacheLimit;
+    private LongSupplier clock = () -> 0;
 
     /** Changes that the server has yet to confirm. All belong to one batch, since a later batch waits for them. */
     private int unconfirmed;
@@ -91,7 +93,8 @@ public final class NamedStatements {
     }
 
     /** Starts to serve a client. With a limit of 0 its names pass through as they are. */
-    public void attach(ClientStatements statements, int limit, PoolCounters poolCounters) {
+    public void attach(ClientStatements statements, int limit, PoolCounters poolCounters, Workspace workspace) {
+        clock = workspace.parseClock;
         client = statements;
         cacheLimit = limit;
         counters = poolCounters;
@@ -160,7 +163,10 @@ public final class NamedStatements {
         }
         boolean fresh = copy != null && copy == refreshed;
         refreshed = null;
-        if (copy != null && (anyShape || copy.shape == prepared.shape) && copy.shape != Shape.UNKNOWN) {
+        if (copy != null
+                && (anyShape || copy.shape == prepared.shape)
+                && copy.shape != Shape.UNKNOWN
+                && ParseClock.isRecentFor(copy, prepared.parsedAt)) {
             if (!fresh) {
                 counters().onStatementHit();
             }
@@ -168,6 +174,10 @@ public final class NamedStatements {
         }
         if (fresh) {
             return Copy.STALE;
+        }
+        if (prepared.awaitsShape && !anyShape && !pipeline.isEmpty()) {
+            // The settings have changed since its Parse, whose columns must be known to compare with.
+            return pending();
         }
         copy = install(prepared, context, false, forDescribe ? parametersOf(prepared) : null);
         if (anyShape || prepared.shape == Shape.UNKNOWN) {
@@ -265,6 +275,8 @@ public final class NamedStatements {
     private ServerCopy install(Prepared prepared, Object context, boolean declared, byte @Nullable [] beforeError) {
         ServerCopy copy = cache.add(prepared.statement, context, cacheLimit);
         copy.pendingFor = prepared;
+        copy.parsedAt = Math.max(clock.getAsLong(), prepared.parsedAt);
+        prepared.awaitsShape = prepared.shape == Shape.UNKNOWN;
         for (byte[] next = cache.nextToClose(); next != null; next = cache.nextToClose()) {
             byte[] evicted = next;
             track(requests.close(evicted)).then(change, () -> cache.closeLater(evicted));
@@ -332,6 +344,7 @@ public final class NamedStatements {
             } else if (prepared.shape == Shape.UNKNOWN) {
                 prepared.rowless = description.type() == ServerMessage.NO_DATA;
                 prepared.shape = shape;
+                prepared.awaitsShape = false;
             }
         }
 
@@ -345,6 +358,9 @@ public final class NamedStatements {
         @Override
         public void undo(ServerCopy copy, @Nullable PgError error) {
             onUndone();
+            if (copy.pendingFor != null) {
+                copy.pendingFor.awaitsShape = false;
+            }
             copy.pendingFor = null;
             use.undo(copy, error);
         }

@@ -23,6 +23,12 @@ public final class Prepared extends Scanned {
     /** A server described it as returning no rows. */
     boolean rowless;
 
+    /** Whether a server is about to give it its shape. */
+    boolean awaitsShape;
+
+    /** By {@link ParseClock}. */
+    long parsedAt = Long.MIN_VALUE;
+
     Spelling spelling = Spelling.ANY;
 
     @Nullable
@@ -42,6 +48,11 @@ public final class Prepared extends Scanned {
     /** An earlier request of its batch may have changed the settings that it is read under. */
     public void forgetSpelling() {
         spelling = Spelling.ANY;
+    }
+
+    /** Its transaction has DDL that other servers will see only later. */
+    public void noteUncommittedDefinition() {
+        parsedAt += ParseClock.DEFINITION_NS;
     }
 
     public String text() {

@@ -10,6 +10,9 @@ final class ServerCopy {
     /** The settings it was parsed under, or a token for one client whose settings were in flux. */
     final Object context;
 
+    /** By {@link ParseClock}. */
+    long parsedAt;
+
     long shape = Shape.UNKNOWN;
 
     /** The client's statement for which it is being parsed, until the server has described it. */

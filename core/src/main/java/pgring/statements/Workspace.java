@@ -3,6 +3,7 @@ package pgring.statements;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.LongSupplier;
 import org.agrona.DirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
@@ -28,6 +29,9 @@ public final class Workspace {
 
     public final MessageReader reader = new MessageReader();
 
+    /** Reads the {@link ParseClock}. */
+    final LongSupplier parseClock;
+
     private final SqlScanner scanner = new SqlScanner();
     private final SqlScanner otherScanner = new SqlScanner();
     private final ArrayDeque<Unnamed> spareUnnamed = new ArrayDeque<>();
@@ -39,11 +43,12 @@ public final class Workspace {
 
     /** With a store of its own, which has no limit. */
     public Workspace() {
-        this(new StatementStore());
+        this(new StatementStore(), () -> 0);
     }
 
-    public Workspace(StatementStore store) {
+    public Workspace(StatementStore store, LongSupplier parseClock) {
         this.store = store;
+        this.parseClock = parseClock;
     }
 
     /** From now on it keeps the trace context of sampled statements, which allocates. */
@@ -159,6 +164,7 @@ public final class Workspace {
                 dialect.reach());
         prepared.fingerprint = fingerprint();
         prepared.trace = traceParent();
+        prepared.parsedAt = parseClock.getAsLong();
         prepared.spelling = Spelling.of(statement, scanner.dependsOnStringSyntax(), dialect);
         return prepared;
     }

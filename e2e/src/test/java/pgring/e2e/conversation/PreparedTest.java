@@ -406,4 +406,19 @@ class PreparedTest {
         a.batch(describe("dropped"));
         a.query("rollback");
     }
+
+    @Conversation
+    void newStatementFindsATableThatHidesTheOneOfAnOlderCopy(Stage stage) {
+        WireClient a = stage.connect("search_path", "public,other");
+        a.query("create table other.shadowed as select 'old' as a");
+        a.batch(parse("s", "table shadowed"), run("s"));
+        stage.swap();
+        a.batch(run("s"));
+        a.query("create table public.shadowed as select 'new' as a");
+
+        WireClient b = stage.connect("search_path", "public,other");
+        b.batch(parse("s", "table shadowed"), run("s"));
+        stage.swap();
+        b.batch(run("s"));
+    }
 }

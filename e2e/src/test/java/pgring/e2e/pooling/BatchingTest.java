@@ -1,6 +1,7 @@
 package pgring.e2e.pooling;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static pgring.e2e.rig.Checks.eventually;
 import static pgring.e2e.rig.Checks.eventuallyEquals;
 import static pgring.testkit.wire.Frontend.concat;
 import static pgring.testkit.wire.Frontend.extended;
@@ -96,20 +97,85 @@ class BatchingTest {
 
     @OnEachEngine
     void cachedUnnamedStatementIsParsedOnceAndFollowsAChangeOfItsColumns(Rig rig) {
-        Site site = rig.site("pool_size=1 cache_unnamed_statements=1");
+        Site site = rig.ownSite(FORCED, "pool_size=1 cache_unnamed_statements=1");
         site.database().sql("insert into t values (1)");
         WireClient client = site.connect();
-        client.value("select 1");
         String read = "select * from t where a = $1";
-        for (int i = 0; i < 3; i++) {
+        String runs =
+                "select generic_plans + custom_plans from pg_prepared_statements where statement = '" + read + "'";
+        eventually(() -> {
             assertThat(client.batch(extended(read, 1)).value()).isEqualTo("1");
-        }
-        assertThat(client.value("select generic_plans + custom_plans from pg_prepared_statements where statement = '"
-                        + read + "'"))
-                .isEqualTo("3");
+            assertThat(Integer.parseInt(client.value(runs))).isGreaterThanOrEqualTo(3);
+        });
 
         site.database().sql("alter table t add column b int default 2");
         assertThat(client.batch(extended(read, 1)).orThrow().rows()).containsExactly(List.of("1", "2"));
+    }
+
+    /** A read behind a stalled one runs twice, so nothing that writes may pass for one. */
+    @OnEachEngine
+    void writeThatLooksLikeAReadSharesNoServer(Rig rig) {
+        Site site = rig.ownSite(FORCED, "pool_size=1");
+        List<WireClient> clients = site.connect(2);
+        clients.getFirst().value("""
+                create table one as select 1 as a; create table written(a int);
+                create function note(int) returns int language sql as 'insert into written values (1) returning 1';
+                create function reverse(int) returns int return note($1);
+                create function field(one) returns int return note(1);
+                create function step(int, int) returns int return note($2);
+                create function emit() returns text language sql as $$ select pg_logical_emit_message(false, 'a', 'b')::text $$;
+                create aggregate total(int) (sfunc = step, stype = int);
+                create aggregate every(int) (sfunc = step, stype = int);
+                create domain noted int check (note(value) = 1); create domain derived noted;
+                create sequence drawn; create domain drawing int check (nextval('drawn') > 0);
+                create view totals as select total(a) from one;
+                create view locking as select a from one for key share; create view above as table locking;
+                create view emitting as select pg_logical_emit_message(false, 'a', 'b');
+                create view calling as select emit();
+                create view lucky as select random()""");
+        for (String write : List.of(
+                "select reverse(1)",
+                "select one.field from one",
+                "select every(1)",
+                "select 1::noted",
+                "select '{1}'::_derived",
+                "select 1::drawing",
+                "table totals",
+                "table above",
+                "table emitting",
+                "table calling")) {
+            assertThat(batchedReadsOf(site, clients, write)).as(write).isZero();
+        }
+        assertThat(batchedReadsOf(site, clients, "select one.a, length('x') from one, lucky"))
+                .isEqualTo(2);
+
+        clients.getFirst().value("create operator ### (leftarg = int, rightarg = int, function = step)");
+        assertThat(batchedReadsOf(site, clients, "select 1 ### 2")).isZero();
+    }
+
+    @OnEachEngine
+    void cachedUnnamedStatementFollowsAChangeOfItsParametersType(Rig rig) {
+        Site site = rig.ownSite(FORCED, "pool_size=1 cache_unnamed_statements=1");
+        WireClient client = site.connect();
+        client.value("create table days as select date '2020-01-01' as day");
+        byte[] read = extended("select count(*) from days where day < $1", "2020-01-01 12:00");
+        assertThat(client.batch(read).value()).isEqualTo("0");
+
+        site.connect().value("alter table days alter day type timestamp");
+        assertThat(client.batch(read).value()).isEqualTo("1");
+
+        site.database().sql("alter table days alter day type date");
+        eventuallyEquals("0", () -> client.batch(read).value());
+    }
+
+    private static int batchedReadsOf(Site site, List<WireClient> clients, String sql) {
+        int before = count(site, "batched_reads");
+        try (WireClient holder = site.holder()) {
+            queue(site, clients, List.of(query(sql), query(sql)));
+            holder.value("commit");
+        }
+        clients.forEach(client -> client.ready().orThrow());
+        return count(site, "batched_reads") - before;
     }
 
     private static void queue(Site site, List<WireClient> clients, List<byte[]> requests) {
