@@ -17,20 +17,6 @@ public final class SetStatements {
 
     private static final Pattern PLAIN_NAME = Pattern.compile("[\\w$.]{1,63}");
 
-    private static final String LOOK_UP =
-            "SELECT source OPERATOR(pg_catalog.<>) 'session' INTO is_reset FROM pg_catalog.pg_settings"
-                    + " WHERE pg_catalog.lower(name COLLATE pg_catalog.\"C\") OPERATOR(pg_catalog.=) %s;";
-
-    /**
-     * Of a setting that pg_settings lacks, it compares the value with the default, which only a reset shows. A role that may not
-     * look or set must not fail its client's transaction, and gets the value once that has ended.
-     */
-    private static final String IF_RESET = "DECLARE is_reset pg_catalog.bool; was pg_catalog.text; BEGIN %1$s"
-            + " IF is_reset IS NULL THEN BEGIN was := pg_catalog.current_setting(%2$s); %3$s;"
-            + " is_reset := pg_catalog.current_setting(%2$s) OPERATOR(pg_catalog.=) was; RAISE 'undo';"
-            + " EXCEPTION WHEN raise_exception THEN NULL; END; END IF;"
-            + " IF is_reset THEN %4$s; END IF; EXCEPTION WHEN insufficient_privilege THEN NULL; END";
-
     private SetStatements() {}
 
     /** The result is ASCII, and means the same under any settings. A null value stands for the default. */
@@ -44,10 +30,22 @@ public final class SetStatements {
         return PLAIN_NAME.matcher(name).matches();
     }
 
-    /** A DO block that gives the setting this value if it has been reset. */
+    /**
+     * A DO block that gives the setting this value if it has been reset. Of a setting that pg_settings lacks, it compares the value
+     * with the default, which only a reset shows. A role that may not look or set must not fail its client's transaction, and gets
+     * the value once that has ended.
+     */
     public static String ifReset(String name, String value) {
-        String lookUp = name.equals(StateQuery.ROLE) ? "" : LOOK_UP.formatted(literal(name));
-        return "DO " + literal(IF_RESET.formatted(lookUp, literal(name), of(name, null, true), of(name, value, false)));
+        String lookUp = name.equals(StateQuery.ROLE) ? "" : """
+                SELECT source OPERATOR(pg_catalog.<>) 'session' INTO is_reset FROM pg_catalog.pg_settings \
+                WHERE pg_catalog.lower(name COLLATE pg_catalog."C") OPERATOR(pg_catalog.=) %s;""".formatted(literal(name));
+        return "DO " + literal("""
+                DECLARE is_reset pg_catalog.bool; was pg_catalog.text; BEGIN %1$s \
+                IF is_reset IS NULL THEN BEGIN was := pg_catalog.current_setting(%2$s); %3$s; \
+                is_reset := pg_catalog.current_setting(%2$s) OPERATOR(pg_catalog.=) was; RAISE 'undo'; \
+                EXCEPTION WHEN raise_exception THEN NULL; END; END IF; \
+                IF is_reset THEN %4$s; END IF; EXCEPTION WHEN insufficient_privilege THEN NULL; END\
+                """.formatted(lookUp, literal(name), of(name, null, true), of(name, value, false)));
     }
 
     /** The bytes of any other character depend on an encoding, so a name with one becomes a name that PostgreSQL refuses. */
