@@ -101,6 +101,7 @@ class BatchingTest {
         site.database().sql("insert into t values (1)");
         WireClient client = site.connect();
         String read = "select * from t where a = $1";
+        client.value("select 1");
         String runs =
                 "select generic_plans + custom_plans from pg_prepared_statements where statement = '" + read + "'";
         eventually(() -> {

@@ -19,6 +19,7 @@ final class Client {
     final List<String> notifications = new ArrayList<>();
     boolean executedSinceSync;
     boolean hasFailed;
+    boolean hasParsedAnExecute;
 
     /** The parameters are words such as {@code TimeZone=UTC}, with a plus sign for a space. */
     Client(Login login, List<String> parameters) {

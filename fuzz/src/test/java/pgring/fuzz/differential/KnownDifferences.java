@@ -147,6 +147,17 @@ final class KnownDifferences {
                         && ERROR_OF_PARSE.matcher(pooled).matches());
     }
 
+    /** A statement that names another in an EXECUTE has that parsed again, and so meets its error or lock before it runs. */
+    static boolean failsBeforeItsExecute(String direct, String pooled, String cause, boolean hasParsedAnExecute) {
+        return count(
+                "error of an executed statement before it runs",
+                hasParsedAnExecute
+                        && cause.matches("(parse|bind|describe).*")
+                        && !direct.startsWith("E ")
+                        && !pooled.startsWith("E ERROR 25P02 ")
+                        && ERROR_OF_PARSE.matcher(pooled).matches());
+    }
+
     /** A wait for a lock that ends while a statement is parsed again names the place in its text. */
     static boolean isLockErrorWithAPosition(String direct, String pooled) {
         return count(

@@ -130,6 +130,7 @@ final class Replay {
                 String cause = exchange.causes().get(replies.size());
                 client.executedSinceSync =
                         cause.startsWith("execute") || (client.executedSinceSync && !cause.equals("sync"));
+                client.hasParsedAnExecute |= cause.matches("parse\\S* . execute b");
                 boolean otherError = KnownDifferences.isOtherOfTwoErrors(expected, reply);
                 bindFailedEarly |= otherError;
                 boolean excused = otherError
@@ -145,6 +146,7 @@ final class Replay {
                             || (client.executedSinceSync
                                     && KnownDifferences.commitsBehindAnExecute(expected, reply, cause))
                             || (hadFailed && KnownDifferences.executesBehindAFailedTransaction(reply, cause))
+                            || KnownDifferences.failsBeforeItsExecute(expected, reply, cause, client.hasParsedAnExecute)
                             || KnownDifferences.isInvalidUnnamedWithoutParameters(expected, reply, cause)
                             || KnownDifferences.isUndescribedStaleUnnamed(expected, cause);
                     break;

@@ -47,9 +47,9 @@ final class FrameParsers {
                                 "1|2|G\0\0\0|" + ERROR + "|ZI|ZI|ZI|3"),
                         example(
                                 concat(extended("select set_config($1, 'v', $2)", "app.x", "f"), sync()),
-                                "1|2|CSELECT 1\0|STimeZone\0UTC\0|A\0\0\0\1c\0p\0|ZI|3|1|2|CSET\0|3|1|2|"
+                                "1|2|CSELECT 1\0|STimeZone\0UTC\0|A\0\0\0\1c\0p\0|ZI|3|1|2|CBEGIN\0|3|1|2|"
                                         + "D\0\3\0\0\0\1s\0\0\0\5app.x\0\0\0\1v|"
-                                        + "D\0\3\0\0\0\1p\0\0\0\6LISTEN\0\0\0\0|CSELECT 2\0|3|1|2|CSET\0|3|1|2|CSELECT 0\0|3|ZI"),
+                                        + "D\0\3\0\0\0\1p\0\0\0\6LISTEN\0\0\0\0|CSELECT 2\0|3|1|2|CSET\0|3|1|2|CSELECT 0\0|3|1|2|CCOMMIT\0|3|ZI"),
                         example(concat(extended("begin"), sync()), "1|2|CBEGIN\0|ZT")));
     }
 
