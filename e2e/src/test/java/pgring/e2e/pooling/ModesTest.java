@@ -136,7 +136,7 @@ class ModesTest {
         String calls = "select sum(calls) from pg_stat_statements s join pg_database d on d.oid = dbid"
                 + " where datname = current_database() and query not like '%pg_stat_statements%'"
                 // The look at the catalog comes once a second, whatever clients do.
-                + " and query !~ 'found.a, b, c.$|^SET (LOCAL|transaction_isolation)'";
+                + " and query !~* 'found.a, b, c.$|^BEGIN ISOLATION|^COMMIT' and query !~ '^SET LOCAL'";
         int before = Integer.parseInt(site.database().sql(calls));
         for (WireClient client : clients) {
             client.value("select 'set work_mem = 1' /* create temp table x */");
@@ -145,7 +145,7 @@ class ModesTest {
             client.batch(run("s", "7")).orThrow();
         }
         clients.getFirst().value("select 1");
-        assertThat(Integer.parseInt(site.database().sql(calls)) - before).isEqualTo(2 * 6 + 1);
+        assertThat(Integer.parseInt(site.database().sql(calls)) - before).isEqualTo(2 * 5 + 1);
     }
 
     @OnEachEngine
