@@ -61,6 +61,7 @@ final class ChannelMirror implements Consequence<Set<String>> {
                 && !unlistens.haveLastingMirror();
     }
 
+    /** Any UNLISTEN or mirror that was sent before must have been answered. */
     void beforeBind(ClientState client) {
         if (!underWay && !unlistens.areMirrored()) {
             send(nameable(unlistens.untouchedOf(client)), false);
@@ -86,7 +87,7 @@ final class ChannelMirror implements Consequence<Set<String>> {
                 insert(rewrite, statement + 1, nameable(unlistens.remainingOf(client)));
                 neededInFront &= statement > 0;
             } else if (kind == Kind.ROLLBACK_TO && !defined.contains(name) && !unlistens.mirrorOutlives(name)) {
-                insert(rewrite, statement + 1, untouched);
+                insert(rewrite, statement + 1, nameable(unlistens.untouchedAt(name, client)));
                 neededInFront &= statement > 0;
             } else if (kind == Kind.DEFINE) {
                 defined.add(name);

@@ -369,6 +369,11 @@ final class RequestRelay implements FrameConsumer {
         return mirror.isNeeded(verdict, client()) && !standby.apply();
     }
 
+    /** Which channels need a mirror depends on whether earlier changes have been rolled back. */
+    private boolean mustAwaitUnlistens(Verdict verdict) {
+        return unlistens.areUnderWay() && !pipeline.isEmpty() && mirrors(verdict);
+    }
+
     private void noteSubjects(Verdict verdict) {
         settlement.note(verdict);
         if (knowledge != null) {
@@ -501,6 +506,9 @@ final class RequestRelay implements FrameConsumer {
         if (!TransactionEffects.canJudge(verdict, frame)) {
             return Offer.NEEDS_BYTES;
         }
+        if (mustAwaitUnlistens(verdict)) {
+            return pipeline.awaitPrelude();
+        }
         if (!sqlNames.provideToPlan(verdict)) {
             return Offer.MUST_WAIT;
         }
@@ -539,6 +547,9 @@ final class RequestRelay implements FrameConsumer {
         Verdict verdict = workspace().judge(server.dialect(), prepared);
         if (!TransactionEffects.canJudge(verdict, frame)) {
             return Offer.NEEDS_BYTES;
+        }
+        if (mustAwaitUnlistens(verdict)) {
+            return pipeline.awaitPrelude();
         }
         if (!sqlNames.provideToPlan(verdict)) {
             return Offer.MUST_WAIT;

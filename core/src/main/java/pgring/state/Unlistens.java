@@ -36,10 +36,8 @@ public final class Unlistens {
     /** Shared channels to which the server listens too, so that it shows which of them a routine gives up. */
     private final Changes mirrored = new Changes();
 
-    /** Whether or not that has taken effect: the channels that a mirror, and that an UNLISTEN, has been sent for. */
+    /** The channels that a mirror has been sent for, whether or not that has taken effect. */
     private final Set<String> mirrorsSent = new HashSet<>();
-
-    private final Set<String> unlistensSent = new HashSet<>();
 
     /** Only those that were made since {@link #sent}. Any other is older than every change. */
     private final List<String> savepoints = new ArrayList<>();
@@ -56,7 +54,6 @@ public final class Unlistens {
                 changes.committed.clear();
             }
             mirrorsSent.clear();
-            unlistensSent.clear();
             savepoints.clear();
         }
         sent = false;
@@ -73,7 +70,6 @@ public final class Unlistens {
     public void onRun(Verdict verdict, ClientState client) {
         if (!verdict.unlistened().isEmpty() && !client.sharedChannels().isEmpty()) {
             sent = true;
-            verdict.unlistened().forEach(channel -> unlistensSent.addAll(meantBy(channel, client)));
         }
     }
 
@@ -83,10 +79,19 @@ public final class Unlistens {
         meantBy(channel, client).forEach(each -> givenUp.tentative.putIfAbsent(each, savepoints.size()));
     }
 
-    /** The client's shared channels that no UNLISTEN has named. */
+    /** The client's shared channels that no UNLISTEN has given up so far. */
     public Set<String> untouchedOf(ClientState client) {
+        return untouchedAt(savepoints.size(), client);
+    }
+
+    /** The same after a ROLLBACK TO this savepoint. */
+    public Set<String> untouchedAt(String savepoint, ClientState client) {
+        return untouchedAt(savepoints.lastIndexOf(savepoint), client);
+    }
+
+    private Set<String> untouchedAt(int depth, ClientState client) {
         Set<String> untouched = remainingOf(client);
-        untouched.removeAll(unlistensSent);
+        untouched.removeIf(channel -> givenUp.tentative.getOrDefault(channel, Integer.MAX_VALUE) <= depth);
         return untouched;
     }
 
