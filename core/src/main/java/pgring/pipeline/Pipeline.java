@@ -400,7 +400,7 @@ public final class Pipeline implements FrameConsumer {
                 onCommandEnd(frame);
             case ServerMessage.READY_FOR_QUERY -> onReady(frame, owner);
             case ServerMessage.ERROR -> onError(frame, owner);
-            case ServerMessage.NOTICE -> replies.isEmpty() || !owed(frame).isHidden();
+            case ServerMessage.NOTICE -> replies.isEmpty() || !owed(frame).hidesNotices();
             case ServerMessage.NOTIFICATION -> owner.onNotification(frame);
             case ServerMessage.PARAMETER_STATUS -> {
                 // A client hears of changes just before each ReadyForQuery, as PostgreSQL 14 and later do it.

@@ -45,6 +45,7 @@ public final class Reply {
     private @Nullable ReplyOwner owner;
     private long serial;
     private boolean hidden;
+    private boolean hidesNotices;
     private boolean silent;
     private Consequence<Object> consequence = NO_CONSEQUENCE;
     private Object subject = NO_CONSEQUENCE;
@@ -59,6 +60,12 @@ public final class Reply {
     /** The request stands for one of the owner's, who therefore sees the answer. */
     public Reply show() {
         hidden = false;
+        return withNotices(true);
+    }
+
+    /** Whether the owner sees its notices, which otherwise it does if it sees the answer. */
+    public Reply withNotices(boolean shown) {
+        hidesNotices = !shown;
         return this;
     }
 
@@ -136,7 +143,11 @@ public final class Reply {
 
     Reply hide() {
         hidden = true;
-        return this;
+        return withNotices(false);
+    }
+
+    boolean hidesNotices() {
+        return hidesNotices;
     }
 
     boolean isHidden() {
@@ -165,6 +176,7 @@ public final class Reply {
         insertions = null;
         owner = null;
         hidden = false;
+        hidesNotices = false;
         silent = false;
         consequence = NO_CONSEQUENCE;
         subject = NO_CONSEQUENCE;

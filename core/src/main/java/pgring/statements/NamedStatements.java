@@ -2,6 +2,7 @@ package pgring.statements;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 import pgring.metrics.PoolCounters;
@@ -141,13 +142,14 @@ public final class NamedStatements {
             parseDuplicate(prepared);
             return;
         }
-        if (sqlMayHoldName && !prepared.rawName().startsWith(Requests.PREFIX)) {
-            // The server then refuses a name that is taken.
-            prepared.statement.parseAs(prepared.name, null, requests);
+        boolean checksName = sqlMayHoldName && !prepared.rawName().startsWith(Requests.PREFIX);
+        if (checksName) {
+            // The server then refuses a name that is taken. The notices come from here, since it may get no further.
+            prepared.statement.parseAs(prepared.name, null, requests).withNotices(true);
             requests.close(prepared.name);
         }
         client().add(prepared);
-        install(prepared, context, true, null);
+        install(prepared, context, true, parse -> parse.show().withNotices(!checksName));
     }
 
     /** Finds or makes a copy for {@link #bind}. With {@code anyShape} its columns do not matter. */
@@ -179,7 +181,8 @@ public final class NamedStatements {
             // The settings have changed since its Parse, whose columns must be known to compare with.
             return pending();
         }
-        copy = install(prepared, context, false, forDescribe ? parametersOf(prepared) : null);
+        byte[] beforeError = forDescribe ? parametersOf(prepared) : null;
+        copy = install(prepared, context, false, parse -> parse.beforeError(beforeError));
         if (anyShape || prepared.shape == Shape.UNKNOWN) {
             return ready(copy);
         }
@@ -272,7 +275,7 @@ public final class NamedStatements {
     }
 
     /** Has the server parse and describe a new copy. If it is declared, this Parse stands for the client's. */
-    private ServerCopy install(Prepared prepared, Object context, boolean declared, byte @Nullable [] beforeError) {
+    private ServerCopy install(Prepared prepared, Object context, boolean declared, Consumer<Reply> onParse) {
         ServerCopy copy = cache.add(prepared.statement, context, cacheLimit);
         copy.pendingFor = prepared;
         copy.parsedAt = Math.max(clock.getAsLong(), prepared.parsedAt);
@@ -283,15 +286,14 @@ public final class NamedStatements {
         }
         ClientStatements statements = client();
         Reply parse = prepared.statement.parseAs(copy.name, prepared.parameterTypes, requests);
-        track(parse).beforeError(beforeError).renamed(copy.name, prepared.name).then(change, () -> {
+        onParse.accept(parse);
+        track(parse).renamed(copy.name, prepared.name).then(change, () -> {
             if (declared) {
                 statements.remove(prepared);
             }
             cache.forget(copy);
         });
-        if (declared) {
-            parse.show();
-        } else {
+        if (!declared) {
             requests.weighLast(prepared.statement.bytes.length);
         }
         track(requests.describe(copy.name)).renamed(copy.name, prepared.name).then(measurement, copy);
