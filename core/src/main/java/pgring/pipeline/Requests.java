@@ -22,6 +22,9 @@ public final class Requests {
     /** No statement ever has this name. */
     public static final byte[] MISSING = reserved("missing");
 
+    /** The part of a Bind after its names: no formats and no values. */
+    private static final byte[] NO_ARGUMENTS = new byte[6];
+
     private static final byte[] NUDGE = reserved("nudge");
 
     /** The part of a Parse after its name: no text and no parameter types. */
@@ -187,6 +190,15 @@ public final class Requests {
     public Reply execute(byte[] portal) {
         pipeline.writer().begin(ClientMessage.EXECUTE).string(portal).int32(0);
         return send(Reply.Kind.EXECUTE);
+    }
+
+    /** Runs a statement that has neither parameters nor rows. It leaves the statement, but no portal. */
+    public void run(byte[] name, String sql, boolean silent) {
+        close(name).silent(silent);
+        parse(name, sql).silent(silent);
+        bind(name, name, NO_ARGUMENTS).silent(silent);
+        execute(name).silent(silent);
+        closePortal(name).silent(silent);
     }
 
     public Reply query(byte[] sql) {

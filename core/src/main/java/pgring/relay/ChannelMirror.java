@@ -6,7 +6,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
 import pgring.pipeline.Consequence;
 import pgring.pipeline.OwnQuery;
 import pgring.pipeline.Requests;
@@ -16,7 +15,6 @@ import pgring.sql.Effect;
 import pgring.sql.Verdict;
 import pgring.state.ClientState;
 import pgring.state.Unlistens;
-import pgring.wire.PgError;
 
 /**
  * Lets an UNLISTEN in a routine reach the channels of the shared connection. No tag shows whether it ran, so the server
@@ -24,7 +22,6 @@ import pgring.wire.PgError;
  */
 final class ChannelMirror implements Consequence<Set<String>> {
     private static final byte[] NAME = Requests.reserved("listen");
-    private static final byte[] NO_ARGUMENTS = new byte[6];
 
     private static final Consequence<Unlistens> COMMITTED = new Consequence<>() {
         @Override
@@ -36,7 +33,6 @@ final class ChannelMirror implements Consequence<Set<String>> {
     private final ServerSession server;
     private final Requests requests;
     private final Unlistens unlistens;
-    private boolean underWay;
 
     ChannelMirror(ServerSession server, Requests requests, Unlistens unlistens) {
         this.server = server;
@@ -63,7 +59,7 @@ final class ChannelMirror implements Consequence<Set<String>> {
 
     /** Any UNLISTEN or mirror that was sent before must have been answered. */
     void beforeBind(ClientState client) {
-        if (!underWay && !unlistens.areMirrored()) {
+        if (!unlistens.areMirrored()) {
             send(nameable(unlistens.untouchedOf(client)), false);
         }
     }
@@ -117,15 +113,8 @@ final class ChannelMirror implements Consequence<Set<String>> {
         if (channels.isEmpty()) {
             return;
         }
-        underWay = true;
         unlistens.onMirrorSent(channels);
-        for (String channel : channels) {
-            requests.close(NAME).silent(ownBatch);
-            requests.parse(NAME, "LISTEN " + identifier(channel)).silent(ownBatch);
-            requests.bind(NAME, NAME, NO_ARGUMENTS).silent(ownBatch);
-            requests.execute(NAME).silent(ownBatch);
-            requests.closePortal(NAME).silent(ownBatch);
-        }
+        channels.forEach(channel -> requests.run(NAME, "LISTEN " + identifier(channel), ownBatch));
         requests.close(NAME).silent(ownBatch).then(this, channels);
         if (ownBatch) {
             requests.sync().then(COMMITTED, unlistens);
@@ -141,13 +130,7 @@ final class ChannelMirror implements Consequence<Set<String>> {
 
     @Override
     public void commit(Set<String> channels) {
-        underWay = false;
         unlistens.onMirrored(channels);
-    }
-
-    @Override
-    public void undo(Set<String> channels, @Nullable PgError error) {
-        underWay = false;
     }
 
     /** In escapes, which mean the same in every client encoding. */

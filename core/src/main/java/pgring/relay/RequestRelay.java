@@ -369,11 +369,6 @@ final class RequestRelay implements FrameConsumer {
         return mirror.isNeeded(verdict, client()) && !standby.apply();
     }
 
-    /** Which channels need a mirror depends on whether earlier changes have been rolled back. */
-    private boolean mustAwaitUnlistens(Verdict verdict) {
-        return unlistens.areUnderWay() && !pipeline.isEmpty() && mirrors(verdict);
-    }
-
     private void noteSubjects(Verdict verdict) {
         settlement.note(verdict);
         if (knowledge != null) {
@@ -503,14 +498,9 @@ final class RequestRelay implements FrameConsumer {
         if (refusal != null) {
             return refuse(frame, refusal);
         }
-        if (!TransactionEffects.canJudge(verdict, frame)) {
-            return Offer.NEEDS_BYTES;
-        }
-        if (mustAwaitUnlistens(verdict)) {
-            return pipeline.awaitPrelude();
-        }
-        if (!sqlNames.provideToPlan(verdict)) {
-            return Offer.MUST_WAIT;
+        Offer ready = prepareToBind(verdict, frame);
+        if (ready != Offer.TAKEN) {
+            return ready;
         }
         if (unnamed.current() != Unnamed.NONE) {
             noteBind(unnamed.current(), frame, nameEnd);
@@ -518,6 +508,18 @@ final class RequestRelay implements FrameConsumer {
         unnamed.bind(frame);
         boundUndescribed = standby.apply();
         return Offer.TAKEN;
+    }
+
+    /** Returns {@code TAKEN} once the Bind can be judged, and the server has what its text names. */
+    private Offer prepareToBind(Verdict verdict, Frame bind) {
+        if (!TransactionEffects.canJudge(verdict, bind)) {
+            return Offer.NEEDS_BYTES;
+        }
+        // Which channels need a mirror depends on whether earlier changes have been rolled back.
+        if (unlistens.areUnderWay() && !pipeline.isEmpty() && mirrors(verdict)) {
+            return pipeline.awaitPrelude();
+        }
+        return sqlNames.provideToPlan(verdict) ? Offer.TAKEN : Offer.MUST_WAIT;
     }
 
     /** The server reports a change of these settings only at the end of its batch. */
@@ -545,14 +547,9 @@ final class RequestRelay implements FrameConsumer {
             return requests.failWith(StatementErrors.otherSpelling());
         }
         Verdict verdict = workspace().judge(server.dialect(), prepared);
-        if (!TransactionEffects.canJudge(verdict, frame)) {
-            return Offer.NEEDS_BYTES;
-        }
-        if (mustAwaitUnlistens(verdict)) {
-            return pipeline.awaitPrelude();
-        }
-        if (!sqlNames.provideToPlan(verdict)) {
-            return Offer.MUST_WAIT;
+        Offer ready = prepareToBind(verdict, frame);
+        if (ready != Offer.TAKEN) {
+            return ready;
         }
         if (!named.renames()) {
             noteBind(prepared, frame, nameEnd);
@@ -593,8 +590,8 @@ final class RequestRelay implements FrameConsumer {
         if (verdict.has(Effect.RELEASE | Effect.OPAQUE)) {
             server.forgetPreludes();
         }
-        portals.onBind(frame, startupValues.inCode.ofPortal(verdict, frame, nameEnd + 1, client()), reader);
-        effects.noteBind(verdict, frame, nameEnd + 1);
+        List<String> resets = effects.noteBind(verdict, frame, nameEnd + 1);
+        portals.onBind(frame, startupValues.inCode.ofPortal(verdict, resets, client()), reader);
     }
 
     private Offer describe(Frame frame) {

@@ -8,7 +8,6 @@ import pgring.sql.Command;
 import pgring.sql.Verdict;
 import pgring.state.ClientState;
 import pgring.state.SetStatements;
-import pgring.state.TransactionEffects;
 import pgring.statements.Workspace;
 import pgring.wire.Frame;
 
@@ -20,11 +19,9 @@ final class ResetsInCode {
     private static final Command MAY_RESET = new Command.MayReset();
 
     private final ServerSession server;
-    private final TransactionEffects effects;
 
-    ResetsInCode(ServerSession server, TransactionEffects effects) {
+    ResetsInCode(ServerSession server) {
         this.server = server;
-        this.effects = effects;
     }
 
     /** If so, {@link #addTo} must know how the earlier requests have left the transaction. */
@@ -49,11 +46,9 @@ final class ResetsInCode {
         }
     }
 
-    /** The verdict for a Bind's portal, which has only the resets that {@link #blocksAfter} must look for. */
-    Verdict ofPortal(Verdict verdict, Frame bind, int formatsOffset, ClientState client) {
-        return verdict.resets().isEmpty()
-                ? verdict
-                : verdict.withResets(concerned(effects.resetsOf(verdict, bind, formatsOffset), client));
+    /** The verdict for a portal that may reset these names. {@link #blocksAfter} looks for the resets that it has without a parameter. */
+    Verdict ofPortal(Verdict verdict, List<String> resets, ClientState client) {
+        return resets.isEmpty() ? verdict : verdict.withResets(concerned(resets, client));
     }
 
     /** What must follow the Execute of such a portal. */

@@ -20,7 +20,6 @@ import pgring.wire.Frame;
  */
 final class StartupValues {
     private static final byte[] NAME = Requests.reserved("reset");
-    private static final byte[] NO_ARGUMENTS = new byte[6];
     static final String ROLE = "role";
     static final String AUTHORIZATION = "session_authorization";
 
@@ -34,7 +33,7 @@ final class StartupValues {
         this.server = server;
         this.requests = requests;
         this.effects = effects;
-        inCode = new ResetsInCode(server, effects);
+        inCode = new ResetsInCode(server);
     }
 
     /** Adds the SETs that a whole Query needs. */
@@ -85,11 +84,7 @@ final class StartupValues {
     }
 
     private void runHidden(String sql) {
-        requests.close(NAME);
-        requests.parse(NAME, sql);
-        requests.bind(NAME, NAME, NO_ARGUMENTS);
-        requests.execute(NAME);
-        requests.closePortal(NAME);
+        requests.run(NAME, sql, false);
     }
 
     private List<Command.Reset> resetsOf(Verdict verdict, ClientState client) {

@@ -178,37 +178,38 @@ public final class TransactionEffects {
                 || bind.length() > Unnamed.MAX_KEPT_BYTES;
     }
 
-    public void noteBind(Verdict verdict, Frame bind, int formatsOffset) {
+    /** Returns the names that the text may reset with these parameters. */
+    public List<String> noteBind(Verdict verdict, Frame bind, int formatsOffset) {
         note(verdict);
         List<Verdict.BoundSetting> calls = verdict.boundSettings();
         for (int i = 0; i < calls.size(); i++) {
             effects |= BoundSettings.judge(calls.get(i), bind, formatsOffset, client(), reader);
         }
-        if (!verdict.resets().isEmpty()) {
-            resetsOf(verdict, bind, formatsOffset).forEach(this::noteReset);
-        }
-    }
-
-    /** The names that a text may reset with the parameters of this Bind. */
-    public List<String> resetsOf(Verdict verdict, Frame bind, int formatsOffset) {
-        List<String> names = new ArrayList<>();
-        for (Verdict.PossibleReset reset : verdict.resets()) {
-            if (reset.valueParameter() == 0) {
-                names.add(reset.name());
-            } else if (BoundSettings.isNull(reset.valueParameter(), bind, formatsOffset, reader)) {
-                addBoundReset(names, reset.name(), verdict, bind, formatsOffset);
+        List<String> names = List.of();
+        for (int i = 0; i < verdict.resets().size(); i++) {
+            Verdict.PossibleReset reset = verdict.resets().get(i);
+            if (reset.valueParameter() == 0
+                    || BoundSettings.isNull(reset.valueParameter(), bind, formatsOffset, reader)) {
+                // As a rule none applies, and then nothing is allocated.
+                names = names.isEmpty() ? new ArrayList<>() : names;
+                addReset(names, reset, verdict, bind, formatsOffset);
             }
+        }
+        for (int i = 0; i < names.size(); i++) {
+            noteReset(names.get(i));
         }
         return names;
     }
 
-    /** The Bind may also give the call its name, or make it local. */
-    private void addBoundReset(List<String> names, String name, Verdict verdict, Frame bind, int formatsOffset) {
+    /** A Bind that gives the NULL may also give the call its name, or make it local. */
+    private void addReset(
+            List<String> names, Verdict.PossibleReset reset, Verdict verdict, Frame bind, int formatsOffset) {
+        String name = reset.name();
         boolean isKnown = !name.equals(Verdict.PossibleReset.ANY);
         List<Verdict.BoundSetting> calls = verdict.boundSettings().stream()
                 .filter(call -> isKnown ? name.equals(call.name()) : call.name() == null)
                 .toList();
-        if (calls.isEmpty() || (!isKnown && verdict.has(Effect.UNNAMED_SETTING))) {
+        if (reset.valueParameter() == 0 || calls.isEmpty() || (!isKnown && verdict.has(Effect.UNNAMED_SETTING))) {
             names.add(name);
             return;
         }

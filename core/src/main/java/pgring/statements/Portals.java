@@ -60,11 +60,17 @@ public final class Portals {
     }
 
     private static boolean hasWorkFor(Verdict verdict) {
-        // Many portals may call set_config, and few reset anything.
         List<Command> commands = verdict.commands();
-        return !commands.isEmpty()
-                && !(commands.getFirst() instanceof Command.MayReset
-                        && verdict.resets().isEmpty());
+        if (commands.isEmpty() || !(commands.getFirst() instanceof Command.MayReset)) {
+            return !commands.isEmpty();
+        }
+        // Many portals may call set_config, and few reset anything.
+        for (int i = 0; i < verdict.resets().size(); i++) {
+            if (verdict.resets().get(i).valueParameter() == 0) {
+                return true;
+            }
+        }
+        return false;
     }
 
     private static String name(Frame frame, MessageReader reader) {
