@@ -102,11 +102,16 @@ class BatchingTest {
         WireClient client = site.connect();
         String read = "select * from t where a = $1";
         client.value("select 1");
-        String runs =
-                "select generic_plans + custom_plans from pg_prepared_statements where statement = '" + read + "'";
+        // A copy lasts a second, so a slow attempt starts again.
         eventually(() -> {
-            assertThat(client.batch(extended(read, 1)).value()).isEqualTo("1");
-            assertThat(Integer.parseInt(client.value(runs))).isGreaterThanOrEqualTo(3);
+            client.value("deallocate all");
+            for (int i = 0; i < 3; i++) {
+                assertThat(client.batch(extended(read, 1)).value()).isEqualTo("1");
+            }
+            assertThat(client.value(
+                            "select generic_plans + custom_plans from pg_prepared_statements where statement = '" + read
+                                    + "'"))
+                    .isEqualTo("3");
         });
 
         site.database().sql("alter table t add column b int default 2");

@@ -133,10 +133,12 @@ class ModesTest {
         clients.forEach(client -> client.batch(parse("s", "select set_config('app.tenant', $1, true)"))
                 .orThrow());
         clients.forEach(client -> client.value("select 0"));
-        String calls = "select sum(calls) from pg_stat_statements s join pg_database d on d.oid = dbid"
-                + " where datname = current_database() and query not like '%pg_stat_statements%'"
-                // The look at the catalog comes once a second, whatever clients do.
-                + " and query !~* 'found.a, b, c.$|^BEGIN ISOLATION|^COMMIT' and query !~ '^SET LOCAL'";
+        String calls =
+                "select sum(case when query ~ '^BEGIN ISOLATION' then -calls else calls end) from pg_stat_statements s join pg_database d on d.oid = dbid"
+                        + " where datname = current_database() and query not like '%pg_stat_statements%'"
+                        // The look at the catalog comes once a second, whatever clients do. Its BEGIN cancels out its
+                        // COMMIT.
+                        + " and query !~ 'found.a, b, c.$|^SET LOCAL'";
         int before = Integer.parseInt(site.database().sql(calls));
         for (WireClient client : clients) {
             client.value("select 'set work_mem = 1' /* create temp table x */");
@@ -145,7 +147,7 @@ class ModesTest {
             client.batch(run("s", "7")).orThrow();
         }
         clients.getFirst().value("select 1");
-        assertThat(Integer.parseInt(site.database().sql(calls)) - before).isEqualTo(2 * 5 + 1);
+        assertThat(Integer.parseInt(site.database().sql(calls)) - before).isEqualTo(2 * 6 + 1);
     }
 
     @OnEachEngine

@@ -2,7 +2,9 @@ package pgring.fuzz.differential;
 
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
 import pgring.testkit.wire.Frontend;
 import pgring.testkit.wire.Login;
@@ -19,7 +21,9 @@ final class Client {
     final List<String> notifications = new ArrayList<>();
     boolean executedSinceSync;
     boolean hasFailed;
-    boolean hasParsedAnExecute;
+
+    /** The names of its statements whose text is an EXECUTE. */
+    final Set<String> executing = new HashSet<>();
 
     /** The parameters are words such as {@code TimeZone=UTC}, with a plus sign for a space. */
     Client(Login login, List<String> parameters) {

@@ -2,6 +2,7 @@ package pgring.fuzz.differential;
 
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -109,7 +110,7 @@ final class KnownDifferences {
         return count("portal of a failed Bind", direct.equals("I") && pooled.startsWith("E ERROR 34000 "));
     }
 
-    /** EXECUTE and DEALLOCATE may not find a protocol-level statement from a query over 64 KB, and do find a reserved name. */
+    /** EXECUTE and DEALLOCATE may not find a protocol-level statement from a query over 64 KB, and DEALLOCATE does find a reserved name. */
     static boolean namesAStatementInALongQuery(Turn turn) {
         return count(
                 "statement named in a long query",
@@ -148,11 +149,13 @@ final class KnownDifferences {
     }
 
     /** A statement that names another in an EXECUTE has that parsed again, and so meets its error or lock before it runs. */
-    static boolean failsBeforeItsExecute(String direct, String pooled, String cause, boolean hasParsedAnExecute) {
+    static boolean failsBeforeItsExecute(String direct, String pooled, String cause, Set<String> executing) {
         return count(
                 "error of an executed statement before it runs",
-                hasParsedAnExecute
-                        && cause.matches("(parse|bind|describe).*")
+                executing.stream()
+                                .anyMatch(name ->
+                                        cause.matches("parse\\S* . execute b|(bind . |bind-binary-results |describe )"
+                                                + name + "( .*)?"))
                         && !direct.startsWith("E ")
                         && !pooled.startsWith("E ERROR 25P02 ")
                         && ERROR_OF_PARSE.matcher(pooled).matches());

@@ -130,7 +130,9 @@ final class Replay {
                 String cause = exchange.causes().get(replies.size());
                 client.executedSinceSync =
                         cause.startsWith("execute") || (client.executedSinceSync && !cause.equals("sync"));
-                client.hasParsedAnExecute |= cause.matches("parse\\S* . execute b");
+                if (cause.matches("parse\\S* . execute b")) {
+                    client.executing.add(cause.split(" ", -1)[1]);
+                }
                 boolean otherError = KnownDifferences.isOtherOfTwoErrors(expected, reply);
                 bindFailedEarly |= otherError;
                 boolean excused = otherError
@@ -146,7 +148,7 @@ final class Replay {
                             || (client.executedSinceSync
                                     && KnownDifferences.commitsBehindAnExecute(expected, reply, cause))
                             || (hadFailed && KnownDifferences.executesBehindAFailedTransaction(reply, cause))
-                            || KnownDifferences.failsBeforeItsExecute(expected, reply, cause, client.hasParsedAnExecute)
+                            || KnownDifferences.failsBeforeItsExecute(expected, reply, cause, client.executing)
                             || KnownDifferences.isInvalidUnnamedWithoutParameters(expected, reply, cause)
                             || KnownDifferences.isUndescribedStaleUnnamed(expected, cause);
                     break;
