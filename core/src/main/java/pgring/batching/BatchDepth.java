@@ -20,6 +20,9 @@ final class BatchDepth {
     /** While batches seem not to pay, one in so many is a pair, which shows whether that still holds. */
     private static final int TRIAL_EVERY = 256;
 
+    /** A batch is answered all at once, so one in so many has its first read answered ahead, to be timed. */
+    private static final int TIMED_EVERY = 16;
+
     final int pool;
 
     /** The best time of any read, which stands for the round trip. */
@@ -35,6 +38,7 @@ final class BatchDepth {
     private long silenceNs;
 
     private int sinceTrial = TRIAL_EVERY;
+    private int sinceTimed = TIMED_EVERY;
 
     BatchDepth(int pool) {
         this.pool = pool;
@@ -49,6 +53,13 @@ final class BatchDepth {
         return latencyNs <= fastestNs + QUICK_NS + 2 * delayNs;
     }
 
+    /** Asked once for each batch of several reads. */
+    boolean timesNextBatch() {
+        boolean due = ++sinceTimed >= TIMED_EVERY;
+        sinceTimed = due ? 0 : sinceTimed;
+        return due;
+    }
+
     /** So many reads were answered within this time after the first of their batch. */
     void onFollowers(int reads, long spanNs) {
         costNs = costNs == UNKNOWN ? spanNs / reads : costNs + (spanNs - reads * costNs) / Math.max(64, reads);
@@ -59,12 +70,12 @@ final class BatchDepth {
         if (!exhausted && delayNs < Math.max(MIN_DELAY_NS, fastestNs / 2)) {
             return 1;
         }
-        // Part of the delay is only that some runs take longer than others. On average a read has half its batch in
-        // front.
-        long budgetNs = exhausted ? MAX_BATCH_NS : Math.clamp(2 * (delayNs - 2 * costNs), 0, MAX_BATCH_NS);
+        // Part of the delay is only that some runs take longer than others. Every read waits for its whole batch.
+        long budgetNs = exhausted ? MAX_BATCH_NS : Math.clamp(delayNs - 2 * costNs, 0, MAX_BATCH_NS);
         int depth = costNs == UNKNOWN ? 1 : (int) Math.min(most, 1 + budgetNs / Math.max(1, costNs));
         if (depth == 1 && (costNs == UNKNOWN || ++sinceTrial >= TRIAL_EVERY)) {
             sinceTrial = 0;
+            sinceTimed = TIMED_EVERY;
             return Math.min(most, 2);
         }
         return depth;
@@ -79,7 +90,7 @@ final class BatchDepth {
     }
 
     /**
-     * How long a batch may go without an answer before the reads behind its head go elsewhere. Where every backend waits long
+     * How long a batch may go without an answer before its reads go elsewhere. Where every backend waits long
      * for a core, they would wait as long there, and running twice would add to everyone's wait.
      */
     long patienceNs() {

@@ -23,6 +23,7 @@ import pgring.wire.ByteSink;
 import pgring.wire.Dialect;
 import pgring.wire.Frame;
 import pgring.wire.Frames;
+import pgring.wire.MessageWriter;
 import pgring.wire.Offer;
 import pgring.wire.PgError;
 import pgring.wire.ProtocolViolation;
@@ -34,7 +35,7 @@ import pgring.wire.SqlState;
  * holds the answer back until that is whole, so that the read can still be sent elsewhere. A shard reuses them.
  */
 public final class BatchedRead implements ReplyOwner, ByteSink {
-    /** A larger answer is passed on as it comes, and then the server is this read's alone. */
+    /** A larger answer is passed on as it comes if the read has its server to itself, and otherwise spoils its batch. */
     static final int MAX_ANSWER_BYTES = 16 * 1024;
 
     private static final long UNFIT_NS = 50_000_000;
@@ -59,12 +60,21 @@ public final class BatchedRead implements ReplyOwner, ByteSink {
     @Nullable
     Reader reader;
 
-    boolean sent;
+    /** Its request has left the client's input. */
+    boolean taken;
+
+    /** Whether the server has said that its statement is complete. */
+    boolean completed;
+
     boolean answered;
     boolean streaming;
 
     /** Its answer is of no use, and it must run again by itself. */
     boolean spoiled;
+
+    /** Why it will have no answer, if it cannot run again. */
+    @Nullable
+    PgError loss;
 
     private final QueryCall call = new QueryCall();
     private final ReadBatches shard;
@@ -78,6 +88,7 @@ public final class BatchedRead implements ReplyOwner, ByteSink {
     /** The request, and behind it the answer. */
     private final ExpandableArrayBuffer bytes = new ExpandableArrayBuffer(0);
 
+    private final Frame first = new Frame();
     private int undroppedBytes;
     private int answerBytes;
     private boolean parsed;
@@ -85,6 +96,7 @@ public final class BatchedRead implements ReplyOwner, ByteSink {
     private long askedNs;
     private long sentNs;
     private long sentBytesBefore;
+    private long complaintsBefore;
 
     BatchedRead(ReadBatches shard, Workspace workspace) {
         this.shard = shard;
@@ -92,19 +104,23 @@ public final class BatchedRead implements ReplyOwner, ByteSink {
     }
 
     /** It goes to a server by itself, which shows how its statement behaves. */
-    public void onSentAlone(long nowNs) {
+    public void onSentAlone(ServerConnection server, long nowNs) {
+        complaintsBefore = server.session().pipeline().complaints();
         sentNs = nowNs;
         sentBytesBefore = link().sentBytes();
     }
 
-    public void onAnsweredAlone(long nowNs) {
-        onAnsweredFirst(nowNs - sentNs, link().sentBytes() - sentBytesBefore > MAX_ANSWER_BYTES);
+    public void onAnsweredAlone(ServerConnection server, long nowNs) {
+        onAnsweredFirst(
+                nowNs - sentNs,
+                link().sentBytes() - sentBytesBefore > MAX_ANSWER_BYTES
+                        || server.session().pipeline().complaints() != complaintsBefore);
     }
 
     /** Takes the frames of the request, once it has a place in a batch. Anything behind them waits. */
     public Offer offer(Frame frame) {
-        if (!sent) {
-            send(frame);
+        if (!taken) {
+            take(frame);
         }
         if (undroppedBytes == 0) {
             return Offer.MUST_WAIT;
@@ -137,7 +153,7 @@ public final class BatchedRead implements ReplyOwner, ByteSink {
 
     /** Puts the request back in front of the client's input, for pgring to answer. Not once it is streaming. */
     public void withdraw() {
-        if (sent) {
+        if (taken) {
             link().unread(bytes, statement.request.length());
         }
     }
@@ -179,6 +195,7 @@ public final class BatchedRead implements ReplyOwner, ByteSink {
 
     @Override
     public void onTag(Reply reply, Frame frame) {
+        completed = true;
         call.onTag(frame);
     }
 
@@ -189,6 +206,10 @@ public final class BatchedRead implements ReplyOwner, ByteSink {
 
     @Override
     public boolean onError(Reply reply, PgError error, Frame frame) {
+        ReadChain chain = requireNonNull(batch).chain();
+        if (chain != null) {
+            return chain.onError(reply, error, frame);
+        }
         spoiled = statement.onError(error) && !streaming;
         errorState = error.sqlState();
         call.onError(errorState);
@@ -199,19 +220,10 @@ public final class BatchedRead implements ReplyOwner, ByteSink {
 
     @Override
     public boolean onReady() {
-        ServerSession server = server().session();
-        if (server.pipeline().isInTransaction()) {
+        if (server().session().pipeline().isInTransaction()) {
             throw new ProtocolViolation("a read left a transaction open");
         }
-        if (session != null && !spoiled) {
-            // Nothing may come between this and the delivery, or the client would miss the news.
-            session.tell(server.reported(), workspace.writer);
-            workspace.writer.readyForQuery(ServerMessage.IDLE).sendTo(this);
-            passOn();
-            statement.onDelivered(session.statements(), parsed, workspace);
-        }
-        onCongestion(false);
-        answered = true;
+        deliver();
         return false;
     }
 
@@ -254,11 +266,60 @@ public final class BatchedRead implements ReplyOwner, ByteSink {
                 && requireNonNull(reader).mayShare(server);
     }
 
-    /** It was answered, with nothing in front of it, this long after it was sent. */
-    void onAnsweredFirst(long latencyNs, boolean large) {
+    /** It has the server to itself, and goes as its client sent it. */
+    void sendAlone() {
+        if (statement.request.isQuery()) {
+            writeText(requests().beginQuery());
+            requests().endQuery();
+        } else {
+            sendWithoutSync();
+            server().session().statements().closeEvicted(requests());
+            requests().sync().show();
+        }
+    }
+
+    void writeText(MessageWriter out) {
+        statement.writeText(bytes, out);
+    }
+
+    void sendWithoutSync() {
+        ClientState client = requireNonNull(session);
+        first.wrap(bytes, 0, statement.request.length());
+        int cacheLimit = cachesUnnamed ? client.rules().cachedStatements() : 0;
+        boolean cached = statement.send(first, requests(), client.settings().parseContext(), cacheLimit, workspace);
+        if (cached) {
+            send(PARSE_COMPLETE, 0, PARSE_COMPLETE.capacity());
+        }
+        if (statement.request.prepared() != null) {
+            requireNonNull(counters).onBind();
+        }
+        if (cached || statement.request.prepared() != null) {
+            requireNonNull(counters).onStatementHit();
+        }
+    }
+
+    /** Its answer is whole, and goes to the client with a ReadyForQuery. */
+    void deliver() {
+        onCongestion(false);
+        answered = true;
+        if (session != null && !spoiled) {
+            // Nothing may come between this and the delivery, or the client would miss the news.
+            session.tell(server().session().reported(), workspace.writer);
+            workspace.writer.readyForQuery(ServerMessage.IDLE).sendTo(this);
+            passOn();
+            statement.onDelivered(session.statements(), parsed, workspace);
+        }
+    }
+
+    /**
+     * It was answered, with nothing in front of it, this long after it was sent.
+     *
+     * @param unfit whether the answer was large, or had an error or a notice
+     */
+    void onAnsweredFirst(long latencyNs, boolean unfit) {
         ReadHistory history = shard.history;
         boolean quick = shard.depthOf(pool()).onAlone(latencyNs, history.fastestNs(key, latencyNs));
-        if (large || latencyNs > UNFIT_NS) {
+        if (unfit || latencyNs > UNFIT_NS) {
             history.onUnfit(key);
         } else if (quick) {
             history.onQuick(key);
@@ -267,15 +328,18 @@ public final class BatchedRead implements ReplyOwner, ByteSink {
         }
     }
 
-    boolean isLarge() {
-        return answerBytes > MAX_ANSWER_BYTES;
+    /** Whether its answer so far would have spoiled a batch. */
+    boolean isUnfit() {
+        return answerBytes > MAX_ANSWER_BYTES || server().session().pipeline().complaints() != complaintsBefore;
     }
 
     /** Tells the client, which then releases it. */
     void report() {
         Reader client = reader;
         if (client != null && spoiled) {
-            putBack(true);
+            putBack();
+        } else if (client != null && loss != null) {
+            client.onReadLost(loss);
         } else if (client != null) {
             PoolCounters home = requireNonNull(counters);
             home.onSent(link().sentBytes() - sentBytesBefore);
@@ -288,12 +352,12 @@ public final class BatchedRead implements ReplyOwner, ByteSink {
         }
     }
 
-    void putBack(boolean alone) {
+    void putBack() {
         Reader client = reader;
         if (client != null) {
             withdraw();
             shard.context.counters.onReadResent();
-            client.onReadPutBack(alone);
+            client.onReadPutBack();
         }
     }
 
@@ -305,32 +369,22 @@ public final class BatchedRead implements ReplyOwner, ByteSink {
         }
     }
 
-    private void send(Frame first) {
+    private void take(Frame frame) {
         ServerSession server = server().session();
         ClientState client = requireNonNull(session);
         undroppedBytes = statement.request.length();
-        bytes.putBytes(0, first.buffer(), first.offset(), undroppedBytes);
+        bytes.putBytes(0, frame.buffer(), frame.offset(), undroppedBytes);
         if (requests == null) {
             requests = new Requests(server.pipeline(), this);
         }
         requests.moveTo(server.pipeline());
-        sent = true;
+        taken = true;
         sentNs = shard.context.nowNs();
         call.begin(shard.context.queries.isOn() ? sql() : Sql.UNKNOWN);
         call.waited(sentNs - askedNs, sentNs);
-        requireNonNull(batch).onSent(this);
-        int cacheLimit = cachesUnnamed ? client.rules().cachedStatements() : 0;
-        boolean cached = statement.send(
-                first, requests, server.statements(), client.settings().parseContext(), cacheLimit, workspace);
-        if (cached) {
-            send(PARSE_COMPLETE, 0, PARSE_COMPLETE.capacity());
-        }
-        if (statement.request.prepared() != null) {
-            requireNonNull(counters).onBind();
-        }
-        if (cached || statement.request.prepared() != null) {
-            requireNonNull(counters).onStatementHit();
-        }
+        complaintsBefore = server.pipeline().complaints();
+        statement.assign(frame, server.statements(), client.settings().parseContext(), workspace);
+        requireNonNull(batch).onTaken(this);
     }
 
     private Sql sql() {
@@ -356,9 +410,12 @@ public final class BatchedRead implements ReplyOwner, ByteSink {
             return link == null || spoiled;
         }
         if (length > MAX_ANSWER_BYTES - before) {
-            passOn();
+            spoiled = !answered && requireNonNull(batch).spoilIfShared();
+            if (!spoiled) {
+                passOn();
+            }
             answerBytes += length;
-            return false;
+            return spoiled;
         }
         bytes.putBytes(statement.request.length() + before, buffer, offset, length);
         answerBytes += length;
@@ -377,7 +434,9 @@ public final class BatchedRead implements ReplyOwner, ByteSink {
         pool = null;
         counters = null;
         errorState = null;
-        sent = false;
+        loss = null;
+        taken = false;
+        completed = false;
         answered = false;
         streaming = false;
         spoiled = false;
@@ -385,6 +444,10 @@ public final class BatchedRead implements ReplyOwner, ByteSink {
         answerBytes = 0;
         undroppedBytes = 0;
         shard.recycle(this);
+    }
+
+    private Requests requests() {
+        return requireNonNull(requests);
     }
 
     private Link link() {

@@ -2,7 +2,7 @@ package pgring.batching;
 
 import static java.util.Objects.requireNonNull;
 
-import java.util.ArrayDeque;
+import java.util.ArrayList;
 import org.jspecify.annotations.Nullable;
 import pgring.context.Alarms;
 import pgring.context.ShardContext;
@@ -13,11 +13,10 @@ import pgring.wire.PgError;
 import pgring.wire.SqlState;
 
 /**
- * Borrows one server for the reads that join it within one turn. Each is its own transaction, and they are answered in order.
+ * Borrows one server for the reads that join it within one turn. Several go as a {@link ReadChain}, and one goes as it came.
  *
- * <p>No read suffers for another. When the one at the head stalls or has a large answer, those behind it go back to their
- * clients' input, and their late answers are dropped. PostgreSQL's cancel cannot name a request, so the server is cancelled only
- * when no other read on it is wanted.
+ * <p>No read suffers for another. When a chain stalls, fails or has a large answer, all its reads go back to their clients'
+ * input, to run by themselves. PostgreSQL's cancel cannot name a request, so the server is cancelled only when no read on it is wanted.
  */
 final class ReadBatch implements Borrower {
     /** How long unwanted reads may run before they are cancelled, and before their server is closed. */
@@ -29,10 +28,10 @@ final class ReadBatch implements Borrower {
     private final ShardContext context;
     private final Alarms.Alarm stallAlarm = new Alarms.Alarm(this::onStallAlarm);
 
-    /** Those that have been sent and not yet reported. */
-    private final ArrayDeque<BatchedRead> reads = new ArrayDeque<>();
+    /** Those whose requests it has taken. */
+    private final ArrayList<BatchedRead> reads = new ArrayList<>();
 
-    private final ArrayDeque<BatchedRead> finished = new ArrayDeque<>();
+    private final ReadChain chain = new ReadChain(reads);
     private @Nullable ServerConnection server;
     private @Nullable ShardPool pool;
     private int room;
@@ -40,14 +39,17 @@ final class ReadBatch implements Borrower {
     /** Reads that have joined and that their clients still want. */
     private int wanted;
 
-    private int answers;
     private boolean open;
-    private boolean stalled;
+    private boolean shared;
+    private boolean timed;
+    private boolean spoiled;
+
+    /** A client that is told something acts at once, and may come back here. */
     private boolean reporting;
+
     private long sentNs;
     private long firstAnswerNs;
-    private long progressNs;
-    private long longestSilenceNs;
+    private long unwantedSinceNs;
 
     ReadBatch(ReadBatches shard) {
         this.shard = shard;
@@ -58,12 +60,12 @@ final class ReadBatch implements Borrower {
         server = lent;
         pool = lender;
         room = depth;
-        answers = 0;
-        longestSilenceNs = 0;
         open = true;
-        stalled = false;
+        shared = false;
+        timed = false;
+        spoiled = false;
         sentNs = context.nowNs();
-        progressNs = sentNs;
+        firstAnswerNs = Long.MIN_VALUE;
         lent.borrow(this);
     }
 
@@ -77,6 +79,12 @@ final class ReadBatch implements Borrower {
 
     ShardPool pool() {
         return requireNonNull(pool);
+    }
+
+    /** Null if one read has the server to itself. */
+    @Nullable
+    ReadChain chain() {
+        return shared ? chain : null;
     }
 
     boolean admits(BatchedRead read) {
@@ -93,29 +101,40 @@ final class ReadBatch implements Borrower {
         wanted++;
     }
 
-    void onSent(BatchedRead read) {
-        assert open : "a read is sent after its batch's turn";
+    void onTaken(BatchedRead read) {
+        assert open : "a read is taken after its batch's turn";
         reads.add(read);
     }
 
-    /** The turn is over, and no more reads may join. */
+    /** The turn is over, so no more reads may join, and those that have are sent. */
     void close() {
         open = false;
         room = 0;
-        if (reads.size() > 1) {
+        shared = reads.size() > 1;
+        if (shared) {
             context.counters.onBatch(reads.size());
-            context.alarms.set(stallAlarm, sentNs + shard.depthOf(pool()).patienceNs());
+            timed = depth().timesNextBatch();
+            chain.send(server().session(), timed);
+            context.alarms.set(stallAlarm, sentNs + depth().patienceNs());
+        } else if (!reads.isEmpty()) {
+            reads.getFirst().sendAlone();
         }
         afterResponses();
     }
 
     void onAbandoned(BatchedRead read) {
         wanted--;
-        if (!read.sent) {
+        unwantedSinceNs = context.nowNs();
+        if (!read.taken || (open && !reporting)) {
+            reads.remove(read);
             read.leaveBatch();
-        } else if (wanted == 0 && !read.answered) {
-            progressNs = context.nowNs();
         }
+    }
+
+    /** A read's answer is too large to hold. Returns whether others share the server with it. */
+    boolean spoilIfShared() {
+        spoiled |= shared;
+        return shared;
     }
 
     @Override
@@ -123,128 +142,165 @@ final class ReadBatch implements Borrower {
         if (open || reporting) {
             return;
         }
-        for (BatchedRead head = reads.peek(); head != null && head.answered; head = reads.peek()) {
-            measure(head);
-            finished.add(reads.remove());
-        }
-        BatchedRead head = reads.peek();
-        if (head == null && server != null) {
-            if (answers > 1 && !stalled) {
-                shard.depthOf(pool()).onFollowers(answers - 1, context.nowNs() - firstAnswerNs);
-            }
-            shard.depthOf(pool()).onSilence(longestSilenceNs);
-            // First, so that these clients' next requests find the server free.
-            ServerConnection lent = server;
-            server = null;
-            lent.session().endBatch();
-            lent.giveBack();
-        }
-        reporting = true;
-        for (BatchedRead read = finished.poll(); read != null; read = finished.poll()) {
-            read.report();
-            read.leaveBatch();
-        }
-        if (head != null && head.isLarge() && server != null) {
-            shard.history.onUnfit(head.key);
-            sendOthersElsewhere();
-        }
-        reporting = false;
-        if (server == null) {
-            end();
+        if (server != null && shared) {
+            reviewChain(server);
+        } else if (server == null || reads.isEmpty()) {
+            finish();
+        } else if (reads.getFirst().answered) {
+            reads.getFirst()
+                    .onAnsweredFirst(context.nowNs() - sentNs, reads.getFirst().isUnfit());
+            finish();
         }
     }
 
     @Override
     public void onServerLost(PgError error) {
+        boolean harmless = open || shared || reads.isEmpty() || hasLeftNothing(reads.getFirst(), error);
         server = null;
-        boolean wasReporting = reporting;
-        reporting = true;
-        boolean head = true;
-        for (BatchedRead read = reads.poll(); read != null; read = reads.poll()) {
-            Reader client = read.reader;
-            boolean answered = read.answered;
+        for (BatchedRead read : reads) {
+            read.spoiled |= !read.answered && harmless;
+            read.loss = read.answered || read.spoiled ? null : error;
             read.answered = true;
-            if (answered) {
-                read.report();
-            } else if (client != null && (read.streaming || (head && context.nowNs() - progressNs >= GRACE_NS))) {
-                // One that has run for long may be what the backend was ended for.
-                client.onReadLost(error);
-            } else {
-                read.putBack(true);
-            }
-            head &= answered;
-            read.leaveBatch();
         }
-        reporting = wasReporting;
-        if (!open && !reporting) {
-            end();
+        if (!reporting) {
+            finish();
         }
     }
 
     @Override
     public void onTick() {
         ServerConnection lent = server();
-        long idleNs = context.nowNs() - progressNs;
         if (lent.isDeposed()) {
             lent.kill(PgError.fatal(SqlState.ADMIN_SHUTDOWN, requireNonNull(lent.outdated())));
         } else if (wanted > 0) {
-            // Those behind the head never wait as long as a timeout.
-            Reader head = reads.isEmpty() ? null : reads.element().reader;
+            // A chain never waits as long as a timeout.
+            Reader head = head();
             if (head != null) {
                 head.onTick();
             }
-        } else if (idleNs >= DRAIN_NS) {
+        } else if (context.nowNs() - unwantedSinceNs >= DRAIN_NS) {
             lent.kill(PgError.fatal(SqlState.QUERY_CANCELED, "a read that nobody wants did not end"));
-        } else if (idleNs >= GRACE_NS && !open && !lent.isBeingCancelled()) {
-            lent.cancel(() -> {});
+        } else if (context.nowNs() - unwantedSinceNs >= GRACE_NS && !open) {
+            cancel(lent);
         }
     }
 
     @Override
     public long clientId() {
-        Reader head = reads.isEmpty() ? null : reads.element().reader;
+        Reader head = head();
         return head == null ? 0 : head.id();
     }
 
-    private void measure(BatchedRead read) {
+    private @Nullable Reader head() {
+        return reads.isEmpty() ? null : reads.getFirst().reader;
+    }
+
+    private BatchDepth depth() {
+        return shard.depthOf(pool());
+    }
+
+    /** A read that went as it came was not in a read-only transaction, so it may run again only if it cannot have committed. */
+    private boolean hasLeftNothing(BatchedRead read, PgError error) {
+        // One that has run for long may be what the backend was ended for.
+        return !read.streaming
+                && context.nowNs() - sentNs < GRACE_NS
+                && (pool().pool().replica() != null
+                        || server().session().hasSkippedRequest()
+                        || (!read.completed
+                                && error.sqlState().equals(SqlState.ADMIN_SHUTDOWN)
+                                && error.equals(server().session().pipeline().fatalError())));
+    }
+
+    private void reviewChain(ServerConnection lent) {
         long nowNs = context.nowNs();
-        if (answers++ == 0) {
+        if (timed && firstAnswerNs == Long.MIN_VALUE && reads.getFirst().completed) {
             firstAnswerNs = nowNs;
-            read.onAnsweredFirst(nowNs - sentNs, read.isLarge());
-        } else if (read.isLarge() || nowNs - progressNs > GRACE_NS / 2) {
-            shard.history.onUnfit(read.key);
-        } else {
-            shard.history.onQuick(read.key);
+            reads.getFirst().onAnsweredFirst(nowNs - sentNs, false);
         }
-        longestSilenceNs = Math.max(longestSilenceNs, nowNs - progressNs);
-        progressNs = nowNs;
+        spoiled |= chain.hasFailed();
+        boolean mustRollBack = lent.session().pipeline().isInTransaction();
+        if (!chain.isOver() || (mustRollBack && lent.isBeingCancelled())) {
+            if (spoiled && wanted > 0) {
+                giveUp();
+            }
+            return;
+        }
+        depth().onSilence(nowNs - sentNs);
+        if (spoiled) {
+            distrust();
+        } else if (firstAnswerNs != Long.MIN_VALUE) {
+            depth().onFollowers(reads.size() - 1, nowNs - firstAnswerNs);
+        }
+        for (int i = 0; i < reads.size(); i++) {
+            BatchedRead read = reads.get(i);
+            read.spoiled |= spoiled;
+            read.deliver();
+            if (!spoiled && (i > 0 || !timed)) {
+                shard.history.onQuick(read.key);
+            }
+        }
+        finish();
     }
 
     private void onStallAlarm() {
-        long dueNs = progressNs + shard.depthOf(pool()).patienceNs();
-        if (context.nowNs() < dueNs) {
-            context.alarms.set(stallAlarm, dueNs);
+        if (wanted > 0) {
+            giveUp();
         } else {
-            shard.history.onStall(reads.element().key);
-            reporting = true;
-            sendOthersElsewhere();
-            reporting = false;
-            afterResponses();
+            // Its reads now want other servers, so a full pool cannot spare this one for long.
+            if (pool().isExhausted() && pool().nextWaiter() != null) {
+                cancel(server());
+            }
+            context.alarms.set(stallAlarm, context.nowNs() + depth().patienceNs());
         }
     }
 
-    private void sendOthersElsewhere() {
+    /** The reads go elsewhere, while the server is still at work on them. */
+    private void giveUp() {
+        spoiled = true;
+        distrust();
+        context.alarms.set(stallAlarm, context.nowNs() + depth().patienceNs());
+        reporting = true;
+        reads.forEach(BatchedRead::putBack);
+        reporting = false;
+        afterResponses();
+    }
+
+    /** Nothing says which read was at fault. The others soon earn their history anew. */
+    private void distrust() {
+        for (BatchedRead read : reads) {
+            if (read.reader != null && chain.hasFailed()) {
+                shard.history.onUnfit(read.key);
+            } else if (read.reader != null) {
+                shard.history.onStall(read.key);
+            }
+        }
+    }
+
+    private void cancel(ServerConnection lent) {
+        if (!lent.isBeingCancelled() && !lent.session().pipeline().isEmpty()) {
+            lent.cancel(() -> {});
+        }
+    }
+
+    private void finish() {
         stallAlarm.cancel();
-        if (!stalled) {
-            stalled = true;
-            reads.stream().skip(1).toList().forEach(read -> read.putBack(false));
+        ServerConnection lent = server;
+        if (lent != null) {
+            // First, so that these clients' next requests find the server free.
+            server = null;
+            lent.session().endBatch();
+            lent.resetAndGiveBack(lent.session().pipeline().isInTransaction() ? "ROLLBACK" : "");
         }
-    }
-
-    private void end() {
-        if (pool != null) {
-            assert wanted == 0 && reads.isEmpty() : "a batch ends while a client waits for it";
-            stallAlarm.cancel();
+        reporting = true;
+        for (int i = 0; i < reads.size(); i++) {
+            reads.get(i).report();
+            reads.get(i).leaveBatch();
+        }
+        reads.clear();
+        reporting = false;
+        if (!open && pool != null) {
+            assert wanted == 0 : "a batch ends while a client waits for it";
+            chain.clear();
             pool = null;
             shard.recycle(this);
         }

@@ -16,6 +16,7 @@ import pgring.sql.Verdict;
 import pgring.state.ClientState;
 import pgring.statements.WholeRequest;
 import pgring.transport.Link;
+import pgring.wire.Dialect;
 import pgring.wire.Dialects;
 import pgring.wire.Frame;
 
@@ -55,13 +56,12 @@ public final class ReadBatches {
         used = true;
         BatchedRead read = spareReads.isEmpty() ? new BatchedRead(this, context.workspace) : spareReads.removeLast();
         WholeRequest request = read.statement.request;
+        Dialect dialect = dialects.of(session.told(), asked.pool().knowledge().reach());
         if (!request.read(frame, session.statements(), context.workspace.reader)
                 || request.length() > session.rules().maxFrameBytes()
                 || startsAsAWrite(request.textByte(frame, 0))
-                || !onlyReads(request.judge(
-                        frame,
-                        dialects.of(session.told(), asked.pool().knowledge().reach()),
-                        context.workspace))
+                || !onlyReads(request.judge(frame, dialect, context.workspace))
+                || !request.examineText(frame, dialect)
                 || (request.prepared() == null && context.workspace.traceParent() != null)) {
             request.clear();
             recycle(read);
@@ -77,16 +77,12 @@ public final class ReadBatches {
         return read;
     }
 
-    /**
-     * Gives the read a place in a batch of this turn, if there is one for it.
-     *
-     * @param overtakes whether it has had its turn already, and so need not wait for those in the pool's queue
-     */
-    public boolean join(BatchedRead read, Ticket ticket, ShardRoute route, boolean overtakes) {
+    /** Gives the read a place in a batch of this turn, if there is one for it. */
+    public boolean join(BatchedRead read, Ticket ticket, ShardRoute route) {
         for (int i = open.size() - 1; i >= 0; i--) {
             ReadBatch batch = open.get(i);
             if (batch.admits(read)) {
-                boolean admitted = read.pool().admitToBatch(ticket, route, overtakes);
+                boolean admitted = read.pool().admitToBatch(ticket, route);
                 if (admitted) {
                     batch.add(read);
                 }

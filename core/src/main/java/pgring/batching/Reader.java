@@ -22,8 +22,8 @@ public interface Reader extends Requester {
     /** It has been sent its whole answer. */
     void onReadAnswered();
 
-    /** Its request is back in front of its input. With {@code alone} it must not be batched again. */
-    void onReadPutBack(boolean alone);
+    /** Its request is back in front of its input, and must go to a server by itself. */
+    void onReadPutBack();
 
     /** The server is lost, and the request cannot go elsewhere. */
     void onReadLost(PgError error);

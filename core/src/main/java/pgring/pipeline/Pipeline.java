@@ -55,6 +55,7 @@ public final class Pipeline implements FrameConsumer {
     private long batchNumber;
     private byte status = ServerMessage.IDLE;
     private @Nullable PgError fatalError;
+    private long complaints;
 
     /** Whether the server has been asked for all that it owes. */
     private boolean flushed;
@@ -165,6 +166,11 @@ public final class Pipeline implements FrameConsumer {
     /** The error with which the server has announced its end, if it has. */
     public @Nullable PgError fatalError() {
         return fatalError;
+    }
+
+    /** How many errors and notices the server has sent. */
+    public long complaints() {
+        return complaints;
     }
 
     /** The {@link Reply#serial} that the next request will get. */
@@ -400,7 +406,10 @@ public final class Pipeline implements FrameConsumer {
                 onCommandEnd(frame);
             case ServerMessage.READY_FOR_QUERY -> onReady(frame, owner);
             case ServerMessage.ERROR -> onError(frame, owner);
-            case ServerMessage.NOTICE -> replies.isEmpty() || !owed(frame).hidesNotices();
+            case ServerMessage.NOTICE -> {
+                complaints++;
+                yield replies.isEmpty() || !owed(frame).hidesNotices();
+            }
             case ServerMessage.NOTIFICATION -> owner.onNotification(frame);
             case ServerMessage.PARAMETER_STATUS -> {
                 // A client hears of changes just before each ReadyForQuery, as PostgreSQL 14 and later do it.
@@ -508,6 +517,7 @@ public final class Pipeline implements FrameConsumer {
 
     private boolean onError(Frame frame, ReplyOwner owner) {
         PgError error = frame.isWhole() ? PgError.read(frame.body(reader)) : UNREAD_ERROR;
+        complaints++;
         if (error.isFatal()) {
             fatalError = error;
             owner.onFatalError(error);

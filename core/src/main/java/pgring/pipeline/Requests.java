@@ -7,6 +7,7 @@ import pgring.sql.Effect;
 import pgring.sql.Verdict;
 import pgring.wire.ClientMessage;
 import pgring.wire.Frame;
+import pgring.wire.MessageWriter;
 import pgring.wire.Offer;
 
 /**
@@ -41,6 +42,17 @@ public final class Requests {
     /** A name that no statement of a client's has on a server. */
     public static byte[] reserved(String suffix) {
         return (PREFIX + suffix).getBytes(ISO_8859_1);
+    }
+
+    /** A Bind and an Execute of a statement without parameters, for {@link Pipeline#sendTransaction}. */
+    public static byte[] runOf(byte[] statement) {
+        MessageWriter out = new MessageWriter();
+        out.begin(ClientMessage.BIND)
+                .string(UNNAMED)
+                .string(statement)
+                .bytes(NO_ARGUMENTS)
+                .end();
+        return out.begin(ClientMessage.EXECUTE).string(UNNAMED).int32(0).end().toBytes();
     }
 
     /** The owner's next requests go to another server. */
@@ -204,6 +216,34 @@ public final class Requests {
     public Reply query(byte[] sql) {
         pipeline.writer().begin(ClientMessage.QUERY).string(sql);
         return send(Reply.Kind.QUERY);
+    }
+
+    /** The caller writes the text, without a terminator, and then calls {@link #endQuery}. The owner sees the answer. */
+    public MessageWriter beginQuery() {
+        return pipeline.writer().begin(ClientMessage.QUERY);
+    }
+
+    public void endQuery() {
+        pipeline.writer().int8(0);
+        send(Reply.Kind.QUERY).show();
+    }
+
+    /** Runs the text of a Query, one statement with its terminator, so that the owner sees what the Query would have given. */
+    public void runAsQuery(DirectBuffer buffer, int offset, int length) {
+        pipeline.writer()
+                .begin(ClientMessage.PARSE)
+                .string(UNNAMED)
+                .bytes(buffer, offset, length)
+                .int16(0);
+        send(Reply.Kind.PARSE);
+        bind(UNNAMED, UNNAMED, NO_ARGUMENTS);
+        pipeline.writer().begin(ClientMessage.DESCRIBE).int8('P').string(UNNAMED);
+        send(Reply.Kind.DESCRIBE).show();
+        execute(UNNAMED).show();
+    }
+
+    public void flush() {
+        pipeline.writer().begin(ClientMessage.FLUSH).end().sendTo(pipeline.toServer());
     }
 
     /** Sends the owner's Query with statements of pgring's in it. */

@@ -96,10 +96,10 @@ public final class ShardPool {
     }
 
     /** Counts a client's query that will share another's server. Returns false if it must queue like any other. */
-    public boolean admitToBatch(Ticket ticket, ShardRoute route, boolean overtakes) {
+    public boolean admitToBatch(Ticket ticket, ShardRoute route) {
         assert !ticket.isWaiting() && !ticket.inFlight : "a ticket is used twice at once";
         boolean limited = pool.spec().settings().maxRouteInFlight() > 0;
-        if (pool.isPaused() || (queue().readyCount() > 0 && !overtakes) || (limited && !route.tryTakeSlot())) {
+        if (pool.isPaused() || queue().readyCount() > 0 || (limited && !route.tryTakeSlot())) {
             return false;
         }
         ticket.route = route;

@@ -9,9 +9,7 @@ import pgring.pipeline.Reply;
 import pgring.pipeline.ReplyOwner;
 import pgring.pipeline.Requests;
 import pgring.wire.ByteSink;
-import pgring.wire.ClientMessage;
 import pgring.wire.Frame;
-import pgring.wire.MessageWriter;
 import pgring.wire.PgError;
 import pgring.wire.ProtocolViolation;
 
@@ -21,18 +19,7 @@ import pgring.wire.ProtocolViolation;
  */
 final class BeginPrelude implements Pipeline.Prelude, ReplyOwner {
     private static final byte[] NAME = Requests.reserved("begin");
-    private static final byte[] RUN = new MessageWriter()
-            .begin(ClientMessage.BIND)
-            .string("")
-            .string(NAME)
-            .int32(0)
-            .int16(0)
-            .end()
-            .begin(ClientMessage.EXECUTE)
-            .string("")
-            .int32(0)
-            .end()
-            .toBytes();
+    private static final byte[] RUN = Requests.runOf(NAME);
 
     private final Requests requests;
     private @Nullable DeferredBegin begin;

@@ -41,6 +41,7 @@ public final class ServerSession {
     private final ServerSettings settings = new ServerSettings();
     final BeginPrelude begin;
     final Scrub scrub = new Scrub(settings);
+    private final ChainStatements chain;
     private final ReplyOwner nobody;
     private Parameters reported;
     private Dialect dialect;
@@ -77,6 +78,7 @@ public final class ServerSession {
         };
         pipeline = new Pipeline(toServer, nobody, this::onParameter);
         begin = new BeginPrelude(pipeline);
+        chain = new ChainStatements(pipeline);
     }
 
     /** Takes the server's frames. */
@@ -90,6 +92,10 @@ public final class ServerSession {
 
     public ServerStatements statements() {
         return cache;
+    }
+
+    public ChainStatements chain() {
+        return chain;
     }
 
     public Parameters reported() {
@@ -299,10 +305,11 @@ public final class ServerSession {
         return failure != null && failure.sqlState().equals(SqlState.INSUFFICIENT_PRIVILEGE);
     }
 
-    /** SQL may have deallocated the statements of the scrub and of the deferred BEGIN. */
+    /** SQL may have deallocated the statements of the scrub, the deferred BEGIN and the batches. */
     void forgetPreludes() {
         scrub.forgetStatements();
         begin.forgetStatement();
+        chain.forget();
     }
 
     Dialect dialect() {

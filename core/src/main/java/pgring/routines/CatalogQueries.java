@@ -63,6 +63,14 @@ final class CatalogQueries {
             clock_timestamp,timeofday,pg_sleep,pg_sleep_for,pg_sleep_until}')
             AND (provolatile = 'v' OR proname IN ('txid_current', 'pg_current_xact_id'))""".formatted(STATEFUL);
 
+    /**
+     * A pattern for a tree that could tell a read-only transaction, as in a batch or on a replica: it has pg_settings, or a
+     * current_setting whose name is no constant or has "_read_" in it.
+     */
+    private static final String SEES_READ_ONLY = """
+            ':relid ' || 'pg_settings'::regclass::oid || ' |:funcid 2084 |:funcid (?:2077|3294) [^{]*[{]\
+            (?:(?!CONST)|CONST [^[}]*[[][- 0-9]* 95 (?:82|114) (?:69|101) (?:65|97) (?:68|100) 95 )'""";
+
     /** The objects that run the wanted routines, or act on the wanted relations and domains. */
     private static final String USERS = WANTED + """
             , target(class, id, name) AS (
@@ -149,7 +157,7 @@ final class CatalogQueries {
 
     /**
      * Views, rules, policies, defaults and checks that call a built-in function with session state, which leaves no dependency;
-     * views, policies and domains that call one that writes, or lock rows; and the names of those that write.
+     * views, policies and domains that call one that writes, lock rows or can tell a read-only transaction; and the names of those that write.
      */
     private static final String EXPRESSIONS = encoded("""
             SELECT concat_ws(' ', CASE WHEN ev_type = '1' AND relkind <> 'm' THEN 'alike' ELSE 'writes' END, c.oid),
@@ -250,7 +258,8 @@ final class CatalogQueries {
     }
 
     private static String isNoPlainRead(String tree) {
-        return "%s ~ (':hasForUpdate true|' || %s)".formatted(tree, callsOf(isStateful() + " OR " + WRITING));
+        return "%s ~ (':hasForUpdate true|' || %s || '|' || %s)"
+                .formatted(tree, SEES_READ_ONLY, callsOf(isStateful() + " OR " + WRITING));
     }
 
     private static String isStateful() {

@@ -140,6 +140,9 @@ public final class CatalogReader {
                     if (!about.get(2).contains("t")) {
                         writers().addCallable(name);
                     }
+                    if (ReadSettings.seesReadOnly(requireNonNull(row.get(2)))) {
+                        writers().addWriter(name);
+                    }
                     readSettings.addThoseIn(requireNonNull(row.get(2)));
                 }
                 add(name, new Reach.Entry(touch, touch));

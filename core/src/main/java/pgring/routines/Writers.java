@@ -81,7 +81,7 @@ final class Writers {
                 .toList();
     }
 
-    /** A routine or view that may write. Returns whether that is news. */
+    /** A routine or view that may write, or that needs a transaction which may. Returns whether that is news. */
     boolean addWriter(String name) {
         boolean added = writing.add(Reach.hashOf(name));
         if (added) {

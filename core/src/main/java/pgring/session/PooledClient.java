@@ -74,9 +74,6 @@ public final class PooledClient extends Client
     private static final byte[] QUEUED_NOTICE =
             Frames.notice(PgError.notice("No server connection available in postgres backend, client being queued"));
 
-    /** A read that has been put back so often goes to a server by itself. */
-    private static final int MAX_PUT_BACKS = 2;
-
     // What PooledClientRecord carries to the next process.
 
     final ClientIdentity identity;
@@ -116,7 +113,8 @@ public final class PooledClient extends Client
     /** The request at hand, if it is one that could share a server, and how often it has been put back. */
     private @Nullable BatchedRead read;
 
-    private int putBacks;
+    /** Its read has come back from a batch, and joins no other. */
+    private boolean readsAlone;
 
     /** What is left of a request that was answered at its first frame. */
     private int answeredBytes;
@@ -524,10 +522,10 @@ public final class PooledClient extends Client
             }
             return;
         }
-        if (deferredBegin == null && channels == null && putBacks < MAX_PUT_BACKS) {
+        if (deferredBegin == null && channels == null && !readsAlone) {
             read = shard.batches.consider(this, session, link, asked, home.counters(), frame);
         }
-        if (read != null && shard.batches.join(read, ticket, route.on(context.index), putBacks > 0)) {
+        if (read != null && shard.batches.join(read, ticket, route.on(context.index))) {
             countAssignment();
             enterBatch();
             return;
@@ -682,7 +680,7 @@ public final class PooledClient extends Client
         endWait();
         refusal = RefusedRequest.of(error, session, link, context.workspace);
         failDeferredTransaction();
-        putBacks = 0;
+        readsAlone = false;
         mayTakeInput = true;
         enter(ClientPhase.REFUSED, error.message());
     }
@@ -731,13 +729,13 @@ public final class PooledClient extends Client
         clock.onReady(home.counters(), requestNs, true, false);
         lostServers = null;
         replicas.onRequestEnded();
-        putBacks = 0;
+        readsAlone = false;
         leaveBatch("its read has been answered");
     }
 
     @Override
-    public void onReadPutBack(boolean alone) {
-        putBacks = alone ? MAX_PUT_BACKS : putBacks + 1;
+    public void onReadPutBack() {
+        readsAlone = true;
         // Its request has yet to be served, also in a shutdown.
         clock.beginWait(context.nowNs());
         leaveBatch("its read goes to another server");
@@ -942,7 +940,7 @@ public final class PooledClient extends Client
             mayTakeInput = true;
         } else {
             if (read != null) {
-                read.onSentAlone(context.nowNs());
+                read.onSentAlone(lent, context.nowNs());
             }
             ByteSink answers = replicas.onLoanBegun(shard.replicas, lent);
             lent.conversation().serve(answers, this, context.workspace, home.counters());
@@ -1002,10 +1000,10 @@ public final class PooledClient extends Client
         }
         lent.conversation().endTransaction(context.nowNs());
         if (read != null) {
-            read.onAnsweredAlone(context.nowNs());
+            read.onAnsweredAlone(lent, context.nowNs());
         }
         deferredBegin = null;
-        putBacks = 0;
+        readsAlone = false;
         lostServers = null;
         mustYield = false;
         replicas.onRequestEnded();

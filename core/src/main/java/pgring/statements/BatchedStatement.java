@@ -39,41 +39,45 @@ public final class BatchedStatement {
                         && ParseClock.isRecentFor(found, prepared.parsedAt));
     }
 
+    /** The request that starts with the frame, and that {@link #fits}, will go to this server. */
+    public void assign(Frame first, ServerStatements serverCache, Object context, Workspace workspace) {
+        cache = serverCache;
+        if (request.prepared != null) {
+            copy = requireNonNull(serverCache.find(request.prepared.statement, context));
+        } else if (request.parses()) {
+            unnamed = workspace.keepUnnamed(first, request);
+        }
+    }
+
+    /** Writes the text of a Query, without its terminator. */
+    public void writeText(DirectBuffer copyOfRequest, MessageWriter out) {
+        out.bytes(copyOfRequest, Frames.HEADER_BYTES, request.textBytes - 1);
+    }
+
     /**
-     * Sends the request that starts with the frame, and that {@link #fits}.
+     * Sends it by the extended protocol, without a Sync. Copies that it evicts stay open, since a later read may have been
+     * assigned one.
      *
      * @param cacheLimit if positive, an unnamed statement is served from the server's cache, of this size
      * @return whether the server will not answer its Parse, since it has the statement already
      */
-    public boolean send(
-            Frame first,
-            Requests requests,
-            ServerStatements serverCache,
-            Object context,
-            int cacheLimit,
-            Workspace workspace) {
+    public boolean send(Frame first, Requests requests, Object context, int cacheLimit, Workspace workspace) {
         DirectBuffer input = first.buffer();
         int start = first.offset();
-        cache = serverCache;
         if (request.isQuery()) {
-            requests.forward(first, Reply.Kind.QUERY);
+            requests.runAsQuery(input, first.bodyOffset(), request.textBytes);
             return false;
         }
         boolean cached = false;
-        if (request.prepared != null) {
-            copy = requireNonNull(serverCache.find(request.prepared.statement, context));
-        } else {
-            unnamed = workspace.keepUnnamed(first, request);
-            if (cacheLimit == 0) {
-                requests.forward(first, Reply.Kind.PARSE);
-            } else {
-                cached = findOrParse(
-                        workspace.recentStatement(first, request.textBytes, request.fingerprint),
-                        requests,
-                        context,
-                        cacheLimit,
-                        workspace.parseClock.getAsLong());
-            }
+        if (request.parses() && cacheLimit == 0) {
+            requests.forward(first, Reply.Kind.PARSE);
+        } else if (request.parses()) {
+            cached = findOrParse(
+                    workspace.recentStatement(first, request.textBytes, request.fingerprint),
+                    requests,
+                    context,
+                    cacheLimit,
+                    workspace.parseClock.getAsLong());
         }
         int afterBind = request.afterBind();
         if (copy == null) {
@@ -81,16 +85,10 @@ public final class BatchedStatement {
         } else {
             requests.forwardBind(input, start + request.nameEnd + 1, start + afterBind, copy.name);
         }
-        for (int at = start + afterBind; at < start + request.length; ) {
+        for (int at = start + afterBind; input.getByte(at) != ClientMessage.SYNC; ) {
             int frameBytes = input.getInt(at + 1, BIG_ENDIAN) + 1;
-            byte type = input.getByte(at);
-            requests.forward(
-                    input,
-                    at,
-                    frameBytes,
-                    type == ClientMessage.DESCRIBE
-                            ? Reply.Kind.DESCRIBE
-                            : type == ClientMessage.EXECUTE ? Reply.Kind.EXECUTE : Reply.Kind.SYNC);
+            boolean describes = input.getByte(at) == ClientMessage.DESCRIBE;
+            requests.forward(input, at, frameBytes, describes ? Reply.Kind.DESCRIBE : Reply.Kind.EXECUTE);
             at += frameBytes;
         }
         return cached;
@@ -151,9 +149,6 @@ public final class BatchedStatement {
         }
         copy = copies.add(statement, context, limit);
         copy.parsedAt = now;
-        for (byte[] evicted = copies.nextToClose(); evicted != null; evicted = copies.nextToClose()) {
-            requests.close(evicted);
-        }
         statement.parseAs(copy.name, null, requests).show();
         return false;
     }

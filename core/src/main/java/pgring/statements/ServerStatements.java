@@ -10,8 +10,10 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import pgring.handover.Fields;
+import pgring.pipeline.Consequence;
 import pgring.pipeline.Requests;
 import pgring.wire.Parameters;
+import pgring.wire.PgError;
 
 /** The statements that one server holds for its clients: a cache in order of use. */
 public final class ServerStatements {
@@ -31,6 +33,13 @@ public final class ServerStatements {
 
     /** Names that the server may still hold though the cache has let them go. */
     private final ArrayDeque<byte[]> unclosed = new ArrayDeque<>();
+
+    private final Consequence<byte[]> closeAgain = new Consequence<>() {
+        @Override
+        public void undo(byte[] name, @Nullable PgError error) {
+            closeLater(name);
+        }
+    };
 
     private long bytes;
     private long contextBytes;
@@ -101,6 +110,13 @@ public final class ServerStatements {
 
     byte @Nullable [] nextToClose() {
         return unclosed.poll();
+    }
+
+    /** Closes the copies that the cache has let go. */
+    public void closeEvicted(Requests requests) {
+        for (byte[] name = nextToClose(); name != null; name = nextToClose()) {
+            requests.close(name).then(closeAgain, name);
+        }
     }
 
     /** The server has dropped all its statements. */

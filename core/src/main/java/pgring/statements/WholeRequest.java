@@ -37,6 +37,7 @@ public final class WholeRequest {
     long fingerprint;
 
     private int afterBind;
+    private QueryText text = QueryText.OTHER;
     private boolean describes;
     private boolean hasArguments;
 
@@ -89,6 +90,23 @@ public final class WholeRequest {
         }
         judgedUnder = dialect.reach();
         return verdict;
+    }
+
+    /** Returns whether it is surely one statement, as it must be to share a server. */
+    public boolean examineText(Frame first, Dialect dialect) {
+        text = isQuery()
+                ? QueryText.of(
+                        first.buffer(),
+                        textOffset(first),
+                        textBytes - 1,
+                        dialect.encodingName().equals("UTF8"))
+                : QueryText.SINGLE;
+        return text != QueryText.OTHER;
+    }
+
+    /** Whether {@link #examineText} has found a Query that can be merged with others. */
+    public boolean isPlainQuery() {
+        return text == QueryText.PLAIN;
     }
 
     /** A byte of its SQL, or 0 past the end. */

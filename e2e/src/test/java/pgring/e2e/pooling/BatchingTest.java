@@ -1,5 +1,6 @@
 package pgring.e2e.pooling;
 
+import static java.util.Collections.nCopies;
 import static org.assertj.core.api.Assertions.assertThat;
 import static pgring.e2e.rig.Checks.eventually;
 import static pgring.e2e.rig.Checks.eventuallyEquals;
@@ -11,10 +12,12 @@ import static pgring.testkit.wire.Frontend.run;
 import static pgring.testkit.wire.Frontend.sync;
 
 import java.util.List;
+import java.util.stream.Stream;
 import pgring.e2e.rig.OnEachEngine;
 import pgring.e2e.rig.Profile;
 import pgring.e2e.rig.Rig;
 import pgring.e2e.rig.Site;
+import pgring.testkit.wire.Reply;
 import pgring.testkit.wire.WireClient;
 
 /** Clients that wait together in a full pool leave it in one batch. */
@@ -57,7 +60,7 @@ class BatchingTest {
         queue(site, clients, List.of(query("select count(*) from t"), query("select 1"), query("select 2")));
         holders.getFirst().value("commit");
 
-        eventuallyEquals(2, () -> count(site, "resent_reads"));
+        eventuallyEquals(3, () -> count(site, "resent_reads"));
         clients.get(1).cancel();
         assertThat(clients.get(1).ready().sqlState()).isEqualTo("57014");
         holders.getLast().value("commit");
@@ -65,6 +68,109 @@ class BatchingTest {
         locker.value("commit");
         assertThat(clients.get(0).ready().value()).isEqualTo("0");
         assertThat(clients.stream().map(client -> client.value("select 7"))).containsOnly("7");
+    }
+
+    /** The first batch of a pool is timed, and so goes by the extended protocol. The second is merged where it can be. */
+    @OnEachEngine
+    void eachReadHasItsOwnTransactionAndAnAnswerAsIfItWereAlone(Rig rig) {
+        Site site = rig.ownSite(FORCED, "pool_size=1");
+        site.database().sql("insert into t values (1), (2)");
+        List<WireClient> clients = site.connect(3);
+        WireClient direct = rig.connect(site.database().login());
+        byte[] plain = query("select ';', 'it''s' as \"a;b\", 'é';\n");
+        for (byte[] other : List.of(
+                plain,
+                query("table t"),
+                query("select from t where false"),
+                query("select 1 -- ends nowhere"),
+                query("select $$'$$ /* ' */;"),
+                query("select E'\\''"),
+                concat(extended("select a from t where a = $1", 2), sync()))) {
+            List<byte[]> requests = List.of(plain, other, plain);
+            List<Reply> answers = answersOfBatch(site, clients, requests);
+            for (int i = 0; i < requests.size(); i++) {
+                assertSame(answers.get(i), direct.send(requests.get(i)).ready());
+            }
+        }
+        assertThat(count(site, "batched_reads")).isEqualTo(21);
+        assertThat(count(site, "resent_reads")).isZero();
+
+        site.database()
+                .sql("create view own as select virtualtransaction from pg_locks where pid = pg_backend_pid() limit 1");
+        clients.getFirst().value("create table known()");
+        assertThat(answersOfBatch(site, clients, nCopies(3, query("table own"))))
+                .extracting(Reply::value)
+                .doesNotHaveDuplicates();
+        assertThat(count(site, "batched_reads")).isEqualTo(24);
+    }
+
+    @OnEachEngine
+    void textThatFailsOrDoesNotEndTouchesNoOtherClientsRead(Rig rig) {
+        Site site = rig.ownSite(FORCED, "pool_size=1");
+        List<WireClient> clients = site.connect(3);
+        WireClient direct = rig.connect(site.database().login());
+        for (String text : List.of(
+                "select 1/0",
+                "select '",
+                "select \"",
+                "select $a$",
+                "select 1 /*",
+                "select (1",
+                "select $1",
+                "select 1; select 2",
+                "select 1 as " + "long".repeat(20),
+                "select nonsense from t")) {
+            List<Reply> answers =
+                    answersOfBatch(site, clients, List.of(query(text), query("select 'mine'"), query(text)));
+            Reply alone = direct.send(query(text)).ready();
+            assertSame(answers.get(0), alone);
+            assertSame(answers.get(1), direct.send(query("select 'mine'")).ready());
+            assertSame(answers.get(2), alone);
+        }
+    }
+
+    /** The DDL commits while the batch waits for its lock, so pgring cannot know of it. */
+    @OnEachEngine
+    void readThatDdlTurnsIntoAWriteWhileItsBatchStallsWritesOnce(Rig rig) {
+        Site site = rig.ownSite(FORCED, "pool_size=4");
+        site.database().sql("""
+                create view turning as select 0 as a; create table written(a int);
+                create function note() returns int language sql as 'insert into written values (1) returning 1'""");
+        List<WireClient> clients = site.connect(2);
+        List<WireClient> holders = Stream.generate(site::holder).limit(4).toList();
+        WireClient migration = rig.connect(site.database().login());
+        migration.value("begin; create or replace view turning as select note() as a");
+        queue(site, clients, nCopies(2, query("table turning")));
+        holders.getFirst().value("commit");
+        eventuallyEquals(2, () -> count(site, "resent_reads"));
+        migration.value("commit");
+        holders.stream().skip(1).forEach(holder -> holder.value("commit"));
+
+        assertThat(clients.stream().map(client -> client.ready().value())).containsExactly("1", "1");
+        eventuallyEquals(0, () -> site.database().backends("state <> 'idle' and query like '%turning%'"));
+        assertThat(migration.value("select count(*) from written")).isEqualTo("2");
+    }
+
+    @OnEachEngine
+    void readThatCouldTellAReadOnlyTransactionSharesNoServer(Rig rig) {
+        Site site = rig.ownSite(FORCED, "pool_size=1");
+        List<WireClient> clients = site.connect(2);
+        clients.getFirst().value("""
+                create view named as select current_setting('Transaction_Read_Only');
+                create view computed as select current_setting(lower('TRANSACTION_READ_ONLY'), true);
+                create view listed as select setting from pg_settings where name = 'transaction_read_only';
+                create function ask(text) returns text language sql as 'select current_setting($1)';
+                create view asking as select ask('transaction_read_only');
+                create view above as table asking;
+                create function tenant() returns text return current_setting('app.tenant', true);
+                create view others as select tenant(), current_setting('app.user', true), current_setting('TimeZone') as zone""");
+        for (String view : List.of("named", "computed", "listed", "asking", "above")) {
+            assertThat(answersOfBatch(site, clients, nCopies(2, query("table " + view))))
+                    .extracting(Reply::value)
+                    .as(view)
+                    .containsOnly("off");
+        }
+        assertThat(batchedReadsOf(site, clients, "table others")).isEqualTo(2);
     }
 
     @OnEachEngine
@@ -118,7 +224,7 @@ class BatchingTest {
         assertThat(client.batch(extended(read, 1)).orThrow().rows()).containsExactly(List.of("1", "2"));
     }
 
-    /** A read behind a stalled one runs twice, so nothing that writes may pass for one. */
+    /** It would fail in a batch, and make the others run again. */
     @OnEachEngine
     void writeThatLooksLikeAReadSharesNoServer(Rig rig) {
         Site site = rig.ownSite(FORCED, "pool_size=1");
@@ -176,12 +282,20 @@ class BatchingTest {
 
     private static int batchedReadsOf(Site site, List<WireClient> clients, String sql) {
         int before = count(site, "batched_reads");
+        answersOfBatch(site, clients, nCopies(2, query(sql))).forEach(Reply::orThrow);
+        return count(site, "batched_reads") - before;
+    }
+
+    private static List<Reply> answersOfBatch(Site site, List<WireClient> clients, List<byte[]> requests) {
         try (WireClient holder = site.holder()) {
-            queue(site, clients, List.of(query(sql), query(sql)));
+            queue(site, clients, requests);
             holder.value("commit");
         }
-        clients.forEach(client -> client.ready().orThrow());
-        return count(site, "batched_reads") - before;
+        return clients.stream().map(WireClient::ready).toList();
+    }
+
+    private static void assertSame(Reply actual, Reply expected) {
+        assertThat(actual.messages()).usingRecursiveComparison().isEqualTo(expected.messages());
     }
 
     private static void queue(Site site, List<WireClient> clients, List<byte[]> requests) {

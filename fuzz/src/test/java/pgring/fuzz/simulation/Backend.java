@@ -27,7 +27,9 @@ final class Backend extends Peer {
     private final Postgres postgres;
     private final ArrayDeque<Arrival> inbox = new ArrayDeque<>();
     private final List<byte[]> notifications = new ArrayList<>();
+    private final ArrayDeque<String> restOfQuery = new ArrayDeque<>();
     private Arrival current;
+    private boolean inQuery;
     private String defaultName = "";
     private String reportedName = "";
     private String portalSql = "";
@@ -39,7 +41,6 @@ final class Backend extends Peer {
     private boolean idle;
     private boolean skipping;
     private boolean owesReady;
-    private boolean lastOnlyRead;
 
     /** Where in the output the login, and the last answer to a client, ended. */
     private long loginEnd;
@@ -110,7 +111,14 @@ final class Backend extends Peer {
 
     @Override
     void afterInput() {
-        while (!busy && !isClosed() && !isStalled() && !isWritingBlocked() && !inbox.isEmpty()) {
+        while (!busy && !isClosed()) {
+            if (inQuery && copying == null) {
+                continueQuery();
+                continue;
+            }
+            if (isStalled() || isWritingBlocked() || inbox.isEmpty()) {
+                break;
+            }
             current = inbox.remove();
             idle = false;
             handle(current.message);
@@ -206,15 +214,20 @@ final class Backend extends Peer {
 
     private void onQuery(String text) {
         session.statements.remove("");
-        if (opOf(text, List.of()) != null) {
-            execute(text, List.of());
-            return;
-        }
         if (text.isEmpty()) {
             send(Replies.empty('I'));
         }
-        text.replace(';', '\n').lines().forEach(sql -> execute(sql, List.of()));
-        ready();
+        text.replace(';', '\n').lines().map(String::strip).forEach(restOfQuery::add);
+        inQuery = true;
+    }
+
+    private void continueQuery() {
+        if (restOfQuery.isEmpty()) {
+            inQuery = false;
+            ready();
+        } else {
+            execute(restOfQuery.remove(), List.of());
+        }
     }
 
     private void onParse(String name, String sql) {
@@ -255,9 +268,7 @@ final class Backend extends Peer {
     private void execute(String text, List<String> parameters) {
         Op op = opOf(text, parameters);
         world.trace.note(this, "runs", op != null ? op : text.substring(0, Math.min(50, text.length())));
-        boolean sharesBatch = op != null && op.onlyReads() && lastOnlyRead && !owesReady;
-        lastOnlyRead = op != null && op.onlyReads();
-        if (!sharesBatch
+        if (!session.readOnly
                 && (op == null || op.client != session.client)
                 && (owesReady || current.outputRead < answerEnd)) {
             throw new Violation(
@@ -272,7 +283,7 @@ final class Backend extends Peer {
             send(Replies.tag(result.tag()));
             return;
         }
-        session.begin(op, text.replace(" /*" + op.id + "*/", ""));
+        session.begin(op, text.replace(op.mark(), ""));
         owesReady = true;
         if (session.status == 'E' && op.kind != Op.Kind.COMMIT && op.kind != Op.Kind.ROLLBACK) {
             fail("25P02", op.toString());
@@ -305,9 +316,6 @@ final class Backend extends Peer {
             send(Replies.row(session.row(op, row)));
         }
         send(Replies.tag(session.complete(op)));
-        if (simple) {
-            ready();
-        }
     }
 
     private void onCopy(Message message) {
@@ -329,9 +337,7 @@ final class Backend extends Peer {
         send(Replies.error("ERROR", sqlState, text));
         session.onError();
         skipping = current.message.type() == 'E';
-        if (!skipping) {
-            ready();
-        }
+        restOfQuery.clear();
     }
 
     private void ready() {
@@ -378,10 +384,13 @@ final class Backend extends Peer {
         close();
     }
 
-    /** A client's statement has its number in a comment, or as its parameter. Null is SQL of the pooler's own. */
+    /** A client's statement has its number at its end, or as its parameter. Null is SQL of the pooler's own. */
     private Op opOf(String sql, List<String> parameters) {
         if (sql.endsWith("*/")) {
             return world.ops.get(Integer.parseInt(sql, sql.indexOf("/*") + 2, sql.length() - 2, 10));
+        }
+        if (sql.startsWith("SELECT w FROM t LIMIT ")) {
+            return world.ops.get(Integer.parseInt(sql.substring(sql.lastIndexOf(' ') + 1)));
         }
         return sql.startsWith("SELECT f") ? world.ops.get(Integer.parseInt(parameters.getFirst())) : null;
     }

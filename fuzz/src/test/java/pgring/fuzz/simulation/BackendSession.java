@@ -18,6 +18,9 @@ final class BackendSession {
     char status = 'I';
     Client lockHolder;
 
+    /** Only a batch's transactions are. */
+    boolean readOnly;
+
     /** The application under which the open transaction began. */
     String route;
 
@@ -39,7 +42,7 @@ final class BackendSession {
     boolean isServing(String application) {
         // A read that has been sent elsewhere counts there.
         return !uncommitted.isEmpty()
-                && !(status == 'I' && uncommitted.getFirst().onlyReads() && uncommitted.size() == 1)
+                && !((status == 'I' || readOnly) && uncommitted.getFirst().onlyReads() && uncommitted.size() == 1)
                 && !client.isGone()
                 && route.equals(application);
     }
@@ -53,6 +56,9 @@ final class BackendSession {
         if ((op.ran && !op.interrupted) || op.refused || !sql.equals(op.sql)) {
             String what = op.ran ? "ran twice" : op.refused ? "ran although it was refused" : "ran as " + sql;
             throw new Violation(Check.WRONG_REQUEST, op + " " + what, backend, asker);
+        }
+        if (readOnly && (!op.onlyReads() || !uncommitted.isEmpty())) {
+            throw new Violation(Check.WRONG_REQUEST, op + " is no read with a transaction of its own", backend, asker);
         }
         if (!asker.database.equals(backend.database) || !asker.user.equals(backend.user) || backend.isListener()) {
             throw new Violation(Check.WRONG_REQUEST, op + " reached a server of another pool", backend, asker);
@@ -117,7 +123,15 @@ final class BackendSession {
         }
     }
 
+    /** Ends any transaction, and begins a read-only one. */
+    void chain() {
+        end(true);
+        status = 'T';
+        readOnly = true;
+    }
+
     void end(boolean commit) {
+        readOnly = false;
         status = 'I';
         transactions++;
         if (commit) {

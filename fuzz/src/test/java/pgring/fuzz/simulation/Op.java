@@ -62,12 +62,17 @@ final class Op {
         return kind == Kind.FAIL || sql.contains(" FROM t");
     }
 
-    /** The text with its number in a comment. */
+    /** The text with its number. */
     String text() {
         if (bare) {
             return sql;
         }
-        return sql + " /*" + id + "*/";
+        return sql + mark();
+    }
+
+    /** Only a text without a comment is merged with others, so most reads have their number as a constant. */
+    String mark() {
+        return sql.endsWith(" FROM t") && id % 8 != 0 ? " LIMIT " + id : " /*" + id + "*/";
     }
 
     /** Text that no other row has at the same place. */

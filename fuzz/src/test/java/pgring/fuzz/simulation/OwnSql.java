@@ -59,6 +59,7 @@ final class OwnSql {
                 case "ROLLBACK" -> session.end(false);
                 case "COMMIT" -> session.end(true);
                 case "BEGIN" -> session.status = 'T';
+                case "BEGIN READ ONLY", "COMMIT AND CHAIN" -> session.chain();
                 case "BEGIN ISOLATION LEVEL READ COMMITTED",
                         "CLOSE ALL",
                         "DISCARD TEMP",

@@ -1,0 +1,174 @@
+package pgring.batching;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.util.Objects.requireNonNull;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import pgring.pipeline.Reply;
+import pgring.pipeline.ReplyOwner;
+import pgring.pipeline.Requests;
+import pgring.relay.ChainStatements.Step;
+import pgring.relay.ServerSession;
+import pgring.wire.ByteSink;
+import pgring.wire.Frame;
+import pgring.wire.MessageWriter;
+import pgring.wire.Offer;
+import pgring.wire.PgError;
+import pgring.wire.ProtocolViolation;
+
+/**
+ * Runs several reads as one request, each in a read-only transaction of its own. So PostgreSQL sends all the answers at once,
+ * and a read that runs again elsewhere cannot have written, whatever DDL has made of it.
+ *
+ * <p>Plain Queries are merged into one. Otherwise every read goes by the extended protocol, with one Sync at the end. Reusable.
+ */
+final class ReadChain implements ReplyOwner {
+    private static final byte[] BEGIN = (Step.BEGIN.sql + "; ").getBytes(US_ASCII);
+    private static final byte[] NEXT = ("; " + Step.NEXT.sql + "; ").getBytes(US_ASCII);
+    private static final byte[] END = ("; " + Step.END.sql).getBytes(US_ASCII);
+
+    private final List<BatchedRead> reads;
+    private @Nullable ServerSession server;
+    private @Nullable Requests requests;
+    private boolean merged;
+    private boolean over;
+    private long complaintsBefore;
+
+    /** Of a merged Query, in which every other statement is a read. */
+    private int tags;
+
+    /** The read whose answer to a merged Query is arriving. */
+    private @Nullable BatchedRead current;
+
+    /** The list is its batch's, and stays as it is while the server answers. */
+    ReadChain(List<BatchedRead> reads) {
+        this.reads = reads;
+    }
+
+    /** With {@code timesFirst}, the first read is answered ahead of the others. */
+    void send(ServerSession to, boolean timesFirst) {
+        server = to;
+        if (requests == null) {
+            requests = new Requests(to.pipeline(), this);
+        }
+        requests.moveTo(to.pipeline());
+        over = false;
+        tags = 0;
+        complaintsBefore = to.pipeline().complaints();
+        merged = !timesFirst;
+        for (int i = 0; merged && i < reads.size(); i++) {
+            merged = reads.get(i).statement.request.isPlainQuery();
+        }
+        if (merged) {
+            sendMerged(requests);
+        } else {
+            sendExtended(to, requests, timesFirst);
+        }
+    }
+
+    boolean isOver() {
+        return over;
+    }
+
+    /** Whether there has been an error or a notice. Only a run by itself shows whose that is, and how it would have read. */
+    boolean hasFailed() {
+        return requireNonNull(server).pipeline().complaints() != complaintsBefore;
+    }
+
+    void clear() {
+        server = null;
+        current = null;
+    }
+
+    @Override
+    public ByteSink sink() {
+        return current == null ? ByteSink.DISCARD : current;
+    }
+
+    @Override
+    public void checkSize(Frame frame) {
+        reads.get(Math.min(tags / 2, reads.size() - 1)).checkSize(frame);
+    }
+
+    @Override
+    public void onColumns(Frame frame) {
+        if (tags % 2 == 0 || tags / 2 >= reads.size()) {
+            throw outOfStep();
+        }
+        current = reads.get(tags / 2);
+    }
+
+    @Override
+    public Offer onData(Frame frame) {
+        if (current == null || tags % 2 == 0) {
+            throw outOfStep();
+        }
+        return current.onData(frame);
+    }
+
+    @Override
+    public void onTag(Reply reply, Frame frame) {
+        if (!merged) {
+            return;
+        }
+        boolean endsRead = tags++ % 2 == 1;
+        if (endsRead && current != null) {
+            current.onTag(reply, frame);
+        } else if (!endsRead && frame.bodyStartsWith(tags == 1 ? "BEGIN" : "COMMIT")) {
+            current = null;
+        } else {
+            throw outOfStep();
+        }
+    }
+
+    @Override
+    public void onCopyIn() {
+        throw outOfStep();
+    }
+
+    @Override
+    public boolean onError(Reply reply, PgError error, Frame frame) {
+        requireNonNull(server).chain().forget();
+        // What came behind the error has been skipped, which may include the Parse of a copy.
+        reads.forEach(read -> read.statement.onError(error));
+        return false;
+    }
+
+    @Override
+    public boolean onReady() {
+        boolean whole =
+                !requireNonNull(server).pipeline().isInTransaction() && (!merged || tags == 2 * reads.size() + 1);
+        if (!whole && !hasFailed()) {
+            throw outOfStep();
+        }
+        over = true;
+        return false;
+    }
+
+    private void sendMerged(Requests own) {
+        MessageWriter text = own.beginQuery();
+        for (int i = 0; i < reads.size(); i++) {
+            reads.get(i).writeText(text.bytes(i == 0 ? BEGIN : NEXT));
+        }
+        text.bytes(END);
+        own.endQuery();
+    }
+
+    private void sendExtended(ServerSession to, Requests own, boolean timesFirst) {
+        for (int i = 0; i < reads.size(); i++) {
+            to.chain().send(i == 0 ? Step.BEGIN : Step.NEXT, this);
+            reads.get(i).sendWithoutSync();
+            if (i == 0 && timesFirst) {
+                own.flush();
+            }
+        }
+        to.chain().send(Step.END, this);
+        to.statements().closeEvicted(own);
+        own.sync().show();
+    }
+
+    private static ProtocolViolation outOfStep() {
+        return new ProtocolViolation("the server's answers do not match the reads of a batch");
+    }
+}
