@@ -2,6 +2,7 @@ package pgring.batching;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.Arrays;
 import org.agrona.DirectBuffer;
 import org.agrona.ExpandableArrayBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
@@ -272,7 +273,7 @@ public final class BatchedRead implements ReplyOwner, ByteSink {
             writeText(requests().beginQuery());
             requests().endQuery();
         } else {
-            sendWithoutSync();
+            sendWithoutSync(false);
             server().session().statements().closeEvicted(requests());
             requests().sync().show();
         }
@@ -282,18 +283,36 @@ public final class BatchedRead implements ReplyOwner, ByteSink {
         statement.writeText(bytes, out);
     }
 
-    void sendWithoutSync() {
+    boolean mayShareParse() {
+        return !cachesUnnamed && statement.mayShareParse(bytes);
+    }
+
+    boolean hasParseOf(BatchedRead other) {
+        return key == other.key
+                && cachesUnnamed == other.cachesUnnamed
+                && Arrays.equals(
+                        bytes.byteArray(),
+                        0,
+                        statement.parseBytes(),
+                        other.bytes.byteArray(),
+                        0,
+                        other.statement.parseBytes());
+    }
+
+    /** With {@code parseShared}, the read before it has left the same unnamed statement. */
+    void sendWithoutSync(boolean parseShared) {
         ClientState client = requireNonNull(session);
         first.wrap(bytes, 0, statement.request.length());
         int cacheLimit = cachesUnnamed ? client.rules().cachedStatements() : 0;
-        boolean cached = statement.send(first, requests(), client.settings().parseContext(), cacheLimit, workspace);
+        boolean cached =
+                statement.send(first, requests(), client.settings().parseContext(), cacheLimit, parseShared, workspace);
         if (cached) {
             send(PARSE_COMPLETE, 0, PARSE_COMPLETE.capacity());
         }
         if (statement.request.prepared() != null) {
             requireNonNull(counters).onBind();
         }
-        if (cached || statement.request.prepared() != null) {
+        if ((cached && !parseShared) || statement.request.prepared() != null) {
             requireNonNull(counters).onStatementHit();
         }
     }

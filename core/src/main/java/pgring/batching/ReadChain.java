@@ -3,6 +3,7 @@ package pgring.batching;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.Objects.requireNonNull;
 
+import java.util.Collections;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import pgring.pipeline.Reply;
@@ -10,6 +11,7 @@ import pgring.pipeline.ReplyOwner;
 import pgring.pipeline.Requests;
 import pgring.relay.ChainStatements.Step;
 import pgring.relay.ServerSession;
+import pgring.statements.SharedParse;
 import pgring.wire.ByteSink;
 import pgring.wire.Frame;
 import pgring.wire.MessageWriter;
@@ -29,6 +31,7 @@ final class ReadChain implements ReplyOwner {
     private static final byte[] END = ("; " + Step.END.sql).getBytes(US_ASCII);
 
     private final List<BatchedRead> reads;
+    private final SharedParse sharedParse = new SharedParse();
     private @Nullable ServerSession server;
     private @Nullable Requests requests;
     private boolean merged;
@@ -41,7 +44,7 @@ final class ReadChain implements ReplyOwner {
     /** The read whose answer to a merged Query is arriving. */
     private @Nullable BatchedRead current;
 
-    /** The list is its batch's, and stays as it is while the server answers. */
+    /** The list is its batch's. Sending may reorder it, and then it stays as it is while the server answers. */
     ReadChain(List<BatchedRead> reads) {
         this.reads = reads;
     }
@@ -55,6 +58,7 @@ final class ReadChain implements ReplyOwner {
         requests.moveTo(to.pipeline());
         over = false;
         tags = 0;
+        sharedParse.beginBatch();
         complaintsBefore = to.pipeline().complaints();
         merged = !timesFirst;
         for (int i = 0; merged && i < reads.size(); i++) {
@@ -73,7 +77,7 @@ final class ReadChain implements ReplyOwner {
 
     /** Whether there has been an error or a notice. Only a run by itself shows whose that is, and how it would have read. */
     boolean hasFailed() {
-        return requireNonNull(server).pipeline().complaints() != complaintsBefore;
+        return requireNonNull(server).pipeline().complaints() != complaintsBefore || sharedParse.disagrees();
     }
 
     void clear() {
@@ -93,6 +97,9 @@ final class ReadChain implements ReplyOwner {
 
     @Override
     public void onColumns(Frame frame) {
+        if (!merged) {
+            return;
+        }
         if (tags % 2 == 0 || tags / 2 >= reads.size()) {
             throw outOfStep();
         }
@@ -156,16 +163,39 @@ final class ReadChain implements ReplyOwner {
     }
 
     private void sendExtended(ServerSession to, Requests own, boolean timesFirst) {
-        for (int i = 0; i < reads.size(); i++) {
-            to.chain().send(i == 0 ? Step.BEGIN : Step.NEXT, this);
-            reads.get(i).sendWithoutSync();
-            if (i == 0 && timesFirst) {
-                own.flush();
+        for (int start = 0; start < reads.size(); ) {
+            int length = gatherRun(start);
+            for (int i = 0; i < length; i++) {
+                to.chain().send(start + i == 0 ? Step.BEGIN : Step.NEXT, this);
+                boolean spared = SharedParse.spares(i, length);
+                reads.get(start + i).sendWithoutSync(spared);
+                if (!spared && length > 2) {
+                    sharedParse.check(own, i == 0);
+                }
+                if (start + i == 0 && timesFirst) {
+                    own.flush();
+                }
             }
+            start += length;
         }
         to.chain().send(Step.END, this);
         to.statements().closeEvicted(own);
         own.sync().show();
+    }
+
+    /** Moves the reads that can share this one's Parse right behind it, and returns how many they are together. */
+    private int gatherRun(int start) {
+        BatchedRead first = reads.get(start);
+        if (!first.mayShareParse()) {
+            return 1;
+        }
+        int end = start + 1;
+        for (int i = end; i < reads.size(); i++) {
+            if (reads.get(i).hasParseOf(first)) {
+                Collections.swap(reads, i, end++);
+            }
+        }
+        return end - start;
     }
 
     private static ProtocolViolation outOfStep() {

@@ -49,6 +49,16 @@ public final class BatchedStatement {
         }
     }
 
+    /** Whether another read's Parse could stand for its own, if that were the same. */
+    public boolean mayShareParse(DirectBuffer copyOfRequest) {
+        return request.parses() && SharedParse.suits(copyOfRequest, Frames.HEADER_BYTES + 1, request.textBytes - 1);
+    }
+
+    /** The size of the Parse that the request starts with, or 0. */
+    public int parseBytes() {
+        return Math.max(0, request.bind);
+    }
+
     /** Writes the text of a Query, without its terminator. */
     public void writeText(DirectBuffer copyOfRequest, MessageWriter out) {
         out.bytes(copyOfRequest, Frames.HEADER_BYTES, request.textBytes - 1);
@@ -59,19 +69,21 @@ public final class BatchedStatement {
      * assigned one.
      *
      * @param cacheLimit if positive, an unnamed statement is served from the server's cache, of this size
+     * @param parsed whether the server's unnamed statement is the same as its own
      * @return whether the server will not answer its Parse, since it has the statement already
      */
-    public boolean send(Frame first, Requests requests, Object context, int cacheLimit, Workspace workspace) {
+    public boolean send(
+            Frame first, Requests requests, Object context, int cacheLimit, boolean parsed, Workspace workspace) {
         DirectBuffer input = first.buffer();
         int start = first.offset();
         if (request.isQuery()) {
             requests.runAsQuery(input, first.bodyOffset(), request.textBytes);
             return false;
         }
-        boolean cached = false;
-        if (request.parses() && cacheLimit == 0) {
+        boolean cached = parsed;
+        if (request.parses() && !parsed && cacheLimit == 0) {
             requests.forward(first, Reply.Kind.PARSE);
-        } else if (request.parses()) {
+        } else if (request.parses() && !parsed) {
             cached = findOrParse(
                     workspace.recentStatement(first, request.textBytes, request.fingerprint),
                     requests,

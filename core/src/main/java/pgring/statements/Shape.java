@@ -44,7 +44,7 @@ public final class Shape {
      */
     static long with(long soFar, Frame description, MessageReader reader) {
         if (description.type() == ServerMessage.PARAMETER_DESCRIPTION) {
-            return mix(SEED, description.buffer(), description.bodyOffset(), description.end());
+            return ofParameters(description);
         }
         long digest = soFar;
         DirectBuffer buffer = description.buffer();
@@ -60,6 +60,10 @@ public final class Shape {
         }
         digest = (digest & ~OF_SEQUENCE) | (describesSequence(description, reader) ? OF_SEQUENCE : 0);
         return digest == UNKNOWN ? SEED & ~OF_SEQUENCE : digest;
+    }
+
+    static long ofParameters(Frame description) {
+        return mix(SEED, description.buffer(), description.bodyOffset(), description.end());
     }
 
     private static long mix(long start, DirectBuffer buffer, int from, int to) {

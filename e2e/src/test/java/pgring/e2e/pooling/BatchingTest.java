@@ -12,6 +12,7 @@ import static pgring.testkit.wire.Frontend.run;
 import static pgring.testkit.wire.Frontend.sync;
 
 import java.util.List;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import pgring.e2e.rig.OnEachEngine;
 import pgring.e2e.rig.Profile;
@@ -102,6 +103,26 @@ class BatchingTest {
                 .extracting(Reply::value)
                 .doesNotHaveDuplicates();
         assertThat(count(site, "batched_reads")).isEqualTo(24);
+    }
+
+    /** A generic plan would not fold the parameter, and so would divide by zero. */
+    @OnEachEngine
+    void readsThatShareAParseGetPlansForTheirOwnValuesAndKeepTheirStatement(Rig rig) {
+        Site site = rig.ownSite(FORCED, "pool_size=1");
+        List<WireClient> clients = site.connect(16);
+        List<String> texts = List.of("select case when $1::int < 0 then 1 / 0 else $1 end", "select -$1::int");
+        List<byte[]> requests = IntStream.range(0, 16)
+                .mapToObj(i -> concat(extended(texts.get(i % 4 / 3), i), sync()))
+                .toList();
+        List<Reply> answers = answersOfBatch(site, clients, requests);
+
+        WireClient direct = rig.connect(site.database().login());
+        for (int i = 0; i < 16; i++) {
+            assertSame(answers.get(i).orThrow(), direct.send(requests.get(i)).ready());
+            assertSame(clients.get(i).batch(run("", 7)), direct.batch(run("", 7)));
+        }
+        assertThat(count(site, "batched_reads")).isEqualTo(16);
+        assertThat(count(site, "resent_reads")).isZero();
     }
 
     @OnEachEngine
