@@ -19,18 +19,21 @@ public final class Insertions {
     public record Run(int after, int statements, int position, int chars, Runnable then) {}
 
     private final List<Run> runs;
+    private final int statements;
     private int clientsTags;
     private int nextRun;
     private int hiddenTags;
     private byte[] withheld = {};
 
-    public Insertions(List<Run> runs) {
+    /** The client's text has so many statements. */
+    public Insertions(List<Run> runs, int statements) {
         this.runs = runs;
+        this.statements = statements;
         hiddenTags = runs.getFirst().after == 0 ? runs.get(nextRun++).statements : 0;
     }
 
     /**
-     * Takes a CommandComplete, and returns whether it is shown. The tag of a statement that has insertions behind it comes in
+     * Takes a CommandComplete, and returns whether it is shown. If the last statement has insertions behind it, its tag comes in
      * place of their last, since PostgreSQL commits before the last tag of all.
      */
     boolean onTag(Frame tag, MessageWriter out, ByteSink sink) {
@@ -39,7 +42,7 @@ public final class Insertions {
                 runs.get(nextRun - 1).then.run();
                 if (nextRun < runs.size() && runs.get(nextRun).after == clientsTags) {
                     hiddenTags = runs.get(nextRun++).statements;
-                } else if (clientsTags > 0) {
+                } else if (clientsTags == statements) {
                     out.begin(ServerMessage.COMMAND_COMPLETE)
                             .bytes(withheld)
                             .end()
@@ -53,7 +56,7 @@ public final class Insertions {
             hiddenTags = runs.get(nextRun++).statements;
             withheld = tag.copyBody();
         }
-        return hiddenTags == 0;
+        return hiddenTags == 0 || clientsTags < statements;
     }
 
     /** Writes a whole ErrorResponse with its position as it is in the client's text. */

@@ -62,7 +62,7 @@ final class QueryRewrite {
         }
         additions.clear();
         return requests.queryWith(
-                rewritten.bytes(text, copied, textBytes(query) - copied).toBytes(), new Insertions(runs));
+                rewritten.bytes(text, copied, textBytes(query) - copied).toBytes(), new Insertions(runs, ends.size()));
     }
 
     private static int textBytes(Frame query) {

@@ -174,7 +174,7 @@ final class RequestRelay implements FrameConsumer {
                     throw new ProtocolViolation(
                             SqlState.INVALID_STATEMENT_NAME, "statement names that start with pgring_ are reserved");
                 }
-                effects.noteBareResets(verdict);
+                startupValues.checkStreamed(verdict, client());
                 noteRun(verdict);
                 requests.noteSql(verdict);
             } else if (last) {
@@ -285,7 +285,8 @@ final class RequestRelay implements FrameConsumer {
             if (mirrors(verdict)) {
                 mirror.beforeQuery(verdict, client(), rewrite);
             }
-        } else if (frame.length() <= RequestLayout.MAX_WHOLE_QUERY_BYTES) {
+        } else if (frame.length() <= RequestLayout.MAX_WHOLE_QUERY_BYTES
+                || frame.length() <= startupValues.wholeQueryBytes(client())) {
             return Offer.NEEDS_BYTES;
         } else {
             if (mustAwaitPrelude(UNSEEN)) {
@@ -298,8 +299,9 @@ final class RequestRelay implements FrameConsumer {
             labels.onUnknown();
             stream(frame, frame.bodyOffset(), Rest.SCAN_QUERY);
         }
+        boolean settingsKnown = effects.areSettingsKnown();
         noteRun(verdict);
-        startupValues.addTo(rewrite, frame, verdict, client(), workspace());
+        startupValues.addTo(rewrite, frame, verdict, client(), settingsKnown, workspace());
         Reply sent = rewrite.send(frame, workspace());
         sqlNames.onQuerySent(sent);
         unnamed.dropWith(sent);
@@ -590,6 +592,7 @@ final class RequestRelay implements FrameConsumer {
         if (verdict.has(Effect.RELEASE | Effect.OPAQUE)) {
             server.forgetPreludes();
         }
+        startupValues.beforeBind(verdict, client());
         List<String> resets = effects.noteBind(verdict, frame, nameEnd + 1);
         portals.onBind(frame, startupValues.inCode.ofPortal(verdict, resets, client()), reader);
     }

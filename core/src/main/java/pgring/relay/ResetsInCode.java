@@ -1,49 +1,76 @@
 package pgring.relay;
 
+import static java.util.Objects.requireNonNullElse;
+
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import pgring.pipeline.Pipeline;
-import pgring.sql.Command;
+import pgring.sql.Effect;
 import pgring.sql.Verdict;
+import pgring.sql.Verdict.PossibleReset;
 import pgring.state.ClientState;
 import pgring.state.SetStatements;
+import pgring.state.TransactionEffects;
 import pgring.statements.Workspace;
 import pgring.wire.Frame;
+import pgring.wire.Parameters;
 
 /**
  * Finds the startup parameters that a routine, a DO block or a set_config with NULL may reset. Only the server knows whether it
- * did, so a DO block behind that statement looks.
+ * did, so a DO block behind that statement looks. Where that could not tell, one in front of the statement refuses it.
  */
 final class ResetsInCode {
-    private static final Command MAY_RESET = new Command.MayReset();
-
     private final ServerSession server;
+    private final TransactionEffects effects;
 
-    ResetsInCode(ServerSession server) {
+    ResetsInCode(ServerSession server, TransactionEffects effects) {
+        this.effects = effects;
         this.server = server;
     }
 
     /** If so, {@link #addTo} must know how the earlier requests have left the transaction. */
     boolean areIn(Verdict verdict, ClientState client) {
-        return mayBeIn(verdict) && !concerned(namesOf(verdict), client).isEmpty();
+        return !concernedBy(verdict, client).isEmpty();
     }
 
-    /** Adds the blocks that a whole Query needs. */
-    void addTo(QueryRewrite rewrite, Frame query, ClientState client, Workspace workspace) {
-        Pipeline pipeline = server.pipeline;
+    /** The startup parameters that the text may reset whatever its parameters, named as in {@link PossibleReset}. */
+    List<String> concernedBy(Verdict verdict, ClientState client) {
+        return verdict.canBeFollowedUp() ? concerned(namesOf(verdict), client) : List.of();
+    }
+
+    /** Adds the blocks that a whole Query needs. {@code settingsKnown} is about the time before it. */
+    void addTo(QueryRewrite rewrite, Frame query, ClientState client, boolean settingsKnown, Workspace workspace) {
         List<Integer> ends = rewrite.statementEnds(query, workspace);
         // Outside a block the last statement ends its transaction, and by itself it may COMMIT, which a second would
         // forbid.
-        int followed = ends.size() == 1 && !pipeline.isInTransaction() ? 0 : ends.size();
-        for (int i = 0; i < followed; i++) {
+        boolean alone = ends.size() == 1 && !server.pipeline.isInTransaction();
+        for (int i = 0; i < ends.size(); i++) {
             int start = i == 0 ? 0 : ends.get(i - 1);
             Verdict own =
                     workspace.scan(server.dialect(), query.buffer(), query.bodyOffset() + start, ends.get(i) - start);
-            if (areIn(own, client)) {
-                rewrite.add(i + 1, blocksFor(concerned(namesOf(own), client), client), () -> {});
+            List<String> guards = blocksBefore(own, client, settingsKnown && i == 0);
+            if (!guards.isEmpty()) {
+                rewrite.add(i, guards, () -> {});
+            }
+            if (alone && guards.isEmpty()) {
+                effects.noteResetsIn(own);
+            } else if (areIn(own, client)) {
+                rewrite.add(i + 1, blocksFor(concernedBy(own, client), client), () -> {});
             }
         }
+    }
+
+    /** What must precede a statement. A value that is known to be no default needs nothing. */
+    List<String> blocksBefore(Verdict verdict, ClientState client, boolean settingsKnown) {
+        if (!verdict.canBeFollowedUp()) {
+            return List.of();
+        }
+        Parameters startup = server.settings().resetValuesOf(client);
+        return concernedBy(verdict, client).stream()
+                .map(PossibleReset::settingOf)
+                .filter(name -> name.equals(StartupValues.ROLE) || name.indexOf('.') >= 0)
+                .filter(name -> !settingsKnown || client.hasCleared(name))
+                .map(name -> SetStatements.refuseAtDefault(name, valueOf(startup, name)))
+                .toList();
     }
 
     /** The verdict for a portal that may reset these names. {@link #blocksAfter} looks for the resets that it has without a parameter. */
@@ -53,37 +80,47 @@ final class ResetsInCode {
 
     /** What must follow the Execute of such a portal. */
     List<String> blocksAfter(Verdict portal, ClientState client) {
-        return mayBeIn(portal) ? blocksFor(namesOf(portal), client) : List.of();
-    }
-
-    private boolean mayBeIn(Verdict verdict) {
-        return !verdict.resets().isEmpty() && verdict.commands().contains(MAY_RESET);
+        // Only its data can follow a COPY, and a procedure may commit a reset and then fail.
+        if (portal.has(Effect.COPY) || (portal.has(Effect.OPAQUE) && !server.pipeline.isInTransaction())) {
+            effects.noteResetsIn(portal);
+        }
+        return portal.canBeFollowedUp() && !portal.has(Effect.COPY) ? blocksFor(namesOf(portal), client) : List.of();
     }
 
     private static List<String> namesOf(Verdict verdict) {
         return verdict.resets().stream()
                 .filter(reset -> reset.valueParameter() == 0)
-                .map(Verdict.PossibleReset::name)
+                .map(PossibleReset::name)
                 .toList();
     }
 
     /** The role comes last, since it may lack the right to set the others. */
-    private List<String> concerned(List<String> names, ClientState client) {
+    private List<String> concerned(List<String> resets, ClientState client) {
         List<String> found = new ArrayList<>();
         for (String name : server.settings().resetValuesOf(client).toMap().keySet()) {
-            boolean isIdentity = name.equals(StartupValues.ROLE) || name.equals(StartupValues.AUTHORIZATION);
-            boolean isMeant = names.contains(name) || (!isIdentity && names.contains(Command.Reset.ALL));
-            if (isMeant && SetStatements.canName(name)) {
-                found.add(isIdentity ? found.size() : 0, name);
+            boolean forSession = resets.stream().anyMatch(reset -> PossibleReset.covers(reset, name));
+            boolean locally = resets.contains(PossibleReset.local(name))
+                    || resets.contains(PossibleReset.local(PossibleReset.ANY));
+            if ((forSession || locally) && SetStatements.canName(name)) {
+                found.add(
+                        PossibleReset.isIdentity(name) ? found.size() : 0,
+                        forSession ? name : PossibleReset.local(name));
             }
         }
         return found;
     }
 
-    private List<String> blocksFor(List<String> names, ClientState client) {
-        Map<String, String> values = server.settings().resetValuesOf(client).toMap();
-        return names.stream()
-                .map(name -> SetStatements.ifReset(name, values.getOrDefault(name, "")))
+    private List<String> blocksFor(List<String> resets, ClientState client) {
+        Parameters startup = server.settings().resetValuesOf(client);
+        return resets.stream()
+                .map(reset -> {
+                    String name = PossibleReset.settingOf(reset);
+                    return SetStatements.ifReset(name, valueOf(startup, name), !name.equals(reset));
+                })
                 .toList();
+    }
+
+    private static String valueOf(Parameters startup, String name) {
+        return requireNonNullElse(startup.get(name), "");
     }
 }

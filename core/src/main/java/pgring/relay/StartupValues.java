@@ -11,8 +11,12 @@ import pgring.sql.Verdict;
 import pgring.state.ClientState;
 import pgring.state.SetStatements;
 import pgring.state.TransactionEffects;
+import pgring.statements.RequestLayout;
 import pgring.statements.Workspace;
 import pgring.wire.Frame;
+import pgring.wire.Parameters;
+import pgring.wire.ProtocolViolation;
+import pgring.wire.SqlState;
 
 /**
  * Makes RESET return to a client's startup parameter, which the server never got as one. A SET follows each such RESET:
@@ -20,8 +24,9 @@ import pgring.wire.Frame;
  */
 final class StartupValues {
     private static final byte[] NAME = Requests.reserved("reset");
+    private static final int MAX_REWRITTEN_BYTES = 1 << 20;
     static final String ROLE = "role";
-    static final String AUTHORIZATION = "session_authorization";
+    private static final String AUTHORIZATION = "session_authorization";
 
     final ResetsInCode inCode;
 
@@ -33,15 +38,21 @@ final class StartupValues {
         this.server = server;
         this.requests = requests;
         this.effects = effects;
-        inCode = new ResetsInCode(server);
+        inCode = new ResetsInCode(server, effects);
     }
 
     /** Adds the SETs that a whole Query needs. */
-    void addTo(QueryRewrite rewrite, Frame query, Verdict verdict, ClientState client, Workspace workspace) {
+    void addTo(
+            QueryRewrite rewrite,
+            Frame query,
+            Verdict verdict,
+            ClientState client,
+            boolean settingsKnown,
+            Workspace workspace) {
         Pipeline pipeline = server.pipeline;
         if (inCode.areIn(verdict, client)) {
             pipeline.sendPrelude();
-            inCode.addTo(rewrite, query, client, workspace);
+            inCode.addTo(rewrite, query, client, settingsKnown, workspace);
         }
         noteUnnameable(verdict, client);
         List<Command.Reset> resets = resetsOf(verdict, client);
@@ -57,6 +68,35 @@ final class StartupValues {
             return;
         }
         resets.forEach(reset -> rewrite.add(reset.statement() + 1, setsAfter(reset, client), () -> {}));
+    }
+
+    /** The size up to which a Query is awaited whole, so that SETs can be put into it. */
+    int wholeQueryBytes(ClientState client) {
+        return namesThatMatter(client).isEmpty() ? RequestLayout.MAX_WHOLE_QUERY_BYTES : MAX_REWRITTEN_BYTES;
+    }
+
+    /** A longer Query has been scanned, and the server has all but its end. Throws if it would go on with a server's default. */
+    void checkStreamed(Verdict verdict, ClientState client) {
+        List<String> resets = new ArrayList<>();
+        resetsOf(verdict, client).forEach(reset -> resets.add(reset.name()));
+        inCode.concernedBy(verdict, client).forEach(reset -> resets.add(Verdict.PossibleReset.settingOf(reset)));
+        for (String name : namesThatMatter(client)) {
+            if (resets.stream().anyMatch(reset -> Verdict.PossibleReset.covers(reset, name))) {
+                throw new ProtocolViolation(
+                        SqlState.FEATURE_NOT_SUPPORTED,
+                        "a query over 1 MB may not reset the startup parameter " + Parameters.readable(name)
+                                + ": send that statement by itself");
+            }
+        }
+        effects.noteBareResets(verdict);
+    }
+
+    /** A Bind of a statement with this verdict comes next. */
+    void beforeBind(Verdict verdict, ClientState client) {
+        if (verdict.canBeFollowedUp()) {
+            noteUnnameable(verdict, client);
+            inCode.blocksBefore(verdict, client, effects.areSettingsKnown()).forEach(this::runHidden);
+        }
     }
 
     /** The Execute of a portal with this verdict has just been forwarded. */
@@ -80,7 +120,14 @@ final class StartupValues {
                 && !server.settings().resetValuesOf(client).toMap().keySet().stream()
                         .allMatch(SetStatements::canName)) {
             effects.noteBareResets(verdict);
+            effects.noteResetsIn(verdict);
         }
+    }
+
+    private List<String> namesThatMatter(ClientState client) {
+        return server.settings().resetValuesOf(client).toMap().keySet().stream()
+                .filter(name -> !name.equals("application_name"))
+                .toList();
     }
 
     private void runHidden(String sql) {
@@ -102,12 +149,7 @@ final class StartupValues {
         Map<String, String> values = server.settings().resetValuesOf(client).toMap();
         return values.keySet().stream()
                 .filter(SetStatements::canName)
-                .filter(name -> switch (reset.name()) {
-                    case Command.Reset.DISCARD_ALL -> true;
-                    case Command.Reset.ALL -> !name.equals(ROLE) && !name.equals(AUTHORIZATION);
-                    case AUTHORIZATION -> name.equals(ROLE) || name.equals(AUTHORIZATION);
-                    default -> name.equals(reset.name());
-                })
+                .filter(name -> Verdict.PossibleReset.covers(reset.name(), name))
                 .sorted(Comparator.comparing(ROLE::equals).thenComparing(AUTHORIZATION::equals))
                 .map(name -> SetStatements.of(name, values.get(name), reset.local()))
                 .toList();

@@ -44,8 +44,14 @@ final class Commands {
         first = token;
         outline.clear();
         findings.evaluates |= switch (token) {
-            case QUERY, WITH, OPEN, DO, CALL -> true;
-            default -> text.is("insert") || text.is("update") || text.is("delete") || text.is("merge");
+            case QUERY, WITH, OPEN, DO, CALL, COPY, CREATE, DROP, EXPLAIN -> true;
+            default ->
+                token == Token.INSERT
+                        || token == Token.UPDATE
+                        || token == Token.DELETE
+                        || text.is("truncate")
+                        || text.is("alter")
+                        || text.is("refresh");
         };
         savepoint = findings.findsSavepoints ? savepointKindOf(token) : null;
     }

@@ -72,7 +72,7 @@ final class Findings {
 
     boolean findsSavepoints;
 
-    /** Whether a top-level statement is a query, a change of rows, a DO or a CALL. */
+    /** Whether a top-level statement may run a routine, and takes a snapshot. */
     boolean evaluates;
 
     Reach reach = Reach.NONE;
@@ -217,10 +217,12 @@ final class Findings {
     }
 
     /** A null name is not known. */
-    void possibleReset(@Nullable Text name, int valueParameter) {
+    void possibleReset(@Nullable Text name, int valueParameter, boolean local) {
         if (hasRoom()) {
-            names().resets
-                    .add(new PossibleReset(name == null ? PossibleReset.ANY : name.toLowerCase(), valueParameter));
+            String setting = name == null ? PossibleReset.ANY : name.toLowerCase();
+            names().resets.add(new PossibleReset(local ? PossibleReset.local(setting) : setting, valueParameter));
+            // A routine passes its names on to its callers only with an effect.
+            add(local && valueParameter == 0 ? Effect.LOCAL_PARSE_SETTINGS : 0);
         }
     }
 

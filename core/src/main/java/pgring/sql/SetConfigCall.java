@@ -135,8 +135,11 @@ final class SetConfigCall {
 
     private void judge() {
         boolean local = localArgument == LITERAL_TRUE;
-        if (!local && (mentionsNull || valueArgument > 0)) {
-            findings.possibleReset(nameArgument == LITERAL ? name : null, Math.max(valueArgument, 0));
+        // Row-level security sets a custom setting so in every transaction. With a NULL it stays at its default till
+        // the end.
+        boolean setsTenant = local && nameArgument == LITERAL && name.contains('.');
+        if (mentionsNull || (valueArgument > 0 && !setsTenant)) {
+            findings.possibleReset(nameArgument == LITERAL ? name : null, Math.max(valueArgument, 0), local);
         }
         if (nameArgument == COMPUTED) {
             findings.unnamedSetting(local);

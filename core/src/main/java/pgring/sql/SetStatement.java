@@ -29,7 +29,7 @@ final class SetStatement {
     boolean accept(Token token, Token previous) {
         if (valueNext) {
             if (token == Token.DEFAULT) {
-                findings.possibleReset(name, 0);
+                findings.possibleReset(name, 0, local);
             }
             return false;
         }
@@ -50,9 +50,9 @@ final class SetStatement {
         if (reset ? token == Token.SEMICOLON : token == Token.EQUALS || token == Token.TO || token == Token.FROM) {
             findings.setting(name, local);
             if (nested && reset) {
-                findings.possibleReset(name, 0);
+                findings.possibleReset(name, 0, false);
             }
-            valueNext = nested && !reset && !local;
+            valueNext = nested && !reset;
             return valueNext;
         } else if (reset || name.contains('.')) {
             incomplete();
@@ -89,7 +89,7 @@ final class SetStatement {
         if (nested && reset && (name.is("time") || name.is("session"))) {
             findings.possibleReset(name.is("time") ? "timezone" : "role");
         } else if (nested && reset) {
-            findings.possibleReset(null, 0);
+            findings.possibleReset(null, 0, false);
         }
     }
 }

@@ -31,6 +31,8 @@ public record Verdict(
         List<String> exclusiveDatabases,
         List<Command> commands) {
 
+    private static final Command MAY_RESET = new Command.MayReset();
+
     /** Of a text that does nothing to a session. */
     public static final Verdict NONE = of(0, List.of());
 
@@ -47,7 +49,7 @@ public record Verdict(
     }
 
     /**
-     * A setting may be reset for the session. For a custom one or the role, the server cannot tell that from a SET to the default.
+     * A setting may be reset, for the session unless it is {@link #local}. For a custom one or the role, the server cannot tell that from a SET to the default.
      *
      * @param name in lower case, or {@link Command.Reset#ALL}, {@link #ANY} or {@link #UNSEEN}
      * @param valueParameter the parameter, from 1, that resets it if it is NULL, or 0
@@ -58,6 +60,31 @@ public record Verdict(
 
         /** Code that cannot be read has run, and nothing shows that it resets anything. */
         public static final String UNSEEN = "?";
+
+        private static final String LOCAL = "local ";
+
+        /** The name of a reset that lasts for the transaction. */
+        public static String local(String setting) {
+            return LOCAL + setting;
+        }
+
+        public static String settingOf(String name) {
+            return name.startsWith(LOCAL) ? name.substring(LOCAL.length()) : name;
+        }
+
+        /** Whether a reset of this name, which may also be that of a {@link Command.Reset}, is one of the setting. */
+        public static boolean covers(String name, String setting) {
+            return switch (name) {
+                case ANY, Command.Reset.DISCARD_ALL -> true;
+                case Command.Reset.ALL -> !isIdentity(setting);
+                case "session_authorization" -> isIdentity(setting);
+                default -> name.equals(setting);
+            };
+        }
+
+        public static boolean isIdentity(String setting) {
+            return setting.equals("role") || setting.equals("session_authorization");
+        }
     }
 
     /** DEALLOCATE, EXECUTE (also under EXPLAIN and CREATE TABLE AS) or PREPARE of one name. */
@@ -77,6 +104,11 @@ public record Verdict(
 
     public boolean has(int effect) {
         return (effects & effect) != 0;
+    }
+
+    /** Whether it has {@link #resets}, and a statement behind it can look for them. */
+    public boolean canBeFollowedUp() {
+        return !resets.isEmpty() && commands.contains(MAY_RESET);
     }
 
     public Verdict withCommands(List<Command> others) {

@@ -228,4 +228,12 @@ public final class ClientState {
         }
         return privateContext;
     }
+
+    /** Whether it has set this custom setting to nothing, or this role to none, in place of its startup value. */
+    public boolean hasCleared(String name) {
+        String value = settings.get(name);
+        return value != null
+                && !value.equals(startup.get(name))
+                && value.equals(name.equals(StateQuery.ROLE) ? "none" : "");
+    }
 }

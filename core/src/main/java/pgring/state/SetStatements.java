@@ -32,20 +32,45 @@ public final class SetStatements {
 
     /**
      * A DO block that gives the setting this value if it has been reset. Of a setting that pg_settings lacks, it compares the value
-     * with the default, which only a reset shows. A role that may not look or set must not fail its client's transaction, and gets
-     * the value once that has ended.
+     * with the default, which only a reset shows. A role that may not look at a setting or set it must not fail its client's
+     * transaction, and gets the value once that has ended.
      */
-    public static String ifReset(String name, String value) {
+    public static String ifReset(String name, String value, boolean local) {
+        return block(name, value, "true", of(name, value, local));
+    }
+
+    /**
+     * A DO block that fails if the setting is at its default, where {@link #ifReset} could not tell whether it has been reset. It
+     * lets a role pass that has all the rights of the startup role, since taking that for a reset gives none.
+     */
+    public static String refuseAtDefault(String name, String value) {
+        String doubt = name.equals(StateQuery.ROLE)
+                ? "NOT pg_catalog.pg_has_role(pg_catalog.to_regrole(pg_catalog.quote_ident(%s)), 'USAGE')"
+                        .formatted(literal(value))
+                : "was IS NOT NULL";
+        String message =
+                "this statement may reset " + name + ", and pgring could not tell whether it has: the client has set"
+                        + " that startup parameter to the server's default";
+        return block(name, value, doubt, "RAISE feature_not_supported USING MESSAGE = " + literal(message));
+    }
+
+    /** Acts if the setting is at its default and not at this value, and the condition holds. */
+    private static String block(String name, String value, String condition, String action) {
+        // No client may go on with another role than it would have had.
+        String lenience = name.equals(StateQuery.ROLE) ? "" : "EXCEPTION WHEN insufficient_privilege THEN NULL; ";
         String lookUp = name.equals(StateQuery.ROLE) ? "" : """
                 SELECT source OPERATOR(pg_catalog.<>) 'session' INTO is_reset FROM pg_catalog.pg_settings \
                 WHERE pg_catalog.lower(name COLLATE pg_catalog."C") OPERATOR(pg_catalog.=) %s;""".formatted(literal(name));
-        return "DO " + literal("""
-                DECLARE is_reset pg_catalog.bool; was pg_catalog.text; BEGIN %1$s \
+        return "DO "
+                + literal("""
+                DECLARE is_reset pg_catalog.bool; was pg_catalog.text; BEGIN \
+                IF pg_catalog.current_setting(%2$s, true) OPERATOR(pg_catalog.=) %4$s THEN RETURN; END IF; %1$s \
                 IF is_reset IS NULL THEN BEGIN was := pg_catalog.current_setting(%2$s); %3$s; \
                 is_reset := pg_catalog.current_setting(%2$s) OPERATOR(pg_catalog.=) was; RAISE 'undo'; \
                 EXCEPTION WHEN raise_exception THEN NULL; END; END IF; \
-                IF is_reset THEN %4$s; END IF; EXCEPTION WHEN insufficient_privilege THEN NULL; END\
-                """.formatted(lookUp, literal(name), of(name, null, true), of(name, value, false)));
+                IF is_reset AND %5$s THEN %6$s; END IF; %7$sEND\
+                """.formatted(
+                        lookUp, literal(name), of(name, null, true), literal(value), condition, action, lenience));
     }
 
     /** The bytes of any other character depend on an encoding, so a name with one becomes a name that PostgreSQL refuses. */

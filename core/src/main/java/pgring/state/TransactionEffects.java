@@ -55,8 +55,10 @@ public final class TransactionEffects {
     private int effects;
     private boolean discarded;
 
-    /** As in {@link Verdict.PossibleReset}. */
+    /** Those that nothing has followed up, named as in {@link Verdict.PossibleReset}: what code may have reset, and what a RESET has. */
     private final Set<String> resets = new HashSet<>();
+
+    private final Set<String> sureResets = new HashSet<>();
 
     private boolean loadUnderWay;
 
@@ -74,6 +76,9 @@ public final class TransactionEffects {
         discarded = false;
         if (!resets.isEmpty()) {
             resets.clear();
+        }
+        if (!sureResets.isEmpty()) {
+            sureResets.clear();
         }
         loadUnderWay = false;
         listenBlock.reset();
@@ -159,8 +164,10 @@ public final class TransactionEffects {
             }
         }
         for (int i = 0; i < verdict.resets().size(); i++) {
-            if (verdict.resets().get(i).valueParameter() == 0) {
-                noteReset(verdict.resets().get(i).name());
+            Verdict.PossibleReset reset = verdict.resets().get(i);
+            if (reset.valueParameter() == 0
+                    && (!verdict.canBeFollowedUp() || reset.name().equals(Verdict.PossibleReset.UNSEEN))) {
+                noteReset(reset.name());
             }
         }
         List<String> customSettings = verdict.customSettings();
@@ -195,34 +202,34 @@ public final class TransactionEffects {
                 addReset(names, reset, verdict, bind, formatsOffset);
             }
         }
-        for (int i = 0; i < names.size(); i++) {
-            noteReset(names.get(i));
-        }
         return names;
     }
 
     /** A Bind that gives the NULL may also give the call its name, or make it local. */
     private void addReset(
             List<String> names, Verdict.PossibleReset reset, Verdict verdict, Frame bind, int formatsOffset) {
-        String name = reset.name();
+        String name = Verdict.PossibleReset.settingOf(reset.name());
         boolean isKnown = !name.equals(Verdict.PossibleReset.ANY);
         List<Verdict.BoundSetting> calls = verdict.boundSettings().stream()
                 .filter(call -> isKnown ? name.equals(call.name()) : call.name() == null)
                 .toList();
         if (reset.valueParameter() == 0 || calls.isEmpty() || (!isKnown && verdict.has(Effect.UNNAMED_SETTING))) {
-            names.add(name);
+            names.add(reset.name());
             return;
         }
         for (Verdict.BoundSetting call : calls) {
-            if (!BoundSettings.isLocal(call, bind, formatsOffset, reader)) {
-                names.add(requireNonNullElse(BoundSettings.nameOf(call, bind, formatsOffset, reader), name));
-            }
+            String bound = requireNonNullElse(BoundSettings.nameOf(call, bind, formatsOffset, reader), name);
+            names.add(
+                    BoundSettings.isLocal(call, bind, formatsOffset, reader)
+                            ? Verdict.PossibleReset.local(bound)
+                            : bound);
         }
     }
 
     /** A stand-in for one of the client's statements is about to run through SQL's EXECUTE. */
     public void noteExecuted(Verdict verdict) {
         note(verdict);
+        noteResetsIn(verdict);
         if (!verdict.boundSettings().isEmpty()) {
             effects |= Effect.SETTINGS | Effect.UNNAMED_SETTING;
         }
@@ -258,14 +265,14 @@ public final class TransactionEffects {
     public void noteBareResets(Verdict verdict) {
         for (Command command : verdict.commands()) {
             if (command instanceof Command.Reset reset && !reset.local()) {
-                noteReset(
-                        switch (reset.name()) {
-                            case Command.Reset.DISCARD_ALL -> Verdict.PossibleReset.ANY;
-                            case StateQuery.AUTHORIZATION -> StateQuery.ROLE;
-                            default -> reset.name();
-                        });
+                sureResets.add(sureResets.size() < MAX_RESETS ? reset.name() : Verdict.PossibleReset.ANY);
             }
         }
+    }
+
+    /** Nothing will look behind this text for what its code has reset, so the read-back must. */
+    public void noteResetsIn(Verdict verdict) {
+        verdict.resets().forEach(reset -> noteReset(reset.name()));
     }
 
     private void noteReset(String name) {
@@ -292,12 +299,17 @@ public final class TransactionEffects {
         discarded = true;
     }
 
-    /** For a custom setting or the role. In session pooling nothing is known of what a procedure does. */
+    /** For a custom setting or the role. In session pooling, a change that no text explains is taken for a procedure's reset. */
     boolean mayHaveReset(String name) {
-        return resets.contains(name)
-                || resets.contains(Verdict.PossibleReset.ANY)
-                || (resets.contains(Command.Reset.ALL) && !name.equals(StateQuery.ROLE))
-                || (has(Effect.OPAQUE) && !client().rules().sharesServers());
+        boolean byCode = covers(resets, name)
+                || (has(Effect.OPAQUE)
+                        && !has(Effect.SETTINGS)
+                        && !client().rules().sharesServers());
+        return covers(sureResets, name) || (byCode && !client().hasCleared(name));
+    }
+
+    private static boolean covers(Set<String> names, String setting) {
+        return names.stream().anyMatch(name -> Verdict.PossibleReset.covers(name, setting));
     }
 
     boolean hasRunUnseenCode() {

@@ -273,12 +273,13 @@ class BackendStateTest {
     @Conversation
     void resetReturnsToAStartupValueAndNotToTheDatabasesDefault(Stage stage) {
         stage.database()
-                .sql("do $$ begin execute format('alter database %I set app.x = 0', current_database()); end $$");
-        WireClient a = stage.connect("options", "-c app.x=7");
-        for (String reset : List.of("reset app.x", "reset all", "discard all", "do $$ begin reset app.x; end $$")) {
-            a.query("set app.x = 8");
+                .sql("do $$ begin execute format('alter database %I set app.preset = 0', current_database()); end $$");
+        WireClient a = stage.connect("options", "-c app.preset=7");
+        for (String reset :
+                List.of("reset app.preset", "reset all", "discard all", "do $$ begin reset app.preset; end $$")) {
+            a.query("set app.preset = 8");
             a.query(reset);
-            a.query("show app.x");
+            a.query("show app.preset");
         }
     }
 
@@ -298,6 +299,36 @@ class BackendStateTest {
             a.query(reset);
             a.query("select current_setting('app.ténant'), current_setting('" + longName + "')");
         }
+    }
+
+    @Conversation
+    void localOrComputedResetInCodeReturnsToAStartupValueForTheNextStatement(Stage stage) {
+        stage.connect().value("""
+                create function lapse() returns void language plpgsql as 'begin set local work_mem to default; end';
+                create function lapse_x() returns text return set_config('app.x', null, true);
+                create function forget(name text) returns void language plpgsql as $$ begin execute 'reset ' || name; end $$;
+                create function tidy() returns trigger language plpgsql as 'begin reset work_mem; return null; end';
+                create trigger tidy after truncate on t execute function tidy()""");
+        WireClient a = stage.connect("options", "-c app.x=startup -c work_mem=3MB");
+        String show = "select current_setting('app.x'), current_setting('work_mem')";
+        for (String reset : List.of(
+                "select lapse()",
+                "select from lapse_x()",
+                "select from set_config('work_mem', null, true)",
+                "select forget('work_mem')",
+                "select forget('app.x')",
+                "truncate t",
+                "reset all; select length('" + "x".repeat(70_000) + "')")) {
+            a.query("set app.x = 'changed'; set work_mem = '5MB'");
+            a.query("begin; " + reset + "; " + show + "; commit");
+            stage.swap();
+            a.query(show);
+        }
+        a.query("set app.x = 'changed'; set work_mem = '5MB'; begin");
+        a.batch(extended("select from set_config('work_mem', $1, true)", (String) null), extended(show));
+        a.batch(extended("select from set_config($1, $2, true)", "app.x", null), extended(show));
+        a.query("commit");
+        a.query(show);
     }
 
     @Conversation

@@ -17,7 +17,6 @@ final class Client {
     private static final long PAUSE_NS = 100_000;
 
     final WireClient wire;
-    final boolean hasStartupParameters;
     final List<String> notifications = new ArrayList<>();
     boolean executedSinceSync;
     boolean hasFailed;
@@ -33,7 +32,6 @@ final class Client {
             full = full.parameter(pair[0], pair[1].replace('+', ' '));
         }
         wire = full.connect();
-        hasStartupParameters = !parameters.isEmpty();
     }
 
     void send(byte[] bytes, int pieceSize) {

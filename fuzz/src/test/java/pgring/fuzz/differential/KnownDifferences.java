@@ -10,8 +10,6 @@ import pgring.fuzz.differential.Conversation.Turn;
 
 /** The differences that docs/transaction-pooling.md lists and that the generator can produce. Nothing else is excused. */
 final class KnownDifferences {
-    private static final Pattern RESETS = Pattern.compile("reset |to default|discard all");
-    private static final Pattern MISTAKEN_FOR_A_RESET = Pattern.compile("set app.x = ''|set session authorization");
     private static final Pattern BINDS_NULL = Pattern.compile("bind\\S* . . NULL");
     private static final Pattern CHANGES_CHANNELS =
             Pattern.compile("(?<!un)listen|execute.*flush.*(unlisten|quit|discard all)");
@@ -45,16 +43,6 @@ final class KnownDifferences {
 
     private static String count(String excuse, String before, String after) {
         return count(excuse, !after.equals(before)) ? after : before;
-    }
-
-    /** In a long query, RESET reaches a startup parameter late, and beside a DO two changes are taken for a RESET. */
-    static boolean affectsStartupParameters(Turn turn, boolean idle) {
-        String text = String.join("; ", turn.messages());
-        boolean alone = idle && text.startsWith("query") && !text.contains(";");
-        return count(
-                "RESET of a startup parameter",
-                (!alone && MISTAKEN_FOR_A_RESET.matcher(text).find())
-                        || (text.contains("{70000}") && RESETS.matcher(text).find()));
     }
 
     /** A startup value is back only after the statement that has reset it. */

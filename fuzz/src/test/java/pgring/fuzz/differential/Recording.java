@@ -114,9 +114,7 @@ final class Recording {
             connect(planned.client(), List.of());
         }
         Backend backend = backends.get(planned.client());
-        if (KnownDifferences.namesAStatementInALongQuery(planned)
-                || (backend.client.hasStartupParameters
-                        && KnownDifferences.affectsStartupParameters(planned, backend.isIdle()))) {
+        if (KnownDifferences.namesAStatementInALongQuery(planned)) {
             return;
         }
         List<String> messages = new ArrayList<>(planned.messages());

@@ -1,0 +1,72 @@
+package pgring.e2e.pooling;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static pgring.testkit.wire.Frontend.extended;
+import static pgring.testkit.wire.Frontend.query;
+
+import pgring.e2e.rig.OnEachEngine;
+import pgring.e2e.rig.Rig;
+import pgring.e2e.rig.Site;
+import pgring.testkit.wire.Reply;
+import pgring.testkit.wire.WireClient;
+
+/** Where pgring could not tell whether a startup parameter has been reset, or could not give it back, the statement does not run. */
+class UnknownResetTest {
+    private static final String SPARE = """
+            create function spare() returns int language plpgsql
+                as 'begin if false then reset all; reset role; end if; return 1; end'""";
+
+    @OnEachEngine
+    void routineThatMayResetACustomSettingAtItsDefaultIsRefused(Rig rig) {
+        Site site = rig.site("");
+        site.connect().value(SPARE);
+        WireClient client = rig.connect(site.login().parameter("options", "-c app.x=startup"));
+        assertThat(client.value("select spare()")).isEqualTo("1");
+
+        Reply inOneQuery = client.query("begin; set app.x = ''; commit; select spare()");
+        assertThat(inOneQuery.types()).isEqualTo("CCCEZ");
+        assertThat(inOneQuery.error().orElseThrow().field('M')).contains("may reset app.x");
+        assertThat(client.query("select spare()").sqlState()).isEqualTo("0A000");
+        assertThat(client.batch(extended("select spare()")).sqlState()).isEqualTo("0A000");
+        assertThat(client.value("show app.x")).isEmpty();
+
+        client.value("set app.x = 'other'");
+        assertThat(client.value("select spare()")).isEqualTo("1");
+        assertThat(client.value("show app.x")).isEqualTo("other");
+    }
+
+    @OnEachEngine
+    void routineNeverGivesBackAStartupRoleWithMoreRights(Rig rig) {
+        Site site = rig.site("");
+        site.connect().value(SPARE);
+        WireClient client = rig.connect(site.login().parameter("options", "-c role=pg_read_all_data"));
+        client.value("set session authorization visitor; set role none");
+
+        assertThat(client.query("select spare()").sqlState()).isEqualTo("0A000");
+        assertThat(client.value("select current_user")).isEqualTo("visitor");
+    }
+
+    @OnEachEngine
+    void doBlockInSessionPoolingLeavesAClearedSettingAlone(Rig rig) {
+        WireClient client = rig.connect(rig.site("pool_mode=session").login().parameter("options", "-c app.x=startup"));
+        client.value("set app.x = ''");
+        client.value("do $$ begin end $$");
+        assertThat(client.value("show app.x")).isEmpty();
+        client.value("reset app.x");
+        client.value("set app.x = ''; do $$ begin end $$");
+        assertThat(client.value("show app.x")).isEmpty();
+    }
+
+    @OnEachEngine
+    void queryTooLongToBeGivenAStartupValueDoesNotRun(Rig rig) {
+        Site site = rig.site("");
+        WireClient client = rig.connect(site.login().parameter("search_path", "other, public"));
+        String filler = "select length('" + "x".repeat(1_100_000) + "')";
+        assertThat(client.value(filler)).isEqualTo("1100000");
+
+        Reply refused = client.send(query("reset search_path; insert into t values (1); " + filler))
+                .untilClosed();
+        assertThat(refused.error().orElseThrow().field('M')).contains("over 1 MB", "search_path");
+        assertThat(site.connect().value("select count(*) from t")).isEqualTo("0");
+    }
+}
