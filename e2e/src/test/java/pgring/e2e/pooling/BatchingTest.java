@@ -1,6 +1,7 @@
 package pgring.e2e.pooling;
 
 import static java.util.Collections.nCopies;
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static pgring.e2e.rig.Checks.eventually;
 import static pgring.e2e.rig.Checks.eventuallyEquals;
@@ -12,6 +13,7 @@ import static pgring.testkit.wire.Frontend.run;
 import static pgring.testkit.wire.Frontend.sync;
 
 import java.util.List;
+import java.util.Random;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import pgring.e2e.rig.OnEachEngine;
@@ -148,6 +150,50 @@ class BatchingTest {
             assertSame(answers.get(1), direct.send(query("select 'mine'")).ready());
             assertSame(answers.get(2), alone);
         }
+    }
+
+    @OnEachEngine
+    void textsOfRandomQuotesAndCommentsAreAnsweredAsIfAlone(Rig rig) {
+        List<String> pieces = List.of(
+                "'",
+                "'",
+                "''",
+                "\"",
+                "'a'",
+                " 1",
+                ",",
+                ";",
+                " ",
+                "\n",
+                "\\",
+                "E",
+                "U&",
+                "$",
+                "$a$",
+                "-",
+                "/",
+                "*",
+                "é",
+                "(",
+                ")",
+                "; commit and chain; select ");
+        Site site = rig.ownSite(FORCED, "pool_size=1");
+        List<WireClient> clients = site.connect(3);
+        WireClient direct = rig.connect(site.database().login());
+        Random random = new Random(1);
+        for (int round = 0; round < 100; round++) {
+            List<byte[]> requests = Stream.generate(() -> random.ints(random.nextInt(4), 0, pieces.size())
+                            .mapToObj(pieces::get)
+                            .collect(joining("", "select '", "'")))
+                    .limit(3)
+                    .map(sql -> query(sql))
+                    .toList();
+            List<Reply> answers = answersOfBatch(site, clients, requests);
+            for (int i = 0; i < 3; i++) {
+                assertSame(answers.get(i), direct.send(requests.get(i)).ready());
+            }
+        }
+        assertThat(count(site, "batched_reads") - count(site, "resent_reads")).isGreaterThan(100);
     }
 
     /** The DDL commits while the batch waits for its lock, so pgring cannot know of it. */
