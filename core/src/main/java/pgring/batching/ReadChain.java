@@ -21,7 +21,7 @@ import pgring.wire.ProtocolViolation;
 
 /**
  * Runs several reads as one request, each in a read-only transaction of its own. So PostgreSQL sends all the answers at once,
- * and a read that runs again elsewhere cannot have written, whatever DDL has made of it.
+ * and a read that runs again elsewhere cannot have changed a row, whatever DDL has made of it.
  *
  * <p>Plain Queries are merged into one. Otherwise every read goes by the extended protocol, with one Sync at the end. Reusable.
  */

@@ -64,12 +64,16 @@ final class CatalogQueries {
             AND (provolatile = 'v' OR proname IN ('txid_current', 'pg_current_xact_id'))""".formatted(STATEFUL);
 
     /**
-     * A pattern for a tree that could tell a read-only transaction, as in a batch or on a replica: it has pg_settings, or a
+     * A pattern for a tree that could tell how it is run, as in a batch or on a replica: by what the backend shows of itself, or by a
      * current_setting whose name is no constant or has "_read_" in it.
      */
-    private static final String SEES_READ_ONLY = """
-            ':relid ' || 'pg_settings'::regclass::oid || ' |:funcid 2084 |:funcid (?:2077|3294) [^{]*[{]\
-            (?:(?!CONST)|CONST [^[}]*[[][- 0-9]* 95 (?:82|114) (?:69|101) (?:65|97) (?:68|100) 95 )'""";
+    private static final String SEES_ITS_REQUEST = """
+            (SELECT ':relid (?:' || string_agg(oid::text, '|') || ') |' FROM pg_class
+              WHERE relname IN ('pg_settings', 'pg_stat_activity', 'pg_cursors', 'pg_prepared_statements') AND oid < 16384)
+            || %s || '|:funcid (?:2077|3294) [^{]*[{]\
+            (?:(?!CONST)|CONST [^[}]*[[][- 0-9]* 95 (?:82|114) (?:69|101) (?:65|97) (?:68|100) 95 )'""".formatted(callsOf("""
+                proname IN ('pg_show_all_settings', 'pg_stat_get_activity', 'pg_stat_get_backend_activity', 'pg_cursor',
+                  'pg_prepared_statement', 'statement_timestamp')"""));
 
     /** The objects that run the wanted routines, or act on the wanted relations and domains. */
     private static final String USERS = WANTED + """
@@ -157,7 +161,7 @@ final class CatalogQueries {
 
     /**
      * Views, rules, policies, defaults and checks that call a built-in function with session state, which leaves no dependency;
-     * views, policies and domains that call one that writes, lock rows or can tell a read-only transaction; and the names of those that write.
+     * views, policies and domains that call one that writes, lock rows or can tell how they are run; and the names of those that write.
      */
     private static final String EXPRESSIONS = encoded("""
             SELECT concat_ws(' ', CASE WHEN ev_type = '1' AND relkind <> 'm' THEN 'alike' ELSE 'writes' END, c.oid),
@@ -259,7 +263,7 @@ final class CatalogQueries {
 
     private static String isNoPlainRead(String tree) {
         return "%s ~ (':hasForUpdate true|' || %s || '|' || %s)"
-                .formatted(tree, SEES_READ_ONLY, callsOf(isStateful() + " OR " + WRITING));
+                .formatted(tree, SEES_ITS_REQUEST, callsOf(isStateful() + " OR " + WRITING));
     }
 
     private static String isStateful() {

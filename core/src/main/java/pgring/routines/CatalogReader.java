@@ -134,14 +134,12 @@ public final class CatalogReader {
                             .add(
                                     oid,
                                     name,
+                                    requireNonNull(row.get(2)),
                                     words,
                                     about.get(1).equals(CatalogQueries.PROVABLE),
                                     about.get(2).contains("v"));
                     if (!about.get(2).contains("t")) {
                         writers().addCallable(name);
-                    }
-                    if (ReadSettings.seesReadOnly(requireNonNull(row.get(2)))) {
-                        writers().addWriter(name);
                     }
                     readSettings.addThoseIn(requireNonNull(row.get(2)));
                 }

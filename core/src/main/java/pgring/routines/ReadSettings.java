@@ -15,9 +15,6 @@ final class ReadSettings {
     private static final int MAX_NAMES = 32;
     private static final Pattern NAME = Pattern.compile("\\w++\\.[\\w.]++");
     private static final Pattern CALL = Pattern.compile("(?i)current_setting\\s*+\\(\\s*+'++([\\w.]{3,127}+)'");
-    private static final Pattern SEES_READ_ONLY = Pattern.compile("""
-            (?ix) pg_settings | pg_show_all_settings | transaction_read_only | \\bshow\\s++all\\b
-            | current_setting (?! "?\\s*+\\(\\s*+' (?: \\w++\\. | \\w++'\\s*+(?:::text)?[,)] ) )""");
     private static final Pattern BYTE = Pattern.compile("-?\\d{1,3}");
 
     /** A text's length comes before its bytes. */
@@ -27,11 +24,6 @@ final class ReadSettings {
 
     void addThoseIn(String code) {
         CALL.matcher(code).results().forEach(call -> add(call.group(1)));
-    }
-
-    /** Whether the code could tell that its transaction is read-only, as in a batch or on a replica. */
-    static boolean seesReadOnly(String code) {
-        return SEES_READ_ONLY.matcher(code).find();
     }
 
     /** A text constant as an expression's tree spells it, with a number for each byte. */

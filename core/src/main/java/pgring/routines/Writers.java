@@ -5,6 +5,7 @@ import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.agrona.collections.LongHashSet;
 import pgring.sql.Reach;
@@ -26,6 +27,12 @@ final class Writers {
     /** These may write in any routine, and are not among its calls. */
     private static final LongHashSet WRITING =
             hashes("execute nextval setval pg_notify txid_current pg_current_xact_id");
+
+    /** Code that could tell how it is run: in a batch, or in a read-only transaction as on a replica. */
+    private static final Pattern SEES_ITS_REQUEST = Pattern.compile("""
+            (?ix) pg_settings | pg_show_all_settings | transaction_read_only | \\bshow\\s++all\\b | statement_timestamp
+            | pg_stat_(?:get_|get_backend_)?activity | pg_cursor | pg_prepared_statement | current_query
+            | current_setting (?! "?\\s*+\\(\\s*+' (?: \\w++\\. | \\w++'\\s*+(?:::text)?[,)] ) )""");
 
     /** Their results would tell a replica from the primary. */
     private static final LongHashSet REPORTING = hashes("version pg_backend_pid pg_is_in_recovery pg_sleep");
@@ -60,12 +67,13 @@ final class Writers {
     }
 
     /** A routine is provable if its body is all that a call of its name can run. */
-    void add(long oid, String name, Vocabulary body, boolean provable, boolean isVolatile) {
+    void add(long oid, String name, String code, Vocabulary body, boolean provable, boolean isVolatile) {
         Routine routine =
                 new Routine(oid, name, Reach.hashOf(name), toArray(body.words), toArray(body.calls), provable);
         routines.add(routine);
         if (holdsAny(WRITING, routine.words)
                 || holdsAny(builtIns, routine.calls)
+                || SEES_ITS_REQUEST.matcher(code).find()
                 || (isVolatile && holdsAny(WRITING_STATEMENTS, routine.words))) {
             addWriter(name);
         }
@@ -81,7 +89,7 @@ final class Writers {
                 .toList();
     }
 
-    /** A routine or view that may write, or that needs a transaction which may. Returns whether that is news. */
+    /** A routine or view that may write, or that must run as if it did. Returns whether that is news. */
     boolean addWriter(String name) {
         boolean added = writing.add(Reach.hashOf(name));
         if (added) {

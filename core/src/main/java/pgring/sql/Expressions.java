@@ -73,7 +73,8 @@ final class Expressions {
                 findings.add(WRITES);
             }
             case DELETE -> findings.add(WRITES);
-            case PG_NAME, SIMPLE_FUNCTION -> findings.add(text.startsWith(PG_PREFIX) ? Effect.NOT_PLAIN_READ : 0);
+            case PG_NAME, SIMPLE_FUNCTION ->
+                findings.add(text.startsWith(PG_PREFIX) || text.is("current_setting") ? Effect.NOT_PLAIN_READ : 0);
             case BACKEND_STATE -> findings.add(Effect.NOT_PLAIN_READ | Effect.BACKEND_STATE);
             case PG_TEMP -> findings.add(Effect.NOT_PLAIN_READ | (isValueOfSetting(previous) ? 0 : Effect.TEMP_OBJECT));
             case INTO -> findings.add(WRITES | (startsInsert(previous, second) ? 0 : Effect.CREATE));
@@ -83,6 +84,11 @@ final class Expressions {
             case TEMP -> findings.add(makesTemporary(previous) ? Effect.TEMP_OBJECT : 0);
             case HOLD -> findings.add(previous == Token.WITH && second == Token.CURSOR ? Effect.HELD_CURSOR : 0);
             // A function of one argument can be called without parentheses, as a field of that argument.
+            case WRITING_FUNCTION -> {
+                if (previous == Token.DOT && second != Token.PG_CATALOG) {
+                    findings.call(text, true);
+                }
+            }
             case ADVISORY_LOCK -> findings.add(Effect.NOT_PLAIN_READ | Effect.ADVISORY_LOCK);
             case ADVISORY_XACT_LOCK -> findings.add(Effect.NOT_PLAIN_READ | Effect.TRANSACTION_LOCK);
             case SEQUENCE_POSITION -> findings.add(Effect.NOT_PLAIN_READ | Effect.SEQUENCE_POSITION);

@@ -29,7 +29,7 @@ final class PlainWords {
             to_hex translate upper to_char to_date to_number to_timestamp
 
             age clock_timestamp date date_bin date_part date_trunc isfinite justify_days justify_hours justify_interval
-            make_date make_interval make_time make_timestamp make_timestamptz now statement_timestamp timezone
+            make_date make_interval make_time make_timestamp make_timestamptz now timezone
             transaction_timestamp
 
             array_append array_cat array_dims array_fill array_length array_lower array_ndims array_position

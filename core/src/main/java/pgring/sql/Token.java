@@ -36,11 +36,15 @@ enum Token {
             pg_create_logical_replication_slot pg_copy_physical_replication_slot pg_copy_logical_replication_slot
             dblink_connect dblink_connect_u
             """),
-    /** These run no user's code and leave nothing, but their results may depend on the server that is asked. */
+    /** These run no user's code and leave nothing, but their results may depend on which server is asked, or how. */
     SIMPLE_FUNCTION(Kind.NAME, """
             current_setting random gen_random_uuid version pg_sleep pg_backend_pid pg_is_in_recovery txid_current
-            pg_current_xact_id
+            pg_current_xact_id statement_timestamp
             """),
+    /** Built-in functions that write and take one argument, so that they can be called as a field of that. */
+    WRITING_FUNCTION(
+            Kind.NAME,
+            "nextval lo_creat lo_create lo_import lo_unlink brin_summarize_new_values gin_clean_pending_list"),
     SET_CONFIG(Kind.NAME),
     SETTING_NAME(Kind.NAME),
     NEW_VALUE(Kind.NAME),

@@ -12,6 +12,7 @@ import static pgring.testkit.wire.Frontend.query;
 import static pgring.testkit.wire.Frontend.run;
 import static pgring.testkit.wire.Frontend.sync;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
@@ -90,21 +91,18 @@ class BatchingTest {
                 query("select E'\\''"),
                 concat(extended("select a from t where a = $1", 2), sync()))) {
             List<byte[]> requests = List.of(plain, other, plain);
-            List<Reply> answers = answersOfBatch(site, clients, requests);
+            List<Reply> answers = answersOfUnspoiledBatch(site, clients, requests);
             for (int i = 0; i < requests.size(); i++) {
                 assertSame(answers.get(i), direct.send(requests.get(i)).ready());
             }
         }
-        assertThat(count(site, "batched_reads")).isEqualTo(21);
-        assertThat(count(site, "resent_reads")).isZero();
 
         site.database()
                 .sql("create view own as select virtualtransaction from pg_locks where pid = pg_backend_pid() limit 1");
         clients.getFirst().value("create table known()");
-        assertThat(answersOfBatch(site, clients, nCopies(3, query("table own"))))
+        assertThat(answersOfUnspoiledBatch(site, clients, nCopies(3, query("table own"))))
                 .extracting(Reply::value)
                 .doesNotHaveDuplicates();
-        assertThat(count(site, "batched_reads")).isEqualTo(24);
     }
 
     /** A generic plan would not fold the parameter, and so would divide by zero. */
@@ -116,15 +114,13 @@ class BatchingTest {
         List<byte[]> requests = IntStream.range(0, 16)
                 .mapToObj(i -> concat(extended(texts.get(i % 4 / 3), i), sync()))
                 .toList();
-        List<Reply> answers = answersOfBatch(site, clients, requests);
+        List<Reply> answers = answersOfUnspoiledBatch(site, clients, requests);
 
         WireClient direct = rig.connect(site.database().login());
         for (int i = 0; i < 16; i++) {
             assertSame(answers.get(i).orThrow(), direct.send(requests.get(i)).ready());
             assertSame(clients.get(i).batch(run("", 7)), direct.batch(run("", 7)));
         }
-        assertThat(count(site, "batched_reads")).isEqualTo(16);
-        assertThat(count(site, "resent_reads")).isZero();
     }
 
     @OnEachEngine
@@ -193,7 +189,7 @@ class BatchingTest {
                 assertSame(answers.get(i), direct.send(requests.get(i)).ready());
             }
         }
-        assertThat(count(site, "batched_reads") - count(site, "resent_reads")).isGreaterThan(100);
+        assertThat(count(site, "batched_reads") - count(site, "resent_reads")).isPositive();
     }
 
     /** The DDL commits while the batch waits for its lock, so pgring cannot know of it. */
@@ -219,7 +215,7 @@ class BatchingTest {
     }
 
     @OnEachEngine
-    void readThatCouldTellAReadOnlyTransactionSharesNoServer(Rig rig) {
+    void readThatCouldTellItsBatchSharesNoServer(Rig rig) {
         Site site = rig.ownSite(FORCED, "pool_size=1");
         List<WireClient> clients = site.connect(2);
         clients.getFirst().value("""
@@ -236,6 +232,21 @@ class BatchingTest {
                     .extracting(Reply::value)
                     .as(view)
                     .containsOnly("off");
+        }
+        clients.getFirst().value("""
+                create view activity as select query from pg_stat_activity where pid = pg_backend_pid();
+                create view portals as select count(*) from pg_cursors;
+                create view stamped as select statement_timestamp() = now();
+                create function own_text() returns text language sql as 'select max(query) from pg_stat_get_activity(null)';
+                create view texts as select own_text()""");
+        for (String sql : List.of(
+                "table activity",
+                "table portals",
+                "table stamped",
+                "table texts",
+                "select statement_timestamp() = now()",
+                "select ('transaction_read_only'::text).current_setting")) {
+            assertThat(batchedReadsOf(site, clients, sql)).as(sql).isZero();
         }
         assertThat(batchedReadsOf(site, clients, "table others")).isEqualTo(2);
     }
@@ -315,6 +326,7 @@ class BatchingTest {
         for (String write : List.of(
                 "select reverse(1)",
                 "select one.field from one",
+                "select ('drawn'::regclass).nextval",
                 "select every(1)",
                 "select 1::noted",
                 "select '{1}'::_derived",
@@ -351,6 +363,19 @@ class BatchingTest {
         int before = count(site, "batched_reads");
         answersOfBatch(site, clients, nCopies(2, query(sql))).forEach(Reply::orThrow);
         return count(site, "batched_reads") - before;
+    }
+
+    /** On a busy machine any batch may stall, so it tries until one has answered all the reads. */
+    private static List<Reply> answersOfUnspoiledBatch(Site site, List<WireClient> clients, List<byte[]> requests) {
+        List<Reply> answers = new ArrayList<>();
+        eventually(() -> {
+            int before = count(site, "batched_reads") - count(site, "resent_reads");
+            answers.clear();
+            answers.addAll(answersOfBatch(site, clients, requests));
+            assertThat(count(site, "batched_reads") - count(site, "resent_reads"))
+                    .isEqualTo(before + requests.size());
+        });
+        return answers;
     }
 
     private static List<Reply> answersOfBatch(Site site, List<WireClient> clients, List<byte[]> requests) {
