@@ -134,6 +134,9 @@ public final class Conversation implements ReplyOwner {
     /** Whether the client's SQL is judged by that knowledge. A server that it keeps, or a console, needs none. */
     private boolean judges;
 
+    /** Whether the knowledge is followed at all. A client that keeps its server needs it for routines that reset a startup value. */
+    private boolean follows;
+
     private @Nullable Reach lastLentUnder;
     private ByteSink toClient = ByteSink.DISCARD;
     private Observer observer = Observer.NOBODY;
@@ -176,7 +179,7 @@ public final class Conversation implements ReplyOwner {
     public void begin(ClientState borrower, @Nullable Knowledge poolKnowledge, long nowNs) {
         assert isQuiet() && !pipeline.isInTransaction() : "a server is lent that is not quiet and idle";
         lendTo(borrower, poolKnowledge);
-        if (judges && requireNonNull(poolKnowledge).claimReading(nowNs)) {
+        if (follows && requireNonNull(poolKnowledge).claimReading(nowNs)) {
             server.learn(poolKnowledge, nowNs, this::restore);
         } else {
             restore();
@@ -510,6 +513,7 @@ public final class Conversation implements ReplyOwner {
         unlistens.onError();
         sqlNames.onError(error, frame);
         settlement.onError(error);
+        effects.onError(error);
         effects.listenBlock.ruleOut();
         if (reply.isSilent()) {
             return false;
@@ -580,14 +584,18 @@ public final class Conversation implements ReplyOwner {
         client = borrower;
         failure = null;
         knowledge = poolKnowledge;
-        judges = poolKnowledge != null && borrower.rules().sharesServers() && !server.isPoolersConsole();
-        settlement.follow(judgedBy());
+        boolean shares = borrower.rules().sharesServers();
+        follows = poolKnowledge != null && (shares || borrower.hasStartupValues()) && !server.isPoolersConsole();
+        judges = follows && shares;
+        settlement.follow(follows ? poolKnowledge : null);
         enter(Phase.RESTORING);
     }
 
     private void followKnowledge() {
-        if (judges) {
+        if (follows) {
             server.follow(requireNonNull(knowledge).reach());
+        } else if (!client().rules().sharesServers()) {
+            server.follow(Reach.NONE);
         }
     }
 
@@ -651,6 +659,9 @@ public final class Conversation implements ReplyOwner {
 
     private Step review(boolean cancelUnderWay, long nowNs) {
         if (!drain()) {
+            if (follows && !judges) {
+                settlement.noteAgeOfKnowledge(nowNs);
+            }
             return Step.RELAYING;
         }
         if (pipeline.isInTransaction()) {

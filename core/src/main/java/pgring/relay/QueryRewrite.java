@@ -39,7 +39,9 @@ final class QueryRewrite {
 
     /** Sends the Query with what has been added. */
     Reply send(Frame query, Workspace workspace) {
-        if (additions.isEmpty()) {
+        if (additions.isEmpty()
+                || workspace.endsOpen(server.dialect(), query.buffer(), query.bodyOffset(), textBytes(query))) {
+            additions.clear();
             return requests.forward(query, Reply.Kind.QUERY);
         }
         List<Integer> ends = statementEnds(query, workspace);

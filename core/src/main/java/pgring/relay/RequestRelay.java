@@ -14,6 +14,7 @@ import pgring.routines.CatalogReader;
 import pgring.routines.Knowledge;
 import pgring.sql.Command;
 import pgring.sql.Effect;
+import pgring.sql.Reach;
 import pgring.sql.Verdict;
 import pgring.state.ClientState;
 import pgring.state.SequenceUse;
@@ -299,9 +300,9 @@ final class RequestRelay implements FrameConsumer {
             labels.onUnknown();
             stream(frame, frame.bodyOffset(), Rest.SCAN_QUERY);
         }
-        boolean settingsKnown = effects.areSettingsKnown();
+        boolean settingsUntouched = effects.areSettingsUntouched();
         noteRun(verdict);
-        startupValues.addTo(rewrite, frame, verdict, client(), settingsKnown, workspace());
+        startupValues.addTo(rewrite, frame, verdict, client(), settingsUntouched, workspace());
         Reply sent = rewrite.send(frame, workspace());
         sqlNames.onQuerySent(sent);
         unnamed.dropWith(sent);
@@ -454,10 +455,11 @@ final class RequestRelay implements FrameConsumer {
         if (effects.has(Effect.DEFINES)) {
             prepared.noteUncommittedDefinition();
         }
-        // Where names pass through as they are, only statements that change the session, need the primary or may
+        // Where names pass through as they are, only statements that may change the session, need the primary or may
         // start a COPY are remembered.
         boolean remembered = named.renames()
                 || TransactionEffects.matter(prepared.verdict())
+                || (prepared.verdict().has(Effect.RUNS_ROUTINE) && client().hasStartupValues())
                 || prepared.verdict().has(Effect.TRANSACTION_LOCK | Effect.SEQUENCE_POSITION | Effect.COPY);
         labels.onParse(prepared, frame, !remembered);
         if (remembered && !workspace().hasRoomFor(prepared, client().statements())) {
@@ -537,7 +539,9 @@ final class RequestRelay implements FrameConsumer {
         labels.onBind(prepared, frame, nameStart);
         if (prepared == null) {
             closeStray(frame, nameStart, nameEnd);
-            effects.noteUnseen(server.dialect().reach());
+            // In session pooling that is any statement which was found to change nothing.
+            effects.noteUnseen(
+                    client().rules().sharesServers() ? server.dialect().reach() : Reach.NONE);
             portals.onBind(frame, Verdict.NONE, reader);
             return named.useUnknown(frame, nameStart, nameEnd, Reply.Kind.BIND);
         }

@@ -9,7 +9,6 @@ import pgring.sql.Verdict;
 import pgring.sql.Verdict.PossibleReset;
 import pgring.state.ClientState;
 import pgring.state.SetStatements;
-import pgring.state.TransactionEffects;
 import pgring.statements.Workspace;
 import pgring.wire.Frame;
 import pgring.wire.Parameters;
@@ -20,10 +19,8 @@ import pgring.wire.Parameters;
  */
 final class ResetsInCode {
     private final ServerSession server;
-    private final TransactionEffects effects;
 
-    ResetsInCode(ServerSession server, TransactionEffects effects) {
-        this.effects = effects;
+    ResetsInCode(ServerSession server) {
         this.server = server;
     }
 
@@ -37,8 +34,8 @@ final class ResetsInCode {
         return verdict.canBeFollowedUp() ? concerned(namesOf(verdict), client) : List.of();
     }
 
-    /** Adds the blocks that a whole Query needs. {@code settingsKnown} is about the time before it. */
-    void addTo(QueryRewrite rewrite, Frame query, ClientState client, boolean settingsKnown, Workspace workspace) {
+    /** Adds the blocks that a whole Query needs. With {@code untouched}, the settings before it are as they were last read back. */
+    void addTo(QueryRewrite rewrite, Frame query, ClientState client, boolean untouched, Workspace workspace) {
         List<Integer> ends = rewrite.statementEnds(query, workspace);
         // Outside a block the last statement ends its transaction, and by itself it may COMMIT, which a second would
         // forbid.
@@ -47,20 +44,18 @@ final class ResetsInCode {
             int start = i == 0 ? 0 : ends.get(i - 1);
             Verdict own =
                     workspace.scan(server.dialect(), query.buffer(), query.bodyOffset() + start, ends.get(i) - start);
-            List<String> guards = blocksBefore(own, client, settingsKnown && i == 0);
+            List<String> guards = blocksBefore(own, client, untouched && i == 0);
             if (!guards.isEmpty()) {
                 rewrite.add(i, guards, () -> {});
             }
-            if (alone && guards.isEmpty()) {
-                effects.noteResetsIn(own);
-            } else if (areIn(own, client)) {
+            if ((!alone || !guards.isEmpty()) && areIn(own, client)) {
                 rewrite.add(i + 1, blocksFor(concernedBy(own, client), client), () -> {});
             }
         }
     }
 
     /** What must precede a statement. A value that is known to be no default needs nothing. */
-    List<String> blocksBefore(Verdict verdict, ClientState client, boolean settingsKnown) {
+    List<String> blocksBefore(Verdict verdict, ClientState client, boolean untouched) {
         if (!verdict.canBeFollowedUp()) {
             return List.of();
         }
@@ -68,7 +63,7 @@ final class ResetsInCode {
         return concernedBy(verdict, client).stream()
                 .map(PossibleReset::settingOf)
                 .filter(name -> name.equals(StartupValues.ROLE) || name.indexOf('.') >= 0)
-                .filter(name -> !settingsKnown || client.hasCleared(name))
+                .filter(name -> !untouched || client.hasCleared(name))
                 .map(name -> SetStatements.refuseAtDefault(name, valueOf(startup, name)))
                 .toList();
     }
@@ -78,12 +73,8 @@ final class ResetsInCode {
         return resets.isEmpty() ? verdict : verdict.withResets(concerned(resets, client));
     }
 
-    /** What must follow the Execute of such a portal. */
+    /** What must follow the Execute of such a portal. Only its data can follow that of a COPY. */
     List<String> blocksAfter(Verdict portal, ClientState client) {
-        // Only its data can follow a COPY, and a procedure may commit a reset and then fail.
-        if (portal.has(Effect.COPY) || (portal.has(Effect.OPAQUE) && !server.pipeline.isInTransaction())) {
-            effects.noteResetsIn(portal);
-        }
         return portal.canBeFollowedUp() && !portal.has(Effect.COPY) ? blocksFor(namesOf(portal), client) : List.of();
     }
 

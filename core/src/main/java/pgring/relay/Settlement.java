@@ -55,6 +55,9 @@ final class Settlement {
     /** The {@link Verdict#subjects} that ran for the first time in this pool, and so may be unknown to its knowledge. */
     private final LongHashSet unchecked = new LongHashSet();
 
+    /** A routine has run on a server that its client keeps, and so without a look at the catalog before. */
+    private boolean ranOnOldKnowledge;
+
     private boolean missedAName;
     private boolean hasCalled;
     private Stage stage = Stage.DONE;
@@ -71,7 +74,7 @@ final class Settlement {
         this.sqlNames = sqlNames;
     }
 
-    /** What a loan that starts now is judged by, or null if the server is not shared. */
+    /** What a loan that starts now is judged by, or null if nothing. */
     void follow(@Nullable Knowledge poolKnowledge) {
         knowledge = poolKnowledge;
     }
@@ -81,6 +84,7 @@ final class Settlement {
         effects.reset(client);
         unlistens.reset();
         unchecked.clear();
+        ranOnOldKnowledge = false;
         missedAName = false;
         hasCalled = false;
         reportedWhenKnown = server.reported();
@@ -97,6 +101,12 @@ final class Settlement {
         }
     }
 
+    /** For a client that keeps its server, while a request runs. */
+    void noteAgeOfKnowledge(long nowNs) {
+        ranOnOldKnowledge |=
+                effects.has(Effect.RUNS_ROUTINE) && !requireNonNull(knowledge).isFresh(nowNs);
+    }
+
     /** A name that does not exist yet must be looked up again once it does. */
     void onError(PgError error) {
         missedAName |= error.sqlState().startsWith("42") || error.sqlState().equals(SqlState.IN_FAILED_TRANSACTION);
@@ -106,6 +116,7 @@ final class Settlement {
     boolean isNeeded() {
         return needsServerState()
                 || !unchecked.isEmpty()
+                || ranOnOldKnowledge
                 || unlistens.haveCommitted()
                 || effects.mayHaveNotifiedItself();
     }
@@ -127,7 +138,7 @@ final class Settlement {
     /** The server must be quiet and idle. */
     void begin(ClientState client, long nowNs) {
         stage = Stage.QUERYING;
-        if (!hasDefined() && unchecked.isEmpty()) {
+        if (!hasDefined() && unchecked.isEmpty() && !ranOnOldKnowledge) {
             readBackIfNeeded(client);
             return;
         }

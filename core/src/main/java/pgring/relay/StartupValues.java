@@ -38,7 +38,7 @@ final class StartupValues {
         this.server = server;
         this.requests = requests;
         this.effects = effects;
-        inCode = new ResetsInCode(server, effects);
+        inCode = new ResetsInCode(server);
     }
 
     /** Adds the SETs that a whole Query needs. */
@@ -47,12 +47,12 @@ final class StartupValues {
             Frame query,
             Verdict verdict,
             ClientState client,
-            boolean settingsKnown,
+            boolean untouched,
             Workspace workspace) {
         Pipeline pipeline = server.pipeline;
         if (inCode.areIn(verdict, client)) {
             pipeline.sendPrelude();
-            inCode.addTo(rewrite, query, client, settingsKnown, workspace);
+            inCode.addTo(rewrite, query, client, untouched, workspace);
         }
         noteUnnameable(verdict, client);
         List<Command.Reset> resets = resetsOf(verdict, client);
@@ -94,8 +94,7 @@ final class StartupValues {
     /** A Bind of a statement with this verdict comes next. */
     void beforeBind(Verdict verdict, ClientState client) {
         if (verdict.canBeFollowedUp()) {
-            noteUnnameable(verdict, client);
-            inCode.blocksBefore(verdict, client, effects.areSettingsKnown()).forEach(this::runHidden);
+            inCode.blocksBefore(verdict, client, effects.areSettingsUntouched()).forEach(this::runHidden);
         }
     }
 
@@ -120,7 +119,6 @@ final class StartupValues {
                 && !server.settings().resetValuesOf(client).toMap().keySet().stream()
                         .allMatch(SetStatements::canName)) {
             effects.noteBareResets(verdict);
-            effects.noteResetsIn(verdict);
         }
     }
 

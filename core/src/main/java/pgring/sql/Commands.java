@@ -44,14 +44,8 @@ final class Commands {
         first = token;
         outline.clear();
         findings.evaluates |= switch (token) {
-            case QUERY, WITH, OPEN, DO, CALL, COPY, CREATE, DROP, EXPLAIN -> true;
-            default ->
-                token == Token.INSERT
-                        || token == Token.UPDATE
-                        || token == Token.DELETE
-                        || text.is("truncate")
-                        || text.is("alter")
-                        || text.is("refresh");
+            case QUERY, WITH, OPEN, DO, CALL, INSERT, UPDATE, DELETE, COPY -> true;
+            default -> text.is("truncate");
         };
         savepoint = findings.findsSavepoints ? savepointKindOf(token) : null;
     }

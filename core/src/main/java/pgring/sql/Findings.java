@@ -72,7 +72,7 @@ final class Findings {
 
     boolean findsSavepoints;
 
-    /** Whether a top-level statement may run a routine, and takes a snapshot. */
+    /** Whether a top-level statement is a query, a change of rows, a COPY, a DO or a CALL. */
     boolean evaluates;
 
     Reach reach = Reach.NONE;

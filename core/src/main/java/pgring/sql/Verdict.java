@@ -73,12 +73,12 @@ public record Verdict(
         }
 
         /** Whether a reset of this name, which may also be that of a {@link Command.Reset}, is one of the setting. */
-        public static boolean covers(String name, String setting) {
-            return switch (name) {
+        public static boolean covers(String reset, String setting) {
+            return switch (reset) {
                 case ANY, Command.Reset.DISCARD_ALL -> true;
                 case Command.Reset.ALL -> !isIdentity(setting);
                 case "session_authorization" -> isIdentity(setting);
-                default -> name.equals(setting);
+                default -> reset.equals(setting);
             };
         }
 

@@ -236,4 +236,11 @@ public final class ClientState {
                 && !value.equals(startup.get(name))
                 && value.equals(name.equals(StateQuery.ROLE) ? "none" : "");
     }
+
+    /** Whether it logged in with other settings than its name and encoding, which nearly every client gives. */
+    public boolean hasStartupValues() {
+        int usual =
+                (startup.get("application_name") == null ? 0 : 1) + (startup.get("client_encoding") == null ? 0 : 1);
+        return startup.size() > usual;
+    }
 }

@@ -48,10 +48,12 @@ public final class SetStatements {
                 ? "NOT pg_catalog.pg_has_role(pg_catalog.to_regrole(pg_catalog.quote_ident(%s)), 'USAGE')"
                         .formatted(literal(value))
                 : "was IS NOT NULL";
-        String message =
-                "this statement may reset " + name + ", and pgring could not tell whether it has: the client has set"
-                        + " that startup parameter to the server's default";
-        return block(name, value, doubt, "RAISE feature_not_supported USING MESSAGE = " + literal(message));
+        return block(name, value, doubt, "RAISE feature_not_supported USING MESSAGE = " + literal(refusalOf(name)));
+    }
+
+    static String refusalOf(String name) {
+        return "this statement may reset " + name + ", and pgring could not tell whether it has: the client has set"
+                + " that startup parameter to the server's default";
     }
 
     /** Acts if the setting is at its default and not at this value, and the condition holds. */

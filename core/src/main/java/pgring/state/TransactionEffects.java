@@ -16,6 +16,8 @@ import pgring.sql.Verdict;
 import pgring.statements.Unnamed;
 import pgring.wire.Frame;
 import pgring.wire.MessageReader;
+import pgring.wire.PgError;
+import pgring.wire.SqlState;
 
 /** What a client may have done to its session since that was last known, as bits of {@link Effect}. */
 public final class TransactionEffects {
@@ -55,10 +57,13 @@ public final class TransactionEffects {
     private int effects;
     private boolean discarded;
 
-    /** Those that nothing has followed up, named as in {@link Verdict.PossibleReset}: what code may have reset, and what a RESET has. */
+    /** Named as in {@link Verdict.PossibleReset}: what code may have reset, and what a RESET has. */
     private final Set<String> resets = new HashSet<>();
 
     private final Set<String> sureResets = new HashSet<>();
+
+    /** The message that has shown a setting to be at its default before the code that might have reset it. */
+    private @Nullable String refusal;
 
     private boolean loadUnderWay;
 
@@ -80,6 +85,7 @@ public final class TransactionEffects {
         if (!sureResets.isEmpty()) {
             sureResets.clear();
         }
+        refusal = null;
         loadUnderWay = false;
         listenBlock.reset();
     }
@@ -164,10 +170,8 @@ public final class TransactionEffects {
             }
         }
         for (int i = 0; i < verdict.resets().size(); i++) {
-            Verdict.PossibleReset reset = verdict.resets().get(i);
-            if (reset.valueParameter() == 0
-                    && (!verdict.canBeFollowedUp() || reset.name().equals(Verdict.PossibleReset.UNSEEN))) {
-                noteReset(reset.name());
+            if (verdict.resets().get(i).valueParameter() == 0) {
+                noteReset(verdict.resets().get(i).name());
             }
         }
         List<String> customSettings = verdict.customSettings();
@@ -202,6 +206,9 @@ public final class TransactionEffects {
                 addReset(names, reset, verdict, bind, formatsOffset);
             }
         }
+        for (int i = 0; i < names.size(); i++) {
+            noteReset(names.get(i));
+        }
         return names;
     }
 
@@ -229,7 +236,6 @@ public final class TransactionEffects {
     /** A stand-in for one of the client's statements is about to run through SQL's EXECUTE. */
     public void noteExecuted(Verdict verdict) {
         note(verdict);
-        noteResetsIn(verdict);
         if (!verdict.boundSettings().isEmpty()) {
             effects |= Effect.SETTINGS | Effect.UNNAMED_SETTING;
         }
@@ -270,9 +276,10 @@ public final class TransactionEffects {
         }
     }
 
-    /** Nothing will look behind this text for what its code has reset, so the read-back must. */
-    public void noteResetsIn(Verdict verdict) {
-        verdict.resets().forEach(reset -> noteReset(reset.name()));
+    public void onError(PgError error) {
+        if (error.sqlState().equals(SqlState.FEATURE_NOT_SUPPORTED) && !resets.isEmpty()) {
+            refusal = error.message();
+        }
     }
 
     private void noteReset(String name) {
@@ -299,13 +306,12 @@ public final class TransactionEffects {
         discarded = true;
     }
 
-    /** For a custom setting or the role. In session pooling, a change that no text explains is taken for a procedure's reset. */
+    /** For a custom setting or the role. */
     boolean mayHaveReset(String name) {
-        boolean byCode = covers(resets, name)
-                || (has(Effect.OPAQUE)
-                        && !has(Effect.SETTINGS)
-                        && !client().rules().sharesServers());
-        return covers(sureResets, name) || (byCode && !client().hasCleared(name));
+        return covers(sureResets, name)
+                || (covers(resets, name)
+                        && !client().hasCleared(name)
+                        && !SetStatements.refusalOf(name).equals(refusal));
     }
 
     private static boolean covers(Set<String> names, String setting) {
@@ -332,8 +338,13 @@ public final class TransactionEffects {
                 | pinIf(Effect.BACKEND_STATE, PinReason.BACKEND_STATE);
     }
 
+    /** Whether the settings that can be read back are as they last were. */
+    public boolean areSettingsUntouched() {
+        return !has(UNSETTLING);
+    }
+
     public boolean areSettingsKnown() {
-        return !has(UNSETTLING) && !isPinnedBy(PinReason.UNNAMED_SETTING);
+        return areSettingsUntouched() && !isPinnedBy(PinReason.UNNAMED_SETTING);
     }
 
     private boolean isPinnedBy(PinReason reason) {

@@ -18,6 +18,8 @@ import pgring.wire.MessageWriter;
 
 /** The scratch objects that all conversations of one shard share, and the reading of SQL that needs them. */
 public final class Workspace {
+    private static final DirectBuffer LAST_STATEMENT = new UnsafeBuffer(new byte[] {'\n', 'a', ';', ' '});
+
     private static final int MAX_SPARE_UNNAMED = 1024;
     private static final int MAX_SPARE_UNNAMED_BYTES = 8 * 1024;
 
@@ -218,6 +220,15 @@ public final class Workspace {
             recent[slot] = known;
         }
         return known;
+    }
+
+    /** Whether the text ends in a string, a comment or a parenthesis, and so is a syntax error that would swallow an addition. */
+    public boolean endsOpen(Dialect dialect, DirectBuffer text, int offset, int length) {
+        dialect.begin(otherScanner);
+        otherScanner.scan(text, offset, length);
+        int before = otherScanner.statements();
+        otherScanner.scan(LAST_STATEMENT, 0, LAST_STATEMENT.capacity());
+        return otherScanner.statements() == before;
     }
 
     /** The statement's verdict under what is known of the database now. */

@@ -332,6 +332,27 @@ class BackendStateTest {
     }
 
     @Conversation
+    void resetThatNoStatementCanFollowReturnsToAStartupValueWithItsTransaction(Stage stage) {
+        stage.connect().value("""
+                create function late() returns trigger language plpgsql as 'begin reset role; reset app.x; return null; end';
+                create constraint trigger late after insert on t initially deferred for each row execute function late();
+                create function masked() returns void language sql as 'reset app.x; set local app.x = 3';
+                grant insert on t to visitor""");
+        WireClient a = stage.connect("options", "-c app.x=7 -c role=visitor");
+        String show = "select current_setting('app.x'), current_user";
+        a.query("begin; insert into t values (1); commit");
+        a.query(show);
+        a.batch(extended("select masked()"));
+        a.query(show);
+        a.query("select 1; select masked(), 'open");
+        a.query("select 1; select masked() /* open");
+        a.query("set role none; set app.x = ''");
+        a.query("create index concurrently on t(a)");
+        a.query("drop function masked()");
+        a.query(show);
+    }
+
+    @Conversation
     void localResetLeavesTheSessionsValue(Stage stage) {
         WireClient a = stage.connect("options", "-c work_mem=7MB");
         a.query("set work_mem = 9999");

@@ -58,6 +58,22 @@ class UnknownResetTest {
     }
 
     @OnEachEngine
+    void routineInSessionPoolingResetsToTheStartupValue(Rig rig) {
+        Site site = rig.site("pool_mode=session");
+        site.database().sql("create function forget() returns void language sql as 'reset work_mem; reset role'");
+        WireClient client = rig.connect(site.login().parameter("options", "-c work_mem=3MB -c role=visitor"));
+        String show = "select current_setting('work_mem') || ' ' || current_user";
+        client.value("begin; select forget()");
+        assertThat(client.value(show)).isEqualTo("3MB visitor");
+        client.value("commit");
+        assertThat(client.value(show)).isEqualTo("3MB visitor");
+
+        site.database().sql("create function newer() returns void language sql as 'reset work_mem'");
+        client.value("select newer()");
+        assertThat(client.value(show)).isEqualTo("3MB visitor");
+    }
+
+    @OnEachEngine
     void queryTooLongToBeGivenAStartupValueDoesNotRun(Rig rig) {
         Site site = rig.site("");
         WireClient client = rig.connect(site.login().parameter("search_path", "other, public"));
