@@ -2,6 +2,7 @@ package pgring.fuzz.differential;
 
 import java.io.EOFException;
 import java.io.UncheckedIOException;
+import java.net.SocketException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -48,7 +49,9 @@ final class Recording {
                 try {
                     recording.play(turns.get(i));
                 } catch (UncheckedIOException failure) {
-                    if (!(failure.getCause() instanceof EOFException)) {
+                    // It resets the connection if it ends it with input unread.
+                    if (!(failure.getCause() instanceof EOFException
+                            || failure.getCause() instanceof SocketException)) {
                         throw failure;
                     }
                     // No pooler takes part here, and some sequences crash PostgreSQL itself.
