@@ -24,7 +24,6 @@ import pgring.wire.SqlState;
  */
 final class StartupValues {
     private static final byte[] NAME = Requests.reserved("reset");
-    private static final int MAX_REWRITTEN_BYTES = 1 << 20;
     static final String ROLE = "role";
     private static final String AUTHORIZATION = "session_authorization";
 
@@ -72,7 +71,9 @@ final class StartupValues {
 
     /** The size up to which a Query is awaited whole, so that SETs can be put into it. */
     int wholeQueryBytes(ClientState client) {
-        return namesThatMatter(client).isEmpty() ? RequestLayout.MAX_WHOLE_QUERY_BYTES : MAX_REWRITTEN_BYTES;
+        return namesThatMatter(client).isEmpty()
+                ? RequestLayout.MAX_WHOLE_QUERY_BYTES
+                : RequestLayout.MAX_REWRITTEN_QUERY_BYTES;
     }
 
     /** A longer Query has been scanned, and the server has all but its end. Throws if it would go on with a server's default. */

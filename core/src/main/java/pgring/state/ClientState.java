@@ -9,6 +9,7 @@ import pgring.handover.Fields;
 import pgring.metrics.PinReason;
 import pgring.sql.Reach;
 import pgring.statements.ClientStatements;
+import pgring.statements.RequestLayout;
 import pgring.statements.StatementRecords;
 import pgring.statements.Unnamed;
 import pgring.statements.Workspace;
@@ -180,6 +181,9 @@ public final class ClientState {
 
     /** How much of a request that starts with this header must be at hand before it can be passed on. */
     public int bytesNeededOf(byte type, int frameBytes) {
+        if (type == ClientMessage.QUERY) {
+            return frameBytes <= RequestLayout.MAX_REWRITTEN_QUERY_BYTES ? frameBytes : 0;
+        }
         boolean parse = type == ClientMessage.PARSE;
         long most = parse ? Math.max(rules.maxStatementBytes(), Unnamed.MAX_KEPT_BYTES) : Unnamed.MAX_KEPT_BYTES;
         return (parse || type == ClientMessage.BIND) && frameBytes <= most ? frameBytes : 0;

@@ -11,6 +11,9 @@ public final class RequestLayout {
     /** A Query up to this size is scanned before any of it is sent; a larger one is scanned as it streams. */
     public static final int MAX_WHOLE_QUERY_BYTES = 64 * 1024;
 
+    /** The same for a client whose startup values may have to be put into it. */
+    public static final int MAX_REWRITTEN_QUERY_BYTES = 1 << 20;
+
     /** PostgreSQL's own limit for messages that carry no data. */
     private static final int MAX_SMALL_BYTES = 10_000;
 

@@ -318,7 +318,7 @@ class BackendStateTest {
                 "select forget('work_mem')",
                 "select forget('app.x')",
                 "truncate t",
-                "reset all; select length('" + "x".repeat(70_000) + "')")) {
+                "reset all; select length('" + "x".repeat(1_000_000) + "')")) {
             a.query("set app.x = 'changed'; set work_mem = '5MB'");
             a.query("begin; " + reset + "; " + show + "; commit");
             stage.swap();
