@@ -173,7 +173,7 @@ final class ReadChain implements ReplyOwner {
                     sharedParse.check(own, i == 0);
                 }
                 if (start + i == 0 && timesFirst) {
-                    own.flush();
+                    to.pipeline().sendFlush();
                 }
             }
             start += length;

@@ -228,7 +228,7 @@ public final class Pipeline implements FrameConsumer {
     /** Asks the server for what it owes, so that a request can wait for it. */
     public Offer awaitReplies() {
         if (!flushed && isUnsynced()) {
-            writer.begin(ClientMessage.FLUSH).end().sendTo(toServer);
+            sendFlush();
         }
         flushed = true;
         return Offer.MUST_WAIT;
@@ -237,7 +237,7 @@ public final class Pipeline implements FrameConsumer {
     /** The same for a prelude that has been sent, and that no request follows yet. */
     public Offer awaitPrelude() {
         if (!flushed) {
-            writer.begin(ClientMessage.FLUSH).end().sendTo(toServer);
+            sendFlush();
         }
         flushed = true;
         return Offer.MUST_WAIT;
@@ -277,7 +277,7 @@ public final class Pipeline implements FrameConsumer {
                     .int8(ClientMessage.OF_STATEMENT)
                     .string(FENCE)
                     .end();
-            writer.begin(ClientMessage.FLUSH).end().sendTo(toServer);
+            sendFlush();
         }
         return copy.isFencing();
     }
@@ -292,6 +292,11 @@ public final class Pipeline implements FrameConsumer {
     /** Gives back memory that only a long pipeline needed. */
     public void trim() {
         replies.trim();
+    }
+
+    /** Makes the server send the answers that it has so far. */
+    public void sendFlush() {
+        writer.begin(ClientMessage.FLUSH).end().sendTo(toServer);
     }
 
     /** Where a request is written. */

@@ -242,10 +242,6 @@ public final class Requests {
         execute(UNNAMED).show();
     }
 
-    public void flush() {
-        pipeline.writer().begin(ClientMessage.FLUSH).end().sendTo(pipeline.toServer());
-    }
-
     /** Sends the owner's Query with statements of pgring's in it. */
     public Reply queryWith(byte[] sql, Insertions insertions) {
         Reply reply = query(sql).show();

@@ -286,8 +286,7 @@ final class RequestRelay implements FrameConsumer {
             if (mirrors(verdict)) {
                 mirror.beforeQuery(verdict, client(), rewrite);
             }
-        } else if (frame.length() <= RequestLayout.MAX_WHOLE_QUERY_BYTES
-                || frame.length() <= startupValues.wholeQueryBytes(client())) {
+        } else if (startupValues.awaitsWhole(frame.length(), client())) {
             return Offer.NEEDS_BYTES;
         } else {
             if (mustAwaitPrelude(UNSEEN)) {

@@ -44,23 +44,21 @@ final class ResetsInCode {
             int start = i == 0 ? 0 : ends.get(i - 1);
             Verdict own =
                     workspace.scan(server.dialect(), query.buffer(), query.bodyOffset() + start, ends.get(i) - start);
-            List<String> guards = blocksBefore(own, client, untouched && i == 0);
+            List<String> resets = concernedBy(own, client);
+            List<String> guards = blocksBefore(resets, client, untouched && i == 0);
             if (!guards.isEmpty()) {
                 rewrite.add(i, guards, () -> {});
             }
-            if ((!alone || !guards.isEmpty()) && areIn(own, client)) {
-                rewrite.add(i + 1, blocksFor(concernedBy(own, client), client), () -> {});
+            if ((!alone || !guards.isEmpty()) && !resets.isEmpty()) {
+                rewrite.add(i + 1, blocksFor(resets, client), () -> {});
             }
         }
     }
 
-    /** What must precede a statement. A value that is known to be no default needs nothing. */
-    List<String> blocksBefore(Verdict verdict, ClientState client, boolean untouched) {
-        if (!verdict.canBeFollowedUp()) {
-            return List.of();
-        }
+    /** What must precede a statement that may reset these. A value that is known to be no default needs nothing. */
+    List<String> blocksBefore(List<String> resets, ClientState client, boolean untouched) {
         Parameters startup = server.settings().resetValuesOf(client);
-        return concernedBy(verdict, client).stream()
+        return resets.stream()
                 .map(PossibleReset::settingOf)
                 .filter(name -> name.equals(StartupValues.ROLE) || name.indexOf('.') >= 0)
                 .filter(name -> !untouched || client.hasCleared(name))

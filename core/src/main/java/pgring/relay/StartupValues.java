@@ -69,11 +69,11 @@ final class StartupValues {
         resets.forEach(reset -> rewrite.add(reset.statement() + 1, setsAfter(reset, client), () -> {}));
     }
 
-    /** The size up to which a Query is awaited whole, so that SETs can be put into it. */
-    int wholeQueryBytes(ClientState client) {
-        return namesThatMatter(client).isEmpty()
-                ? RequestLayout.MAX_WHOLE_QUERY_BYTES
-                : RequestLayout.MAX_REWRITTEN_QUERY_BYTES;
+    /** Whether a Query of this size is awaited whole. A long one is, if SETs may have to be put into it. */
+    boolean awaitsWhole(int queryBytes, ClientState client) {
+        return queryBytes <= RequestLayout.MAX_WHOLE_QUERY_BYTES
+                || (queryBytes <= RequestLayout.MAX_REWRITTEN_QUERY_BYTES
+                        && !namesThatMatter(client).isEmpty());
     }
 
     /** A longer Query has been scanned, and the server has all but its end. Throws if it would go on with a server's default. */
@@ -94,8 +94,9 @@ final class StartupValues {
 
     /** A Bind of a statement with this verdict comes next. */
     void beforeBind(Verdict verdict, ClientState client) {
-        if (verdict.canBeFollowedUp()) {
-            inCode.blocksBefore(verdict, client, effects.areSettingsUntouched()).forEach(this::runHidden);
+        List<String> resets = inCode.concernedBy(verdict, client);
+        if (!resets.isEmpty()) {
+            inCode.blocksBefore(resets, client, effects.areSettingsUntouched()).forEach(this::runHidden);
         }
     }
 
