@@ -36,7 +36,7 @@ import pgring.wire.SqlState;
  * holds the answer back until that is whole, so that the read can still be sent elsewhere. A shard reuses them.
  */
 public final class BatchedRead implements ReplyOwner, ByteSink {
-    /** A larger answer is passed on as it comes if the read has its server to itself, and otherwise spoils its batch. */
+    /** A larger answer is passed on as it comes if the read has its server to itself, and otherwise runs again by itself. */
     static final int MAX_ANSWER_BYTES = 16 * 1024;
 
     private static final long UNFIT_NS = 50_000_000;
@@ -63,6 +63,9 @@ public final class BatchedRead implements ReplyOwner, ByteSink {
 
     /** Its request has left the client's input. */
     boolean taken;
+
+    /** The read before it has left the same unnamed statement, so it goes without its Parse. */
+    boolean borrowsParse;
 
     /** Whether the server has said that its statement is complete. */
     boolean completed;
@@ -261,6 +264,7 @@ public final class BatchedRead implements ReplyOwner, ByteSink {
         ClientState client = requireNonNull(session);
         return server.conversation().reach().equals(statement.request.judgedUnder())
                 && server.session().settings().suit(client)
+                && server.session().settings().haveLoginFor(client)
                 && client.told().equals(server.session().reported())
                 && statement.fits(
                         server.session().statements(), client.settings().parseContext())
@@ -273,7 +277,7 @@ public final class BatchedRead implements ReplyOwner, ByteSink {
             writeText(requests().beginQuery());
             requests().endQuery();
         } else {
-            sendWithoutSync(false);
+            sendWithoutSync();
             server().session().statements().closeEvicted(requests());
             requests().sync().show();
         }
@@ -299,20 +303,19 @@ public final class BatchedRead implements ReplyOwner, ByteSink {
                         other.statement.parseBytes());
     }
 
-    /** With {@code parseShared}, the read before it has left the same unnamed statement. */
-    void sendWithoutSync(boolean parseShared) {
+    void sendWithoutSync() {
         ClientState client = requireNonNull(session);
         first.wrap(bytes, 0, statement.request.length());
         int cacheLimit = cachesUnnamed ? client.rules().cachedStatements() : 0;
-        boolean cached =
-                statement.send(first, requests(), client.settings().parseContext(), cacheLimit, parseShared, workspace);
+        boolean cached = statement.send(
+                first, requests(), client.settings().parseContext(), cacheLimit, borrowsParse, workspace);
         if (cached) {
             send(PARSE_COMPLETE, 0, PARSE_COMPLETE.capacity());
         }
         if (statement.request.prepared() != null) {
             requireNonNull(counters).onBind();
         }
-        if ((cached && !parseShared) || statement.request.prepared() != null) {
+        if ((cached && !borrowsParse) || statement.request.prepared() != null) {
             requireNonNull(counters).onStatementHit();
         }
     }
@@ -356,7 +359,9 @@ public final class BatchedRead implements ReplyOwner, ByteSink {
     void report() {
         Reader client = reader;
         if (client != null && spoiled) {
-            putBack();
+            withdraw();
+            shard.context.counters.onReadResent();
+            client.onReadPutBack();
         } else if (client != null && loss != null) {
             client.onReadLost(loss);
         } else if (client != null) {
@@ -368,15 +373,6 @@ public final class BatchedRead implements ReplyOwner, ByteSink {
             call.addServerTime(shard.context.nowNs() - sentNs);
             shard.context.queries.record(client, call);
             client.onReadAnswered();
-        }
-    }
-
-    void putBack() {
-        Reader client = reader;
-        if (client != null) {
-            withdraw();
-            shard.context.counters.onReadResent();
-            client.onReadPutBack();
         }
     }
 
@@ -429,7 +425,7 @@ public final class BatchedRead implements ReplyOwner, ByteSink {
             return link == null || spoiled;
         }
         if (length > MAX_ANSWER_BYTES - before) {
-            spoiled = !answered && requireNonNull(batch).spoilIfShared();
+            spoiled = !answered && requireNonNull(batch).chain() != null;
             if (!spoiled) {
                 passOn();
             }
@@ -455,6 +451,7 @@ public final class BatchedRead implements ReplyOwner, ByteSink {
         errorState = null;
         loss = null;
         taken = false;
+        borrowsParse = false;
         completed = false;
         answered = false;
         streaming = false;

@@ -15,8 +15,8 @@ import pgring.wire.SqlState;
 /**
  * Borrows one server for the reads that join it within one turn. Several go as a {@link ReadChain}, and one goes as it came.
  *
- * <p>No read suffers for another. When a chain stalls, fails or has a large answer, all its reads go back to their clients'
- * input, to run by themselves. PostgreSQL's cancel cannot name a request, so the server is cancelled only when no read on it is wanted.
+ * <p>No read suffers for another. One that fails or has a large answer goes back to its client's input, to run by itself, as do
+ * those that a stall or an error keeps from an answer. PostgreSQL's cancel cannot name a request, so the server is cancelled only when no read on it is wanted.
  */
 final class ReadBatch implements Borrower {
     /** How long unwanted reads may run before they are cancelled, and before their server is closed. */
@@ -42,7 +42,6 @@ final class ReadBatch implements Borrower {
     private boolean open;
     private boolean shared;
     private boolean timed;
-    private boolean spoiled;
 
     /** A client that is told something acts at once, and may come back here. */
     private boolean reporting;
@@ -63,7 +62,6 @@ final class ReadBatch implements Borrower {
         open = true;
         shared = false;
         timed = false;
-        spoiled = false;
         sentNs = context.nowNs();
         firstAnswerNs = Long.MIN_VALUE;
         lent.borrow(this);
@@ -129,12 +127,6 @@ final class ReadBatch implements Borrower {
             reads.remove(read);
             read.leaveBatch();
         }
-    }
-
-    /** A read's answer is too large to hold. Returns whether others share the server with it. */
-    boolean spoilIfShared() {
-        spoiled |= shared;
-        return shared;
     }
 
     @Override
@@ -217,63 +209,96 @@ final class ReadBatch implements Borrower {
             firstAnswerNs = nowNs;
             reads.getFirst().onAnsweredFirst(nowNs - sentNs, false);
         }
-        spoiled |= chain.hasFailed();
         boolean mustRollBack = lent.session().pipeline().isInTransaction();
         if (!chain.isOver() || (mustRollBack && lent.isBeingCancelled())) {
-            if (spoiled && wanted > 0) {
-                giveUp();
+            if (wanted > 0 && (chain.hasFailed() || hasSpoiledRead())) {
+                settle(chain.isInVain());
+                reportEarly();
             }
             return;
         }
         depth().onSilence(nowNs - sentNs);
-        if (spoiled) {
-            distrust();
-        } else if (firstAnswerNs != Long.MIN_VALUE) {
+        if (firstAnswerNs != Long.MIN_VALUE && !chain.hasFailed() && !hasSpoiledRead()) {
             depth().onFollowers(reads.size() - 1, nowNs - firstAnswerNs);
         }
-        for (int i = 0; i < reads.size(); i++) {
-            BatchedRead read = reads.get(i);
-            read.spoiled |= spoiled;
-            read.deliver();
-            if (!spoiled && (i > 0 || !timed)) {
-                shard.history.onQuick(read.key);
-            }
-        }
+        settle(true);
         finish();
     }
 
-    private void onStallAlarm() {
-        if (wanted > 0) {
-            giveUp();
-        } else {
-            // Its reads now want other servers, so a full pool cannot spare this one for long.
-            if (pool().isExhausted() && pool().nextWaiter() != null) {
-                cancel(server());
+    private boolean hasSpoiledRead() {
+        for (int i = 0; i < reads.size(); i++) {
+            if (reads.get(i).spoiled) {
+                return true;
             }
-            context.alarms.set(stallAlarm, context.nowNs() + depth().patienceNs());
+        }
+        return false;
+    }
+
+    /** Delivers the answers that are whole. With {@code givesUp}, the other reads must run again. */
+    private void settle(boolean givesUp) {
+        for (int i = 0; i < reads.size(); i++) {
+            BatchedRead read = reads.get(i);
+            if (read.reader == null) {
+                continue;
+            }
+            if (chain.isSound(i)) {
+                read.deliver();
+                if (i > 0 || !timed) {
+                    shard.history.onQuick(read.key);
+                }
+            } else if (read.spoiled || chain.hasFailedAsAWhole()) {
+                shard.history.onUnfit(read.key);
+                read.spoiled = true;
+            } else {
+                read.spoiled = givesUp;
+            }
         }
     }
 
-    /** The reads go elsewhere, while the server is still at work on them. */
-    private void giveUp() {
-        spoiled = true;
-        distrust();
+    private void onStallAlarm() {
         context.alarms.set(stallAlarm, context.nowNs() + depth().patienceNs());
-        reporting = true;
-        reads.forEach(BatchedRead::putBack);
-        reporting = false;
-        afterResponses();
+        if (wanted > 0) {
+            onStall();
+        } else if (pool().isExhausted() && pool().nextWaiter() != null) {
+            // Its reads now want other servers, so a full pool cannot spare this one for long.
+            cancel(server());
+        }
     }
 
-    /** Nothing says which read was at fault. The others soon earn their history anew. */
-    private void distrust() {
+    private void onStall() {
+        boolean explained = hasSpoiledRead();
+        settle(true);
         for (BatchedRead read : reads) {
-            if (read.reader != null && chain.hasFailed()) {
-                shard.history.onUnfit(read.key);
-            } else if (read.reader != null) {
+            if (!explained && read.reader != null && read.spoiled) {
+                // Nothing says which read is at fault. The others soon earn their history anew.
                 shard.history.onStall(read.key);
             }
         }
+        reportEarly();
+    }
+
+    /** Lets the clients go on whose reads are settled, while the server is still at work. */
+    private void reportEarly() {
+        report(false);
+        if (server == null) {
+            finish();
+        }
+    }
+
+    /** Each read that is put back goes to the front of the queue, so those go last to first. */
+    private void report(boolean all) {
+        reporting = true;
+        for (int i = 0; i < reads.size(); i++) {
+            if (!reads.get(i).spoiled && (all || reads.get(i).answered)) {
+                reads.get(i).report();
+            }
+        }
+        for (int i = reads.size() - 1; i >= 0; i--) {
+            if (reads.get(i).spoiled) {
+                reads.get(i).report();
+            }
+        }
+        reporting = false;
     }
 
     private void cancel(ServerConnection lent) {
@@ -291,13 +316,11 @@ final class ReadBatch implements Borrower {
             lent.session().endBatch();
             lent.resetAndGiveBack(lent.session().pipeline().isInTransaction() ? "ROLLBACK" : "");
         }
-        reporting = true;
+        report(true);
         for (int i = 0; i < reads.size(); i++) {
-            reads.get(i).report();
             reads.get(i).leaveBatch();
         }
         reads.clear();
-        reporting = false;
         if (!open && pool != null) {
             assert wanted == 0 : "a batch ends while a client waits for it";
             chain.clear();

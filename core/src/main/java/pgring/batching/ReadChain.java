@@ -38,6 +38,17 @@ final class ReadChain implements ReplyOwner {
     private boolean over;
     private long complaintsBefore;
 
+    /** As of the last of the chain's own statements. */
+    private long complaintsSeen;
+
+    /** How many of its own statements have run: the BEGIN, and then a COMMIT for each read. */
+    private int steps;
+
+    /** Nothing says whose text an error or a notice in front of the BEGIN is about. */
+    private boolean failedAsAWhole;
+
+    private boolean aborted;
+
     /** Of a merged Query, in which every other statement is a read. */
     private int tags;
 
@@ -58,8 +69,12 @@ final class ReadChain implements ReplyOwner {
         requests.moveTo(to.pipeline());
         over = false;
         tags = 0;
+        steps = 0;
+        failedAsAWhole = false;
+        aborted = false;
         sharedParse.beginBatch();
         complaintsBefore = to.pipeline().complaints();
+        complaintsSeen = complaintsBefore;
         merged = !timesFirst;
         for (int i = 0; merged && i < reads.size(); i++) {
             merged = reads.get(i).statement.request.isPlainQuery();
@@ -75,9 +90,31 @@ final class ReadChain implements ReplyOwner {
         return over;
     }
 
-    /** Whether there has been an error or a notice. Only a run by itself shows whose that is, and how it would have read. */
+    /** Whether there has been an error or a notice. Only a run by itself shows how that would have read. */
     boolean hasFailed() {
         return requireNonNull(server).pipeline().complaints() != complaintsBefore || sharedParse.disagrees();
+    }
+
+    /** Whether the reads that are not yet {@link #isSound} never will be. */
+    boolean isInVain() {
+        return over || aborted || failedAsAWhole;
+    }
+
+    boolean hasFailedAsAWhole() {
+        return failedAsAWhole;
+    }
+
+    /** Whether the read has committed, and has the answer that it would have had by itself. */
+    boolean isSound(int index) {
+        int vouchedBy = index;
+        while (reads.get(vouchedBy).borrowsParse) {
+            vouchedBy++;
+        }
+        return !failedAsAWhole
+                && !reads.get(index).spoiled
+                && steps > vouchedBy + 1
+                // A notice of another's Parse would have been its own too.
+                && (vouchedBy == index || !(hasHadNotice() || sharedParse.disagrees()));
     }
 
     void clear() {
@@ -117,6 +154,7 @@ final class ReadChain implements ReplyOwner {
     @Override
     public void onTag(Reply reply, Frame frame) {
         if (!merged) {
+            onStep();
             return;
         }
         boolean endsRead = tags++ % 2 == 1;
@@ -124,6 +162,7 @@ final class ReadChain implements ReplyOwner {
             current.onTag(reply, frame);
         } else if (!endsRead && frame.bodyStartsWith(tags == 1 ? "BEGIN" : "COMMIT")) {
             current = null;
+            onStep();
         } else {
             throw outOfStep();
         }
@@ -137,6 +176,8 @@ final class ReadChain implements ReplyOwner {
     @Override
     public boolean onError(Reply reply, PgError error, Frame frame) {
         requireNonNull(server).chain().forget();
+        aborted = true;
+        blame();
         // What came behind the error has been skipped, which may include the Parse of a copy.
         reads.forEach(read -> read.statement.onError(error));
         return false;
@@ -153,6 +194,28 @@ final class ReadChain implements ReplyOwner {
         return false;
     }
 
+    private void onStep() {
+        long complaints = requireNonNull(server).pipeline().complaints();
+        if (complaints != complaintsSeen) {
+            complaintsSeen = complaints;
+            blame();
+        }
+        steps++;
+    }
+
+    /** An error or a notice has come since the last step. */
+    private void blame() {
+        if (steps == 0) {
+            failedAsAWhole = true;
+        } else if (steps <= reads.size()) {
+            reads.get(steps - 1).spoiled = true;
+        }
+    }
+
+    private boolean hasHadNotice() {
+        return requireNonNull(server).pipeline().complaints() - complaintsBefore > (aborted ? 1 : 0);
+    }
+
     private void sendMerged(Requests own) {
         MessageWriter text = own.beginQuery();
         for (int i = 0; i < reads.size(); i++) {
@@ -167,9 +230,10 @@ final class ReadChain implements ReplyOwner {
             int length = gatherRun(start);
             for (int i = 0; i < length; i++) {
                 to.chain().send(start + i == 0 ? Step.BEGIN : Step.NEXT, this);
-                boolean spared = SharedParse.spares(i, length);
-                reads.get(start + i).sendWithoutSync(spared);
-                if (!spared && length > 2) {
+                BatchedRead read = reads.get(start + i);
+                read.borrowsParse = SharedParse.spares(i, length);
+                read.sendWithoutSync();
+                if (!read.borrowsParse && length > 2) {
                     sharedParse.check(own, i == 0);
                 }
                 if (start + i == 0 && timesFirst) {

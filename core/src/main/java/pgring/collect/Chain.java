@@ -59,8 +59,13 @@ public final class Chain<T> {
 
     /** Puts the node last, taking it from wherever it was. */
     public void add(Node<T> node) {
+        add(node, false);
+    }
+
+    /** Puts the node first or last, taking it from wherever it was. */
+    public void add(Node<T> node, boolean asFirst) {
         node.unlink();
-        addAfter(last, node);
+        addAfter(asFirst ? null : last, node);
     }
 
     /** Puts a node that is in no chain behind one of this chain, or first if that is null. */

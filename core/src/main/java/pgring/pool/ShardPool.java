@@ -46,6 +46,9 @@ public final class ShardPool {
     /** Null unless clients write in quick succession while others wait. */
     private @Nullable Streaks streaks;
 
+    /** Null until a server has been reopened for one waiter. */
+    private @Nullable Heirs heirs;
+
     private int servers;
     private int impatientWaiters;
     private long evictUntilNs;
@@ -146,7 +149,8 @@ public final class ShardPool {
         boolean limited = route != null && settings.maxRouteInFlight() > 0;
         ticket.holdsSlot = route != null && limited && route.tryTakeSlot();
         boolean admitted = !limited || ticket.holdsSlot;
-        boolean mayRun = admitted && !pool.isPaused();
+        ticket.keepsTurn |= isHeir(ticket);
+        boolean mayRun = admitted && !pool.isPaused() && !isHeir(ticket);
         PooledServer own = mayRun && streaks != null ? streaks.ownOf(ticket.waiter) : null;
         ticket.streak = own == null ? 0 : ticket.streak + 1;
         PooledServer free = own == null && mayRun && !idle().isEmpty() && queue().readyCount() == 0
@@ -157,7 +161,8 @@ public final class ShardPool {
             publish();
             return Admission.GRANTED;
         }
-        ShedLimit shed = route == null ? null : WaiterLimits.count(pool, ticket, route, settings, admitted);
+        ShedLimit shed =
+                route == null || ticket.keepsTurn ? null : WaiterLimits.count(pool, ticket, route, settings, admitted);
         if (shed != null) {
             WaiterLimits.uncount(pool, ticket);
             ticket.finish();
@@ -188,9 +193,46 @@ public final class ShardPool {
     public void add(PooledServer server) {
         servers++;
         idle().add(server.idleNode());
+        Ticket heir = heirs == null ? null : heirs.takeServed();
+        if (heir != null) {
+            leaveQueue(heir);
+            grant(heir, server);
+            owner.runList.add(heir.runNode);
+        }
         serve();
         share.onDeliveryEnded();
         review();
+    }
+
+    /** A server is being opened for this ticket, whose next request here waits for just that one. */
+    public void expectFor(Ticket heir) {
+        if (heirs == null) {
+            heirs = new Heirs();
+        }
+        heirs.expect(heir);
+        share.expectServer();
+    }
+
+    /** That server is ready. The step {@link #add}s it, or closes it. */
+    public void deliverTo(Ticket heir, Runnable arrival) {
+        Heirs all = requireNonNull(heirs);
+        all.serveNext(all.end(heir) ? heir : null);
+        arrival.run();
+        if (all.takeServed() != null) {
+            admit(heir);
+        }
+    }
+
+    /** That server will not come. Without an error, the ticket waits for any other. */
+    public void stopExpectingFor(Ticket heir, @Nullable PgError error) {
+        if (requireNonNull(heirs).end(heir)) {
+            if (error == null) {
+                admit(heir);
+            } else {
+                fail(heir, error);
+            }
+        }
+        stopExpecting();
     }
 
     /** A server has come from the previous process, together with its borrower. */
@@ -301,6 +343,11 @@ public final class ShardPool {
     }
 
     void admit(Ticket ticket) {
+        if (heirs != null && heirs.isExpected(ticket)) {
+            queue().addGated(ticket);
+            heirs.park(ticket);
+            return;
+        }
         queue().addReady(ticket, this, owner.nowNs());
         serve();
         if (pool.standing().mayGrow() && share.uncovered() > 0) {
@@ -441,6 +488,10 @@ public final class ShardPool {
         return deserted == null || deserted.isEmpty() ? null : deserted.remove(server);
     }
 
+    private boolean isHeir(Ticket ticket) {
+        return heirs != null && heirs.isExpected(ticket);
+    }
+
     private static void fail(Ticket ticket, PgError error) {
         ticket.finish();
         ticket.waiter.onNoServer(error);
@@ -483,15 +534,18 @@ public final class ShardPool {
                 && streaks.keeps(server, owner.nowNs() - queue().oldestSinceNs());
     }
 
-    /** The last one used that needs nothing first, or else the last that needs only a scrub. */
+    /** The last one used that needs nothing first, or else the last that needs only a scrub, or only other settings. */
     private PooledServer chooseIdle(Waiter waiter) {
         if (idle().size() == 1 || pool.spec().config().get(Keys.SERVER_ROUND_ROBIN)) {
             return requireNonNull(idle().first());
         }
         PooledServer suitable = null;
+        PooledServer usable = null;
         PooledServer candidate = idle().last();
         for (int tried = 0; candidate != null && tried < SERVERS_TRIED; tried++) {
-            if (waiter.prefers(candidate)) {
+            boolean canUse = waiter.canUse(candidate);
+            usable = usable == null && canUse ? candidate : usable;
+            if (canUse && waiter.prefers(candidate)) {
                 if (!waiter.needsScrubOf(candidate)) {
                     return candidate;
                 }
@@ -499,7 +553,7 @@ public final class ShardPool {
             }
             candidate = candidate.idleNode().previous();
         }
-        return suitable != null ? suitable : requireNonNull(idle().last());
+        return suitable != null ? suitable : usable != null ? usable : requireNonNull(idle().first());
     }
 
     private void grant(Ticket ticket, PooledServer chosen) {

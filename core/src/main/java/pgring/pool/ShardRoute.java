@@ -53,7 +53,7 @@ public final class ShardRoute {
     }
 
     void gate(Ticket ticket) {
-        gated.add(ticket.laneNode);
+        gated.add(ticket.laneNode, ticket.keepsTurn);
         retry();
     }
 

@@ -39,6 +39,9 @@ public final class Ticket {
     /** How many times in a row it has been granted a server that was set aside for it. */
     int streak;
 
+    /** Its request has had its turn, and was not served through no fault of its own. So it goes in front, whatever the limits. */
+    boolean keepsTurn;
+
     long sinceNs;
     boolean impatient;
     boolean holdsSlot;
@@ -63,6 +66,11 @@ public final class Ticket {
 
     public long sinceNs() {
         return sinceNs;
+    }
+
+    /** For its next request. */
+    public void keepTurn() {
+        keepsTurn = true;
     }
 
     /** From now on the waiter would rather do without a server than wait in an exhausted pool. */
@@ -90,6 +98,7 @@ public final class Ticket {
     public void finish() {
         PooledServer untaken = granted;
         granted = null;
+        keepsTurn = false;
         runNode.unlink();
         if (pool != null) {
             pool.withdraw(this);

@@ -10,7 +10,7 @@ final class WaitQueue {
     /** All who could use a server, oldest first. */
     private final Chain<Ticket> ready = new Chain<>();
 
-    /** Those whom their route's limit holds back. */
+    /** Those whom their route's limit holds back, or who wait for one particular server. */
     private final Chain<Ticket> gated = new Chain<>();
 
     private final Chain<Lane> rotation = new Chain<>();
@@ -25,9 +25,16 @@ final class WaitQueue {
     void addReady(Ticket ticket, ShardPool pool, long nowNs) {
         Lane lane = ticket.route == null ? commonLane() : ticket.route.laneIn(pool);
         ticket.lane = lane;
-        ready.add(ticket.queueNode);
-        lane.tickets.add(ticket.laneNode);
-        if (!lane.rotationNode.isLinked()) {
+        if (ticket.keepsTurn) {
+            ticket.sinceNs = Math.min(ticket.sinceNs, oldestSinceNs());
+        }
+        ready.add(ticket.queueNode, ticket.keepsTurn);
+        lane.tickets.add(ticket.laneNode, ticket.keepsTurn);
+        Lane front = rotation.first();
+        if (ticket.keepsTurn && front != null) {
+            lane.queuedNs = front.queuedNs;
+            rotation.add(lane.rotationNode, true);
+        } else if (!lane.rotationNode.isLinked()) {
             lane.queuedNs = nowNs;
             rotation.add(lane.rotationNode);
         }

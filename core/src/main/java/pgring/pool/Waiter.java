@@ -10,6 +10,11 @@ public interface Waiter {
     /** Whether this server would need no preparation. */
     boolean prefers(PooledServer server);
 
+    /** If not, it would have the server opened anew. */
+    default boolean canUse(PooledServer server) {
+        return true;
+    }
+
     /** Whether another has written on this server, which would be scrubbed first. */
     default boolean needsScrubOf(PooledServer server) {
         return false;

@@ -106,7 +106,7 @@ public final class Conversation implements ReplyOwner {
 
     private static final PgError NEEDS_NEW_SERVER = PgError.fatal(
             SqlState.ADMIN_SHUTDOWN,
-            "a client needs a server without another's library, variables or temporary buffers");
+            "a client needs a server with its own startup parameters, and without another's library, variables or temporary buffers");
 
     private final ServerSession server;
     private final Pipeline pipeline;
@@ -195,7 +195,11 @@ public final class Conversation implements ReplyOwner {
         client = borrower;
         failure = null;
         enter(Phase.RESTORING);
-        server.run(new OwnQuery(), _ -> server.restore(borrower, mayDiscardSequences(), onRestored));
+        if (server.settings().haveLoginFor(borrower)) {
+            server.run(new OwnQuery(), _ -> server.restore(borrower, mayDiscardSequences(), onRestored));
+        } else {
+            onRestored(NEEDS_NEW_SERVER);
+        }
     }
 
     /** What the next process needs to go on with a conversation that {@link #isAtRest}. */
@@ -218,6 +222,7 @@ public final class Conversation implements ReplyOwner {
 
     /** No request is waiting for this server, so it is at rest at once. */
     public void onResumed() {
+        relay.onResumed();
         enter(Phase.SERVING);
     }
 
@@ -601,7 +606,10 @@ public final class Conversation implements ReplyOwner {
 
     private void restore() {
         followKnowledge();
-        if (mayHoldUnseenState() || server.settings().haveOtherLibrariesThan(client())) {
+        client().followResetsOf(reach());
+        if (mayHoldUnseenState()
+                || server.settings().haveOtherLibrariesThan(client())
+                || !server.settings().haveLoginFor(client())) {
             onRestored(NEEDS_NEW_SERVER);
         } else if (server.mustReadLoginState()) {
             server.readLoginState(error -> {

@@ -9,6 +9,7 @@ import java.util.stream.IntStream;
 import pgring.pipeline.Insertions;
 import pgring.pipeline.Reply;
 import pgring.pipeline.Requests;
+import pgring.sql.Verdict;
 import pgring.statements.Workspace;
 import pgring.wire.Frame;
 import pgring.wire.Frames;
@@ -78,5 +79,16 @@ final class QueryRewrite {
                         .filter(i -> (text[i] & 0xc0) != 0x80)
                         .count()
                 : to - from;
+    }
+
+    /** The verdict on each statement of a whole Query by itself. */
+    List<Verdict> statementsOf(Frame query, Workspace workspace) {
+        List<Verdict> verdicts = new ArrayList<>();
+        int start = 0;
+        for (int end : statementEnds(query, workspace)) {
+            verdicts.add(workspace.scan(server.dialect(), query.buffer(), query.bodyOffset() + start, end - start));
+            start = end;
+        }
+        return verdicts;
     }
 }

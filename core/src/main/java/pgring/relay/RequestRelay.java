@@ -3,6 +3,7 @@ package pgring.relay;
 import static java.util.Objects.requireNonNull;
 
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Consumer;
 import org.agrona.DirectBuffer;
 import org.jspecify.annotations.Nullable;
@@ -69,6 +70,7 @@ final class RequestRelay implements FrameConsumer {
     private final Sequences sequences;
     private final ChannelMirror mirror;
     private final StartupValues startupValues;
+    private final LoginNeeds loginNeeds;
     private final QueryRewrite rewrite;
     private final SequenceUse sequenceUse;
     private final StandbyRules standby;
@@ -118,6 +120,7 @@ final class RequestRelay implements FrameConsumer {
         pipeline = server.pipeline;
         sequences = new Sequences(server, requests);
         mirror = new ChannelMirror(server, requests, unlistens);
+        loginNeeds = new LoginNeeds(server);
         rewrite = new QueryRewrite(server, requests);
         startupValues = new StartupValues(server, requests, effects);
     }
@@ -129,6 +132,11 @@ final class RequestRelay implements FrameConsumer {
         knowledge = poolKnowledge;
         untouched = true;
         needsNewServer = false;
+    }
+
+    /** The server has come from another process with the client, who must keep it. */
+    void onResumed() {
+        untouched = false;
     }
 
     boolean needsNewServer() {
@@ -267,6 +275,10 @@ final class RequestRelay implements FrameConsumer {
             if (mustChangeServer(verdict)) {
                 return Offer.MUST_WAIT;
             }
+            refusal = loginNeeds.areUnmet(verdict, client()) ? refusalOfStatements(frame) : null;
+            if (refusal != null) {
+                return refuse(frame, refusal);
+            }
             // Where these additions go depends on how the earlier requests have left the transaction.
             if (mustAwaitPrelude(verdict)
                     || ((mirrors(verdict) || startupValues.inCode.areIn(verdict, client())) && !pipeline.isEmpty())) {
@@ -342,15 +354,32 @@ final class RequestRelay implements FrameConsumer {
         return Offer.TAKEN;
     }
 
-    /** A backend that has used a temporary table refuses temp_buffers, although that table was another client's. */
     private boolean mustChangeServer(Verdict verdict) {
-        needsNewServer = untouched
-                && !verdict.commands().isEmpty()
+        if (!untouched || !(loginNeeds.areUnmet(verdict, client()) || needsUnusedTempBuffers(verdict))) {
+            return false;
+        }
+        needsNewServer = pipeline.isEmpty();
+        if (!needsNewServer) {
+            pipeline.awaitReplies();
+        }
+        return true;
+    }
+
+    /** A backend that has used a temporary table refuses temp_buffers, although that table was another client's. */
+    private boolean needsUnusedTempBuffers(Verdict verdict) {
+        return !verdict.commands().isEmpty()
                 && knowledge != null
                 && client().pins() == 0
                 && server.settings().mayHaveUsedTempBuffers()
                 && verdict.commands().contains(new Command.SetTempBuffers());
-        return needsNewServer;
+    }
+
+    private @Nullable PgError refusalOfStatements(Frame query) {
+        return rewrite.statementsOf(query, workspace()).stream()
+                .map(statement -> loginNeeds.refusalOf(statement, client()))
+                .filter(Objects::nonNull)
+                .findFirst()
+                .orElse(null);
     }
 
     /** A hidden batch in front of a Query ends with a Sync, after which the server would run it although a prelude had failed. */
@@ -419,7 +448,8 @@ final class RequestRelay implements FrameConsumer {
         }
         Unnamed statement = workspace().readUnnamed(server.dialect(), frame);
         labels.onParse(statement, workspace());
-        if (mustChangeServer(statement.verdict()) || !sqlNames.provideToPlan(statement.verdict())) {
+        if (mustChangeServer(loginNeeds.ofParse(statement, frame, client(), workspace()))
+                || !sqlNames.provideToPlan(statement.verdict())) {
             workspace().recycle(statement);
             return Offer.MUST_WAIT;
         }
@@ -464,7 +494,8 @@ final class RequestRelay implements FrameConsumer {
         if (remembered && !workspace().hasRoomFor(prepared, client().statements())) {
             return requests.failWith(StatementErrors.noMemory());
         }
-        if (mustChangeServer(prepared.verdict()) || !sqlNames.provideToPlan(prepared.verdict())) {
+        if (mustChangeServer(loginNeeds.ofParse(prepared, frame, client(), workspace()))
+                || !sqlNames.provideToPlan(prepared.verdict())) {
             return Offer.MUST_WAIT;
         }
         if (named.renames()) {
@@ -501,7 +532,7 @@ final class RequestRelay implements FrameConsumer {
         if (refusal != null) {
             return refuse(frame, refusal);
         }
-        Offer ready = prepareToBind(verdict, frame);
+        Offer ready = prepareToBind(unnamed.current(), frame);
         if (ready != Offer.TAKEN) {
             return ready;
         }
@@ -514,9 +545,19 @@ final class RequestRelay implements FrameConsumer {
     }
 
     /** Returns {@code TAKEN} once the Bind can be judged, and the server has what its text names. */
-    private Offer prepareToBind(Verdict verdict, Frame bind) {
-        if (!TransactionEffects.canJudge(verdict, bind)) {
+    private Offer prepareToBind(Scanned statement, Frame bind) {
+        Verdict verdict = statement.verdict();
+        if (!TransactionEffects.canJudge(verdict, bind) || loginNeeds.awaitWhole(verdict, bind, client())) {
             return Offer.NEEDS_BYTES;
+        }
+        Verdict bound = loginNeeds.ofBind(statement, bind, client(), workspace());
+        if (loginNeeds.areUnmet(bound, client())) {
+            PgError refusal = loginNeeds.refusalOf(bound, client());
+            if (mustChangeServer(bound)) {
+                return Offer.MUST_WAIT;
+            } else if (refusal != null) {
+                return refuse(bind, refusal);
+            }
         }
         // Which channels need a mirror depends on whether earlier changes have been rolled back.
         if (unlistens.areUnderWay() && !pipeline.isEmpty() && mirrors(verdict)) {
@@ -552,7 +593,7 @@ final class RequestRelay implements FrameConsumer {
             return requests.failWith(StatementErrors.otherSpelling());
         }
         Verdict verdict = workspace().judge(server.dialect(), prepared);
-        Offer ready = prepareToBind(verdict, frame);
+        Offer ready = prepareToBind(prepared, frame);
         if (ready != Offer.TAKEN) {
             return ready;
         }

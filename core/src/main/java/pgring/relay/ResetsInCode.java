@@ -14,7 +14,7 @@ import pgring.wire.Frame;
 import pgring.wire.Parameters;
 
 /**
- * Finds the startup parameters that a routine, a DO block or a set_config with NULL may reset. Only the server knows whether it
+ * Brings back the values that a routine, a DO block or a set_config with NULL may reset, and that the backend was not started with. Only the server knows whether it
  * did, so a DO block behind that statement looks. Where that could not tell, one in front of the statement refuses it.
  */
 final class ResetsInCode {
@@ -31,20 +31,17 @@ final class ResetsInCode {
 
     /** The startup parameters that the text may reset whatever its parameters, named as in {@link PossibleReset}. */
     List<String> concernedBy(Verdict verdict, ClientState client) {
-        return verdict.canBeFollowedUp() ? concerned(namesOf(verdict), client) : List.of();
+        return verdict.canBeFollowedUp() ? concerned(verdict.sureResets(), client) : List.of();
     }
 
     /** Adds the blocks that a whole Query needs. With {@code untouched}, the settings before it are as they were last read back. */
     void addTo(QueryRewrite rewrite, Frame query, ClientState client, boolean untouched, Workspace workspace) {
-        List<Integer> ends = rewrite.statementEnds(query, workspace);
+        List<Verdict> statements = rewrite.statementsOf(query, workspace);
         // Outside a block the last statement ends its transaction, and by itself it may COMMIT, which a second would
         // forbid.
-        boolean alone = ends.size() == 1 && !server.pipeline.isInTransaction();
-        for (int i = 0; i < ends.size(); i++) {
-            int start = i == 0 ? 0 : ends.get(i - 1);
-            Verdict own =
-                    workspace.scan(server.dialect(), query.buffer(), query.bodyOffset() + start, ends.get(i) - start);
-            List<String> resets = concernedBy(own, client);
+        boolean alone = statements.size() == 1 && !server.pipeline.isInTransaction();
+        for (int i = 0; i < statements.size(); i++) {
+            List<String> resets = concernedBy(statements.get(i), client);
             List<String> guards = blocksBefore(resets, client, untouched && i == 0);
             if (!guards.isEmpty()) {
                 rewrite.add(i, guards, () -> {});
@@ -73,14 +70,9 @@ final class ResetsInCode {
 
     /** What must follow the Execute of such a portal. Only its data can follow that of a COPY. */
     List<String> blocksAfter(Verdict portal, ClientState client) {
-        return portal.canBeFollowedUp() && !portal.has(Effect.COPY) ? blocksFor(namesOf(portal), client) : List.of();
-    }
-
-    private static List<String> namesOf(Verdict verdict) {
-        return verdict.resets().stream()
-                .filter(reset -> reset.valueParameter() == 0)
-                .map(PossibleReset::name)
-                .toList();
+        return portal.canBeFollowedUp() && !portal.has(Effect.COPY)
+                ? blocksFor(portal.sureResets(), client)
+                : List.of();
     }
 
     /** The role comes last, since it may lack the right to set the others. */

@@ -197,6 +197,17 @@ final class CatalogQueries {
             ORDER BY 3 LIMIT 1000
             """);
 
+    /** The routines that are no extension's, and that a read can run with no call in its text, or by what looks like a built-in function. */
+    private static final String UNSEEN_CALLS = encoded("""
+            SELECT '', proname, CASE WHEN is_disguised THEN 'routine' END FROM (
+              SELECT p.oid, proname, EXISTS (SELECT FROM pg_proc twin WHERE twin.proname = p.proname AND twin.oid < 16384)
+                  OR (pronargs - pronargdefaults <= 1 AND (SELECT typtype FROM pg_type WHERE oid = proargtypes[0]) IN ('c', 'p'))
+                FROM pg_proc p WHERE p.oid >= 16384 AND prolang NOT IN (12, 13)) own(id, proname, is_disguised),
+              LATERAL (SELECT FROM pg_depend WHERE classid = 'pg_proc'::regclass AND objid = id AND deptype = 'e' HAVING count(*) = 0) free
+            WHERE is_disguised OR EXISTS (SELECT FROM pg_depend WHERE refclassid = 'pg_proc'::regclass AND refobjid = id
+              AND classid NOT IN ('pg_trigger'::regclass, 'pg_attrdef'::regclass))
+            """);
+
     private CatalogQueries() {}
 
     /** Runs a query, and passes on its rows or its error. */
@@ -219,6 +230,11 @@ final class CatalogQueries {
     /** Rows of an oid, a name and how, for whatever lets a read run one of the names. */
     static OwnQuery usesInReads(Set<String> names) {
         return byIndexes(begin()).prepare(USES_IN_READS).execute(hexadecimal(names));
+    }
+
+    /** Rows whose second column is a routine's name, and whose third is {@link #ROUTINE} if that name alone may call it. */
+    static OwnQuery unseenCalls() {
+        return begin().prepare(UNSEEN_CALLS).execute();
     }
 
     /** Rows of the used name, its user, and how. */

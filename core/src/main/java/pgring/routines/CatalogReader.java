@@ -70,6 +70,7 @@ public final class CatalogReader {
     private @Nullable CatalogWatch watch;
     private @Nullable Writers writers;
     private final Set<String> writingViews = new HashSet<>();
+    private final Set<String> calling = new HashSet<>();
     private final Set<String> compiled = new HashSet<>();
     private final ReadSettings readSettings = new ReadSettings();
 
@@ -217,12 +218,50 @@ public final class CatalogReader {
             });
             return;
         }
+        ask(CatalogQueries.unseenCalls(), rows -> {
+            Set<String> routines = new HashSet<>();
+            for (List<@Nullable String> row : rows) {
+                routines.add(requireNonNull(row.get(1)));
+                if (CatalogQueries.ROUTINE.equals(row.get(2))) {
+                    calling.add(requireNonNull(row.get(1)));
+                }
+            }
+            followCalls(routines, new HashSet<>(routines));
+        });
+    }
+
+    /** Any routine may be replaced at any moment, so a read that runs one through a view or the like is scrubbed after. */
+    private void followCalls(Set<String> names, Set<String> followed) {
+        if (names.isEmpty()) {
+            conclude();
+            return;
+        }
+        ask(CatalogQueries.usesInReads(names), rows -> {
+            Set<String> users = new HashSet<>();
+            for (List<@Nullable String> row : rows) {
+                String name = requireNonNull(row.get(1));
+                if (!CatalogQueries.ROUTINE.equals(row.get(2))) {
+                    calling.add(name);
+                }
+                if (CatalogQueries.ALIKE.equals(row.get(2))) {
+                    owners.putIfAbsent(requireNonNull(row.get(0)), name);
+                }
+                if (!name.equals(Reach.EVERYWHERE) && followed.add(name)) {
+                    users.add(name);
+                }
+            }
+            followCalls(users, followed);
+        });
+    }
+
+    private void conclude() {
         Set<String> touching = found.keySet().stream()
                 .filter(name -> !name.equals(Reach.EVERYWHERE))
                 .collect(Collectors.toUnmodifiableSet());
         writingViews.forEach(view -> add(view, new Reach.Entry(Reach.Touch.WRITES, Reach.Touch.WRITES)));
-        Reach reach =
-                new Reach(found, writers().readers(found.keySet()), writers().callableWriters());
+        long[] readers = writers().readers(found.keySet());
+        calling.forEach(name -> add(name, new Reach.Entry(Reach.Touch.CALLS, Reach.Touch.CALLS)));
+        Reach reach = new Reach(found, readers, writers().callableWriters());
         finish(
                 reach.equals(Reach.NONE) ? Reach.NONE : INTERNER.intern(reach),
                 SOURCES.intern(

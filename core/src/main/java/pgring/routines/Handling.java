@@ -48,6 +48,8 @@ public record Handling(String name, String when, String settings, String action)
         } else if ((effects & Effect.SEQUENCE_STATE) != 0) {
             return "keeps other clients' sequence values from it";
         }
-        return "runs it on the primary, and scrubs the server after a write";
+        return effects == Effect.RUNS_ROUTINE
+                ? "scrubs the server after it, since it runs a routine"
+                : "runs it on the primary, and scrubs the server after a write";
     }
 }

@@ -24,19 +24,27 @@ final class ClosingServer implements LinkOwner, Watched {
     private final ShardContext context;
     private final Link link;
     private final Permit permit;
+    private final Runnable then;
     private final Retirement retirement;
     private final @Nullable Cancels cancels;
     private final long startNs;
     private long heardNs;
     private long cancelledNs;
 
-    /** With cancels, the backend is at work on a query. */
-    ClosingServer(ShardContext context, Link link, Permit permit, Retirement retirement, @Nullable Cancels cancels) {
+    /** With cancels, the backend is at work on a query. What runs at the end must see to the permit. */
+    ClosingServer(
+            ShardContext context,
+            Link link,
+            Permit permit,
+            Retirement retirement,
+            @Nullable Cancels cancels,
+            Runnable then) {
         this.context = context;
         this.link = link;
         this.permit = permit;
         this.retirement = retirement;
         this.cancels = cancels;
+        this.then = then;
         startNs = context.nowNs();
         heardNs = startNs;
     }
@@ -97,6 +105,6 @@ final class ClosingServer implements LinkOwner, Watched {
     private void end() {
         watchNode.unlink();
         link.close();
-        permit.giveBack();
+        then.run();
     }
 }

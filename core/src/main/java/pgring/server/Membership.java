@@ -42,7 +42,7 @@ final class Membership {
         live = true;
         pool.onServerLive();
         if (!server.profile().isSuperseded()) {
-            pool.welcomes().onPlainSession(server.session().reported());
+            server.reportPlainSession();
         }
         destination = context.index;
         settle();

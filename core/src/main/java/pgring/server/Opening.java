@@ -76,6 +76,7 @@ final class Opening implements Dial.Outcome, Handshake.Outcome, Watched, ServerS
     private int attempts;
     private long attemptNs;
     private @Nullable ServerProfile profile;
+    private @Nullable ServerProfile replaced;
     private int minorVersion = StartupPacket.NEWEST_MINOR;
     private PgError failure = PgError.error(SqlState.CONNECTION_FAILURE, "no host to connect to");
 
@@ -111,6 +112,12 @@ final class Opening implements Dial.Outcome, Handshake.Outcome, Watched, ServerS
         }
         context.watch(this);
         tryNext();
+    }
+
+    /** For a pooled server, whose extra parameters are a client's. */
+    void startInPlaceOf(ServerProfile earlier) {
+        replaced = extraParameters.isEmpty() ? null : earlier;
+        start();
     }
 
     @Override
@@ -155,8 +162,8 @@ final class Opening implements Dial.Outcome, Handshake.Outcome, Watched, ServerS
             name().logClose(context, error.message(), attemptNs);
             failure = error;
             if (error.sqlState().startsWith("28")) {
-                credentials.replace(inThisAttempt(replaced -> {
-                    if (replaced) {
+                credentials.replace(inThisAttempt(renewed -> {
+                    if (renewed) {
                         tryAgain();
                     } else {
                         tryNext();
@@ -202,14 +209,20 @@ final class Opening implements Dial.Outcome, Handshake.Outcome, Watched, ServerS
             outcome.onOpened(server);
             return;
         }
-        profile.read(server, lost -> {
+        Consumer<@Nullable PgError> onRead = lost -> {
             if (lost == null) {
                 runConnectQuery(server);
             } else {
                 outcome.onFailed(PgError.error(
                         SqlState.CONNECTION_FAILURE, "cannot connect to server " + host + ": " + lost.message()));
             }
-        });
+        };
+        if (replaced == null) {
+            profile.read(server, onRead);
+        } else {
+            server.session().settings().onStartedWith(Parameters.of(extraParameters));
+            profile.confirm(server, replaced, onRead);
+        }
     }
 
     private void runConnectQuery(ServerConnection server) {

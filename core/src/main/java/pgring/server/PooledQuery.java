@@ -53,7 +53,7 @@ public final class PooledQuery implements Waiter {
         asked = pool;
         beganNs = context.nowNs();
         this.then = then;
-        nobody = nobody(context, pool);
+        nobody = nobody(context, pool, Parameters.NONE);
     }
 
     /** For a client that has proved nothing yet. The question is written anew for each server that is tried. */
@@ -79,8 +79,9 @@ public final class PooledQuery implements Waiter {
 
     /** Runs the query on a free server. The caller then gives that back, or after a failure retires it. */
     static void runOn(ServerConnection server, OwnQuery query, ServerSession.Outcome then) {
-        ClientState nobody = nobody(server.context(), server.pool());
         ServerSettings settings = server.session().settings();
+        Parameters role = settings.login().get("role") == null ? Parameters.NONE : Parameters.NONE.with("role", "none");
+        ClientState nobody = nobody(server.context(), server.pool(), role);
         InternalQuery.run(server, done -> server.session().restore(nobody, done), failure -> {
             if (failure == null) {
                 settings.handTo(nobody);
@@ -92,9 +93,8 @@ public final class PooledQuery implements Waiter {
         });
     }
 
-    private static ClientState nobody(ShardContext context, Pool pool) {
-        return new ClientState(
-                context.commons.nextId(), Parameters.NONE, pool.spec().rules());
+    private static ClientState nobody(ShardContext context, Pool pool, Parameters settings) {
+        return new ClientState(context.commons.nextId(), settings, pool.spec().rules());
     }
 
     @Override
@@ -102,9 +102,20 @@ public final class PooledQuery implements Waiter {
         return ((ServerConnection) server).session().settings().suit(nobody);
     }
 
+    /** A client's search_path must not decide what an auth_query reads. */
+    @Override
+    public boolean canUse(PooledServer server) {
+        return ((ServerConnection) server).session().settings().haveLoginFor(nobody);
+    }
+
     @Override
     public void onAssigned(PooledServer assigned) {
         ServerConnection server = (ServerConnection) assigned;
+        if (!canUse(server)) {
+            server.reopenWith(Parameters.NONE, ticket);
+            ask();
+            return;
+        }
         OwnQuery query = question.get();
         runOn(server, query, failure -> {
             if (failure == null) {

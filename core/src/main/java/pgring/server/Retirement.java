@@ -60,6 +60,10 @@ final class Retirement {
         demoted = true;
     }
 
+    boolean hasAskedForReplacement() {
+        return replacementAsked;
+    }
+
     /** Returns true once, when the end of its lifetime is near or past. */
     boolean takeNeedForReplacement(long nowNs) {
         long lifetimeNs = pool.spec().settings().serverLifetimeNs();

@@ -25,6 +25,7 @@ import pgring.pipeline.OwnQuery;
 import pgring.pool.Permit;
 import pgring.pool.Pool;
 import pgring.pool.PooledServer;
+import pgring.pool.Ticket;
 import pgring.relay.Conversation;
 import pgring.relay.ServerSession;
 import pgring.state.ClientState;
@@ -42,7 +43,7 @@ import pgring.wire.SqlState;
 public final class ServerConnection implements PooledServer, LinkOwner, Watched, ServerState {
     private static final byte[] TERMINATE = Frames.of(ClientMessage.TERMINATE, new byte[0]);
 
-    private static final String READ_ONLY = "default_transaction_read_only";
+    static final String READ_ONLY = "default_transaction_read_only";
 
     /** What a server is closed with after {@link #noticeDemotion}. */
     public static final PgError DEMOTED = PgError.fatal(SqlState.ADMIN_SHUTDOWN, Retirement.DEMOTED);
@@ -252,6 +253,22 @@ public final class ServerConnection implements PooledServer, LinkOwner, Watched,
     /** Closes the server. Its borrower, who is taken to be the caller, is not told. */
     @Override
     public void retire(String reason) {
+        close(reason, permit::giveBack);
+    }
+
+    /**
+     * Like {@link #retire}, and opens one with these startup parameters in its place. The ticket's next request waits for that
+     * one, unless a plain replacement has been asked for already.
+     */
+    public void reopenWith(Parameters login, Ticket heir) {
+        close(
+                "a client needs other startup parameters",
+                retirement.hasAskedForReplacement()
+                        ? permit::giveBack
+                        : new Reopening(servers, this, login, heir)::start);
+    }
+
+    private void close(String reason, Runnable onceGone) {
         if (phase == Phase.CLOSED) {
             return;
         }
@@ -267,7 +284,7 @@ public final class ServerConnection implements PooledServer, LinkOwner, Watched,
         }
         boolean atWork =
                 session.pipeline().fatalError() == null && !session.pipeline().isEmpty();
-        new ClosingServer(context, link, permit, retirement, atWork ? cancels : null).start();
+        new ClosingServer(context, link, permit, retirement, atWork ? cancels : null, onceGone).start();
     }
 
     /** Passes to the next process, with its borrower, who is taken to be the caller. */
@@ -470,6 +487,13 @@ public final class ServerConnection implements PooledServer, LinkOwner, Watched,
 
     ServerProfile profile() {
         return backend.profile();
+    }
+
+    /** A reload of PostgreSQL shows in what a server reports that has no client's settings. */
+    void reportPlainSession() {
+        if (session.settings().login().size() == 0) {
+            pool.welcomes().onPlainSession(session.reported());
+        }
     }
 
     void promiseReturn() {

@@ -92,6 +92,23 @@ final class ServerProfile {
         });
     }
 
+    /**
+     * In place of {@link #read} for a server with a client's startup parameters, which would pass for defaults. It has the profile
+     * of the server that it replaces, or is superseded.
+     */
+    void confirm(ServerConnection server, ServerProfile earlier, Consumer<@Nullable PgError> then) {
+        generation = earlier.generation;
+        profile = earlier.profile();
+        OwnQuery query = ProfileQueries.catalog(null, false);
+        ask(server, query, then, () -> {
+            ProfileQueries.Answer answer = profile().isFromCatalog() ? ProfileQueries.readCatalog(query) : null;
+            if (answer != null && (answer.profile() == null || !answer.profile().isSameAs(profile()))) {
+                state.supersede(generation);
+            }
+            then.accept(null);
+        });
+    }
+
     /** Takes a free server away to ask the catalog again, and gives it back or closes it before {@code then} runs. */
     void check(ServerConnection server, Runnable then) {
         if (!profile().isFromCatalog()) {
@@ -110,8 +127,7 @@ final class ServerProfile {
                 }
                 server.retire("cannot check a login" + (failure == null ? "" : ": " + failure.message()));
             } else {
-                // A reload of PostgreSQL shows in what the server has reported with its answer.
-                pool.welcomes().onPlainSession(server.session().reported());
+                server.reportPlainSession();
                 if (answer.obstacle().isEmpty()) {
                     state.onSeen(generation, requireNonNull(answer.profile()), nowNs);
                 } else {

@@ -110,7 +110,7 @@ public final class PooledClient extends Client
     private Route route;
     private @Nullable RefusedRequest refusal;
 
-    /** The request at hand, if it is one that could share a server, and how often it has been put back. */
+    /** The request at hand, if it is one that could share a server. */
     private @Nullable BatchedRead read;
 
     /** Its read has come back from a batch, and joins no other. */
@@ -549,6 +549,11 @@ public final class PooledClient extends Client
     }
 
     @Override
+    public boolean canUse(PooledServer candidate) {
+        return ((ServerConnection) candidate).session().settings().haveLoginFor(session);
+    }
+
+    @Override
     public boolean needsScrubOf(PooledServer candidate) {
         return ((ServerConnection) candidate).session().settings().mustScrubFor(session);
     }
@@ -730,7 +735,9 @@ public final class PooledClient extends Client
         lostServers = null;
         replicas.onRequestEnded();
         readsAlone = false;
-        leaveBatch("its read has been answered");
+        ticket.finish();
+        becomeIdle("its read has been answered");
+        advance();
     }
 
     @Override
@@ -738,18 +745,15 @@ public final class PooledClient extends Client
         readsAlone = true;
         // Its request has yet to be served, also in a shutdown.
         clock.beginWait(context.nowNs());
-        leaveBatch("its read goes to another server");
+        ticket.finish();
+        ticket.keepTurn();
+        becomeIdle("its read goes to another server");
+        advance();
     }
 
     @Override
     public void onReadLost(PgError error) {
         fail(error);
-    }
-
-    private void leaveBatch(String reason) {
-        ticket.finish();
-        becomeIdle(reason);
-        advance();
     }
 
     // The server's events
@@ -979,7 +983,12 @@ public final class PooledClient extends Client
         if (conversation().needsNewServer()) {
             // That is no failure of the client's, however many such servers the pool has.
             serverUnfit = true;
-            server().kill(error);
+            if (canUse(server())) {
+                server().kill(error);
+            } else {
+                server().reopenWith(session.login(), ticket);
+                onServerLost(error);
+            }
             return;
         }
         if (phase == ClientPhase.LOGIN_PREPARING) {

@@ -48,6 +48,13 @@ final class Findings {
         final List<String> databases = new ArrayList<>();
         final List<Command> commands = new ArrayList<>();
 
+        boolean hasSureReset;
+
+        void addReset(String name, int valueParameter) {
+            resets.add(new PossibleReset(name, valueParameter));
+            hasSureReset |= valueParameter == 0;
+        }
+
         int count() {
             return custom.size()
                     + resets.size()
@@ -71,6 +78,12 @@ final class Findings {
     boolean readsNestedStrings = true;
 
     boolean findsSavepoints;
+    boolean findsEveryReset;
+
+    /** Counts the places that may reset a setting. */
+    int resetsSeen;
+
+    boolean goesOnAfterReset;
 
     /** Whether a top-level statement is a query, a change of rows, a COPY, a DO or a CALL. */
     boolean evaluates;
@@ -105,6 +118,7 @@ final class Findings {
         dependsOnStringSyntax = false;
         runsStrings = false;
         evaluates = false;
+        goesOnAfterReset = false;
         buildsUpdate = false;
         reachedOnRead = 0;
         reachedOnWrite = 0;
@@ -159,21 +173,27 @@ final class Findings {
             reachedOnWrite |= entry.onWrite().effects();
             if (entry.onWrite().hasNames()) {
                 reachedSettings.add(entry);
+                resetsSeen += entry.onWrite().showsResets() ? 1 : 0;
             }
         }
     }
 
     private void addReached() {
+        int seenInText = resetsSeen;
         onReached(reach.everywhere());
+        goesOnAfterReset |= resetsSeen != seenInText;
         boolean writes = (effects & Effect.NOT_PLAIN_READ) != 0;
         int reached = writes ? reachedOnWrite : reachedOnRead;
-        if (reached != 0) {
+        if (reached == Effect.RUNS_ROUTINE) {
+            // That routine only reads.
+            add(evaluates ? reached : 0);
+        } else if (reached != 0) {
             add(reached | Effect.NOT_PLAIN_READ);
             if (!reachedSettings.isEmpty()) {
                 for (Reach.Entry entry : reachedSettings) {
                     Reach.Touch touch = writes ? entry.onWrite() : entry.onRead();
                     names().custom.addAll(touch.settings());
-                    touch.resets().forEach(name -> names().resets.add(new PossibleReset(name, 0)));
+                    touch.resets().forEach(name -> names().addReset(name, 0));
                 }
             }
         }
@@ -218,17 +238,19 @@ final class Findings {
 
     /** A null name is not known. */
     void possibleReset(@Nullable Text name, int valueParameter, boolean local) {
+        resetsSeen++;
         if (hasRoom()) {
             String setting = name == null ? PossibleReset.ANY : name.toLowerCase();
-            names().resets.add(new PossibleReset(local ? PossibleReset.local(setting) : setting, valueParameter));
+            names().addReset(local ? PossibleReset.local(setting) : setting, valueParameter);
             // A routine passes its names on to its callers only with an effect.
             add(local && valueParameter == 0 ? Effect.LOCAL_PARSE_SETTINGS : 0);
         }
     }
 
     void possibleReset(String name) {
+        resetsSeen++;
         if (hasRoom()) {
-            names().resets.add(new PossibleReset(name, 0));
+            names().addReset(name, 0);
         }
     }
 
@@ -285,7 +307,7 @@ final class Findings {
     Verdict verdict() {
         if (runsStrings) {
             add(effectsIfStringsRun);
-            names().resets.add(new PossibleReset(PossibleReset.UNSEEN, 0));
+            names().addReset(PossibleReset.UNSEEN, 0);
         }
         addReached();
         if ((effects & Effect.NOT_PLAIN_READ) != 0) {
@@ -296,6 +318,9 @@ final class Findings {
             return nameless();
         }
         names = null;
+        if (goesOnAfterReset && found.hasSureReset) {
+            found.addReset(PossibleReset.GOES_ON, 0);
+        }
         if (evaluates && !found.resets.isEmpty()) {
             found.commands.add(new Command.MayReset());
         }

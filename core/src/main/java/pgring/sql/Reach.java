@@ -39,10 +39,15 @@ public final class Reach {
         public static final Touch NOTHING = new Touch(0, Set.of(), Set.of());
         public static final Touch ANYTHING =
                 new Touch(Effect.OPAQUE | Effect.RUNS_ROUTINE, Set.of(), Set.of(Verdict.PossibleReset.UNSEEN));
+        public static final Touch CALLS = new Touch(Effect.RUNS_ROUTINE, Set.of(), Set.of());
         public static final Touch WRITES = new Touch(Effect.NOT_PLAIN_READ | Effect.RUNS_ROUTINE, Set.of(), Set.of());
 
         public Touch with(Touch other) {
             return new Touch(effects | other.effects, union(settings, other.settings), union(resets, other.resets));
+        }
+
+        boolean showsResets() {
+            return resets.size() > (resets.contains(Verdict.PossibleReset.UNSEEN) ? 1 : 0);
         }
 
         boolean hasNames() {
@@ -71,6 +76,7 @@ public final class Reach {
     private final @Nullable Entry everywhere;
     private final Set<String> settings = new HashSet<>();
     private final Set<String> resets = new HashSet<>();
+    private final int resetsHash;
     private final boolean leavesBackendState;
 
     /** The bytes of such names depend on an encoding, so any of them stands for all. */
@@ -119,6 +125,7 @@ public final class Reach {
             settings.addAll(named.getValue().onWrite().settings());
             resets.addAll(named.getValue().onWrite().resets());
         }
+        resetsHash = resets.hashCode();
         beyondAscii = foreign;
         everywhere = byName.get(EVERYWHERE);
     }
@@ -206,6 +213,11 @@ public final class Reach {
     /** Every setting that any of its routines may reset. */
     public Set<String> resets() {
         return Collections.unmodifiableSet(resets);
+    }
+
+    /** Tells without allocating whether {@link #resets} have changed. It is 0 if there are none. */
+    public int resetsHash() {
+        return resetsHash;
     }
 
     @Nullable

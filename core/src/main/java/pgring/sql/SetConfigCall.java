@@ -135,9 +135,8 @@ final class SetConfigCall {
 
     private void judge() {
         boolean local = localArgument == LITERAL_TRUE;
-        // Row-level security sets a custom setting so in every transaction. With a NULL it stays at its default till
-        // the end.
-        boolean setsTenant = local && nameArgument == LITERAL && name.contains('.');
+        // Row-level security sets a custom setting so in every transaction, which must not allocate.
+        boolean setsTenant = local && nameArgument == LITERAL && name.contains('.') && !findings.findsEveryReset;
         if (mentionsNull || (valueArgument > 0 && !setsTenant)) {
             findings.possibleReset(nameArgument == LITERAL ? name : null, Math.max(valueArgument, 0), local);
         }

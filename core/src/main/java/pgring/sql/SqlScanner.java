@@ -27,6 +27,7 @@ public final class SqlScanner {
         findings.reach = reach;
         findings.readsNestedStrings = true;
         findings.findsSavepoints = false;
+        findings.findsEveryReset = false;
         findings.standardStrings = standardConformingStrings;
         findings.encoding = encoding;
         trailByteNext = false;
@@ -37,6 +38,11 @@ public final class SqlScanner {
     /** After {@link #begin}: the verdict's commands include those about savepoints, which allocates. */
     public void findSavepoints() {
         findings.findsSavepoints = true;
+    }
+
+    /** After {@link #begin}: the verdict's resets include a local one of a custom setting by a bound NULL, which allocates. */
+    public void findEveryReset() {
+        findings.findsEveryReset = true;
     }
 
     /** Takes the next bytes of the text, which may end with its NUL. */

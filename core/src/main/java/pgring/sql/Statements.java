@@ -41,6 +41,7 @@ final class Statements {
     private final SetStatement set;
     private final AdminStatement admin;
     private final Commands commands;
+    private final ResetOrder resetOrder;
     private State state = State.START;
     private Token previous = Token.SEMICOLON;
     private int depth;
@@ -57,6 +58,7 @@ final class Statements {
         set = new SetStatement(findings, text, nested);
         admin = new AdminStatement(findings, text);
         commands = new Commands(findings, text);
+        resetOrder = new ResetOrder(findings, text, nested);
     }
 
     void begin() {
@@ -66,6 +68,7 @@ final class Statements {
         first = true;
         expressions.begin();
         commands.begin();
+        resetOrder.begin();
     }
 
     int ended() {
@@ -104,6 +107,9 @@ final class Statements {
         if (!nested) {
             commands.accept(token, previous);
         }
+        if (token != Token.SEMICOLON) {
+            resetOrder.accept(token, depth);
+        }
         if (state != State.REST) {
             advance(token);
         }
@@ -119,13 +125,17 @@ final class Statements {
                 if (!nested && state != State.START) {
                     commands.onEnd(previous);
                 }
+                resetOrder.onEnd();
                 first &= state == State.START;
                 state = State.START;
                 depth = 0;
             }
         } else if (nested) {
             findings.runsStrings |= token == Token.EXECUTE || state == State.DO;
-            state = startsBlock(token) ? State.START : state;
+            if (startsBlock(token)) {
+                state = State.START;
+                resetOrder.onEnd();
+            }
         }
         previous = token;
     }

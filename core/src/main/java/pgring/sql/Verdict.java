@@ -51,7 +51,7 @@ public record Verdict(
     /**
      * A setting may be reset, for the session unless it is {@link #local}. For a custom one or the role, the server cannot tell that from a SET to the default.
      *
-     * @param name in lower case, or {@link Command.Reset#ALL}, {@link #ANY} or {@link #UNSEEN}
+     * @param name in lower case, or {@link Command.Reset#ALL}, {@link #ANY}, {@link #UNSEEN} or {@link #GOES_ON}
      * @param valueParameter the parameter, from 1, that resets it if it is NULL, or 0
      */
     public record PossibleReset(String name, int valueParameter) {
@@ -60,6 +60,9 @@ public record Verdict(
 
         /** Code that cannot be read has run, and nothing shows that it resets anything. */
         public static final String UNSEEN = "?";
+
+        /** Beside other names: the code may go on after a reset, and use the setting. */
+        public static final String GOES_ON = "!";
 
         private static final String LOCAL = "local ";
 
@@ -109,6 +112,24 @@ public record Verdict(
     /** Whether it has {@link #resets}, and a statement behind it can look for them. */
     public boolean canBeFollowedUp() {
         return !resets.isEmpty() && commands.contains(MAY_RESET);
+    }
+
+    /** Whether there are {@link #sureResets}. Allocates nothing. */
+    public boolean hasSureResets() {
+        for (int i = 0; i < resets.size(); i++) {
+            if (resets.get(i).valueParameter() == 0) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** The names of those {@link #resets} that depend on no parameter. */
+    public List<String> sureResets() {
+        return resets.stream()
+                .filter(reset -> reset.valueParameter() == 0)
+                .map(PossibleReset::name)
+                .toList();
     }
 
     public Verdict withCommands(List<Command> others) {

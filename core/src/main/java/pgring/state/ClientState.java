@@ -1,6 +1,7 @@
 package pgring.state;
 
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -35,6 +36,12 @@ public final class ClientState {
     Parameters startup;
 
     Parameters settings;
+
+    /** The part of {@link #startup} that its backend must have been started with, since code may reset it. */
+    private Parameters login = Parameters.NONE;
+
+    /** The {@link Reach#resetsHash} that has been taken into account. */
+    int resetsHash;
 
     /** Its last loan that may have called nextval. */
     long lastWritingLoan = NEVER;
@@ -125,10 +132,28 @@ public final class ClientState {
         return settings;
     }
 
+    public Parameters login() {
+        return login;
+    }
+
+    /** Its code may make these resets, which are named as in a verdict. */
+    public void needAtLogin(Collection<String> resets) {
+        login = login.overlaidWith(OwnLogin.valuesResetBy(resets, this));
+    }
+
+    /** It may call any of its database's routines at any time. */
+    public void followResetsOf(Reach reach) {
+        if (resetsHash != reach.resetsHash()) {
+            resetsHash = reach.resetsHash();
+            needAtLogin(reach.resets());
+        }
+    }
+
     /** About the memory that it takes, apart from the statements in the store. */
     public long footprint() {
         return (long) settings.footprint()
                 + (startup.equals(settings) ? 0 : startup.footprint())
+                + (login.size() == 0 ? 0 : login.footprint())
                 + told.chars()
                 + statements.copiedBytes()
                 + (long) NAME_BYTES * (customSettings.size() + libraries.size())
@@ -246,5 +271,14 @@ public final class ClientState {
         int usual =
                 (startup.get("application_name") == null ? 0 : 1) + (startup.get("client_encoding") == null ? 0 : 1);
         return startup.size() > usual;
+    }
+
+    public boolean hasCustomStartupValues() {
+        for (int i = 0; i < startup.size(); i++) {
+            if (startup.name(i).indexOf('.') >= 0) {
+                return true;
+            }
+        }
+        return false;
     }
 }

@@ -63,6 +63,10 @@ public record RestoreQuery(
         // RESET ALL spares the role, and the login user is the one most likely to be allowed the rest.
         int resets = fromScratch ? RESETS.size() : hasIdentity(wanted) || hasIdentity(actual) ? 2 : 0;
         RESETS.subList(0, resets).forEach(sql -> query.prepare(sql).execute());
+        if (wanted.get(StateQuery.ROLE) != null) {
+            // The backend may have been started with that role.
+            query.prepare("SET ROLE NONE").execute();
+        }
         removals.forEach(sql -> query.prepare(sql).execute());
         Map<String, @Nullable String> changes = differences(fromScratch ? Parameters.NONE : actual);
         // A short timeout would hit the statements after it.

@@ -1,6 +1,7 @@
 package pgring.state;
 
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
@@ -19,6 +20,9 @@ public final class ServerSettings {
     private static final long SEVERAL = -2;
     private static final int MAX_LIBRARIES = 16;
     private static final String DEFERRABLE = "default_transaction_deferrable";
+
+    /** The clients' startup parameters that the backend was itself started with. A reset returns to them. */
+    private Parameters login = Parameters.NONE;
 
     /** What connect_query and login triggers set, which every client starts from. */
     private Parameters baseline = Parameters.NONE;
@@ -51,6 +55,24 @@ public final class ServerSettings {
     private boolean lostState;
     private boolean beyondRepair;
     private boolean lentBefore;
+
+    public Parameters login() {
+        return login;
+    }
+
+    public void onStartedWith(Parameters startup) {
+        login = startup;
+    }
+
+    /** Whether the backend was started with all that this client needs, and with no value of another's. No query can change that. */
+    public boolean haveLoginFor(ClientState client) {
+        return login.include(client.login()) && client.startup.include(login);
+    }
+
+    /** The client's startup parameters that these resets concern, and that the backend should have been started with. */
+    public Parameters lackedAtLogin(Collection<String> resets, ClientState client) {
+        return withoutLogin(OwnLogin.valuesResetBy(resets, client));
+    }
 
     /** Whether the server can serve this client without a query first. It may still need a {@link Scrub}. */
     public boolean suit(ClientState client) {
@@ -117,9 +139,9 @@ public final class ServerSettings {
         return sequenceLoan != NOBODY && sequenceLoan != client.lastWritingLoan;
     }
 
-    /** What RESET should give the client: the baseline, under its startup parameters. */
+    /** What RESET should give the client and will not by itself: the baseline, under its startup parameters. */
     public Parameters resetValuesOf(ClientState client) {
-        return baseline.overlaidWith(client.startup);
+        return withoutLogin(baseline.overlaidWith(client.startup));
     }
 
     public void onSequencesDiscarded() {
@@ -148,12 +170,14 @@ public final class ServerSettings {
     /** For a server that passes to the next process with this client. It is closed after that loan, so nothing else matters. */
     public Fields toFields(ClientState client) {
         return new Fields()
+                .put("login", login)
                 .put("baseline", baseline)
                 .put("actual", actual)
                 .put("other_sequences", haveOtherSequencesThan(client));
     }
 
     public void resume(Fields record, ClientState client) {
+        login = record.has("login") ? record.parameters("login") : Parameters.NONE;
         baseline = record.parameters("baseline");
         actual = record.parameters("actual");
         matching = client.settings;
@@ -176,6 +200,7 @@ public final class ServerSettings {
             kept = kept.without(baseline.name(i));
         }
         client.startup = kept.overlaidWith(client.startup);
+        client.resetsHash = 0;
         client.settings = kept.overlaidWith(client.settings);
     }
 
@@ -358,6 +383,14 @@ public final class ServerSettings {
         scrubbedSinceDiscard = true;
         unscrubbedLoan = NOBODY;
         sequenceLoan = withSequences ? NOBODY : sequenceLoan;
+    }
+
+    private Parameters withoutLogin(Parameters values) {
+        Parameters rest = values;
+        for (int i = 0; i < login.size(); i++) {
+            rest = rest.without(login.name(i));
+        }
+        return rest;
     }
 
     private boolean haveLibrariesOf(ClientState client) {

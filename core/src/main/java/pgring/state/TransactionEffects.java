@@ -1,9 +1,7 @@
 package pgring.state;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
-import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -196,41 +194,11 @@ public final class TransactionEffects {
         for (int i = 0; i < calls.size(); i++) {
             effects |= BoundSettings.judge(calls.get(i), bind, formatsOffset, client(), reader);
         }
-        List<String> names = List.of();
-        for (int i = 0; i < verdict.resets().size(); i++) {
-            Verdict.PossibleReset reset = verdict.resets().get(i);
-            if (reset.valueParameter() == 0
-                    || BoundSettings.isNull(reset.valueParameter(), bind, formatsOffset, reader)) {
-                // As a rule none applies, and then nothing is allocated.
-                names = names.isEmpty() ? new ArrayList<>() : names;
-                addReset(names, reset, verdict, bind, formatsOffset);
-            }
-        }
+        List<String> names = BoundSettings.resetsOf(verdict, bind, formatsOffset, reader);
         for (int i = 0; i < names.size(); i++) {
             noteReset(names.get(i));
         }
         return names;
-    }
-
-    /** A Bind that gives the NULL may also give the call its name, or make it local. */
-    private void addReset(
-            List<String> names, Verdict.PossibleReset reset, Verdict verdict, Frame bind, int formatsOffset) {
-        String name = Verdict.PossibleReset.settingOf(reset.name());
-        boolean isKnown = !name.equals(Verdict.PossibleReset.ANY);
-        List<Verdict.BoundSetting> calls = verdict.boundSettings().stream()
-                .filter(call -> isKnown ? name.equals(call.name()) : call.name() == null)
-                .toList();
-        if (reset.valueParameter() == 0 || calls.isEmpty() || (!isKnown && verdict.has(Effect.UNNAMED_SETTING))) {
-            names.add(reset.name());
-            return;
-        }
-        for (Verdict.BoundSetting call : calls) {
-            String bound = requireNonNullElse(BoundSettings.nameOf(call, bind, formatsOffset, reader), name);
-            names.add(
-                    BoundSettings.isLocal(call, bind, formatsOffset, reader)
-                            ? Verdict.PossibleReset.local(bound)
-                            : bound);
-        }
     }
 
     /** A stand-in for one of the client's statements is about to run through SQL's EXECUTE. */

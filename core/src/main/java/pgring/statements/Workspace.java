@@ -260,6 +260,17 @@ public final class Workspace {
         return verdict.withCommands(otherScanner.finish().commands());
     }
 
+    public Verdict withEveryReset(Dialect dialect, Scanned statement) {
+        if (!statement.isKept()) {
+            return statement.verdict;
+        }
+        DirectBuffer text = statement.sql();
+        dialect.begin(otherScanner);
+        otherScanner.findEveryReset();
+        otherScanner.scan(text, 0, text.capacity());
+        return otherScanner.finish();
+    }
+
     public void recycle(Unnamed unnamed) {
         if (unnamed != Unnamed.NONE
                 && unnamed.shared == null

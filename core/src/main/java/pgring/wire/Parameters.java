@@ -177,4 +177,14 @@ public final class Parameters {
     public int hashCode() {
         return hash;
     }
+
+    /** Whether each of the others is here too, with the same value. Allocates nothing. */
+    public boolean include(Parameters others) {
+        for (int i = 0; i < others.size(); i++) {
+            if (!others.value(i).equals(get(others.name(i)))) {
+                return false;
+            }
+        }
+        return true;
+    }
 }

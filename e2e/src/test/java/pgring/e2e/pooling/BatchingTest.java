@@ -14,7 +14,9 @@ import static pgring.testkit.wire.Frontend.sync;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import pgring.e2e.rig.OnEachEngine;
@@ -72,6 +74,45 @@ class BatchingTest {
         locker.value("commit");
         assertThat(clients.get(0).ready().value()).isEqualTo("0");
         assertThat(clients.stream().map(client -> client.value("select 7"))).containsOnly("7");
+    }
+
+    @OnEachEngine
+    void readsInFrontOfAnErrorAndAllBesideANoticeOrALargeAnswerRunOnce(Rig rig) {
+        Site site = rig.ownSite(FORCED, "pool_size=1");
+        List<WireClient> clients = site.connect(4);
+        WireClient direct = rig.connect(site.database().login());
+        for (Function<String, byte[]> protocol :
+                List.<Function<String, byte[]>>of(sql -> query(sql), sql -> concat(extended(sql), sync()))) {
+            // The read behind an error has not run at all.
+            Map.of("select 1/0", 2, "select repeat('x', 20000)", 1, "select time(7) '12:00'", 1)
+                    .forEach((odd, resent) -> {
+                        List<byte[]> requests = Stream.of("select 1", "select 'b'", odd, "select 4.0")
+                                .map(protocol)
+                                .toList();
+                        List<Reply> answers = answersOfBatch(site, clients, requests, resent);
+                        for (int i = 0; i < requests.size(); i++) {
+                            assertSame(
+                                    answers.get(i), direct.send(requests.get(i)).ready());
+                        }
+                    });
+        }
+    }
+
+    @OnEachEngine
+    void readsThatLeaveAStalledBatchKeepTheirTurn(Rig rig) {
+        Site site = rig.ownSite(FORCED, "pool_size=1");
+        List<WireClient> clients = site.connect(3);
+        WireClient locker = rig.connect(site.database().login());
+        locker.value("begin; lock t");
+        WireClient holder = site.holder();
+        queue(site, clients, List.of(query("select 1"), query("select count(*) from t"), query("begin; select 3")));
+        holder.value("commit");
+
+        assertThat(clients.get(0).ready().value()).isEqualTo("1");
+        eventuallyEquals(1, () -> site.database().backends("wait_event_type = 'Lock' and query like 'select count%'"));
+        locker.value("commit");
+        assertThat(clients.get(1).ready().value()).isEqualTo("0");
+        assertThat(clients.get(2).ready().value()).isEqualTo("3");
     }
 
     /** The first batch of a pool is timed, and so goes by the extended protocol. The second is merged where it can be. */
@@ -225,8 +266,7 @@ class BatchingTest {
                 create function ask(text) returns text language sql as 'select current_setting($1)';
                 create view asking as select ask('transaction_read_only');
                 create view above as table asking;
-                create function tenant() returns text return current_setting('app.tenant', true);
-                create view others as select tenant(), current_setting('app.user', true), current_setting('TimeZone') as zone""");
+                create view others as select current_setting('app.user', true), current_setting('TimeZone') as zone""");
         for (String view : List.of("named", "computed", "listed", "asking", "above")) {
             assertThat(answersOfBatch(site, clients, nCopies(2, query("table " + view))))
                     .extracting(Reply::value)
@@ -249,6 +289,36 @@ class BatchingTest {
             assertThat(batchedReadsOf(site, clients, sql)).as(sql).isZero();
         }
         assertThat(batchedReadsOf(site, clients, "table others")).isEqualTo(2);
+    }
+
+    /** Each routine is replaced behind pgring's back, so only a scrub keeps what it sets from the next client. */
+    @OnEachEngine
+    void readThatRunsARoutineUnseenGoesAloneAndIsScrubbedAfter(Rig rig) {
+        String routine =
+                "create or replace function %s returns int language plpgsql stable as $$ begin %s return 1; end $$;";
+        Map<String, String> reads = Map.of(
+                "in_view()", "table above",
+                "in_policy()", "table guarded",
+                "in_domain(int)", "select 1::checked",
+                "field(one)", "select one.field from one",
+                "reverse(int)", "select reverse(1)");
+        Site site = rig.ownSite(FORCED, "pool_size=1");
+        site.database().sql("create table one as select 1 as a; create table guarded as table one");
+        reads.keySet().forEach(name -> site.database().sql(routine.formatted(name, "")));
+        site.database().sql("""
+                create view below as select in_view(); create view above as table below;
+                create domain checked int check (in_domain(value) = 1);
+                alter table guarded enable row level security; create policy own on guarded using (in_policy() = 1);
+                grant select on all tables in schema public to visitor""");
+        List<WireClient> clients = site.connect(2);
+        clients.forEach(client -> client.value("set role visitor"));
+        reads.forEach((name, read) -> {
+            assertThat(batchedReadsOf(site, clients, read)).as(read).isZero();
+            site.database().sql(routine.formatted(name, "perform set_config('work_mem', '77MB', false);"));
+            clients.get(0).value(read);
+            assertThat(clients.get(1).value("show work_mem")).as(read).isEqualTo("4MB");
+            clients.get(0).value("reset work_mem");
+        });
     }
 
     @OnEachEngine
@@ -365,15 +435,19 @@ class BatchingTest {
         return count(site, "batched_reads") - before;
     }
 
-    /** On a busy machine any batch may stall, so it tries until one has answered all the reads. */
     private static List<Reply> answersOfUnspoiledBatch(Site site, List<WireClient> clients, List<byte[]> requests) {
+        return answersOfBatch(site, clients, requests, 0);
+    }
+
+    /** On a busy machine any batch may stall, so it tries until one has answered all but so many of the reads. */
+    private static List<Reply> answersOfBatch(Site site, List<WireClient> clients, List<byte[]> requests, int resent) {
         List<Reply> answers = new ArrayList<>();
         eventually(() -> {
             int before = count(site, "batched_reads") - count(site, "resent_reads");
             answers.clear();
             answers.addAll(answersOfBatch(site, clients, requests));
             assertThat(count(site, "batched_reads") - count(site, "resent_reads"))
-                    .isEqualTo(before + requests.size());
+                    .isEqualTo(before + requests.size() - resent);
         });
         return answers;
     }

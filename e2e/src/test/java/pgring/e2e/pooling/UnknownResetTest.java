@@ -12,37 +12,33 @@ import pgring.testkit.wire.WireClient;
 
 /** Where pgring could not tell whether a startup parameter has been reset, or could not give it back, the statement does not run. */
 class UnknownResetTest {
-    private static final String SPARE = """
-            create function spare() returns int language plpgsql
-                as 'begin if false then reset all; reset role; end if; return 1; end'""";
+    private static final String SPARE = "do $$ begin if false then reset all; reset role; end if; end $$";
 
     @OnEachEngine
-    void routineThatMayResetACustomSettingAtItsDefaultIsRefused(Rig rig) {
-        Site site = rig.site("");
-        site.connect().value(SPARE);
-        WireClient client = rig.connect(site.login().parameter("options", "-c app.x=startup"));
-        assertThat(client.value("select spare()")).isEqualTo("1");
+    void blockThatMayResetACustomSettingAtItsDefaultIsRefusedInTheMidstOfALoan(Rig rig) {
+        WireClient client = rig.connect(rig.site("pool_mode=session").login().parameter("options", "-c app.x=startup"));
+        client.value("select 1");
+        client.value(SPARE);
 
-        Reply inOneQuery = client.query("begin; set app.x = ''; commit; select spare()");
+        Reply inOneQuery = client.query("begin; set app.x = ''; commit; " + SPARE);
         assertThat(inOneQuery.types()).isEqualTo("CCCEZ");
         assertThat(inOneQuery.error().orElseThrow().field('M')).contains("may reset app.x");
-        assertThat(client.query("select spare()").sqlState()).isEqualTo("0A000");
-        assertThat(client.batch(extended("select spare()")).sqlState()).isEqualTo("0A000");
+        assertThat(client.query(SPARE).sqlState()).isEqualTo("0A000");
+        assertThat(client.batch(extended(SPARE)).sqlState()).isEqualTo("0A000");
         assertThat(client.value("show app.x")).isEmpty();
 
         client.value("set app.x = 'other'");
-        assertThat(client.value("select spare()")).isEqualTo("1");
+        client.value(SPARE);
         assertThat(client.value("show app.x")).isEqualTo("other");
     }
 
     @OnEachEngine
-    void routineNeverGivesBackAStartupRoleWithMoreRights(Rig rig) {
-        Site site = rig.site("");
-        site.connect().value(SPARE);
+    void blockNeverGivesBackAStartupRoleWithMoreRights(Rig rig) {
+        Site site = rig.site("pool_mode=session");
         WireClient client = rig.connect(site.login().parameter("options", "-c role=pg_read_all_data"));
         client.value("set session authorization visitor; set role none");
 
-        assertThat(client.query("select spare()").sqlState()).isEqualTo("0A000");
+        assertThat(client.query(SPARE).sqlState()).isEqualTo("0A000");
         assertThat(client.value("select current_user")).isEqualTo("visitor");
     }
 

@@ -28,6 +28,7 @@ final class Conversations {
                 about(1, 0, Sql.PINS, Sql.PINS, Sql.PINS, Sql.TRANSACTIONS),
                 about(1, 0, Sql.NOTIFICATIONS, Sql.NOTIFICATIONS, Sql.NOTIFICATIONS, Sql.TRANSACTIONS),
                 about(2, 8, Sql.QUERIES, Sql.TRANSACTIONS),
+                withStartupValues(about(2, 0, Sql.RESETS, Sql.RESETS, Sql.RESETS, Sql.TRANSACTIONS, state)),
                 about(2, 0, Sql.ROUTINES, Sql.ROUTINES, Sql.ROUTINES, Sql.TRANSACTIONS, state),
                 about(
                         4,
@@ -74,6 +75,14 @@ final class Conversations {
                 .map(KnownDifferences::withoutNestedStatementNames)
                 .map(Conversation::parse)
                 .withoutEdgeCases();
+    }
+
+    private static Arbitrary<Conversation> withStartupValues(Arbitrary<Conversation> conversations) {
+        Arbitrary<String> startup = Arbitraries.of(Sql.STARTUP);
+        return fill(
+                        "A: connect %s %s\nB: connect %s\n%s",
+                        startup, startup, startup, conversations.map(String::valueOf))
+                .map(Conversation::parse);
     }
 
     /** Statement p takes a parameter and the others none, so that most Binds fit. */

@@ -10,7 +10,6 @@ import pgring.fuzz.differential.Conversation.Turn;
 
 /** The differences that docs/transaction-pooling.md lists and that the generator can produce. Nothing else is excused. */
 final class KnownDifferences {
-    private static final Pattern BINDS_NULL = Pattern.compile("bind\\S* . . NULL");
     private static final Pattern CHANGES_CHANNELS =
             Pattern.compile("(?<!un)listen|execute.*flush.*(unlisten|quit|discard all)");
     private static final Pattern EXECUTES_BEHIND_AN_END =
@@ -45,13 +44,9 @@ final class KnownDifferences {
         return count(excuse, !after.equals(before)) ? after : before;
     }
 
-    /** A startup value is back only after the statement that has reset it. */
-    static boolean isResultOfABoundReset(String direct, String pooled, Turn turn) {
-        return count(
-                "result of set_config with NULL",
-                direct.matches("D .*startup")
-                        && pooled.equals("D \\00\\01\\00\\00\\00\\00")
-                        && BINDS_NULL.matcher(turn.toString()).find());
+    /** In the midst of a loan, code that resets a startup parameter and goes on is refused. */
+    static boolean isRefusedForItsReset(String pooled) {
+        return count("reset that needs another backend", pooled.startsWith("E ERROR 0A000 this statement may reset"));
     }
 
     /** A failed transaction can be given no statement for an EXECUTE that follows its end in the same Query. */

@@ -135,15 +135,14 @@ final class Replay {
                 }
                 boolean otherError = KnownDifferences.isOtherOfTwoErrors(expected, reply);
                 bindFailedEarly |= otherError;
-                boolean excused = otherError
-                        || KnownDifferences.isLockErrorWithAPosition(expected, reply)
-                        || KnownDifferences.isResultOfABoundReset(expected, reply, exchange.turn());
+                boolean excused = otherError || KnownDifferences.isLockErrorWithAPosition(expected, reply);
                 boolean hadFailed = client.hasFailed;
                 client.hasFailed =
                         expected.startsWith("Z") ? expected.equals("Z E") : hadFailed || expected.startsWith("E");
                 replies.add(excused ? expected : reply);
                 if (!replies.getLast().equals(expected)) {
                     diverged = KnownDifferences.isRefusedForItsSpelling(reply)
+                            || KnownDifferences.isRefusedForItsReset(reply)
                             || (bindFailedEarly && KnownDifferences.lacksThePortalOfAFailedBind(expected, reply))
                             || (client.executedSinceSync
                                     && KnownDifferences.commitsBehindAnExecute(expected, reply, cause))

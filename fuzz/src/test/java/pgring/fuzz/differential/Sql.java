@@ -17,6 +17,8 @@ final class Sql {
             create function stash() returns void language plpgsql as 'begin create temp table scratch(a int); end';
             create function quit() returns void language plpgsql as 'begin unlisten a; end';
             create function forget() returns void language plpgsql as 'begin reset app.y; reset work_mem; end';
+            create function peek() returns text language plpgsql as $$ begin reset app.y; reset work_mem;
+              return concat(current_setting('app.y', true), current_setting('work_mem')); end $$;
             create function stamp() returns trigger language plpgsql as $$ begin set work_mem = '6MB'; return new; end $$;
             create table watched(a int); create view front as select changing() as a;
             create table guarded as select 1 as a; alter table guarded enable row level security;
@@ -192,6 +194,26 @@ final class Sql {
             drop trigger stamp on watched
             create policy open on guarded using (put('policy') <> '')
             alter table watched add column b text default put('default')
+            """);
+
+    /** Code that resets what a client may have logged in with, and what that code finds next. */
+    static final List<String> RESETS = lines("""
+            select forget()
+            select peek()
+            select changing()
+            select * from front
+            set work_mem = '7MB'
+            set app.y = ''
+            set app.x = 'own'
+            set role none
+            set search_path = public
+            reset all
+            insert into copied values (1)
+            select set_config('search_path', null, true)
+            do $$ begin reset app.x; reset role; end $$
+            do $$ begin reset timezone; raise notice '%', current_setting('timezone'); end $$
+            create or replace function changing() returns text language sql as 'reset role; select current_user'
+            create or replace function changing() returns text language sql as $$ reset all; select concat(current_setting('app.x', true), current_setting('datestyle')) $$
             """);
 
     static final List<String> NOTIFICATIONS = lines("""

@@ -100,6 +100,15 @@ final class Stage implements AutoCloseable {
         return Optional.of(logOfPool(setup)).filter(log -> log.contains("\tat "));
     }
 
+    /** The sum of a column of a console's view, or 0 before the setup's first use. */
+    long count(Setup setup, String view, String column) {
+        return !poolers.containsKey(setup)
+                ? 0
+                : poolers.get(setup).admin("SHOW " + view).stream()
+                        .mapToLong(row -> Long.parseLong(row.get(column)))
+                        .sum();
+    }
+
     String logOfPool(Setup setup) {
         return poolers.get(setup).log().substring(logRead);
     }

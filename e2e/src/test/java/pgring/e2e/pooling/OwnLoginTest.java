@@ -1,0 +1,171 @@
+package pgring.e2e.pooling;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static pgring.e2e.rig.Checks.eventuallyEquals;
+import static pgring.testkit.wire.Frontend.extended;
+import static pgring.testkit.wire.Frontend.query;
+
+import java.util.List;
+import java.util.stream.IntStream;
+import pgring.e2e.rig.OnEachEngine;
+import pgring.e2e.rig.Profile;
+import pgring.e2e.rig.Rig;
+import pgring.e2e.rig.Shared;
+import pgring.e2e.rig.Site;
+import pgring.testkit.wire.WireClient;
+
+/** A client whose code may reset a startup parameter gets a backend that was itself started with it. */
+class OwnLoginTest {
+    private static final String PEEK = """
+            create function peek() returns text language plpgsql as $$ begin
+                reset all; reset role;
+                return concat_ws(' ', current_user, nullif(current_setting('app.x', true), ''));
+            end $$""";
+
+    @OnEachEngine
+    void routineFindsItsOwnClientsStartupValuesRightAfterItsReset(Rig rig) {
+        Site site = rig.site("pool_size=1");
+        site.database().sql(PEEK);
+        WireClient first = connect(rig, site, "-c app.x=first -c role=visitor");
+        WireClient second = connect(rig, site, "-c app.x=second");
+        WireClient plain = site.connect();
+        for (int i = 0; i < 2; i++) {
+            first.value("begin; set app.x = 'changed'; set role none");
+            assertThat(first.value("select peek()")).isEqualTo("visitor first");
+            first.value("commit");
+            assertThat(second.batch(extended("select peek()")).value()).isEqualTo("postgres second");
+            assertThat(plain.value("select peek()")).isEqualTo("postgres");
+        }
+        eventuallyEquals(1, () -> site.database().backends());
+    }
+
+    @OnEachEngine
+    void clientsWithTheSameValuesShareABackendInEitherMode(Rig rig) {
+        for (String mode : List.of("transaction", "session")) {
+            Site site = rig.site("pool_size=1 pool_mode=" + mode);
+            site.database().sql(PEEK);
+            List<String> answers = IntStream.range(0, 3)
+                    .mapToObj(i -> {
+                        try (WireClient client = connect(rig, site, "-c app.x=same -c application_name=" + i)) {
+                            return client.value("select peek() || ' ' || pg_backend_pid()");
+                        }
+                    })
+                    .toList();
+            assertThat(answers)
+                    .containsOnly(answers.getFirst())
+                    .first()
+                    .asString()
+                    .startsWith("postgres same ");
+        }
+    }
+
+    @OnEachEngine
+    void manyTenantsInAFullPoolAreAllServedWithinItsSize(Rig rig) {
+        Site site = rig.site("pool_size=2");
+        site.database().sql(PEEK);
+        List<WireClient> tenants = IntStream.range(0, 8)
+                .mapToObj(i -> connect(rig, site, "-c app.x=" + i))
+                .toList();
+        String count = "select count(*) from pg_stat_activity where datname = current_database()"
+                + " and backend_type = 'client backend' and pid <> "
+                + site.database().sql("select pg_backend_pid()");
+        for (int round = 0; round < 3; round++) {
+            tenants.forEach(tenant -> tenant.send(query("select peek(), (" + count + ") <= 2")));
+            for (int i = 0; i < tenants.size(); i++) {
+                assertThat(tenants.get(i).ready().rows()).containsExactly(List.of("postgres " + i, "t"));
+            }
+        }
+    }
+
+    @OnEachEngine
+    void firstRequestThatResetsInItsOwnTextGetsSuchABackendToo(Rig rig) {
+        Site site = rig.site("pool_size=1");
+        assertThat(connect(rig, site, "-c work_mem=3MB").value("select set_config('work_mem', null, false)"))
+                .isEqualTo("3MB");
+        assertThat(connect(rig, site, "-c app.x=bound")
+                        .batch(extended("select set_config('app.x', $1, true)", (String) null))
+                        .value())
+                .isEqualTo("bound");
+        WireClient client = connect(rig, site, "-c role=visitor");
+        client.value("begin");
+        assertThat(client.query("do $$ begin reset role; raise exception '%', current_user; end $$")
+                        .error()
+                        .orElseThrow()
+                        .field('M'))
+                .isEqualTo("visitor");
+    }
+
+    @OnEachEngine
+    void laterRequestThatCouldUseTheDefaultIsRefusedOnce(Rig rig) {
+        Site site = rig.site("pool_size=1");
+        String insert = "do $$ begin reset app.x; insert into t values (current_setting('app.x')::int); end $$";
+        WireClient client = connect(rig, site, "-c app.x=7");
+        client.value("begin; select 1");
+        assertThat(client.query(insert).error().orElseThrow().field('M')).contains("app.x", "new transaction");
+        assertThat(client.query("select 1").sqlState()).isEqualTo("25P02");
+        client.value("rollback");
+        client.value("begin; select 1");
+        client.value(insert);
+        assertThat(client.value("table t")).isEqualTo("7");
+        client.value("commit");
+
+        WireClient binding = connect(rig, site, "-c app.x=8");
+        binding.value("begin; select 1");
+        assertThat(binding.batch(extended("select set_config('app.x', $1, true)", (String) null))
+                        .sqlState())
+                .isEqualTo("0A000");
+    }
+
+    @OnEachEngine
+    void loginUserStillSetsWhatTheStartupRoleMayNot(Rig rig) {
+        Site site = rig.site("pool_size=1 connect_query='set log_temp_files = 5'");
+        site.database().sql(PEEK);
+        for (int i = 0; i < 3; i++) {
+            WireClient client = connect(rig, site, "-c role=visitor -c log_min_duration_statement=99999");
+            client.value("insert into t values (" + i + ")");
+            assertThat(client.query("select current_user, current_setting('log_temp_files'), peek()")
+                            .rows())
+                    .containsExactly(List.of("visitor", "5kB", "visitor"));
+        }
+    }
+
+    @OnEachEngine
+    void authQueryNeverRunsUnderAClientsSearchPath(Rig rig) {
+        Site site = rig.site(
+                Profile.SPREAD.with("auth_type", "md5"),
+                "pool_size=1 user=postgres auth_user=postgres auth_query='select * from users where name = $1'");
+        site.database().sql(PEEK + """
+                ; create table users as select 'ann' as name, 'real' as secret union select 'bob', 'real';
+                create schema other; create table other.users as select 'bob' as name, 'forged' as secret""");
+        assertThat(rig.connect(site.login().user("ann").password("real").parameter("search_path", "other, public"))
+                        .value("select peek()"))
+                .isEqualTo("postgres");
+
+        assertThat(site.login().user("bob").password("forged").refusal().sqlState())
+                .isEqualTo("28P01");
+        assertThat(rig.connect(site.login().user("bob").password("real")).value("select 1"))
+                .isEqualTo("1");
+    }
+
+    @OnEachEngine
+    void backendThatRefusesTheValuesEndsOnlyThatClient(Rig rig) {
+        Site site = rig.site("pool_size=1");
+        site.database().sql(PEEK);
+        String role = Shared.role();
+        WireClient client = connect(rig, site, "-c role=" + role);
+        WireClient other = site.connect();
+        site.database().sql("drop role " + role);
+
+        assertThat(client.send(query("select 1"))
+                        .untilClosed()
+                        .error()
+                        .orElseThrow()
+                        .field('M'))
+                .contains(role);
+        assertThat(other.value("select peek()")).isEqualTo("postgres");
+    }
+
+    private static WireClient connect(Rig rig, Site site, String options) {
+        return rig.connect(site.login().parameter("options", options));
+    }
+}
