@@ -26,7 +26,7 @@ public final class ReadBatches {
     private static final int DEPTH_SLOTS = 256;
 
     /** A text with any other effect is not proved to only read, or counts as a write. */
-    private static final int HARMLESS = Effect.NOT_ONLY_LISTEN | Effect.HINT_REPLICA | Effect.HINT_STALE_OK;
+    private static final long HARMLESS = Effect.NOT_ONLY_LISTEN | Effect.HINT_REPLICA | Effect.HINT_STALE_OK;
 
     final ShardContext context;
     final ReadHistory history = new ReadHistory();

@@ -108,6 +108,11 @@ public final class Conductor {
                 ledger.replacements.onAgeing();
                 review(ledger);
             }
+            case ConductorMessage.Displaced(Pool pool) -> {
+                Ledger ledger = ledgers.of(pool);
+                ledger.replacements.onDisplaced(nowNs);
+                review(ledger);
+            }
             case ConductorMessage.PermitReturned(Permit permit) -> onReturned(permit);
             case ConductorMessage.WantDedicated application
             when !catalog.contains(application.pool()) -> answer(application, null);

@@ -1,7 +1,7 @@
 package pgring.conductor;
 
 /**
- * The servers that one pool should open in place of those that are near the end of their lifetime. A pool that has no room
+ * The servers that one pool should open in place of those that are near the end of their lifetime, or that were reopened for other clients. A pool that has no room
  * for one gets it when the old server has closed, unless a pool with waiters takes the place first.
  */
 final class Replacements {
@@ -19,6 +19,11 @@ final class Replacements {
 
     void onAgedServerGone(long nowNs) {
         ageing--;
+        lapsesNs = nowNs + LAPSES_NS;
+    }
+
+    void onDisplaced(long nowNs) {
+        wanted = Math.max(wanted, 1);
         lapsesNs = nowNs + LAPSES_NS;
     }
 

@@ -21,6 +21,9 @@ public sealed interface ConductorMessage {
     /** The permit's server is near the end of its lifetime, and should be replaced before a query has to wait for that. */
     record Ageing(Permit permit) implements ConductorMessage {}
 
+    /** A server that suited some clients has been reopened for others, so the pool could use one more. */
+    record Displaced(Pool pool) implements ConductorMessage {}
+
     /** The backend behind a permit is gone. */
     record PermitReturned(Permit permit) implements ConductorMessage {}
 

@@ -1,6 +1,8 @@
 package pgring.pool;
 
+import java.util.HashMap;
 import java.util.HashSet;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import pgring.collect.Chain;
@@ -9,17 +11,35 @@ import pgring.collect.Chain;
 final class Heirs {
     private final Set<Ticket> expected = new HashSet<>();
 
+    /** Their routes' slots, kept for their next requests. Whoever else got one would take the new server. */
+    private final Map<Ticket, ShardRoute> slots = new HashMap<>();
+
     /** Those that wait. They are in no lane, so they use that node. */
     private final Chain<Ticket> parked = new Chain<>();
 
     private @Nullable Ticket served;
 
+    /** It still has the server that is being replaced. */
     void expect(Ticket ticket) {
         expected.add(ticket);
+        if (ticket.holdsSlot && ticket.route != null && slots.putIfAbsent(ticket, ticket.route) == null) {
+            ticket.route.route.references.retain();
+            ticket.holdsSlot = false;
+            ticket.server = null;
+        }
     }
 
     boolean isExpected(Ticket ticket) {
         return !expected.isEmpty() && expected.contains(ticket);
+    }
+
+    /** Returns whether it had kept a slot of this route for the ticket. */
+    boolean returnSlot(Ticket ticket, ShardRoute route) {
+        boolean kept = !slots.isEmpty() && slots.remove(ticket, route);
+        if (kept) {
+            route.route.leave();
+        }
+        return kept;
     }
 
     void park(Ticket ticket) {
@@ -29,7 +49,13 @@ final class Heirs {
     /** Its server has come, or will not. Returns whether it still waits for that. */
     boolean end(Ticket ticket) {
         expected.remove(ticket);
-        return parked.toList().contains(ticket);
+        boolean waits = parked.toList().contains(ticket);
+        ShardRoute unclaimed = slots.remove(ticket);
+        if (unclaimed != null) {
+            unclaimed.freeSlot();
+            unclaimed.route.leave();
+        }
+        return waits;
     }
 
     /** The server that is added next is for this one. */

@@ -94,7 +94,7 @@ public record LoginProfile(
     }
 
     /** What the setting is under this profile, or null if that is unknown or out of the role's reach. */
-    private @Nullable String valueOf(String name, LoginProfile other) {
+    public @Nullable String valueOf(String name, LoginProfile other) {
         Map<String, Value> ours = requireNonNullElse(values, Map.of());
         Value own = ours.get(name);
         Value theirs = other.values == null ? null : other.values.get(name);

@@ -147,7 +147,8 @@ public final class ShardPool {
         ticket.route = route;
         ticket.sinceNs = owner.nowNs();
         boolean limited = route != null && settings.maxRouteInFlight() > 0;
-        ticket.holdsSlot = route != null && limited && route.tryTakeSlot();
+        ticket.holdsSlot =
+                route != null && limited && ((heirs != null && heirs.returnSlot(ticket, route)) || route.tryTakeSlot());
         boolean admitted = !limited || ticket.holdsSlot;
         ticket.keepsTurn |= isHeir(ticket);
         boolean mayRun = admitted && !pool.isPaused() && !isHeir(ticket);
@@ -318,7 +319,7 @@ public final class ShardPool {
         if (exhausted || (impatientWaiters > 0 && queue().hasGated())) {
             for (Ticket ticket : queue().toList()) {
                 // A ticket without a lane is held back by its route's limit, so it too waits for another's transaction.
-                if (ticket.pool == this && ticket.impatient && (exhausted || ticket.lane == null)) {
+                if (ticket.pool == this && ticket.impatient && !isHeir(ticket) && (exhausted || ticket.lane == null)) {
                     ticket.finish();
                     owner.runList.add(ticket.runNode);
                 }

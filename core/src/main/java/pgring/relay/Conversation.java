@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.util.Set;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.agrona.DirectBuffer;
 import org.jspecify.annotations.Nullable;
@@ -35,6 +36,7 @@ import pgring.wire.Frames;
 import pgring.wire.MessageReader;
 import pgring.wire.MessageWriter;
 import pgring.wire.Offer;
+import pgring.wire.Parameters;
 import pgring.wire.PgError;
 import pgring.wire.ProtocolViolation;
 import pgring.wire.SqlState;
@@ -126,6 +128,8 @@ public final class Conversation implements ReplyOwner {
     private final MessageReader reader = new MessageReader();
     private final ServerSession.Outcome onRestored = this::onRestored;
     private final BooleanSupplier mayOwnSqlStatements = this::mayOwnSqlStatements;
+
+    private final Consumer<Parameters> onLateReset = values -> client().needAtLoginIfGiven(values);
 
     private Phase phase = Phase.DONE;
     private @Nullable ClientState client;
@@ -606,7 +610,10 @@ public final class Conversation implements ReplyOwner {
 
     private void restore() {
         followKnowledge();
-        client().followResetsOf(reach());
+        if (follows) {
+            client().followResetsOf(reach());
+            requireNonNull(knowledge).forEachLateReset(onLateReset);
+        }
         if (mayHoldUnseenState()
                 || server.settings().haveOtherLibrariesThan(client())
                 || !server.settings().haveLoginFor(client())) {
@@ -694,7 +701,7 @@ public final class Conversation implements ReplyOwner {
             server.cache.evictAll();
             server.forgetPreludes();
         }
-        relay.onTransactionEnded();
+        relay.onTransactionEnded(knowledge);
         settlement.markKnown(borrower);
     }
 

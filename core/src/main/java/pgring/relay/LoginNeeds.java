@@ -2,7 +2,10 @@ package pgring.relay;
 
 import java.util.ArrayList;
 import java.util.List;
+import org.agrona.DirectBuffer;
+import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
+import pgring.routines.Knowledge;
 import pgring.sql.Effect;
 import pgring.sql.Verdict;
 import pgring.sql.Verdict.PossibleReset;
@@ -26,11 +29,26 @@ import pgring.wire.SqlState;
  */
 final class LoginNeeds {
     private final ServerSession server;
+    private final QueryRewrite rewrite;
     private final MessageReader reader = new MessageReader();
     private final Frame next = new Frame();
 
-    LoginNeeds(ServerSession server) {
+    /** What the routines may reset that this transaction has defined, and that the catalog does not show yet. */
+    private Parameters resetByNewRoutines = Parameters.NONE;
+
+    private Parameters refusedFor = Parameters.NONE;
+
+    LoginNeeds(ServerSession server, QueryRewrite rewrite) {
         this.server = server;
+        this.rewrite = rewrite;
+    }
+
+    void onTransactionEnded(@Nullable Knowledge knowledge) {
+        if (refusedFor.size() > 0 && knowledge != null) {
+            knowledge.onLateReset(refusedFor);
+        }
+        refusedFor = Parameters.NONE;
+        resetByNewRoutines = Parameters.NONE;
     }
 
     /** Whether the text is such a request. If so, the client's next backend will do for it. */
@@ -42,26 +60,53 @@ final class LoginNeeds {
         return true;
     }
 
-    /** For one statement whose needs are unmet. */
+    /** For one statement that stays on this server. */
     @Nullable
     PgError refusalOf(Verdict verdict, ClientState client) {
+        Parameters lacked = areUnmet(verdict, client) ? lacked(verdict, client) : Parameters.NONE;
         // As a rule, DDL only names a routine.
-        boolean runs = verdict.canBeFollowedUp() || !verdict.has(Effect.DEFINES | Effect.RELEASE | Effect.LOGINS);
-        Parameters lacked = lacked(verdict, client);
-        if (!runs || lacked.size() == 0 || !verdict.sureResets().contains(PossibleReset.GOES_ON)) {
+        if (verdict.has(Effect.DEFINES | Effect.RELEASE | Effect.LOGINS) && !verdict.canBeFollowedUp()) {
+            resetByNewRoutines =
+                    resetByNewRoutines.overlaidWith(verdict.has(Effect.DEFINES) ? lacked : Parameters.NONE);
             return null;
         }
-        return PgError.error(
-                SqlState.FEATURE_NOT_SUPPORTED,
-                "this statement may reset the startup parameter " + Parameters.readable(lacked.name(0))
-                        + " and then use it, which this server connection cannot do: SET the value instead, or run it again "
-                        + (client.rules().sharesServers() && client.pins() == 0
-                                ? "in a new transaction"
-                                : "as the first of a new session"));
+        if (lacked.size() > 0 && verdict.sureResets().contains(PossibleReset.GOES_ON)) {
+            return refusal(lacked, client);
+        }
+        boolean evaluates = verdict.has(Effect.RUNS_ROUTINE)
+                || !verdict.has(Effect.NOT_PLAIN_READ | Effect.ENDS_TRANSACTION | Effect.OPENS_TRANSACTION);
+        return evaluates && resetByNewRoutines.size() > 0 ? refusal(resetByNewRoutines, client) : null;
+    }
+
+    /** For a whole Query that stays on this server. */
+    @Nullable
+    PgError refusalOfQuery(Verdict verdict, Frame query, ClientState client, Workspace workspace) {
+        if (resetByNewRoutines.size() == 0 && !areUnmet(ofQuery(verdict, query, client, workspace), client)) {
+            return null;
+        }
+        for (DirectBuffer statement : rewrite.statementsOf(query, workspace)) {
+            PgError refusal = refusalOf(workspace.withEveryReset(server.dialect(), statement), client);
+            if (refusal != null) {
+                return refusal;
+            }
+        }
+        return null;
+    }
+
+    /** The verdict on a whole Query, as far as resets go. */
+    Verdict ofQuery(Verdict verdict, Frame query, ClientState client, Workspace workspace) {
+        return defines(verdict, client)
+                ? workspace.withEveryReset(
+                        server.dialect(),
+                        new UnsafeBuffer(query.buffer(), query.bodyOffset(), query.length() - Frames.HEADER_BYTES))
+                : verdict;
     }
 
     /** The verdict on a statement with the values of the Bind that follows its Parse, if that is at hand. */
     Verdict ofParse(Scanned statement, Frame parse, ClientState client, Workspace workspace) {
+        if (defines(statement.verdict(), client)) {
+            return workspace.withEveryReset(server.dialect(), statement);
+        }
         boolean bindFollows = parse.inputEnd() - parse.end() >= Frames.HEADER_BYTES
                 && parse.buffer().getByte(parse.end()) == ClientMessage.BIND;
         if (!bindFollows || !mayDependOnValues(statement.verdict(), client)) {
@@ -79,6 +124,9 @@ final class LoginNeeds {
     /** The verdict on a statement with this Bind's values, as far as resets go. */
     Verdict ofBind(Scanned statement, Frame bind, ClientState client, Workspace workspace) {
         Verdict verdict = statement.verdict();
+        if (defines(verdict, client)) {
+            return workspace.withEveryReset(server.dialect(), statement);
+        }
         if (!bind.isWhole() || !mayDependOnValues(verdict, client)) {
             return verdict;
         }
@@ -93,6 +141,20 @@ final class LoginNeeds {
             resets.add(PossibleReset.GOES_ON);
         }
         return full.withResets(resets);
+    }
+
+    private PgError refusal(Parameters lacked, ClientState client) {
+        refusedFor = lacked;
+        boolean getsAnother = client.rules().sharesServers() && client.pins() == 0;
+        return PgError.error(
+                SqlState.FEATURE_NOT_SUPPORTED,
+                "this statement may reset the startup parameter " + Parameters.readable(lacked.name(0))
+                        + " and then use it, which this server connection cannot do: run it again in a new "
+                        + (getsAnother ? "transaction" : "session"));
+    }
+
+    private static boolean defines(Verdict verdict, ClientState client) {
+        return verdict.has(Effect.DEFINES) && client.hasStartupValues();
     }
 
     private static boolean mayDependOnValues(Verdict verdict, ClientState client) {

@@ -6,6 +6,8 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.agrona.DirectBuffer;
+import org.agrona.concurrent.UnsafeBuffer;
 import pgring.pipeline.Insertions;
 import pgring.pipeline.Reply;
 import pgring.pipeline.Requests;
@@ -81,14 +83,21 @@ final class QueryRewrite {
                 : to - from;
     }
 
-    /** The verdict on each statement of a whole Query by itself. */
-    List<Verdict> statementsOf(Frame query, Workspace workspace) {
-        List<Verdict> verdicts = new ArrayList<>();
+    /** The text of each statement of a whole Query. */
+    List<DirectBuffer> statementsOf(Frame query, Workspace workspace) {
+        List<DirectBuffer> texts = new ArrayList<>();
         int start = 0;
         for (int end : statementEnds(query, workspace)) {
-            verdicts.add(workspace.scan(server.dialect(), query.buffer(), query.bodyOffset() + start, end - start));
+            texts.add(new UnsafeBuffer(query.buffer(), query.bodyOffset() + start, end - start));
             start = end;
         }
-        return verdicts;
+        return texts;
+    }
+
+    /** The verdict on each by itself. */
+    List<Verdict> verdictsOf(Frame query, Workspace workspace) {
+        return statementsOf(query, workspace).stream()
+                .map(text -> workspace.scan(server.dialect(), text, 0, text.capacity()))
+                .toList();
     }
 }

@@ -3,7 +3,6 @@ package pgring.relay;
 import static java.util.Objects.requireNonNull;
 
 import java.util.List;
-import java.util.Objects;
 import java.util.function.Consumer;
 import org.agrona.DirectBuffer;
 import org.jspecify.annotations.Nullable;
@@ -68,6 +67,7 @@ final class RequestRelay implements FrameConsumer {
     private final Settlement settlement;
     private final Consumer<String> onExclusiveDatabase;
     private final Sequences sequences;
+    private final ForeignPlans plans;
     private final ChannelMirror mirror;
     private final StartupValues startupValues;
     private final LoginNeeds loginNeeds;
@@ -119,9 +119,10 @@ final class RequestRelay implements FrameConsumer {
         this.settlement = settlement;
         pipeline = server.pipeline;
         sequences = new Sequences(server, requests);
+        plans = new ForeignPlans(server, requests, effects);
         mirror = new ChannelMirror(server, requests, unlistens);
-        loginNeeds = new LoginNeeds(server);
         rewrite = new QueryRewrite(server, requests);
+        loginNeeds = new LoginNeeds(server, rewrite);
         startupValues = new StartupValues(server, requests, effects);
     }
 
@@ -143,8 +144,9 @@ final class RequestRelay implements FrameConsumer {
         return needsNewServer;
     }
 
-    void onTransactionEnded() {
+    void onTransactionEnded(@Nullable Knowledge followed) {
         portals.clear();
+        loginNeeds.onTransactionEnded(followed);
         labels.onTransactionEnded();
     }
 
@@ -272,10 +274,10 @@ final class RequestRelay implements FrameConsumer {
             if (refusal != null) {
                 return refuse(frame, refusal);
             }
-            if (mustChangeServer(verdict)) {
+            if (mustChangeServer(loginNeeds.ofQuery(verdict, frame, client(), workspace()))) {
                 return Offer.MUST_WAIT;
             }
-            refusal = loginNeeds.areUnmet(verdict, client()) ? refusalOfStatements(frame) : null;
+            refusal = loginNeeds.refusalOfQuery(verdict, frame, client(), workspace());
             if (refusal != null) {
                 return refuse(frame, refusal);
             }
@@ -311,6 +313,7 @@ final class RequestRelay implements FrameConsumer {
             labels.onUnknown();
             stream(frame, frame.bodyOffset(), Rest.SCAN_QUERY);
         }
+        plans.beforeQuery(frame, frame.isWhole() ? verdict : UNSEEN, client(), rewrite, workspace());
         boolean settingsUntouched = effects.areSettingsUntouched();
         noteRun(verdict);
         startupValues.addTo(rewrite, frame, verdict, client(), settingsUntouched, workspace());
@@ -374,18 +377,11 @@ final class RequestRelay implements FrameConsumer {
                 && verdict.commands().contains(new Command.SetTempBuffers());
     }
 
-    private @Nullable PgError refusalOfStatements(Frame query) {
-        return rewrite.statementsOf(query, workspace()).stream()
-                .map(statement -> loginNeeds.refusalOf(statement, client()))
-                .filter(Objects::nonNull)
-                .findFirst()
-                .orElse(null);
-    }
-
     /** A hidden batch in front of a Query ends with a Sync, after which the server would run it although a prelude had failed. */
     private boolean mustAwaitPrelude(Verdict verdict) {
         if (!SqlStatementNames.isNeededToRun(verdict)
                 && !mirrors(verdict)
+                && !plans.areInTheWay(verdict, client())
                 && !sequences.isNeeded(verdict, client(), knowledge)) {
             return false;
         }
@@ -453,6 +449,7 @@ final class RequestRelay implements FrameConsumer {
             workspace().recycle(statement);
             return Offer.MUST_WAIT;
         }
+        plans.before(statement.verdict(), client());
         unnamed.parse(frame, statement);
         return Offer.TAKEN;
     }
@@ -498,8 +495,9 @@ final class RequestRelay implements FrameConsumer {
                 || !sqlNames.provideToPlan(prepared.verdict())) {
             return Offer.MUST_WAIT;
         }
+        plans.before(prepared.verdict(), client());
         if (named.renames()) {
-            named.declare(prepared, effects.parseContext(), effects.mayHoldSqlStatements());
+            named.declare(prepared, effects.parseContext(prepared.verdict()), effects.mayHoldSqlStatements());
             return Offer.TAKEN;
         }
         if (remembered) {
@@ -551,19 +549,22 @@ final class RequestRelay implements FrameConsumer {
             return Offer.NEEDS_BYTES;
         }
         Verdict bound = loginNeeds.ofBind(statement, bind, client(), workspace());
-        if (loginNeeds.areUnmet(bound, client())) {
-            PgError refusal = loginNeeds.refusalOf(bound, client());
-            if (mustChangeServer(bound)) {
-                return Offer.MUST_WAIT;
-            } else if (refusal != null) {
-                return refuse(bind, refusal);
-            }
+        if (mustChangeServer(bound)) {
+            return Offer.MUST_WAIT;
+        }
+        PgError refusal = loginNeeds.refusalOf(bound, client());
+        if (refusal != null) {
+            return refuse(bind, refusal);
         }
         // Which channels need a mirror depends on whether earlier changes have been rolled back.
         if (unlistens.areUnderWay() && !pipeline.isEmpty() && mirrors(verdict)) {
             return pipeline.awaitPrelude();
         }
-        return sqlNames.provideToPlan(verdict) ? Offer.TAKEN : Offer.MUST_WAIT;
+        if (!sqlNames.provideToPlan(verdict)) {
+            return Offer.MUST_WAIT;
+        }
+        plans.before(verdict, client());
+        return Offer.TAKEN;
     }
 
     /** The server reports a change of these settings only at the end of its batch. */
@@ -602,7 +603,7 @@ final class RequestRelay implements FrameConsumer {
             return forward(frame, Reply.Kind.BIND);
         }
         NamedStatements.Copy copy =
-                named.provide(prepared, effects.parseContext(), verdict.has(Effect.BORROWED_COLUMNS));
+                named.provide(prepared, effects.parseContext(verdict), verdict.has(Effect.BORROWED_COLUMNS));
         if (copy != NamedStatements.Copy.READY) {
             return named.without(copy);
         }
@@ -677,7 +678,7 @@ final class RequestRelay implements FrameConsumer {
             return Offer.MUST_WAIT;
         }
         labels.onDescribe(prepared);
-        return named.describe(prepared, effects.parseContext());
+        return named.describe(prepared, effects.parseContext(prepared.verdict()));
     }
 
     private Offer close(Frame frame) {
@@ -730,6 +731,9 @@ final class RequestRelay implements FrameConsumer {
             if (server.dialect().reach().leavesBackendState()) {
                 effects.noteBackendState();
             }
+        }
+        if (mayAsk && !pipeline.isInBatch()) {
+            plans.before(UNSEEN, client());
         }
         labels.onUnknown();
         requests.forward(frame, Reply.Kind.FUNCTION_CALL);

@@ -36,7 +36,7 @@ final class ResetsInCode {
 
     /** Adds the blocks that a whole Query needs. With {@code untouched}, the settings before it are as they were last read back. */
     void addTo(QueryRewrite rewrite, Frame query, ClientState client, boolean untouched, Workspace workspace) {
-        List<Verdict> statements = rewrite.statementsOf(query, workspace);
+        List<Verdict> statements = rewrite.verdictsOf(query, workspace);
         // Outside a block the last statement ends its transaction, and by itself it may COMMIT, which a second would
         // forbid.
         boolean alone = statements.size() == 1 && !server.pipeline.isInTransaction();

@@ -140,9 +140,7 @@ public final class ServerSession {
 
     /** Runs connect_query, and takes what it sets as the state that clients start from. */
     public void initialise(String connectQuery, Outcome then) {
-        // It has the login user's rights on any other server.
-        byte[] sql = ((settings.login().get(StartupValues.ROLE) == null ? "" : "SET ROLE NONE; ") + connectQuery)
-                .getBytes(UTF_8);
+        byte[] sql = connectQuery.getBytes(UTF_8);
         Verdict verdict = new Workspace().scan(dialect, new UnsafeBuffer(sql), 0, sql.length);
         run(OwnQuery.simple(sql), ran -> {
             if (ran.error() != null) {

@@ -13,7 +13,7 @@ import pgring.wire.SqlState;
  * nobody on the primary, and a sequence shows a value that it has yet to reach. On any other server it allows everything.
  */
 public final class StandbyRules {
-    public static final int LOCKS = Effect.ADVISORY_LOCK | Effect.TRANSACTION_LOCK;
+    public static final long LOCKS = Effect.ADVISORY_LOCK | Effect.TRANSACTION_LOCK;
 
     private static final String ADVICE = "; start the transaction with /* pgring: primary */";
     private static final PgError NO_LOCKS = PgError.error(
@@ -78,7 +78,7 @@ public final class StandbyRules {
 
     /** The error that a statement with these effects gets in place of running, or null. */
     @Nullable
-    PgError refusalOf(int effects) {
+    PgError refusalOf(long effects) {
         if (!apply) {
             return null;
         }

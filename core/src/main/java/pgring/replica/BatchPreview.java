@@ -29,15 +29,15 @@ public final class BatchPreview {
     private static final int MAX_BYTES = RequestLayout.MAX_WHOLE_QUERY_BYTES;
 
     /** What would stay behind on a replica, and tie the client to a server that takes no writes; and locks. */
-    private static final int NEEDS_PRIMARY = (TransactionEffects.PINNING & ~Effect.OPAQUE) | StandbyRules.LOCKS;
+    private static final long NEEDS_PRIMARY = (TransactionEffects.PINNING & ~Effect.OPAQUE) | StandbyRules.LOCKS;
 
-    private static final int HINTS_FOR_REPLICA = Effect.HINT_REPLICA | Effect.HINT_STALE_OK;
+    private static final long HINTS_FOR_REPLICA = Effect.HINT_REPLICA | Effect.HINT_STALE_OK;
 
     private final Workspace workspace;
     private final Dialects dialects = new Dialects();
     private Dialect dialect = Dialect.of(Parameters.NONE);
-    private int effects;
-    private int hints;
+    private long effects;
+    private long hints;
     private int bytes;
     private boolean needsPrimary;
     private boolean whole;
@@ -94,7 +94,7 @@ public final class BatchPreview {
     }
 
     /** Bits of {@link Effect}. A hint for a replica counts only if every statement has it. */
-    public int effects() {
+    public long effects() {
         return (effects & ~HINTS_FOR_REPLICA) | hints;
     }
 

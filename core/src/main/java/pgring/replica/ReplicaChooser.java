@@ -66,7 +66,7 @@ public final class ReplicaChooser {
     private boolean counted;
 
     private boolean needsPrimary;
-    private int effects;
+    private long effects;
     private boolean repeatableRead;
     private boolean strictFresh;
     private int repeatableBytes;
@@ -159,7 +159,7 @@ public final class ReplicaChooser {
     }
 
     /** Those of the request of the last choice. */
-    int effects() {
+    long effects() {
         return effects;
     }
 

@@ -223,7 +223,7 @@ public final class ReplicaReads {
     }
 
     /** The effects of as much of the request that starts with the frame as is at hand. */
-    public int effectsOfNext(Shared shard, Frame frame) {
+    public long effectsOfNext(Shared shard, Frame frame) {
         shard.preview.read(client, frame, pool.knowledge().reach());
         return shard.preview.effects();
     }

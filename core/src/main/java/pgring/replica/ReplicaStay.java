@@ -60,7 +60,7 @@ final class ReplicaStay {
             boolean hasSnapshot,
             long lastWriteNs,
             ProbeWait wait) {
-        int effects = request.effects();
+        long effects = request.effects();
         boolean keepsSnapshot = repeatableRead && hasSnapshot && (effects & Effect.ENDS_TRANSACTION) == 0;
         if (request.takesSnapshot() && !keepsSnapshot && refusal == null) {
             if (waitingSinceNs == NOT_WAITING) {
@@ -129,7 +129,7 @@ final class ReplicaStay {
         return true;
     }
 
-    private void onPassed(int effects) {
+    private void onPassed(long effects) {
         if ((effects & Effect.ENDS_TRANSACTION) != 0) {
             staleOk = false;
             strictFresh = false;

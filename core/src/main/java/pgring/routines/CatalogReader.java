@@ -34,9 +34,10 @@ public final class CatalogReader {
     public static final int LAST_BUILT_IN_OID = 16_383;
 
     /** What outlasts a routine's call, or changes how its session's later statements are handled. */
-    private static final int TOUCHING = Effect.SETTINGS
+    private static final long TOUCHING = Effect.SETTINGS
             | Effect.LOCAL_PARSE_SETTINGS
             | Effect.UNNAMED_SETTING
+            | Effect.OWN_PLANS
             | Effect.TEMP_OBJECT
             | Effect.ADVISORY_LOCK
             | Effect.HELD_CURSOR
@@ -138,7 +139,7 @@ public final class CatalogReader {
                                     requireNonNull(row.get(2)),
                                     words,
                                     about.get(1).equals(CatalogQueries.PROVABLE),
-                                    about.get(2).contains("v"));
+                                    about.get(2).charAt(0));
                     if (!about.get(2).contains("t")) {
                         writers().addCallable(name);
                     }
@@ -148,12 +149,21 @@ public final class CatalogReader {
             }
             if (!rows.isEmpty()) {
                 readRoutines(oids, known, lastOid);
-            } else if (oids.isEmpty() && !compiled.isEmpty()) {
-                suspectCompiledRoutines();
+            } else if (oids.isEmpty()) {
+                afterAllRoutines();
             } else {
                 followGrown();
             }
         });
+    }
+
+    private void afterAllRoutines() {
+        writers().folded().forEach(name -> add(name, new Reach.Entry(Reach.Touch.FOLDS, Reach.Touch.FOLDS)));
+        if (compiled.isEmpty()) {
+            followGrown();
+        } else {
+            suspectCompiledRoutines();
+        }
     }
 
     private Reach.Touch judge(
@@ -259,7 +269,12 @@ public final class CatalogReader {
                 .filter(name -> !name.equals(Reach.EVERYWHERE))
                 .collect(Collectors.toUnmodifiableSet());
         writingViews.forEach(view -> add(view, new Reach.Entry(Reach.Touch.WRITES, Reach.Touch.WRITES)));
-        long[] readers = writers().readers(found.keySet());
+        long[] readers = writers()
+                .readers(found.keySet().stream()
+                        .filter(name ->
+                                (requireNonNull(found.get(name)).onWrite().effects() & ~Reach.Touch.FOLDS.effects())
+                                        != 0)
+                        .collect(Collectors.toSet()));
         calling.forEach(name -> add(name, new Reach.Entry(Reach.Touch.CALLS, Reach.Touch.CALLS)));
         Reach reach = new Reach(found, readers, writers().callableWriters());
         finish(
@@ -326,7 +341,7 @@ public final class CatalogReader {
         }
     }
 
-    private Reach.Touch scan(String code, Reach known, int wanted, @Nullable Vocabulary vocabulary) {
+    private Reach.Touch scan(String code, Reach known, long wanted, @Nullable Vocabulary vocabulary) {
         if (scanner == null) {
             scanner = new SqlScanner();
         }

@@ -66,7 +66,7 @@ record ForeignRoutine(String language, boolean isVolatile, String body) {
                 .results()
                 .map(found -> found.group(1).toLowerCase(Locale.ROOT))
                 .collect(Collectors.toUnmodifiableSet());
-        int effects = (keepsState() ? Effect.BACKEND_STATE : 0)
+        long effects = (keepsState() ? Effect.BACKEND_STATE : 0)
                 | (settings.isEmpty() ? 0 : Effect.SETTINGS)
                 | (COMPUTED_SETTING.matcher(body).find() ? Effect.SETTINGS | Effect.UNNAMED_SETTING : 0);
         Reach.Touch named = new Reach.Touch(effects, settings, Set.of());

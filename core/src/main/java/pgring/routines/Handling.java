@@ -13,9 +13,9 @@ import pgring.wire.Parameters;
  * @param when "always", or "writes" if a plain read of it does not count
  */
 public record Handling(String name, String when, String settings, String action) {
-    private static final int PINS =
+    private static final long PINS =
             Effect.TEMP_OBJECT | Effect.ADVISORY_LOCK | Effect.HELD_CURSOR | Effect.SQL_PREPARE | Effect.LISTEN;
-    private static final int SURE_PINS = Effect.UNNAMED_SETTING | Effect.LOAD | Effect.BACKEND_STATE;
+    private static final long SURE_PINS = Effect.UNNAMED_SETTING | Effect.LOAD | Effect.BACKEND_STATE;
 
     /** In the order of their names. */
     public static List<Handling> of(Reach reach) {
@@ -36,7 +36,7 @@ public record Handling(String name, String when, String settings, String action)
                 actionFor(entry.onWrite().effects()));
     }
 
-    private static String actionFor(int effects) {
+    private static String actionFor(long effects) {
         if ((effects & SURE_PINS) != 0) {
             return "pins its client";
         } else if ((effects & (Effect.OPAQUE | Effect.DEFINES)) != 0) {
@@ -47,9 +47,11 @@ public record Handling(String name, String when, String settings, String action)
             return "carries its settings with its client";
         } else if ((effects & Effect.SEQUENCE_STATE) != 0) {
             return "keeps other clients' sequence values from it";
+        } else if ((effects & Effect.OWN_PLANS) != 0) {
+            return "shares no plan with other clients";
+        } else if (effects == Effect.RUNS_ROUTINE) {
+            return "scrubs the server after it, since it runs a routine";
         }
-        return effects == Effect.RUNS_ROUTINE
-                ? "scrubs the server after it, since it runs a routine"
-                : "runs it on the primary, and scrubs the server after a write";
+        return "runs it on the primary, and scrubs the server after a write";
     }
 }

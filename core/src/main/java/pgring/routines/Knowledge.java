@@ -4,9 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import pgring.log.Log;
 import pgring.sql.Reach;
+import pgring.wire.Parameters;
 import pgring.wire.PgError;
 
 /** What the pools of one database know of its routines, and how old that is. Any thread may use it. */
@@ -46,6 +48,7 @@ public final class Knowledge {
     private final String database;
     private final AtomicLong definitions;
     private final AtomicReference<Reading> latest = new AtomicReference<>(NEVER);
+    private final LateResets lateResets = new LateResets();
     private volatile boolean renewing;
     private volatile Reach forRouting = Reach.NONE;
 
@@ -99,6 +102,15 @@ public final class Knowledge {
     /** A transaction that may have made or changed a routine, trigger or view has ended. */
     public void onDefinition() {
         definitions.incrementAndGet();
+    }
+
+    /** A statement was refused because its backend had not been started with these values. */
+    public void onLateReset(Parameters values) {
+        lateResets.add(values, reading().startNs());
+    }
+
+    public void forEachLateReset(Consumer<Parameters> action) {
+        lateResets.forEach(reading().startNs(), action);
     }
 
     /** Logs the first failure of a series. */

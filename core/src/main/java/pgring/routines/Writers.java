@@ -34,6 +34,9 @@ final class Writers {
             | pg_stat_(?:get_|get_backend_)?activity | pg_cursor | pg_prepared_statement | current_query
             | current_setting (?! "?\\s*+\\(\\s*+' (?: \\w++\\. | \\w++'\\s*+(?:::text)?[,)] ) )""");
 
+    private static final LongHashSet SEEING_SESSION =
+            hashes("current_setting pg_settings show current_user current_role session_user user current_schema");
+
     /** Their results would tell a replica from the primary. */
     private static final LongHashSet REPORTING = hashes("version pg_backend_pid pg_is_in_recovery pg_sleep");
 
@@ -42,7 +45,8 @@ final class Writers {
             hashes("if elsif while return query perform assert into strict default with");
 
     @SuppressWarnings("ArrayRecordComponent") // Never compared. Sets would take several times the memory.
-    private record Routine(long oid, String name, long hash, long[] words, long[] calls, boolean provable) {}
+    private record Routine(
+            long oid, String name, long hash, long[] words, long[] calls, boolean provable, char volatility) {}
 
     private final List<Routine> routines = new ArrayList<>();
     private final LongHashSet writing = new LongHashSet();
@@ -67,14 +71,14 @@ final class Writers {
     }
 
     /** A routine is provable if its body is all that a call of its name can run. */
-    void add(long oid, String name, String code, Vocabulary body, boolean provable, boolean isVolatile) {
-        Routine routine =
-                new Routine(oid, name, Reach.hashOf(name), toArray(body.words), toArray(body.calls), provable);
+    void add(long oid, String name, String code, Vocabulary body, boolean provable, char volatility) {
+        Routine routine = new Routine(
+                oid, name, Reach.hashOf(name), toArray(body.words), toArray(body.calls), provable, volatility);
         routines.add(routine);
         if (holdsAny(WRITING, routine.words)
                 || holdsAny(builtIns, routine.calls)
                 || SEES_ITS_REQUEST.matcher(code).find()
-                || (isVolatile && holdsAny(WRITING_STATEMENTS, routine.words))) {
+                || (volatility == 'v' && holdsAny(WRITING_STATEMENTS, routine.words))) {
             addWriter(name);
         }
     }
@@ -112,6 +116,24 @@ final class Writers {
         Set<String> taken = Set.copyOf(unannounced);
         unannounced.clear();
         return taken;
+    }
+
+    /** Those that are marked IMMUTABLE, so that a plan holds their result, although they read the session or call one that does. */
+    List<String> folded() {
+        LongHashSet seeing = new LongHashSet();
+        seeing.addAll(SEEING_SESSION);
+        for (int depth = 0, before = 0; seeing.size() > before; depth++) {
+            before = seeing.size();
+            for (Routine routine : routines) {
+                if (depth == MAX_DEPTH || holdsAny(seeing, routine.words)) {
+                    seeing.add(routine.hash);
+                }
+            }
+        }
+        return routines.stream()
+                .filter(routine -> routine.volatility == 'i' && seeing.contains(routine.hash))
+                .map(Routine::name)
+                .toList();
     }
 
     /** Those that call only each other and simple built-in functions, and are not among the excluded. */

@@ -28,6 +28,7 @@ import pgring.pool.ConductorMessage;
 import pgring.pool.Permit;
 import pgring.pool.Pool;
 import pgring.pool.PoolSpec;
+import pgring.relay.ServerSession;
 import pgring.startup.CancelKey;
 import pgring.startup.StartupPacket;
 import pgring.tls.TlsContext;
@@ -229,17 +230,24 @@ final class Opening implements Dial.Outcome, Handshake.Outcome, Watched, ServerS
         String connectQuery = spec.database().connectQuery();
         if (connectQuery == null) {
             outcome.onOpened(server);
-        } else {
-            InternalQuery.run(server, done -> server.session().initialise(connectQuery, done), error -> {
-                if (error != null) {
-                    outcome.onFailed(
-                            PgError.error(SqlState.CONNECTION_FAILURE, "connect_query failed: " + error.message()));
-                    server.retire("connect_query failed: " + error.message());
-                } else {
-                    outcome.onOpened(server);
-                }
-            });
+            return;
         }
+        ServerSession.Outcome then = error -> {
+            if (error != null) {
+                outcome.onFailed(
+                        PgError.error(SqlState.CONNECTION_FAILURE, "connect_query failed: " + error.message()));
+                server.retire("connect_query failed: " + error.message());
+            } else {
+                outcome.onOpened(server);
+            }
+        };
+        server.profile().restoreDefaults(server, error -> {
+            if (error != null) {
+                then.accept(error);
+            } else {
+                InternalQuery.run(server, done -> server.session().initialise(connectQuery, done), then);
+            }
+        });
     }
 
     @Override

@@ -1,5 +1,6 @@
 package pgring.server;
 
+import pgring.pool.ConductorMessage;
 import pgring.pool.Pool;
 import pgring.pool.ShardPool;
 import pgring.pool.Ticket;
@@ -22,6 +23,9 @@ final class Reopening implements Opening.Outcome {
         this.heir = heir;
         home = servers.context.pools.of(old.pool());
         home.expectFor(heir);
+        if (old.session().settings().login().size() > 0) {
+            servers.context.tellConductor(new ConductorMessage.Displaced(old.pool()));
+        }
     }
 
     /** The old backend has gone. */

@@ -1,14 +1,20 @@
 package pgring.server;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
+import java.util.Map;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import pgring.pipeline.OwnQuery;
 import pgring.pool.LoginProfile;
 import pgring.pool.LoginState;
 import pgring.pool.Pool;
+import pgring.relay.ServerSession;
+import pgring.state.ClientState;
+import pgring.wire.Parameters;
 import pgring.wire.PgError;
+import pgring.wire.SqlState;
 
 /** What one server logged in as, and the looks through it at what a login would get now. It moves with its server. */
 final class ServerProfile {
@@ -106,6 +112,37 @@ final class ServerProfile {
                 state.supersede(generation);
             }
             then.accept(null);
+        });
+    }
+
+    /** Sets what a server was started with for a client to what a plain login has, so that a client decides nothing of what runs next. */
+    void restoreDefaults(ServerConnection server, ServerSession.Outcome then) {
+        Parameters login = server.session().settings().login();
+        if (login.size() == 0) {
+            then.accept(null);
+            return;
+        }
+        OwnQuery query = ProfileQueries.values();
+        InternalQuery.run(server, query, failure -> {
+            Map<String, LoginProfile.Value> own = ProfileQueries.readValues(query);
+            Parameters defaults = Parameters.NONE;
+            for (String name : login.toMap().keySet()) {
+                String value = profile().valueOf(name, profile().withValues(own));
+                LoginProfile.Value given = own.get(name);
+                if (value != null) {
+                    defaults = defaults.with(name, value);
+                } else if (given == null || given.settable()) {
+                    then.accept(requireNonNullElse(
+                            failure,
+                            PgError.error(
+                                    SqlState.INSUFFICIENT_PRIVILEGE,
+                                    "cannot learn the default of " + Parameters.readable(name))));
+                    return;
+                }
+            }
+            ClientState nobody = new ClientState(
+                    server.context().commons.nextId(), defaults, pool.spec().rules());
+            InternalQuery.run(server, done -> server.session().restore(nobody, done), then);
         });
     }
 

@@ -434,7 +434,7 @@ public final class PooledClient extends Client
         // A hold that is only there to find out must not keep a read from its replica.
         boolean routes =
                 pool.spec().hasReplicas() && !conversation().sequenceUse().pins(context.nowNs());
-        int effects = wanted || routes ? replicas.effectsOfNext(shard.replicas, frame) : Effect.SEQUENCE_STATE;
+        long effects = wanted || routes ? replicas.effectsOfNext(shard.replicas, frame) : Effect.SEQUENCE_STATE;
         return (wanted && SequenceUse.mayYieldBefore(effects, clock.heldNs(context.nowNs())))
                 || (routes && SequenceUse.mayGoToAReplica(effects));
     }

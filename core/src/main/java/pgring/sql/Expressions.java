@@ -5,7 +5,7 @@ import org.jspecify.annotations.Nullable;
 /** Finds the effects that can stand anywhere in a statement: function calls, clauses and qualified names. */
 final class Expressions {
     private static final int MAX_NESTED_CALLS = 8;
-    private static final int WRITES = Effect.NOT_PLAIN_READ | Effect.RUNS_ROUTINE;
+    private static final long WRITES = Effect.NOT_PLAIN_READ | Effect.RUNS_ROUTINE;
     private static final byte[] PG_PREFIX = {'p', 'g', '_'};
 
     private final Findings findings;
@@ -79,7 +79,8 @@ final class Expressions {
             case PG_TEMP -> findings.add(Effect.NOT_PLAIN_READ | (isValueOfSetting(previous) ? 0 : Effect.TEMP_OBJECT));
             case INTO -> findings.add(WRITES | (startsInsert(previous, second) ? 0 : Effect.CREATE));
             case LOCK_STRENGTH -> findings.add(previous == Token.FOR ? Effect.NOT_PLAIN_READ : 0);
-            case PG_SETTINGS -> findings.add(Effect.NOT_PLAIN_READ | (updates ? Effect.SETTINGS : 0));
+            case PG_SETTINGS ->
+                findings.add(Effect.NOT_PLAIN_READ | (updates ? Effect.SETTINGS | Effect.OWN_PLANS : 0));
             case DOT -> findings.add(previous == Token.PG_TEMP ? Effect.TEMP_OBJECT : 0);
             case TEMP -> findings.add(makesTemporary(previous) ? Effect.TEMP_OBJECT : 0);
             case HOLD -> findings.add(previous == Token.WITH && second == Token.CURSOR ? Effect.HELD_CURSOR : 0);

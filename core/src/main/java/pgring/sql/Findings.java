@@ -6,6 +6,7 @@ import java.util.IdentityHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
 import pgring.sql.Verdict.BoundSetting;
 import pgring.sql.Verdict.PossibleReset;
@@ -17,9 +18,10 @@ final class Findings {
     static final int MAX_NAMES = 1024;
 
     /** What is assumed of a text that cannot be followed. */
-    static final int ANYTHING = Effect.SETTINGS
+    static final long ANYTHING = Effect.SETTINGS
             | Effect.LOCAL_PARSE_SETTINGS
             | Effect.UNNAMED_SETTING
+            | Effect.OWN_PLANS
             | Effect.TEMP_OBJECT
             | Effect.ADVISORY_LOCK
             | Effect.HELD_CURSOR
@@ -31,7 +33,7 @@ final class Findings {
             | Effect.NOT_PLAIN_READ;
 
     /** These pin on the scanner's word alone, since the server cannot be asked. */
-    private static final int UNVERIFIABLE = Effect.UNNAMED_SETTING | Effect.LOAD | Effect.BACKEND_STATE;
+    private static final long UNVERIFIABLE = Effect.UNNAMED_SETTING | Effect.LOAD | Effect.BACKEND_STATE;
 
     private static final int CACHE_BITS = 12;
     private static final int CACHE_PROBES = 8;
@@ -48,6 +50,9 @@ final class Findings {
         final List<String> databases = new ArrayList<>();
         final List<Command> commands = new ArrayList<>();
 
+        /** Found in the strings of a DO block, which may be mere data. */
+        final Set<PossibleReset> doubtedResets = new LinkedHashSet<>();
+
         boolean hasSureReset;
 
         void addReset(String name, int valueParameter) {
@@ -58,6 +63,7 @@ final class Findings {
         int count() {
             return custom.size()
                     + resets.size()
+                    + doubtedResets.size()
                     + bound.size()
                     + uses.size()
                     + unlistened.size()
@@ -76,6 +82,9 @@ final class Findings {
 
     /** Whether strings inside code are scanned as code too. */
     boolean readsNestedStrings = true;
+
+    /** How many strings inside code are being scanned. */
+    int openStrings;
 
     boolean findsSavepoints;
     boolean findsEveryReset;
@@ -97,17 +106,18 @@ final class Findings {
     /** Whether a string would end elsewhere under the other value of standard_conforming_strings. */
     boolean dependsOnStringSyntax;
 
+    private final UnsafeBuffer settingName = new UnsafeBuffer();
     private long subjects;
     private boolean mayDraw;
 
     /** What the text's names lead to, if it turns out to be a plain read and if not. */
-    private int reachedOnRead;
+    private long reachedOnRead;
 
-    private int reachedOnWrite;
+    private long reachedOnWrite;
     private final Set<Reach.Entry> reachedSettings = Collections.newSetFromMap(new IdentityHashMap<>(4));
 
-    private int effects;
-    private int effectsIfStringsRun;
+    private long effects;
+    private long effectsIfStringsRun;
     private @Nullable Names names;
 
     void reset() {
@@ -118,6 +128,7 @@ final class Findings {
         dependsOnStringSyntax = false;
         runsStrings = false;
         evaluates = false;
+        openStrings = 0;
         goesOnAfterReset = false;
         buildsUpdate = false;
         reachedOnRead = 0;
@@ -183,8 +194,8 @@ final class Findings {
         onReached(reach.everywhere());
         goesOnAfterReset |= resetsSeen != seenInText;
         boolean writes = (effects & Effect.NOT_PLAIN_READ) != 0;
-        int reached = writes ? reachedOnWrite : reachedOnRead;
-        if (reached == Effect.RUNS_ROUTINE) {
+        long reached = writes ? reachedOnWrite : reachedOnRead;
+        if ((reached & Effect.RUNS_ROUTINE) != 0 && (reached & ~Reach.Touch.FOLDS.effects()) == 0) {
             // That routine only reads.
             add(evaluates ? reached : 0);
         } else if (reached != 0) {
@@ -199,36 +210,38 @@ final class Findings {
         }
     }
 
-    void add(int effect) {
+    void add(long effect) {
         effects |= effect;
     }
 
-    void remove(int effect) {
+    void remove(long effect) {
         effects &= ~effect;
     }
 
-    int effects() {
+    long effects() {
         return effects;
     }
 
     /** What was found since these effects came from a string in a DO block, which may be mere data. */
-    void doubtSince(int earlierEffects) {
-        int doubted = effects & ~earlierEffects & UNVERIFIABLE;
+    void doubtSince(long earlierEffects) {
+        long doubted = effects & ~earlierEffects & UNVERIFIABLE;
         effectsIfStringsRun |= doubted;
         remove(doubted);
     }
 
     /** A change of a setting whose name cannot be seen. */
     void unnamedSetting(boolean local) {
-        add(local ? Effect.LOCAL_PARSE_SETTINGS : Effect.SETTINGS | Effect.UNNAMED_SETTING);
+        add(Effect.OWN_PLANS | (local ? Effect.LOCAL_PARSE_SETTINGS : Effect.SETTINGS | Effect.UNNAMED_SETTING));
     }
 
     void setting(Text name, boolean local) {
         if (!isSettingName(name)) {
             unnamedSetting(local);
-        } else if (local) {
-            add(SettingNames.affectsParsing(name) ? Effect.LOCAL_PARSE_SETTINGS : 0);
-        } else {
+            return;
+        }
+        settingName.wrap(name.bytes);
+        add(SettingNames.effectsOf(settingName, 0, name.length, local));
+        if (!local) {
             add(Effect.SETTINGS);
             if (name.contains('.') && hasRoom()) {
                 names().custom.add(name.toLowerCase());
@@ -241,7 +254,7 @@ final class Findings {
         resetsSeen++;
         if (hasRoom()) {
             String setting = name == null ? PossibleReset.ANY : name.toLowerCase();
-            names().addReset(local ? PossibleReset.local(setting) : setting, valueParameter);
+            addReset(local ? PossibleReset.local(setting) : setting, valueParameter);
             // A routine passes its names on to its callers only with an effect.
             add(local && valueParameter == 0 ? Effect.LOCAL_PARSE_SETTINGS : 0);
         }
@@ -250,7 +263,15 @@ final class Findings {
     void possibleReset(String name) {
         resetsSeen++;
         if (hasRoom()) {
-            names().addReset(name, 0);
+            addReset(name, 0);
+        }
+    }
+
+    private void addReset(String name, int valueParameter) {
+        if (openStrings > 0) {
+            names().doubtedResets.add(new PossibleReset(name, 0));
+        } else {
+            names().addReset(name, valueParameter);
         }
     }
 
@@ -307,6 +328,7 @@ final class Findings {
     Verdict verdict() {
         if (runsStrings) {
             add(effectsIfStringsRun);
+            names().doubtedResets.forEach(reset -> names().addReset(reset.name(), 0));
             names().addReset(PossibleReset.UNSEEN, 0);
         }
         addReached();
@@ -338,7 +360,7 @@ final class Findings {
     }
 
     private Verdict nameless() {
-        int slot = ((effects + Long.hashCode(subjects)) * 0x9E3779B1) >>> (Integer.SIZE - CACHE_BITS);
+        int slot = ((Long.hashCode(effects) + Long.hashCode(subjects)) * 0x9E3779B1) >>> (Integer.SIZE - CACHE_BITS);
         for (int last = slot + CACHE_PROBES; ; slot++) {
             Verdict cached = CACHE[slot];
             if (cached != null

@@ -35,11 +35,12 @@ public final class Reach {
      * @param settings the custom settings that may be set
      * @param resets the names of {@link Verdict.PossibleReset}s
      */
-    public record Touch(int effects, Set<String> settings, Set<String> resets) {
+    public record Touch(long effects, Set<String> settings, Set<String> resets) {
         public static final Touch NOTHING = new Touch(0, Set.of(), Set.of());
         public static final Touch ANYTHING =
                 new Touch(Effect.OPAQUE | Effect.RUNS_ROUTINE, Set.of(), Set.of(Verdict.PossibleReset.UNSEEN));
         public static final Touch CALLS = new Touch(Effect.RUNS_ROUTINE, Set.of(), Set.of());
+        public static final Touch FOLDS = new Touch(Effect.RUNS_ROUTINE | Effect.OWN_PLANS, Set.of(), Set.of());
         public static final Touch WRITES = new Touch(Effect.NOT_PLAIN_READ | Effect.RUNS_ROUTINE, Set.of(), Set.of());
 
         public Touch with(Touch other) {
@@ -102,8 +103,8 @@ public final class Reach {
                 .sorted()
                 .toArray();
         this.readers = Arrays.stream(readers).sorted().toArray();
-        touchesSessions =
-                byName.values().stream().anyMatch(entry -> (entry.onWrite().effects() & ~Touch.WRITES.effects()) != 0);
+        touchesSessions = byName.values().stream()
+                .anyMatch(entry -> (entry.onWrite().effects() & ~(Touch.WRITES.effects() | Effect.OWN_PLANS)) != 0);
         leavesBackendState = byName.values().stream().anyMatch(Reach::isLasting);
         hashCode = 31 * byName.hashCode() + Arrays.hashCode(this.readers);
         this.byName = Map.copyOf(byName);

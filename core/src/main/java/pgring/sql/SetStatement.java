@@ -74,7 +74,9 @@ final class SetStatement {
         switch (word) {
             case TRANSACTION, CONSTRAINTS -> {}
             case CHARACTERISTICS -> findings.add(local ? 0 : Effect.SETTINGS);
-            case PARSE_SETTING, TIME -> findings.add(local ? Effect.LOCAL_PARSE_SETTINGS : Effect.SETTINGS);
+            case PARSE_SETTING, TIME ->
+                findings.add((local ? Effect.LOCAL_PARSE_SETTINGS : Effect.SETTINGS)
+                        | (word == Token.TIME || name.is("xml") || name.is("names") ? Effect.OWN_PLANS : 0));
             default -> incomplete();
         }
     }
@@ -84,7 +86,7 @@ final class SetStatement {
         if (nested && !reset && !findings.buildsUpdate) {
             findings.unnamedSetting(local);
         } else {
-            findings.add(Effect.SETTINGS);
+            findings.add(Effect.SETTINGS | Effect.OWN_PLANS);
         }
         if (nested && reset && (name.is("time") || name.is("session"))) {
             findings.possibleReset(name.is("time") ? "timezone" : "role");

@@ -1,72 +1,60 @@
 package pgring.sql;
 
-import java.util.regex.Pattern;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import org.agrona.DirectBuffer;
+import org.agrona.concurrent.UnsafeBuffer;
 
-/** What is known about a setting from its name. */
+/** What is known about a setting from its name. Any that is not listed is taken to decide what a text or its plan means. */
 public final class SettingNames {
-    /** These decide what a name or a literal means, and a prepared statement keeps the meaning. */
-    private static final String[] AFFECT_PARSING = {
-        "search_path",
-        "role",
-        "session_authorization",
-        "datestyle",
-        "timezone",
-        "timezone_abbreviations",
-        "intervalstyle",
-        "client_encoding",
-        "standard_conforming_strings",
-        "backslash_quote",
-        "array_nulls",
-        "transform_null_equals",
-        "xmloption",
-        "lc_monetary",
-        "bytea_output",
-        "extra_float_digits",
-        "xmlbinary",
-    };
+    /** No plan holds a constant that depends on these. A star stands for the rest of a name. */
+    private static final String[] LEAVE_PLANS_ALONE = """
+            application_name client_min_messages *_timeout work_mem maintenance_work_mem synchronous_commit
+            default_transaction_* transaction_* log_* track_* tcp_*""".split("\\s+", -1);
 
-    /** A plan folds nothing that depends on these into a constant. Any other setting is taken to matter. */
-    private static final Pattern LEAVES_PLANS_ALONE =
-            Pattern.compile("application_name|client_min_messages|\\w+_timeout|work_mem"
-                    + "|maintenance_work_mem|synchronous_commit|default_transaction_\\w+|(log|track|tcp)_\\w+");
+    /** These decide what a name means. PostgreSQL itself makes a plan anew that depends on them. */
+    private static final String[] RESOLVE_NAMES = {"search_path", "role", "session_authorization"};
 
     private SettingNames() {}
 
     /** Whether sessions that differ in this setting must not share a statement and its plan. */
-    public static boolean partsPlans(String lowerCaseName) {
-        return !LEAVES_PLANS_ALONE.matcher(lowerCaseName).matches();
+    public static boolean partsPlans(String name) {
+        return name.indexOf('.') >= 0 || effectsOf(name, true) != 0;
     }
 
-    /** Whether the same text can prepare to a different statement under another value of this setting. */
-    public static boolean affectsParsing(String lowerCaseName) {
-        for (String name : AFFECT_PARSING) {
-            if (name.equals(lowerCaseName)) {
-                return true;
+    /** The same for the plans that routines keep. A custom setting gets into one only through an IMMUTABLE routine. */
+    public static boolean partsRoutinePlans(String name) {
+        return effectsOf(name, false) != 0;
+    }
+
+    public static long effectsOf(String name, boolean local) {
+        return effectsOf(new UnsafeBuffer(name.getBytes(ISO_8859_1)), 0, name.length(), local);
+    }
+
+    /** What a change of the setting, whose name may be in any case, does to plans. Allocates nothing. */
+    public static long effectsOf(DirectBuffer buffer, int offset, int length, boolean local) {
+        for (int i = 0; i < length; i++) {
+            if (buffer.getByte(offset + i) == '.') {
+                return 0;
             }
         }
-        return false;
-    }
-
-    /** The same for a name in any case. Allocates nothing. */
-    public static boolean affectsParsing(DirectBuffer buffer, int offset, int length) {
-        for (String name : AFFECT_PARSING) {
-            int i = 0;
-            if (name.length() == length) {
-                while (i < length && Text.lower(buffer.getByte(offset + i)) == name.charAt(i)) {
-                    i++;
-                }
-                if (i == length) {
-                    return true;
-                }
-            }
+        if (isAmong(LEAVE_PLANS_ALONE, buffer, offset, length)) {
+            return 0;
         }
-        return false;
+        return (local ? Effect.LOCAL_PARSE_SETTINGS : 0)
+                | (isAmong(RESOLVE_NAMES, buffer, offset, length) ? 0 : Effect.OWN_PLANS);
     }
 
-    static boolean affectsParsing(Text text) {
-        for (String name : AFFECT_PARSING) {
-            if (text.is(name)) {
+    private static boolean isAmong(String[] patterns, DirectBuffer buffer, int offset, int length) {
+        for (String pattern : patterns) {
+            int from = pattern.startsWith("*") ? 1 : 0;
+            int fixed = pattern.length() - (pattern.contains("*") ? 1 : 0);
+            int start = from == 1 ? offset + length - fixed : offset;
+            boolean matches = fixed < pattern.length() ? length > fixed : length == fixed;
+            for (int i = 0; matches && i < fixed; i++) {
+                matches = Text.lower(buffer.getByte(start + i)) == pattern.charAt(from + i);
+            }
+            if (matches) {
                 return true;
             }
         }

@@ -40,7 +40,7 @@ public final class SqlScanner {
         findings.findsSavepoints = true;
     }
 
-    /** After {@link #begin}: the verdict's resets include a local one of a custom setting by a bound NULL, which allocates. */
+    /** After {@link #begin}: the verdict's resets include those in the routines that it defines, and a local one of a custom setting by a bound NULL. */
     public void findEveryReset() {
         findings.findsEveryReset = true;
     }

@@ -82,7 +82,8 @@ final class Statements {
     boolean takesStringAsCode() {
         return nested
                 ? state != State.RAISE && findings.readsNestedStrings
-                : state == State.DO && previous != Token.LANGUAGE;
+                : (state == State.DO && previous != Token.LANGUAGE)
+                        || (state == State.DEFINITION && previous == Token.AS && findings.findsEveryReset);
     }
 
     boolean needsStringValue() {
@@ -113,7 +114,7 @@ final class Statements {
         if (state != State.REST) {
             advance(token);
         }
-        if (nested || (state != State.DEFINITION && state != State.ATOMIC_BODY)) {
+        if (nested || findings.findsEveryReset || (state != State.DEFINITION && state != State.ATOMIC_BODY)) {
             expressions.accept(token, previous, depth, nested || state == State.PREPARED_QUERY ? 0 : parameter);
         } else if (token == Token.DOT && previous == Token.PG_TEMP) {
             findings.add(Effect.TEMP_OBJECT);
@@ -222,7 +223,7 @@ final class Statements {
         };
     }
 
-    private State found(int effects, State next) {
+    private State found(long effects, State next) {
         findings.add(effects);
         return next;
     }

@@ -57,7 +57,7 @@ final class Strings {
     private int radix;
     private int digitsLeft;
     private int escaped;
-    private int effectsBefore;
+    private long effectsBefore;
     private @Nullable Lexer spare;
     private @Nullable Lexer inner;
 
@@ -79,6 +79,7 @@ final class Strings {
         value.clear();
         effectsBefore = findings.effects();
         inner = statements.takesStringAsCode() ? innerLexer() : null;
+        findings.openStrings += inner != null && level > 0 ? 1 : 0;
         wanted = inner != null || statements.needsStringValue();
     }
 
@@ -256,6 +257,7 @@ final class Strings {
     void finish() {
         if (inner != null) {
             inner.finish();
+            findings.openStrings -= level > 0 ? 1 : 0;
             if (level == 1) {
                 findings.doubtSince(effectsBefore);
             }

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * @param commands top-level statements that pgring must follow up, in order
  */
 public record Verdict(
-        int effects,
+        long effects,
         long subjects,
         boolean mayDraw,
         List<String> customSettings,
@@ -100,12 +100,12 @@ public record Verdict(
         }
     }
 
-    public static Verdict of(int effects, List<String> customSettings) {
+    public static Verdict of(long effects, List<String> customSettings) {
         return new Verdict(
                 effects, 0, false, customSettings, List.of(), List.of(), List.of(), List.of(), List.of(), List.of());
     }
 
-    public boolean has(int effect) {
+    public boolean has(long effect) {
         return (effects & effect) != 0;
     }
 

@@ -20,33 +20,31 @@ public final class BoundSettings {
     private BoundSettings() {}
 
     /** Returns the call's effects, and has the client remember a custom name that it sets for the session. */
-    static int judge(
+    static long judge(
             Verdict.BoundSetting call, Frame bind, int formatsOffset, ClientState client, MessageReader reader) {
         if (!bind.isWhole()) {
-            return call.localParameter() == Verdict.BoundSetting.ALWAYS_LOCAL
-                    ? Effect.LOCAL_PARSE_SETTINGS
-                    : Effect.SETTINGS | Effect.UNNAMED_SETTING;
+            return ofUnknownName(call.localParameter() == Verdict.BoundSetting.ALWAYS_LOCAL);
         }
         boolean local = isLocal(call, bind, formatsOffset, reader);
         String name = call.name();
         if (name == null) {
             int nameBytes = seek(bind, formatsOffset, call.nameParameter(), reader);
             if (nameBytes < 0 || nameBytes > MAX_NAME_BYTES) {
-                return local ? Effect.LOCAL_PARSE_SETTINGS : Effect.SETTINGS | Effect.UNNAMED_SETTING;
+                return ofUnknownName(local);
             }
             if (local) {
-                return SettingNames.affectsParsing(bind.buffer(), reader.skip(nameBytes), nameBytes)
-                        ? Effect.LOCAL_PARSE_SETTINGS
-                        : 0;
+                return SettingNames.effectsOf(bind.buffer(), reader.skip(nameBytes), nameBytes, true);
             }
             name = LoginRequest.lowerCase(new String(reader.bytes(nameBytes), ISO_8859_1));
         }
-        if (local) {
-            return SettingNames.affectsParsing(name) ? Effect.LOCAL_PARSE_SETTINGS : 0;
+        if (name.indexOf('.') < 0) {
+            return SettingNames.effectsOf(name, local) | (local ? 0 : Effect.SETTINGS);
         }
-        return name.indexOf('.') < 0 || client.noteCustomSetting(name)
-                ? Effect.SETTINGS
-                : Effect.SETTINGS | Effect.UNNAMED_SETTING;
+        return local ? 0 : Effect.SETTINGS | (client.noteCustomSetting(name) ? 0 : Effect.UNNAMED_SETTING);
+    }
+
+    private static long ofUnknownName(boolean local) {
+        return Effect.OWN_PLANS | (local ? Effect.LOCAL_PARSE_SETTINGS : Effect.SETTINGS | Effect.UNNAMED_SETTING);
     }
 
     /** The names that the text may reset with these parameters. */

@@ -69,6 +69,7 @@ public final class ClientState {
     private Set<String> sharedChannels = Set.of();
 
     private @Nullable Object privateContext;
+    private @Nullable Parameters privateContextOf;
 
     public ClientState(long id, Parameters startup, SessionRules rules) {
         this.id = id;
@@ -139,6 +140,13 @@ public final class ClientState {
     /** Its code may make these resets, which are named as in a verdict. */
     public void needAtLogin(Collection<String> resets) {
         login = login.overlaidWith(OwnLogin.valuesResetBy(resets, this));
+    }
+
+    /** Another client has needed these. If it has the same, it may well run the same code. */
+    public void needAtLoginIfGiven(Parameters values) {
+        if (!login.include(values) && startup.include(values)) {
+            login = login.overlaidWith(values);
+        }
     }
 
     /** It may call any of its database's routines at any time. */
@@ -252,8 +260,9 @@ public final class ClientState {
 
     /** Stands for settings that nobody else can be known to share. */
     Object privateContext() {
-        if (privateContext == null) {
+        if (privateContext == null || !settings.equals(privateContextOf)) {
             privateContext = new Object();
+            privateContextOf = settings;
         }
         return privateContext;
     }
@@ -266,11 +275,14 @@ public final class ClientState {
                 && value.equals(name.equals(StateQuery.ROLE) ? "none" : "");
     }
 
-    /** Whether it logged in with other settings than its name and encoding, which nearly every client gives. */
+    /** Whether it logged in with other settings than its name and the server's own encoding, which nearly every client gives. */
     public boolean hasStartupValues() {
-        int usual =
-                (startup.get("application_name") == null ? 0 : 1) + (startup.get("client_encoding") == null ? 0 : 1);
-        return startup.size() > usual;
+        for (int i = 0; i < startup.size(); i++) {
+            if (OwnLogin.matters(startup.name(i), this)) {
+                return true;
+            }
+        }
+        return false;
     }
 
     public boolean hasCustomStartupValues() {

@@ -1,7 +1,6 @@
 package pgring.state;
 
 import java.util.Collection;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import pgring.sql.Verdict.PossibleReset;
@@ -20,15 +19,11 @@ final class OwnLogin {
 
     /** The client's startup parameters that these {@link PossibleReset}s concern. */
     static Parameters valuesResetBy(Collection<String> resets, ClientState client) {
-        Map<String, String> values = client.startup.toMap();
-        values.keySet()
-                .removeIf(name -> !matters(name, client)
-                        || resets.stream()
-                                .noneMatch(reset -> PossibleReset.covers(PossibleReset.settingOf(reset), name)));
-        return Parameters.of(values);
+        return client.startup.only(name -> matters(name, client)
+                && resets.stream().anyMatch(reset -> PossibleReset.covers(PossibleReset.settingOf(reset), name)));
     }
 
-    private static boolean matters(String name, ClientState client) {
+    static boolean matters(String name, ClientState client) {
         return !NEVER.contains(name)
                 && !name.startsWith("_pq_.")
                 && !(name.equals("client_encoding")

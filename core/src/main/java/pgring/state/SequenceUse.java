@@ -38,7 +38,7 @@ public final class SequenceUse {
     }
 
     /** Whether a client that has had its server so long may lose it before such a request. A transaction may yet ask. */
-    public static boolean mayYieldBefore(int effects, long heldNs) {
+    public static boolean mayYieldBefore(long effects, long heldNs) {
         return (effects & Effect.SEQUENCE_STATE) == 0
                 && (effects
                                 & (heldNs < EXPECTED_NS
@@ -47,7 +47,7 @@ public final class SequenceUse {
                         != 0;
     }
 
-    public static boolean mayGoToAReplica(int effects) {
+    public static boolean mayGoToAReplica(long effects) {
         return (effects & Effect.SEQUENCE_STATE) == 0
                 && (effects & Effect.NOT_ONLY_LISTEN) != 0
                 && ((effects & Effect.NOT_PLAIN_READ) == 0 || (effects & Effect.HINT_REPLICA) != 0);

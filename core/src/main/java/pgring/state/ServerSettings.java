@@ -24,6 +24,8 @@ public final class ServerSettings {
     /** The clients' startup parameters that the backend was itself started with. A reset returns to them. */
     private Parameters login = Parameters.NONE;
 
+    public final RoutinePlans routinePlans = new RoutinePlans();
+
     /** What connect_query and login triggers set, which every client starts from. */
     private Parameters baseline = Parameters.NONE;
 
@@ -340,6 +342,7 @@ public final class ServerSettings {
             sequenceLoan = haveOtherSequencesThan(client) ? SEVERAL : loan;
             unscrubbedLoan = loan;
             client.lastWritingLoan = loan;
+            routinePlans.onRun(client, effects.haveOwnPlans());
         }
     }
 
@@ -361,6 +364,7 @@ public final class ServerSettings {
             misjudged = false;
             lostState = false;
             onScrubbed(true);
+            routinePlans.onDiscarded();
             scrubbedSinceDiscard = false;
             lastClient = NOBODY;
         } else if (query.isSimple() && (query.completed("RESET") || query.completed("SET"))) {
@@ -386,11 +390,7 @@ public final class ServerSettings {
     }
 
     private Parameters withoutLogin(Parameters values) {
-        Parameters rest = values;
-        for (int i = 0; i < login.size(); i++) {
-            rest = rest.without(login.name(i));
-        }
-        return rest;
+        return login.size() == 0 ? values : values.only(name -> login.get(name) == null);
     }
 
     private boolean haveLibrariesOf(ClientState client) {

@@ -14,12 +14,13 @@ import pgring.sql.Verdict;
 import pgring.statements.Unnamed;
 import pgring.wire.Frame;
 import pgring.wire.MessageReader;
+import pgring.wire.Parameters;
 import pgring.wire.PgError;
 import pgring.wire.SqlState;
 
 /** What a client may have done to its session since that was last known, as bits of {@link Effect}. */
 public final class TransactionEffects {
-    public static final int PINNING = Effect.TEMP_OBJECT
+    public static final long PINNING = Effect.TEMP_OBJECT
             | Effect.ADVISORY_LOCK
             | Effect.HELD_CURSOR
             | Effect.SQL_PREPARE
@@ -30,10 +31,10 @@ public final class TransactionEffects {
             | Effect.OPAQUE;
 
     /** After one of these, nothing tells what a text means until the session has been read back. */
-    private static final int UNSETTLING =
+    private static final long UNSETTLING =
             Effect.SETTINGS | Effect.LOCAL_PARSE_SETTINGS | Effect.UNNAMED_SETTING | Effect.OPAQUE;
 
-    private static final int RELEVANT =
+    private static final long RELEVANT =
             PINNING | UNSETTLING | Effect.RELEASE | Effect.DEALLOCATE | Effect.NOTIFY | Effect.DEFINES;
 
     /** The pins that a server can be asked about. */
@@ -52,7 +53,8 @@ public final class TransactionEffects {
 
     private final MessageReader reader = new MessageReader();
     private @Nullable ClientState client;
-    private int effects;
+    private long effects;
+    private Parameters knownSettings = Parameters.NONE;
     private boolean discarded;
 
     /** Named as in {@link Verdict.PossibleReset}: what code may have reset, and what a RESET has. */
@@ -75,6 +77,7 @@ public final class TransactionEffects {
     /** Starts afresh, for this client or for none. */
     public void reset(@Nullable ClientState forClient) {
         client = forClient;
+        knownSettings = forClient == null ? Parameters.NONE : forClient.settings;
         effects = 0;
         discarded = false;
         if (!resets.isEmpty()) {
@@ -88,13 +91,22 @@ public final class TransactionEffects {
         listenBlock.reset();
     }
 
-    public boolean has(int anyOf) {
+    public boolean has(long anyOf) {
         return (effects & anyOf) != 0;
     }
 
-    /** Stands for the settings under which a text would be parsed now. */
-    public Object parseContext() {
-        return areSettingsKnown() ? client().settings.parseContext() : client().privateContext();
+    /** Whether plans that have been made since the session was last known may hold what only this client has set. */
+    public boolean haveOwnPlans() {
+        return has(Effect.OWN_PLANS | Effect.UNNAMED_SETTING)
+                || isPinnedBy(PinReason.UNNAMED_SETTING)
+                || !knownSettings.routineContext().equals(client().settings.routineContext());
+    }
+
+    /** Stands for the settings under which a text with this verdict would be parsed now. */
+    public Object parseContext(Verdict verdict) {
+        return areSettingsKnown() && !verdict.has(Effect.OWN_PLANS)
+                ? client().settings.parseContext()
+                : client().privateContext();
     }
 
     /** Whether the session is worth reading back at all. If it keeps its server, only RESET can need correcting. */
@@ -104,7 +116,7 @@ public final class TransactionEffects {
 
     /** Whether the server must be asked what the session holds now. */
     public boolean needServerState() {
-        int watched = Effect.SETTINGS | Effect.OPAQUE;
+        long watched = Effect.SETTINGS | Effect.OPAQUE;
         if (client().rules().sharesServers()) {
             watched |= PINNING | (client().pins == 0 ? 0 : Effect.RELEASE);
         }
@@ -319,7 +331,7 @@ public final class TransactionEffects {
         return reason.isIn(client().pins);
     }
 
-    private int pinIf(int effect, PinReason reason) {
+    private int pinIf(long effect, PinReason reason) {
         return has(effect) ? reason.bit() : 0;
     }
 

@@ -34,7 +34,7 @@ public final class Shape {
     }
 
     /** Its effects, with the one that only its columns show. */
-    public static int effectsOf(Prepared prepared) {
+    public static long effectsOf(Prepared prepared) {
         return prepared.verdict().effects() | ((prepared.shape & OF_SEQUENCE) == 0 ? 0 : Effect.SEQUENCE_POSITION);
     }
 

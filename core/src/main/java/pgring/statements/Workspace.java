@@ -261,10 +261,10 @@ public final class Workspace {
     }
 
     public Verdict withEveryReset(Dialect dialect, Scanned statement) {
-        if (!statement.isKept()) {
-            return statement.verdict;
-        }
-        DirectBuffer text = statement.sql();
+        return statement.isKept() ? withEveryReset(dialect, statement.sql()) : statement.verdict;
+    }
+
+    public Verdict withEveryReset(Dialect dialect, DirectBuffer text) {
         dialect.begin(otherScanner);
         otherScanner.findEveryReset();
         otherScanner.scan(text, 0, text.capacity());

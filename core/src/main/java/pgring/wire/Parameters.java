@@ -7,6 +7,7 @@ import static java.util.Objects.requireNonNull;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import pgring.collect.Interner;
 import pgring.sql.SettingNames;
@@ -27,6 +28,7 @@ public final class Parameters {
     private final int hash;
     private final int chars;
     private @Nullable Parameters parseContext;
+    private @Nullable Parameters routineContext;
 
     private Parameters(String[] names, String[] values, int chars) {
         this.chars = chars;
@@ -141,13 +143,28 @@ public final class Parameters {
     public Parameters parseContext() {
         Parameters context = parseContext;
         if (context == null) {
-            Map<String, String> entries = toMap();
-            entries.keySet().removeIf(name -> !SettingNames.partsPlans(name));
-            context = of(entries);
+            context = only(SettingNames::partsPlans);
             // Shards may race here, to the same result.
             parseContext = context;
         }
         return context;
+    }
+
+    /** The settings that the plans inside routines may have made constants of. */
+    public Parameters routineContext() {
+        Parameters context = routineContext;
+        if (context == null) {
+            context = only(SettingNames::partsRoutinePlans);
+            routineContext = context;
+        }
+        return context;
+    }
+
+    /** The values whose names pass the test. */
+    public Parameters only(Predicate<String> wanted) {
+        Map<String, String> entries = toMap();
+        entries.keySet().removeIf(wanted.negate());
+        return of(entries);
     }
 
     public Map<String, String> toMap() {

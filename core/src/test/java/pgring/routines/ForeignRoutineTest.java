@@ -70,7 +70,7 @@ class ForeignRoutineTest {
     }
 
     private static boolean pins(String language, boolean isVolatile, String body) {
-        int effects = new ForeignRoutine(language, isVolatile, body).touch().effects();
+        long effects = new ForeignRoutine(language, isVolatile, body).touch().effects();
         return (effects & (Effect.BACKEND_STATE | Effect.UNNAMED_SETTING)) != 0;
     }
 }

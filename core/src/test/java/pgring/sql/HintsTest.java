@@ -18,9 +18,9 @@ class HintsTest {
         "stale-ok primary, false, true, false"
     })
     void theStrictestHintCounts(String hints, boolean strictFresh, boolean primary, boolean replica) {
-        int effects = Scans.scan(hints.replaceAll("\\S+", "/* pgring: $0 */") + " select 1")
+        long effects = Scans.scan(hints.replaceAll("\\S+", "/* pgring: $0 */") + " select 1")
                 .effects();
-        int others = Hints.withoutStrictFresh(effects);
+        long others = Hints.withoutStrictFresh(effects);
 
         assertThat(Hints.isStrictFresh(effects)).isEqualTo(strictFresh);
         assertThat((others & Effect.HINT_PRIMARY) != 0).isEqualTo(primary);

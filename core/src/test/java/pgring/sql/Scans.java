@@ -8,10 +8,11 @@ import org.agrona.concurrent.UnsafeBuffer;
 
 /** Runs the scanner for tests. */
 final class Scans {
-    private static final int UNLISTED = Effect.NOT_ONLY_LISTEN
+    private static final long UNLISTED = Effect.NOT_ONLY_LISTEN
             | Effect.NOT_PLAIN_READ
             | Effect.RUNS_ROUTINE
             | Effect.CREATE
+            | Effect.OWN_PLANS
             | Effect.BORROWED_COLUMNS
             | Effect.COPY
             | Effect.DEFINES
@@ -39,7 +40,7 @@ final class Scans {
     static Set<String> summary(Verdict verdict) throws IllegalAccessException {
         Set<String> found = new TreeSet<>(verdict.customSettings());
         for (Field effect : Effect.class.getFields()) {
-            if (verdict.has(effect.getInt(null) & ~UNLISTED)) {
+            if (verdict.has(effect.getLong(null) & ~UNLISTED)) {
                 found.add(effect.getName());
             }
         }

@@ -151,12 +151,15 @@ class SqlScannerTest {
     }
 
     @Test
-    void knowsSettingsThatAffectParsing() {
-        UnsafeBuffer buffer = new UnsafeBuffer("xTimeZone".getBytes(StandardCharsets.UTF_8));
-        assertThat(SettingNames.affectsParsing(buffer, 1, 8)).isTrue();
-        assertThat(SettingNames.affectsParsing(buffer, 0, 8)).isFalse();
-        assertThat(SettingNames.affectsParsing("search_path")).isTrue();
-        assertThat(SettingNames.affectsParsing("work_mem")).isFalse();
+    void onlyListedSettingsLeavePlansAlone() {
+        UnsafeBuffer buffer = new UnsafeBuffer("xLock_Timeout".getBytes(StandardCharsets.UTF_8));
+        assertThat(SettingNames.effectsOf(buffer, 1, 12, true)).isZero();
+        assertThat(SettingNames.effectsOf(buffer, 0, 12, false)).isEqualTo(Effect.OWN_PLANS);
+        assertThat(SettingNames.effectsOf("search_path", true)).isEqualTo(Effect.LOCAL_PARSE_SETTINGS);
+        assertThat(SettingNames.effectsOf("quote_all_identifiers", true))
+                .isEqualTo(Effect.LOCAL_PARSE_SETTINGS | Effect.OWN_PLANS);
+        assertThat(SettingNames.effectsOf("log_statement", true)).isZero();
+        assertThat(SettingNames.effectsOf("app.tenant", true)).isZero();
     }
 
     @Test

@@ -266,6 +266,54 @@ class PreparedTest {
     }
 
     @Conversation
+    void planThatHoldsALocalValueServesNoOtherClient(Stage stage) {
+        stage.database().sql("""
+                create function setting() returns text stable return current_setting('app.tenant');
+                create function tenant() returns text immutable language plpgsql as 'begin return setting(); end';
+                create view mine as select tenant()""");
+        List<WireClient> clients = List.of(stage.connect(), stage.connect());
+        for (String sql : List.of("select tenant()", "table mine", "select quote_ident('a')")) {
+            clients.forEach(client -> client.batch(parse(sql, sql)));
+            for (int i = 0; i < 6; i++) {
+                WireClient client = clients.get(i % 2);
+                client.query("begin; set local app.tenant = " + i % 2);
+                client.query(sql.contains("quote") && i % 2 == 0 ? "set local quote_all_identifiers = on" : "");
+                client.batch(run(sql));
+                client.query("commit");
+            }
+        }
+    }
+
+    @Conversation
+    void plansInsideRoutinesHoldNoOtherClientsSettings(Stage stage) {
+        stage.database().sql("""
+                create function tenant() returns text immutable return current_setting('app.tenant', true);
+                create function whose() returns text language plpgsql as 'begin return tenant(); end';
+                create function noon() returns float8 language plpgsql as $$
+                  begin return extract(epoch from '2020-01-01 12:00'::timestamptz); end $$;
+                create procedure tell() language plpgsql as $$ begin commit; raise notice '%', noon(); end $$""");
+        WireClient tokyo = stage.connect("TimeZone", "Asia/Tokyo", "app.tenant", "first");
+        WireClient plain = stage.connect("app.tenant", "second");
+        WireClient local = stage.connect();
+        for (int round = 0; round < 2; round++) {
+            for (String sql : List.of("select noon()", "call tell()", "select whose()")) {
+                tokyo.query(sql);
+                plain.batch(extended(sql));
+                tokyo.batch(extended(sql));
+                plain.query(sql);
+            }
+            plain.query("select noon()");
+            local.query(
+                    "begin isolation level repeatable read; set local time zone 'Europe/Oslo'; select noon(); commit");
+            plain.query("begin");
+            plain.query("set transaction isolation level serializable; select noon(); commit");
+            local.query("begin");
+            local.batch(extended("select set_config($1, 'Europe/Oslo', true)", "TimeZone"), extended("select noon()"));
+            local.query("commit");
+        }
+    }
+
+    @Conversation
     void searchPathChangesInsideTheTransaction(Stage stage) {
         stage.database().sql(TWO_SCHEMAS);
         WireClient a = stage.connect();

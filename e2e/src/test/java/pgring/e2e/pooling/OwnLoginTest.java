@@ -61,18 +61,46 @@ class OwnLoginTest {
 
     @OnEachEngine
     void manyTenantsInAFullPoolAreAllServedWithinItsSize(Rig rig) {
-        Site site = rig.site("pool_size=2");
+        serveTenants(rig, rig.site("pool_size=2"));
+        serveTenants(rig, rig.site("pool_size=2 max_route_in_flight=1"));
+    }
+
+    @OnEachEngine
+    void poolGrowsRatherThanReopenOneServerForTenantsInTurn(Rig rig) {
+        Site site = rig.site("pool_size=10");
         site.database().sql(PEEK);
-        List<WireClient> tenants = IntStream.range(0, 8)
-                .mapToObj(i -> connect(rig, site, "-c app.x=" + i))
-                .toList();
-        String count = "select count(*) from pg_stat_activity where datname = current_database()"
-                + " and backend_type = 'client backend' and pid <> "
-                + site.database().sql("select pg_backend_pid()");
-        for (int round = 0; round < 3; round++) {
-            tenants.forEach(tenant -> tenant.send(query("select peek(), (" + count + ") <= 2")));
-            for (int i = 0; i < tenants.size(); i++) {
-                assertThat(tenants.get(i).ready().rows()).containsExactly(List.of("postgres " + i, "t"));
+        List<WireClient> tenants =
+                List.of(connect(rig, site, "-c app.x=1"), connect(rig, site, "-c app.x=2"), site.connect());
+        assertThat(IntStream.range(0, 150)
+                        .mapToObj(i -> tenants.get(i % 3).value("select pg_backend_pid()"))
+                        .distinct())
+                .hasSizeLessThan(30);
+    }
+
+    @OnEachEngine
+    void connectQueryRunsAsOnAnyOtherServer(Rig rig) {
+        Site site = rig.site("pool_size=1 connect_query='select hello()'");
+        site.database().sql(PEEK + """
+                ; create table seen(who text); create schema other; grant usage on schema other to visitor;
+                create function hello() returns void language sql as 'insert into public.seen values (current_user)';
+                create function other.hello() returns void language sql as $$ insert into public.seen values ('other') $$""");
+        WireClient client =
+                connect(rig, site, "-c search_path=other -c role=visitor -c default_transaction_read_only=on");
+        assertThat(client.query("select public.peek(), current_setting('search_path')")
+                        .rows())
+                .containsExactly(List.of("visitor", "other"));
+        assertThat(site.database().sql("select string_agg(who, ' ') from seen")).isEqualTo("postgres postgres");
+    }
+
+    @OnEachEngine
+    void statementThatWasRefusedInASessionWorksInTheNext(Rig rig) {
+        Site site = rig.site("pool_size=1 pool_mode=session");
+        for (String outcome : List.of("0A000", "")) {
+            try (WireClient client = connect(rig, site, "-c work_mem=3MB")) {
+                client.value("select 1");
+                assertThat(client.query("select set_config('work_mem', null, false)")
+                                .sqlState())
+                        .isEqualTo(outcome);
             }
         }
     }
@@ -114,6 +142,21 @@ class OwnLoginTest {
         assertThat(binding.batch(extended("select set_config('app.x', $1, true)", (String) null))
                         .sqlState())
                 .isEqualTo("0A000");
+    }
+
+    @OnEachEngine
+    void routineThatItsOwnTransactionHasDefinedIsRightOrRefused(Rig rig) {
+        Site site = rig.site("pool_size=1");
+        WireClient late = connect(rig, site, "-c app.x=late");
+        late.value("begin; select 1");
+        late.value("do $$ begin perform 'reset'; perform 1; end $$; create table kinds(kind text default 'reset')");
+        late.value("insert into t values (1)");
+        late.value(PEEK);
+        assertThat(late.query("select peek()").sqlState()).isEqualTo("0A000");
+        late.value("rollback");
+
+        assertThat(connect(rig, site, "-c app.x=first").value(PEEK + "; select peek()"))
+                .isEqualTo("postgres first");
     }
 
     @OnEachEngine
@@ -163,6 +206,22 @@ class OwnLoginTest {
                         .field('M'))
                 .contains(role);
         assertThat(other.value("select peek()")).isEqualTo("postgres");
+    }
+
+    private static void serveTenants(Rig rig, Site site) {
+        site.database().sql(PEEK);
+        List<WireClient> tenants = IntStream.range(0, 8)
+                .mapToObj(i -> connect(rig, site, "-c app.x=" + i))
+                .toList();
+        String count = "select count(*) from pg_stat_activity where datname = current_database()"
+                + " and backend_type = 'client backend' and pid <> "
+                + site.database().sql("select pg_backend_pid()");
+        for (int round = 0; round < 3; round++) {
+            tenants.forEach(tenant -> tenant.send(query("select peek(), (" + count + ") <= 2")));
+            for (int i = 0; i < tenants.size(); i++) {
+                assertThat(tenants.get(i).ready().rows()).containsExactly(List.of("postgres " + i, "t"));
+            }
+        }
     }
 
     private static WireClient connect(Rig rig, Site site, String options) {

@@ -49,6 +49,15 @@ final class KnownDifferences {
         return count("reset that needs another backend", pooled.startsWith("E ERROR 0A000 this statement may reset"));
     }
 
+    /** Session pooling does not read the catalog for application_name alone, which is then back only after the transaction. */
+    static Conversation withoutNamesThatRoutinesReset(Conversation conversation) {
+        String text = conversation.toString();
+        return Conversation.parse(count(
+                "application_name reset by a routine in session pooling",
+                text,
+                text.contains("$$ reset all") ? text.replace("application_name=given", "app.x=startup") : text));
+    }
+
     /** A failed transaction can be given no statement for an EXECUTE that follows its end in the same Query. */
     static boolean executesBehindAFailedTransaction(String pooled, String cause) {
         return count(
