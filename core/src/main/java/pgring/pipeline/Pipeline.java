@@ -199,7 +199,11 @@ public final class Pipeline implements FrameConsumer {
 
     /** Whether a Sync could end a transaction of the client's. */
     public boolean isInBatch() {
-        return isUnsynced() || executed != Executed.NOTHING;
+        return isUnsynced() || hasExecutedSinceSync();
+    }
+
+    public boolean hasExecutedSinceSync() {
+        return executed != Executed.NOTHING;
     }
 
     /** Whether the next request begins a transaction. */

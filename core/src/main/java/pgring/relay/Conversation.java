@@ -129,7 +129,7 @@ public final class Conversation implements ReplyOwner {
     private final ServerSession.Outcome onRestored = this::onRestored;
     private final BooleanSupplier mayOwnSqlStatements = this::mayOwnSqlStatements;
 
-    private final Consumer<Parameters> onLateReset = values -> client().needAtLoginIfGiven(values);
+    private final Consumer<Parameters> onLateReset = this::onLateReset;
 
     private Phase phase = Phase.DONE;
     private @Nullable ClientState client;
@@ -596,7 +596,7 @@ public final class Conversation implements ReplyOwner {
         boolean shares = borrower.rules().sharesServers();
         follows = poolKnowledge != null && (shares || borrower.hasStartupValues()) && !server.isPoolersConsole();
         judges = follows && shares;
-        settlement.follow(follows ? poolKnowledge : null);
+        settlement.follow(server.isPoolersConsole() ? null : poolKnowledge, follows);
         enter(Phase.RESTORING);
     }
 
@@ -606,6 +606,10 @@ public final class Conversation implements ReplyOwner {
         } else if (!client().rules().sharesServers()) {
             server.follow(Reach.NONE);
         }
+    }
+
+    private void onLateReset(Parameters values) {
+        client().needAtLoginIfGiven(values);
     }
 
     private void restore() {

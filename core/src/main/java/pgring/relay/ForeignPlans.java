@@ -1,6 +1,7 @@
 package pgring.relay;
 
 import java.util.List;
+import pgring.pipeline.Pipeline;
 import pgring.pipeline.Requests;
 import pgring.sql.Effect;
 import pgring.sql.Verdict;
@@ -9,11 +10,13 @@ import pgring.state.RoutinePlans;
 import pgring.state.TransactionEffects;
 import pgring.statements.Workspace;
 import pgring.wire.Frame;
+import pgring.wire.ServerMessage;
 
-/** Sees to it that no routine runs for a client with plans that were made under another's settings. A scrub spares plans. */
+/**
+ * Discards the plans that other clients' routines have left, once a client changes a setting that those may hold. Plans that were
+ * made under other settings than it came with are gone before it gets the server.
+ */
 final class ForeignPlans {
-    private static final String SQL = "DISCARD PLANS";
-
     private final ServerSession server;
     private final TransactionEffects effects;
     private final RoutinePlans plans;
@@ -23,40 +26,61 @@ final class ForeignPlans {
         this.server = server;
         this.effects = effects;
         plans = server.settings().routinePlans;
-        discard = new Discard(requests, SQL, plans::onDiscarded);
+        discard = new Discard(server.pipeline, requests, RoutinePlans.DISCARD, plans::onDiscarded);
     }
 
-    /** A Parse or a Bind comes next. */
-    void before(Verdict verdict, ClientState client) {
-        if (areInTheWay(verdict, client)) {
-            discard.send(isAtStartOfBatch());
+    /** At the start of a batch it can be done apart from the client's transaction, in which a CALL could no longer commit. */
+    void beforeParse(Verdict verdict, ClientState client) {
+        if (areInTheWay(verdict, client) && isAtStartOfBatch()) {
+            discard.send(true, false);
         }
     }
 
-    /** A Query comes next, which may still be arriving. */
+    void beforeBind(Verdict verdict, ClientState client) {
+        if (areInTheWay(verdict, client) && !discard.coversThisBatch()) {
+            discard.send(isAtStartOfBatch(), false);
+        }
+    }
+
+    /** How it is done in front of a Query depends on how the earlier requests have ended. */
+    boolean mustWaitBeforeQuery(Verdict verdict, ClientState client) {
+        if (!areInTheWay(verdict, client)) {
+            return false;
+        }
+        server.pipeline.sendPrelude();
+        return !server.pipeline.isEmpty();
+    }
+
+    /** The Query may still be arriving. */
     void beforeQuery(Frame query, Verdict verdict, ClientState client, QueryRewrite rewrite, Workspace workspace) {
         if (!areInTheWay(verdict, client)) {
             return;
         }
+        Pipeline pipeline = server.pipeline;
+        // A Sync would commit what has been executed, and so would a second statement in the Query.
+        if (pipeline.hasExecutedSinceSync()
+                && (pipeline.isUnsynced() || pipeline.status() != ServerMessage.FAILED_TRANSACTION)) {
+            discard.send(false, true);
+            return;
+        }
         List<Verdict> statements = query.isWhole() ? rewrite.verdictsOf(query, workspace) : List.of();
         // A statement by itself must stay so, since it may commit.
-        if (isAtStartOfBatch() && statements.size() <= 1) {
-            discard.send(true);
+        if (statements.size() <= 1 && !pipeline.hasExecutedSinceSync()) {
+            discard.send(true, true);
             return;
         }
         // Not sooner, since it takes a snapshot.
         for (int i = 0; i < statements.size(); i++) {
             if (statements.get(i).has(Effect.RUNS_ROUTINE)) {
-                rewrite.add(i, List.of(SQL), plans::onDiscarded);
+                rewrite.add(i, List.of(RoutinePlans.DISCARD), plans::onDiscarded);
                 return;
             }
         }
     }
 
-    boolean areInTheWay(Verdict verdict, ClientState client) {
+    private boolean areInTheWay(Verdict verdict, ClientState client) {
         return verdict.has(Effect.RUNS_ROUTINE | Effect.OPAQUE)
                 && client.rules().sharesServers()
-                && !discard.isUnderWay()
                 && plans.areForeignTo(client, verdict.has(Effect.OWN_PLANS) || effects.haveOwnPlans());
     }
 

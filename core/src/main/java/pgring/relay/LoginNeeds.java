@@ -11,6 +11,7 @@ import pgring.sql.Verdict;
 import pgring.sql.Verdict.PossibleReset;
 import pgring.state.BoundSettings;
 import pgring.state.ClientState;
+import pgring.state.SetStatements;
 import pgring.statements.RequestLayout;
 import pgring.statements.Scanned;
 import pgring.statements.Unnamed;
@@ -36,7 +37,7 @@ final class LoginNeeds {
     /** What the routines may reset that this transaction has defined, and that the catalog does not show yet. */
     private Parameters resetByNewRoutines = Parameters.NONE;
 
-    private Parameters refusedFor = Parameters.NONE;
+    private Parameters lackedLate = Parameters.NONE;
 
     LoginNeeds(ServerSession server, QueryRewrite rewrite) {
         this.server = server;
@@ -44,10 +45,10 @@ final class LoginNeeds {
     }
 
     void onTransactionEnded(@Nullable Knowledge knowledge) {
-        if (refusedFor.size() > 0 && knowledge != null) {
-            knowledge.onLateReset(refusedFor);
+        if (lackedLate.size() > 0 && knowledge != null) {
+            knowledge.onLateReset(lackedLate);
         }
-        refusedFor = Parameters.NONE;
+        lackedLate = Parameters.NONE;
         resetByNewRoutines = Parameters.NONE;
     }
 
@@ -64,6 +65,7 @@ final class LoginNeeds {
     @Nullable
     PgError refusalOf(Verdict verdict, ClientState client) {
         Parameters lacked = areUnmet(verdict, client) ? lacked(verdict, client) : Parameters.NONE;
+        lackedLate = lackedLate.overlaidWith(lacked);
         // As a rule, DDL only names a routine.
         if (verdict.has(Effect.DEFINES | Effect.RELEASE | Effect.LOGINS) && !verdict.canBeFollowedUp()) {
             resetByNewRoutines =
@@ -78,19 +80,19 @@ final class LoginNeeds {
         return evaluates && resetByNewRoutines.size() > 0 ? refusal(resetByNewRoutines, client) : null;
     }
 
-    /** For a whole Query that stays on this server. */
-    @Nullable
-    PgError refusalOfQuery(Verdict verdict, Frame query, ClientState client, Workspace workspace) {
+    /** For a whole Query that stays on this server, and is about to be sent: a statement that is refused fails in its turn. */
+    void addRefusal(Verdict verdict, Frame query, ClientState client, Workspace workspace) {
         if (resetByNewRoutines.size() == 0 && !areUnmet(ofQuery(verdict, query, client, workspace), client)) {
-            return null;
+            return;
         }
-        for (DirectBuffer statement : rewrite.statementsOf(query, workspace)) {
-            PgError refusal = refusalOf(workspace.withEveryReset(server.dialect(), statement), client);
+        List<DirectBuffer> statements = rewrite.statementsOf(query, workspace);
+        for (int i = 0; i < statements.size(); i++) {
+            PgError refusal = refusalOf(workspace.withEveryReset(server.dialect(), statements.get(i)), client);
             if (refusal != null) {
-                return refusal;
+                rewrite.add(i, List.of(SetStatements.refuse(refusal.message())), () -> {});
+                return;
             }
         }
-        return null;
     }
 
     /** The verdict on a whole Query, as far as resets go. */
@@ -143,12 +145,12 @@ final class LoginNeeds {
         return full.withResets(resets);
     }
 
-    private PgError refusal(Parameters lacked, ClientState client) {
-        refusedFor = lacked;
+    private static PgError refusal(Parameters lacked, ClientState client) {
         boolean getsAnother = client.rules().sharesServers() && client.pins() == 0;
         return PgError.error(
                 SqlState.FEATURE_NOT_SUPPORTED,
-                "this statement may reset the startup parameter " + Parameters.readable(lacked.name(0))
+                "this statement may reset the startup parameter "
+                        + lacked.name(0).replaceAll("[^ -~]", "?")
                         + " and then use it, which this server connection cannot do: run it again in a new "
                         + (getsAnother ? "transaction" : "session"));
     }

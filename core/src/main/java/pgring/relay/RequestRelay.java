@@ -277,12 +277,9 @@ final class RequestRelay implements FrameConsumer {
             if (mustChangeServer(loginNeeds.ofQuery(verdict, frame, client(), workspace()))) {
                 return Offer.MUST_WAIT;
             }
-            refusal = loginNeeds.refusalOfQuery(verdict, frame, client(), workspace());
-            if (refusal != null) {
-                return refuse(frame, refusal);
-            }
             // Where these additions go depends on how the earlier requests have left the transaction.
             if (mustAwaitPrelude(verdict)
+                    || plans.mustWaitBeforeQuery(verdict, client())
                     || ((mirrors(verdict) || startupValues.inCode.areIn(verdict, client())) && !pipeline.isEmpty())) {
                 return pipeline.awaitPrelude();
             }
@@ -300,10 +297,11 @@ final class RequestRelay implements FrameConsumer {
             if (mirrors(verdict)) {
                 mirror.beforeQuery(verdict, client(), rewrite);
             }
+            loginNeeds.addRefusal(verdict, frame, client(), workspace());
         } else if (startupValues.awaitsWhole(frame.length(), client())) {
             return Offer.NEEDS_BYTES;
         } else {
-            if (mustAwaitPrelude(UNSEEN)) {
+            if (mustAwaitPrelude(UNSEEN) || plans.mustWaitBeforeQuery(UNSEEN, client())) {
                 return pipeline.awaitPrelude();
             }
             PgError refusal = sequences.before(UNSEEN, client(), knowledge, true);
@@ -381,7 +379,6 @@ final class RequestRelay implements FrameConsumer {
     private boolean mustAwaitPrelude(Verdict verdict) {
         if (!SqlStatementNames.isNeededToRun(verdict)
                 && !mirrors(verdict)
-                && !plans.areInTheWay(verdict, client())
                 && !sequences.isNeeded(verdict, client(), knowledge)) {
             return false;
         }
@@ -449,7 +446,7 @@ final class RequestRelay implements FrameConsumer {
             workspace().recycle(statement);
             return Offer.MUST_WAIT;
         }
-        plans.before(statement.verdict(), client());
+        plans.beforeParse(statement.verdict(), client());
         unnamed.parse(frame, statement);
         return Offer.TAKEN;
     }
@@ -495,7 +492,7 @@ final class RequestRelay implements FrameConsumer {
                 || !sqlNames.provideToPlan(prepared.verdict())) {
             return Offer.MUST_WAIT;
         }
-        plans.before(prepared.verdict(), client());
+        plans.beforeParse(prepared.verdict(), client());
         if (named.renames()) {
             named.declare(prepared, effects.parseContext(prepared.verdict()), effects.mayHoldSqlStatements());
             return Offer.TAKEN;
@@ -563,7 +560,7 @@ final class RequestRelay implements FrameConsumer {
         if (!sqlNames.provideToPlan(verdict)) {
             return Offer.MUST_WAIT;
         }
-        plans.before(verdict, client());
+        plans.beforeBind(verdict, client());
         return Offer.TAKEN;
     }
 
@@ -732,8 +729,8 @@ final class RequestRelay implements FrameConsumer {
                 effects.noteBackendState();
             }
         }
-        if (mayAsk && !pipeline.isInBatch()) {
-            plans.before(UNSEEN, client());
+        if (mayAsk) {
+            plans.beforeParse(UNSEEN, client());
         }
         labels.onUnknown();
         requests.forward(frame, Reply.Kind.FUNCTION_CALL);

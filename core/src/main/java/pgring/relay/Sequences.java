@@ -20,7 +20,7 @@ final class Sequences {
 
     Sequences(ServerSession server, Requests requests) {
         this.server = server;
-        discard = new Discard(requests, "DISCARD SEQUENCES", server.settings()::onSequencesDiscarded);
+        discard = new Discard(server.pipeline, requests, "DISCARD SEQUENCES", server.settings()::onSequencesDiscarded);
     }
 
     /**
@@ -36,7 +36,7 @@ final class Sequences {
         if (simpleQuery && server.pipeline.isInBatch()) {
             return mayAsk(verdict) ? UNDEFINED : null;
         }
-        discard.send(simpleQuery);
+        discard.send(simpleQuery, simpleQuery);
         return null;
     }
 
@@ -46,7 +46,7 @@ final class Sequences {
             return false;
         }
         server.pipeline.sendPrelude();
-        return !discard.isUnderWay()
+        return !discard.coversThisBatch()
                 && server.settings().haveOtherSequencesThan(client)
                 && (mayAsk(verdict) || (knowledge != null && SequenceUse.mayBeAskedAbout(verdict, client, knowledge)));
     }

@@ -58,6 +58,7 @@ final class Settlement {
     /** A routine has run on a server that its client keeps, and so without a look at the catalog before. */
     private boolean ranOnOldKnowledge;
 
+    private boolean judged;
     private boolean missedAName;
     private boolean hasCalled;
     private Stage stage = Stage.DONE;
@@ -74,9 +75,10 @@ final class Settlement {
         this.sqlNames = sqlNames;
     }
 
-    /** What a loan that starts now is judged by, or null if nothing. */
-    void follow(@Nullable Knowledge poolKnowledge) {
+    /** For a loan that starts now. One that is not judged by the knowledge still renews it after DDL, if others are. */
+    void follow(@Nullable Knowledge poolKnowledge, boolean isJudged) {
         knowledge = poolKnowledge;
+        judged = isJudged;
     }
 
     /** The session of this client, if there is one, is known from here on. */
@@ -93,9 +95,9 @@ final class Settlement {
     /** A text is about to run. */
     void note(Verdict verdict) {
         hasCalled |= verdict.subjects() != 0;
-        if (knowledge != null
+        if (judged
                 && verdict.subjects() != 0
-                && !knowledge.checked.contains(verdict.subjects())
+                && !requireNonNull(knowledge).checked.contains(verdict.subjects())
                 && unchecked.size() < MAX_UNCHECKED) {
             unchecked.add(verdict.subjects());
         }
@@ -115,6 +117,7 @@ final class Settlement {
     /** Whether the transaction that has ended must be settled before the client goes on. */
     boolean isNeeded() {
         return needsServerState()
+                || hasDefined()
                 || !unchecked.isEmpty()
                 || ranOnOldKnowledge
                 || unlistens.haveCommitted()
@@ -189,7 +192,7 @@ final class Settlement {
     }
 
     private boolean hasDefined() {
-        return knowledge != null && effects.has(Effect.DEFINES);
+        return knowledge != null && effects.has(Effect.DEFINES) && (judged || knowledge.hasBeenRead());
     }
 
     private void readBackIfNeeded(ClientState client) {

@@ -24,6 +24,12 @@ final class CatalogQueries {
     static final String IN_WRITES = "writes";
     static final String ALWAYS = "always";
 
+    /** Like {@link #ALWAYS}, in a domain's check. */
+    static final String IN_DOMAIN = "domain";
+
+    /** In place of how, for a view or a table with policies that an IMMUTABLE routine reads. */
+    static final String SEES_SESSION = "sees";
+
     /** A routine in SQL or PL/pgSQL whose name no other kind of routine has. */
     static final String PROVABLE = "provable";
 
@@ -119,7 +125,7 @@ final class CatalogQueries {
             UNION SELECT name, proname, 'always' FROM dependent JOIN pg_proc o ON classid = o.tableoid AND objid = o.oid AND calls
             UNION SELECT name, typname, 'always'
               FROM dependent JOIN pg_type o ON classid = o.tableoid AND objid = o.oid AND NOT of_relation
-            UNION SELECT name, typname, 'always' FROM dependent JOIN pg_constraint o ON classid = o.tableoid AND objid = o.oid
+            UNION SELECT name, typname, 'domain' FROM dependent JOIN pg_constraint o ON classid = o.tableoid AND objid = o.oid
               JOIN pg_type ON pg_type.oid = contypid WHERE calls
             UNION SELECT name, '', 'always' FROM dependent WHERE calls AND classid IN ('pg_operator'::regclass, 'pg_cast'::regclass)
             UNION SELECT name, word::name, 'always' FROM dependent JOIN pg_event_trigger o ON classid = o.tableoid AND objid = o.oid,
@@ -133,7 +139,7 @@ final class CatalogQueries {
      */
     private static final String ROUTINES = """
             WITH routine AS (
-              SELECT p.oid, proname, lanname IN ('sql', 'plpgsql') AS readable, lanname, provolatile, prorettype, CASE
+              SELECT p.oid, proname, lanname IN ('sql', 'plpgsql') AS readable, lanname, provolatile, prorettype, proconfig, CASE
                   WHEN lanname = 'c' OR lanname = 'internal' THEN concat(probin, ' ', prosrc)
                   WHEN prosrc <> '' THEN prosrc
                   ELSE substring(pg_get_functiondef(p.oid) FROM chr(10) || '(?:BEGIN ATOMIC|RETURN ).*') END AS body
@@ -153,8 +159,9 @@ final class CatalogQueries {
                 WHEN EXISTS (SELECT FROM pg_proc twin JOIN pg_language l ON l.oid = prolang WHERE twin.proname = counted.proname
                   AND (twin.oid < 16384 OR lanname NOT IN ('sql', 'plpgsql'))) THEN ' readable '
                 ELSE ' provable ' END || provolatile::text
-                || CASE WHEN prorettype IN ('trigger'::regtype, 'event_trigger'::regtype) THEN 't ' ELSE ' ' END
-                || lanname, proname, body
+                || CASE WHEN prorettype IN ('trigger'::regtype, 'event_trigger'::regtype) THEN 't' ELSE '-' END
+                || coalesce((SELECT string_agg(',' || split_part(clause, '=', 1), '') FROM unnest(proconfig) clause), '')
+                || ' ' || lanname, proname, body
             FROM (SELECT *, sum(octet_length(body)) OVER (ORDER BY oid) - octet_length(body) AS before FROM page) counted
             WHERE coalesce(before, 0) < 1000000
             """);
@@ -177,6 +184,10 @@ final class CatalogQueries {
                 coalesce((SELECT relname FROM pg_class WHERE oid = conrelid), (SELECT typname FROM pg_type WHERE oid = contypid)),
                 pg_get_expr(conbin, conrelid)
               FROM pg_constraint WHERE oid >= 16384 AND CASE contypid WHEN 0 THEN %s ELSE %s END
+            UNION ALL SELECT DISTINCT 'sees', relname, ''
+              FROM pg_proc p, regexp_split_to_table(lower(prosrc), '[^[:alnum:]_]+') word, pg_class c
+              WHERE p.oid >= 16384 AND provolatile = 'i' AND prosrc ~* 'from|table' AND relname = word::name
+                AND c.oid >= 16384 AND (relkind = 'v' OR relrowsecurity)
             UNION ALL SELECT 'built-in', proname, '' FROM pg_proc WHERE oid < 16384 AND %s
             """.formatted(
                     callsStateful("concat(ev_qual, ev_action)"),
@@ -242,7 +253,7 @@ final class CatalogQueries {
         return byIndexes(begin()).prepare(USES).execute(hexadecimal(names));
     }
 
-    /** Rows of an oid with a kind, its volatility (and "t" for a trigger's) and a language, a name, and a body. With no oids, of every routine. */
+    /** Rows of an oid with a kind, its volatility ("t" follows for a trigger's, and the names in its SET clauses) and a language, a name, and a body. With no oids, of every routine. */
     static OwnQuery routines(List<Long> oids, long afterOid) {
         return begin().prepare(ROUTINES)
                 .execute(oids.stream().map(String::valueOf).collect(Collectors.joining(",")), Long.toString(afterOid));

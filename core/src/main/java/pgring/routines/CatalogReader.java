@@ -11,12 +11,14 @@ import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
 import pgring.collect.Interner;
 import pgring.pipeline.OwnQuery;
 import pgring.sql.Effect;
 import pgring.sql.Reach;
+import pgring.sql.SettingNames;
 import pgring.sql.SqlScanner;
 import pgring.sql.Verdict;
 import pgring.sql.Vocabulary;
@@ -140,10 +142,13 @@ public final class CatalogReader {
                                     words,
                                     about.get(1).equals(CatalogQueries.PROVABLE),
                                     about.get(2).charAt(0));
-                    if (!about.get(2).contains("t")) {
+                    if (about.get(2).charAt(1) != 't') {
                         writers().addCallable(name);
                     }
                     readSettings.addThoseIn(requireNonNull(row.get(2)));
+                }
+                if (Stream.of(about.get(2).split(",", -1)).skip(1).anyMatch(SettingNames::partsRoutinePlans)) {
+                    touch = touch.with(Reach.Touch.FOLDS);
                 }
                 add(name, new Reach.Entry(touch, touch));
             }
@@ -313,6 +318,10 @@ public final class CatalogReader {
             writers().addBuiltIn(owner);
             return;
         }
+        if (how.equals(CatalogQueries.SEES_SESSION)) {
+            writers().addSeeingRelation(owner);
+            return;
+        }
         owners.putIfAbsent(about.get(1), owner);
         expressions.addAll(about.subList(2, about.size()));
         if (how.equals(CatalogQueries.ALIKE)) {
@@ -330,6 +339,11 @@ public final class CatalogReader {
             default -> used.onWrite();
         };
         add(user, new Reach.Entry(onRead, used.onWrite()));
+        if (how.equals(CatalogQueries.IN_DOMAIN) && (used.onWrite().effects() & Effect.OWN_PLANS) != 0) {
+            // A backend keeps a domain's check, with its constants, through any DISCARD.
+            Reach.Touch lasting = new Reach.Touch(Effect.BACKEND_STATE, Set.of(), Set.of());
+            add(user, new Reach.Entry(lasting, lasting));
+        }
     }
 
     private void add(String name, Reach.Entry more) {

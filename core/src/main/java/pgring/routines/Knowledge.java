@@ -104,7 +104,7 @@ public final class Knowledge {
         definitions.incrementAndGet();
     }
 
-    /** A statement was refused because its backend had not been started with these values. */
+    /** A statement has come too late to get a backend that was started with these values. */
     public void onLateReset(Parameters values) {
         lateResets.add(values, reading().startNs());
     }

@@ -119,7 +119,10 @@ final class WatchQueries {
         relations.retainAll(sources.touching());
         Set<String> types = new HashSet<>(relations);
         for (List<@Nullable String> use : sources.uses()) {
-            (CatalogQueries.ALWAYS.equals(use.get(2)) ? types : relations).add(requireNonNull(use.get(1)));
+            (CatalogQueries.ALWAYS.equals(use.get(2)) || CatalogQueries.IN_DOMAIN.equals(use.get(2))
+                            ? types
+                            : relations)
+                    .add(requireNonNull(use.get(1)));
         }
         query.prepare(DEPENDENTS).execute(hexadecimal(sources.touching()), hexadecimal(relations), hexadecimal(types));
     }

@@ -50,6 +50,7 @@ final class Writers {
 
     private final List<Routine> routines = new ArrayList<>();
     private final LongHashSet writing = new LongHashSet();
+    private final LongHashSet seeing = new LongHashSet();
     private final LongHashSet builtIns = new LongHashSet();
     private final Set<String> callable = new HashSet<>();
     private final Set<String> unannounced = new HashSet<>();
@@ -57,6 +58,11 @@ final class Writers {
     /** A built-in function that may write. They must be known before any routine. */
     void addBuiltIn(String name) {
         builtIns.add(Reach.hashOf(name));
+    }
+
+    /** A relation whose rows may depend on the session. */
+    void addSeeingRelation(String name) {
+        seeing.add(Reach.hashOf(name));
     }
 
     /** A routine or aggregate that a query can call, unlike a trigger's. */
@@ -120,7 +126,6 @@ final class Writers {
 
     /** Those that are marked IMMUTABLE, so that a plan holds their result, although they read the session or call one that does. */
     List<String> folded() {
-        LongHashSet seeing = new LongHashSet();
         seeing.addAll(SEEING_SESSION);
         for (int depth = 0, before = 0; seeing.size() > before; depth++) {
             before = seeing.size();

@@ -94,7 +94,7 @@ final class Findings {
 
     boolean goesOnAfterReset;
 
-    /** Whether a top-level statement is a query, a change of rows, a COPY, a DO or a CALL. */
+    /** Whether this is a routine's body, or a top-level statement is a query, a change of rows, a COPY, a DO or a CALL. */
     boolean evaluates;
 
     Reach reach = Reach.NONE;
@@ -197,7 +197,7 @@ final class Findings {
         long reached = writes ? reachedOnWrite : reachedOnRead;
         if ((reached & Effect.RUNS_ROUTINE) != 0 && (reached & ~Reach.Touch.FOLDS.effects()) == 0) {
             // That routine only reads.
-            add(evaluates ? reached : 0);
+            add(evaluates || (effects & Effect.RUNS_ROUTINE) != 0 ? reached : 0);
         } else if (reached != 0) {
             add(reached | Effect.NOT_PLAIN_READ);
             if (!reachedSettings.isEmpty()) {

@@ -27,6 +27,7 @@ final class ResetOrder {
     private Shape shape = Shape.EMPTY;
     private boolean dropsResult;
     private boolean hasReset;
+    private boolean hasWorked;
 
     /** {@link Findings#resetsSeen} at the statement's start, and at that of its call's arguments. */
     private int seenAtStart;
@@ -42,6 +43,7 @@ final class ResetOrder {
     void begin() {
         shape = Shape.EMPTY;
         hasReset = false;
+        hasWorked = false;
         seenAtStart = findings.resetsSeen;
     }
 
@@ -52,7 +54,8 @@ final class ResetOrder {
         }
     }
 
-    void onEnd() {
+    /** A statement has ended, or with {@code opensBlock} only its head. */
+    void onEnd(boolean opensBlock) {
         boolean resets = findings.resetsSeen != seenAtStart;
         boolean isInert = shape == Shape.EMPTY || shape == Shape.INERT || shape == Shape.RETURN;
         // A set_config returns the value that it has reset to.
@@ -61,6 +64,7 @@ final class ResetOrder {
                 || (shape == Shape.BARE_CALL && (dropsResult || findings.resetsSeen == seenAtArguments));
         findings.goesOnAfterReset |= (hasReset && !isInert) || (resets && !endsWithIt);
         hasReset |= resets && nested;
+        hasWorked |= nested && !resets && !isInert && !opensBlock;
         seenAtStart = findings.resetsSeen;
         shape = Shape.EMPTY;
     }
@@ -79,7 +83,9 @@ final class ResetOrder {
                         ? Shape.OTHER
                         : token == Token.SHUT && depth == 1 ? Shape.BARE_CALL : Shape.ARGUMENTS;
             case BARE_CALL, OTHER -> Shape.OTHER;
-            case INERT, DELEGATES -> shape;
+            // If the reset may not have run, the default may be what earlier code has set.
+            case INERT -> hasWorked && (text.is("if") || text.is("case")) && token.isWord ? Shape.OTHER : shape;
+            case DELEGATES -> shape;
         };
     }
 

@@ -12,8 +12,10 @@ public final class SettingNames {
             application_name client_min_messages *_timeout work_mem maintenance_work_mem synchronous_commit
             default_transaction_* transaction_* log_* track_* tcp_*""".split("\\s+", -1);
 
-    /** These decide what a name means. PostgreSQL itself makes a plan anew that depends on them. */
-    private static final String[] RESOLVE_NAMES = {"search_path", "role", "session_authorization"};
+    /** These decide what a name means, or which plan is chosen, but no constant. PostgreSQL itself follows the first four. */
+    private static final String[] FOLD_NOTHING = """
+            search_path role session_authorization row_security enable_* jit jit_* *_cost max_parallel_* plan_cache_mode
+            """.strip().split("\\s+", -1);
 
     private SettingNames() {}
 
@@ -42,7 +44,7 @@ public final class SettingNames {
             return 0;
         }
         return (local ? Effect.LOCAL_PARSE_SETTINGS : 0)
-                | (isAmong(RESOLVE_NAMES, buffer, offset, length) ? 0 : Effect.OWN_PLANS);
+                | (isAmong(FOLD_NOTHING, buffer, offset, length) ? 0 : Effect.OWN_PLANS);
     }
 
     private static boolean isAmong(String[] patterns, DirectBuffer buffer, int offset, int length) {

@@ -116,6 +116,7 @@ public final class SqlScanner {
     private void scanNested(Lexer nested, DirectBuffer body, Reach reach, boolean withStrings) {
         begin(true, ClientEncoding.UTF8, reach);
         findings.readsNestedStrings = withStrings;
+        findings.evaluates = true;
         nested.begin();
         nested.accept(body, 0, body.capacity());
         nested.finish();

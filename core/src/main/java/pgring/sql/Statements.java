@@ -101,7 +101,9 @@ final class Statements {
         }
         if (state == State.START) {
             admin.begin(token);
-            commands.onStart(token);
+            if (!nested) {
+                commands.onStart(token);
+            }
         } else {
             admin.accept(token);
         }
@@ -126,7 +128,7 @@ final class Statements {
                 if (!nested && state != State.START) {
                     commands.onEnd(previous);
                 }
-                resetOrder.onEnd();
+                resetOrder.onEnd(false);
                 first &= state == State.START;
                 state = State.START;
                 depth = 0;
@@ -135,7 +137,7 @@ final class Statements {
             findings.runsStrings |= token == Token.EXECUTE || state == State.DO;
             if (startsBlock(token)) {
                 state = State.START;
-                resetOrder.onEnd();
+                resetOrder.onEnd(true);
             }
         }
         previous = token;

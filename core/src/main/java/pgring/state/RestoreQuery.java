@@ -12,10 +12,16 @@ import pgring.wire.Parameters;
  *
  * @param fromScratch whether the session may have more set than {@code actual} shows
  * @param removals statements that remove other state
+ * @param discardsPlans whether routines keep plans that were made under other settings
  * @param libraries those that must be loaded
  */
 public record RestoreQuery(
-        Parameters actual, Parameters wanted, boolean fromScratch, List<String> removals, List<String> libraries) {
+        Parameters actual,
+        Parameters wanted,
+        boolean fromScratch,
+        List<String> removals,
+        boolean discardsPlans,
+        List<String> libraries) {
     static final List<String> RESETS = List.of("SET SESSION AUTHORIZATION DEFAULT", "RESET ROLE", "RESET ALL");
     static final List<String> REMOVALS = List.of("CLOSE ALL", "UNLISTEN *", "DISCARD TEMP");
     static final String SEQUENCES = "DISCARD SEQUENCES";
@@ -32,7 +38,7 @@ public record RestoreQuery(
             + " FROM pg_catalog.convert_from($1, pg_catalog.getdatabaseencoding()) wanted";
 
     public boolean isEmpty() {
-        return !fromScratch && wanted.equals(actual) && libraries.isEmpty();
+        return !fromScratch && !discardsPlans && wanted.equals(actual) && libraries.isEmpty();
     }
 
     /** Sets the name in this parameter to the value in the next. Both are bytes in the server's encoding. */
@@ -44,7 +50,7 @@ public record RestoreQuery(
 
     /** The same, but with every setting applied anew. */
     public RestoreQuery afterReset() {
-        return new RestoreQuery(actual, wanted, true, removals, libraries);
+        return new RestoreQuery(actual, wanted, true, removals, discardsPlans, libraries);
     }
 
     /** Whether it gives the session another role than it logged in with. */
@@ -68,6 +74,9 @@ public record RestoreQuery(
             query.prepare("SET ROLE NONE").execute();
         }
         removals.forEach(sql -> query.prepare(sql).execute());
+        if (discardsPlans) {
+            query.prepare(RoutinePlans.DISCARD).execute();
+        }
         Map<String, @Nullable String> changes = differences(fromScratch ? Parameters.NONE : actual);
         // A short timeout would hit the statements after it.
         String timeout = wanted.get("statement_timeout") == null ? null : changes.remove("statement_timeout");

@@ -8,6 +8,8 @@ import pgring.wire.Parameters;
  * an IMMUTABLE routine its first result.
  */
 public final class RoutinePlans {
+    public static final String DISCARD = "DISCARD PLANS";
+
     private static final long NOBODY = -1;
     private static final long SEVERAL = -2;
 

@@ -81,6 +81,7 @@ public final class ServerSettings {
         return client.settings.equals(matching)
                 && !mustResetFor(client)
                 && !mustDiscardFor(client)
+                && !mustDiscardPlansFor(client)
                 && haveLibrariesOf(client)
                 && !haveOtherLibrariesThan(client);
     }
@@ -257,12 +258,14 @@ public final class ServerSettings {
                 baseline.overlaidWith(client.settings),
                 mustResetFor(client) || !removals.isEmpty(),
                 removals,
+                mustDiscardPlansFor(client),
                 haveLibrariesOf(client) ? List.of() : client.libraries);
     }
 
     /** The way to these settings alone. */
     public RestoreQuery planSettings(Parameters clientSettings, boolean fromScratch) {
-        return new RestoreQuery(actual, baseline.overlaidWith(clientSettings), fromScratch, List.of(), List.of());
+        return new RestoreQuery(
+                actual, baseline.overlaidWith(clientSettings), fromScratch, List.of(), false, List.of());
     }
 
     public void onRestored(RestoreQuery plan, Parameters clientSettings) {
@@ -270,6 +273,9 @@ public final class ServerSettings {
         matching = clientSettings;
         tainted &= !plan.fromScratch();
         libraries = plan.libraries().isEmpty() ? libraries : plan.libraries();
+        if (plan.discardsPlans()) {
+            routinePlans.onDiscarded();
+        }
         if (!plan.removals().isEmpty()) {
             scrubbedBefore = true;
             onScrubbed(plan.removals().contains(RestoreQuery.SEQUENCES));
@@ -391,6 +397,10 @@ public final class ServerSettings {
 
     private Parameters withoutLogin(Parameters values) {
         return login.size() == 0 ? values : values.only(name -> login.get(name) == null);
+    }
+
+    private boolean mustDiscardPlansFor(ClientState client) {
+        return routinePlans.areForeignTo(client, false);
     }
 
     private boolean haveLibrariesOf(ClientState client) {

@@ -48,7 +48,16 @@ public final class SetStatements {
                 ? "NOT pg_catalog.pg_has_role(pg_catalog.to_regrole(pg_catalog.quote_ident(%s)), 'USAGE')"
                         .formatted(literal(value))
                 : "was IS NOT NULL";
-        return block(name, value, doubt, "RAISE feature_not_supported USING MESSAGE = " + literal(refusalOf(name)));
+        return block(name, value, doubt, raise(refusalOf(name)));
+    }
+
+    /** A DO block that fails with 0A000. */
+    public static String refuse(String message) {
+        return "DO " + literal("BEGIN " + raise(message) + "; END");
+    }
+
+    private static String raise(String message) {
+        return "RAISE feature_not_supported USING MESSAGE = " + literal(message);
     }
 
     static String refusalOf(String name) {

@@ -68,7 +68,10 @@ public final class Unlistens {
     }
 
     public void onRun(Verdict verdict, ClientState client) {
-        if (!verdict.unlistened().isEmpty() && !client.sharedChannels().isEmpty()) {
+        // DISCARD ALL is the one statement that deallocates and changes settings.
+        boolean discards = verdict.has(Effect.DEALLOCATE) && verdict.has(Effect.SETTINGS);
+        if ((discards || !verdict.unlistened().isEmpty())
+                && !client.sharedChannels().isEmpty()) {
             sent = true;
         }
     }

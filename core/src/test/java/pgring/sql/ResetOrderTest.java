@@ -45,6 +45,7 @@ class ResetOrderTest {
                 "do $$ begin reset role; insert into t values (1); end $$",
                 "do $$ begin reset role; return current_user; end $$",
                 "do $$ begin loop perform f(); reset role; end loop; end $$",
+                "do $$ begin set role none; if x then reset role; end if; end $$",
                 "do $$ begin if forget() then x := 1; end if; end $$",
                 "do $$ begin execute 'reset role; select f()'; end $$",
                 "do $$ begin execute 'reset role'; perform f(); end $$"

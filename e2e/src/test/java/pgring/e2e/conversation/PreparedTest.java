@@ -14,6 +14,7 @@ import static pgring.testkit.wire.Frontend.run;
 import static pgring.testkit.wire.Frontend.sync;
 
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import pgring.testkit.wire.WireClient;
@@ -311,6 +312,65 @@ class PreparedTest {
             local.batch(extended("select set_config($1, 'Europe/Oslo', true)", "TimeZone"), extended("select noon()"));
             local.query("commit");
         }
+    }
+
+    @Conversation
+    void routineThatFoldsATenantHasItsOwnClientsInEveryPlace(Stage stage) {
+        stage.database().sql("""
+                create function tenant() returns text immutable return current_setting('app.tenant');
+                create function returned() returns text language plpgsql as 'begin return tenant(); end';
+                create view seen as select current_setting('app.tenant') as a;
+                create function viewed() returns text immutable language sql as 'select a from seen';
+                create function by_view() returns text language plpgsql as 'begin return viewed(); end';
+                create table owned(a text);
+                create function stamp() returns trigger language plpgsql as 'begin new.a := tenant(); return new; end';
+                create trigger stamp before insert on owned for each row execute function stamp()""");
+        List<WireClient> clients = List.of(stage.connect("app.tenant", "a"), stage.connect("app.tenant", "b"));
+        for (String sql :
+                List.of("select returned()", "select by_view()", "insert into owned values ('') returning a")) {
+            clients.forEach(client -> client.query(sql));
+        }
+    }
+
+    @Conversation
+    void domainThatFoldsATenantChecksForItsOwnClient(Stage stage) {
+        stage.database().sql("""
+                create function tenant() returns text immutable return current_setting('app.tenant');
+                create domain own text check (value = tenant())""");
+        for (String tenant : List.of("a", "b")) {
+            try (WireClient client = stage.connect("app.tenant", tenant)) {
+                client.query("select 'a'::own");
+            }
+        }
+    }
+
+    @Conversation
+    void othersPlansAreGoneWhereverAClientChangesItsZone(Stage stage) {
+        stage.database().sql("""
+                create function noon() returns float8 language plpgsql as $$
+                  begin return extract(epoch from '2020-01-01 12:00'::timestamptz); end $$;
+                create function in_oslo() returns float8 language plpgsql set timezone = 'Europe/Oslo'
+                  as 'begin return noon(); end'""");
+        WireClient usual = stage.connect();
+        byte[] zone = extended("set local time zone 'Asia/Tokyo'");
+        byte[] noon = extended("select noon()");
+        List<Consumer<WireClient>> ways = List.of(
+                client -> client.query("select in_oslo()"),
+                client -> client.send(zone, query("select noon()"), query("rollback"))
+                        .until('C'),
+                client -> client.send(zone, query("select noon() /*" + " ".repeat(100_000) + "*/"), query("rollback"))
+                        .until('C'),
+                client -> client.send(extended("select 1/0"), zone, noon, sync(), zone, noon, sync())
+                        .until('E'));
+        for (int i = 0; i < ways.size(); i++) {
+            usual.query("select noon()");
+            WireClient client = stage.connect();
+            ways.get(i).accept(client);
+            for (int answers = i == 0 ? 0 : 2; answers > 0; answers--) {
+                client.ready();
+            }
+        }
+        usual.query("select noon()");
     }
 
     @Conversation

@@ -12,6 +12,7 @@ import pgring.e2e.rig.Profile;
 import pgring.e2e.rig.Rig;
 import pgring.e2e.rig.Shared;
 import pgring.e2e.rig.Site;
+import pgring.testkit.wire.Reply;
 import pgring.testkit.wire.WireClient;
 
 /** A client whose code may reset a startup parameter gets a backend that was itself started with it. */
@@ -157,6 +158,18 @@ class OwnLoginTest {
 
         assertThat(connect(rig, site, "-c app.x=first").value(PEEK + "; select peek()"))
                 .isEqualTo("postgres first");
+    }
+
+    @OnEachEngine
+    void routineThatAnotherSessionHasJustDefinedIsRefusedAfterTheStatementsBeforeIt(Rig rig) {
+        Site site = rig.site("pool_mode=session");
+        WireClient client = connect(rig, site, "-c app.x=early");
+        client.query("begin; select 1/0");
+        site.connect().value(PEEK);
+
+        Reply reply = client.query("rollback; select peek()");
+        assertThat(reply.types()).isEqualTo("CEZ");
+        assertThat(reply.sqlState()).isEqualTo("0A000");
     }
 
     @OnEachEngine

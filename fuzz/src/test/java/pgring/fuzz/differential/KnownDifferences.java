@@ -15,7 +15,8 @@ final class KnownDifferences {
     private static final Pattern EXECUTES_BEHIND_AN_END =
             Pattern.compile("query (rollback|commit).*; execute [abc]\\b.*");
     private static final Pattern ONLY_PREPARES = Pattern.compile("\\[\\S+ ((parse|describe|close)[^|]*\\| )+flush");
-    private static final Pattern NOTIFIES_THEN_LISTENS = Pattern.compile("notify.*(commit|end)[^|]*; listen");
+    private static final Pattern NOTIFIES_THEN_LISTENS =
+            Pattern.compile("notify.*(commit|end)([^|]*;|.*execute - . query) listen");
     private static final Pattern GETS_ADDITIONS =
             Pattern.compile("query [^;]*(reset |to default|quit|forget|do \\$).*");
     private static final Pattern NAMES_A_STATEMENT =

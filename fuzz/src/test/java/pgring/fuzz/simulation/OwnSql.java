@@ -66,6 +66,7 @@ final class OwnSql {
                         "DISCARD SEQUENCES",
                         "SET SESSION AUTHORIZATION DEFAULT",
                         "RESET ROLE",
+                        "DISCARD PLANS",
                         "SET transaction_isolation = 'read committed'" -> {}
                 default -> throw new Violation(Check.WRONG_REQUEST, "the model server does not know: " + sql, backend);
             }
