@@ -1,7 +1,6 @@
 package pgring.relay;
 
 import java.util.List;
-import pgring.pipeline.Pipeline;
 import pgring.pipeline.Requests;
 import pgring.sql.Effect;
 import pgring.sql.Verdict;
@@ -56,22 +55,22 @@ final class ForeignPlans {
         if (!areInTheWay(verdict, client)) {
             return;
         }
-        Pipeline pipeline = server.pipeline;
-        // A Sync would commit what has been executed, and so would a second statement in the Query.
-        if (pipeline.hasExecutedSinceSync()
-                && (pipeline.isUnsynced() || pipeline.status() != ServerMessage.FAILED_TRANSACTION)) {
-            discard.send(false, true);
-            return;
-        }
         List<Verdict> statements = query.isWhole() ? rewrite.verdictsOf(query, workspace) : List.of();
-        // A statement by itself must stay so, since it may commit.
-        if (statements.size() <= 1 && !pipeline.hasExecutedSinceSync()) {
-            discard.send(true, true);
+        // A Sync would commit what has been executed. Otherwise a statement by itself must stay so, since it may
+        // commit.
+        boolean maySync = !server.pipeline.hasExecutedSinceSync();
+        if (!query.isWhole() || (maySync && statements.size() <= 1)) {
+            // In a transaction that has failed, the server would skip the Query.
+            if (maySync
+                    || server.pipeline.isUnsynced()
+                    || server.pipeline.status() != ServerMessage.FAILED_TRANSACTION) {
+                discard.send(maySync, true);
+            }
             return;
         }
         // Not sooner, since it takes a snapshot.
         for (int i = 0; i < statements.size(); i++) {
-            if (statements.get(i).has(Effect.RUNS_ROUTINE)) {
+            if (statements.get(i).has(Effect.RUNS_ROUTINE | Effect.OPAQUE)) {
                 rewrite.add(i, List.of(RoutinePlans.DISCARD), plans::onDiscarded);
                 return;
             }

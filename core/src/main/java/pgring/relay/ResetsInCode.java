@@ -9,6 +9,7 @@ import pgring.sql.Verdict;
 import pgring.sql.Verdict.PossibleReset;
 import pgring.state.ClientState;
 import pgring.state.SetStatements;
+import pgring.state.TransactionEffects;
 import pgring.statements.Workspace;
 import pgring.wire.Frame;
 import pgring.wire.Parameters;
@@ -19,9 +20,11 @@ import pgring.wire.Parameters;
  */
 final class ResetsInCode {
     private final ServerSession server;
+    private final TransactionEffects effects;
 
-    ResetsInCode(ServerSession server) {
+    ResetsInCode(ServerSession server, TransactionEffects effects) {
         this.server = server;
+        this.effects = effects;
     }
 
     /** If so, {@link #addTo} must know how the earlier requests have left the transaction. */
@@ -39,7 +42,8 @@ final class ResetsInCode {
         List<Verdict> statements = rewrite.verdictsOf(query, workspace);
         // Outside a block the last statement ends its transaction, and by itself it may COMMIT, which a second would
         // forbid.
-        boolean alone = statements.size() == 1 && !server.pipeline.isInTransaction();
+        boolean alone =
+                statements.size() == 1 && !server.pipeline.isInTransaction() && !server.pipeline.hasExecutedSinceSync();
         for (int i = 0; i < statements.size(); i++) {
             List<String> resets = concernedBy(statements.get(i), client);
             List<String> guards = blocksBefore(resets, client, untouched && i == 0);
@@ -48,6 +52,7 @@ final class ResetsInCode {
             }
             if ((!alone || !guards.isEmpty()) && !resets.isEmpty()) {
                 rewrite.add(i + 1, blocksFor(resets, client), () -> {});
+                effects.onResetsFollowedUp();
             }
         }
     }

@@ -37,7 +37,7 @@ final class StartupValues {
         this.server = server;
         this.requests = requests;
         this.effects = effects;
-        inCode = new ResetsInCode(server);
+        inCode = new ResetsInCode(server, effects);
     }
 
     /** Adds the SETs that a whole Query needs. */
@@ -112,7 +112,10 @@ final class StartupValues {
             }
             sets.forEach(this::runHidden);
         }
-        inCode.blocksAfter(verdict, client).forEach(this::runHidden);
+        for (String block : inCode.blocksAfter(verdict, client)) {
+            runHidden(block);
+            effects.onResetsFollowedUp();
+        }
     }
 
     /** A value that no SET can give returns with the read-back. */

@@ -256,6 +256,13 @@ public final class TransactionEffects {
         }
     }
 
+    /** A block follows the code that may reset, so a value that is at its default later on has been set to that. */
+    public void onResetsFollowedUp() {
+        if (!resets.contains(Verdict.PossibleReset.GOES_ON)) {
+            resets.removeIf(name -> !name.equals(Verdict.PossibleReset.UNSEEN));
+        }
+    }
+
     public void onError(PgError error) {
         if (error.sqlState().equals(SqlState.FEATURE_NOT_SUPPORTED) && !resets.isEmpty()) {
             refusal = error.message();

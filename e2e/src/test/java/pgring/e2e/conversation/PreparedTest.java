@@ -356,9 +356,13 @@ class PreparedTest {
         byte[] noon = extended("select noon()");
         List<Consumer<WireClient>> ways = List.of(
                 client -> client.query("select in_oslo()"),
-                client -> client.send(zone, query("select noon()"), query("rollback"))
+                client -> client.send(extended("begin"), zone, query("select noon()"), query("rollback"))
                         .until('C'),
-                client -> client.send(zone, query("select noon() /*" + " ".repeat(100_000) + "*/"), query("rollback"))
+                client -> client.send(
+                                extended("begin"),
+                                zone,
+                                query("select noon() /*" + " ".repeat(100_000) + "*/"),
+                                query("rollback"))
                         .until('C'),
                 client -> client.send(extended("select 1/0"), zone, noon, sync(), zone, noon, sync())
                         .until('E'));
