@@ -100,7 +100,11 @@ final class KnownDifferences {
 
     /** PostgreSQL keeps an empty portal from a Bind that failed late. */
     static boolean lacksThePortalOfAFailedBind(String direct, String pooled) {
-        return count("portal of a failed Bind", direct.equals("I") && pooled.startsWith("E ERROR 34000 "));
+        return count("portal of a failed Bind", direct.equals("I") && pooled.matches("E ERROR (34000|25P02) .*"));
+    }
+
+    static boolean mayBeOfAHiddenParse(String pooled, String cause) {
+        return cause.startsWith("bind") && ERROR_OF_PARSE.matcher(pooled).matches();
     }
 
     /** EXECUTE and DEALLOCATE may not find a protocol-level statement from a query over 64 KB, and DEALLOCATE does find a reserved name. */

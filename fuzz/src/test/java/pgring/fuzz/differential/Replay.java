@@ -29,7 +29,7 @@ final class Replay {
     /** A known difference has made the rest of the recording meaningless. */
     private boolean diverged;
 
-    /** A Bind has got the error of its hidden Parse, and so made no portal. */
+    /** A Bind may have got the error of its hidden Parse, and so made no portal. */
     private boolean bindFailedEarly;
 
     private Replay(Stage stage, Login login) {
@@ -135,7 +135,7 @@ final class Replay {
                     client.executing.add(cause.split(" ", -1)[1]);
                 }
                 boolean otherError = KnownDifferences.isOtherOfTwoErrors(expected, reply);
-                bindFailedEarly |= otherError;
+                bindFailedEarly |= otherError || KnownDifferences.mayBeOfAHiddenParse(reply, cause);
                 boolean excused = otherError || KnownDifferences.isLockErrorWithAPosition(expected, reply);
                 boolean hadFailed = client.hasFailed;
                 client.hasFailed =
