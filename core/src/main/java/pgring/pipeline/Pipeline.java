@@ -52,6 +52,7 @@ public final class Pipeline implements FrameConsumer {
     private BatchState batch = BatchState.SYNCED;
     private Executed executed = Executed.NOTHING;
     private CopyState copy = CopyState.NONE;
+    private boolean lastCommandEndedTransaction;
     private long batchNumber;
     private byte status = ServerMessage.IDLE;
     private @Nullable PgError fatalError;
@@ -204,6 +205,11 @@ public final class Pipeline implements FrameConsumer {
 
     public boolean hasExecutedSinceSync() {
         return executed != Executed.NOTHING;
+    }
+
+    /** Whether a Sync could commit what an Execute has done. Every request must have been answered. */
+    public boolean holdsUncommittedExecute() {
+        return hasExecutedSinceSync() && !lastCommandEndedTransaction;
     }
 
     /** Whether the next request begins a transaction. */
@@ -462,6 +468,9 @@ public final class Pipeline implements FrameConsumer {
 
     private boolean onCommandEnd(Frame frame) {
         Reply reply = owed(frame);
+        lastCommandEndedTransaction = frame.bodyStartsWith("COMMIT")
+                || frame.bodyStartsWith("ROLLBACK")
+                || frame.bodyStartsWith("DISCARD ALL");
         if (frame.type() == ServerMessage.COMMAND_COMPLETE) {
             // A COPY that succeeded has read, and so swallowed, all the Syncs sent during it.
             if (copy.hasDoubtfulSyncs() && frame.bodyStartsWith("COPY ")) {

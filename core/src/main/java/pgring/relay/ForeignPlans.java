@@ -56,10 +56,9 @@ final class ForeignPlans {
             return;
         }
         List<Verdict> statements = query.isWhole() ? rewrite.verdictsOf(query, workspace) : List.of();
-        // A Sync would commit what has been executed. Otherwise a statement by itself must stay so, since it may
-        // commit.
-        boolean maySync = !server.pipeline.hasExecutedSinceSync();
-        if (!query.isWhole() || (maySync && statements.size() <= 1)) {
+        // A statement by itself must stay so, since it may commit.
+        if (statements.size() <= 1) {
+            boolean maySync = !server.pipeline.holdsUncommittedExecute();
             // In a transaction that has failed, the server would skip the Query.
             if (maySync
                     || server.pipeline.isUnsynced()

@@ -82,6 +82,7 @@ public final class ClientState {
     public Fields toFields() {
         return new Fields()
                 .put("startup", startup)
+                .put("login", login)
                 .put("settings", settings)
                 .put("told", told)
                 .putAll("custom_setting", customSettings)
@@ -98,6 +99,7 @@ public final class ClientState {
     /** It keeps its pool mode and its way of naming statements until {@link #follow} allows others. */
     public void resume(Fields record, Workspace workspace, Reach reach) {
         startup = record.parameters("startup");
+        login = record.has("login") ? record.parameters("login") : Parameters.NONE;
         settings = record.parameters("settings");
         told = record.parameters("told");
         customSettings = record.has("custom_setting") ? new HashSet<>(record.texts("custom_setting")) : Set.of();

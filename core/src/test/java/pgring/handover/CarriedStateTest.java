@@ -19,6 +19,7 @@ class CarriedStateTest {
                 .containsExactlyInAnyOrder(
                         // Carried.
                         "startup",
+                        "login",
                         "settings",
                         "told",
                         "customSettings",
@@ -32,6 +33,8 @@ class CarriedStateTest {
                         // Only compared with this process's servers.
                         "id",
                         "lastWritingLoan",
-                        "privateContext");
+                        "resetsHash",
+                        "privateContext",
+                        "privateContextOf");
     }
 }

@@ -20,7 +20,6 @@ final class Client {
     final List<String> notifications = new ArrayList<>();
     boolean executedSinceSync;
     boolean hasFailed;
-    boolean hasSentASetting;
 
     /** The names of its statements whose text is an EXECUTE. */
     final Set<String> executing = new HashSet<>();

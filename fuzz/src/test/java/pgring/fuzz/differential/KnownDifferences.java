@@ -90,12 +90,12 @@ final class KnownDifferences {
     }
 
     /** A statement that pgring adds to a Query makes PostgreSQL 18 commit a batch that it would leave open. */
-    static boolean commitsBehindAnExecute(String direct, String pooled, String cause, boolean changedSettings) {
+    static boolean commitsBehindAnExecute(String direct, String pooled, String cause) {
         return count(
                 "Query with additions behind an Execute",
                 direct.equals("Z T")
                         && pooled.equals("Z I")
-                        && (GETS_ADDITIONS.matcher(cause).matches() || (changedSettings && cause.startsWith("query"))));
+                        && GETS_ADDITIONS.matcher(cause).matches());
     }
 
     /** PostgreSQL keeps an empty portal from a Bind that failed late. */

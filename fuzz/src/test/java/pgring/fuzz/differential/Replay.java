@@ -123,7 +123,6 @@ final class Replay {
     private void exchange(Exchange exchange) {
         Client client = clients.get(exchange.turn().client());
         client.send(Recording.bytes(exchange.turn()), exchange.turn().pieceSize());
-        client.hasSentASetting |= exchange.turn().toString().matches(".*(set[ _]|discard all).*");
         List<String> replies = new ArrayList<>();
         try {
             for (String expected : exchange.replies()) {
@@ -146,8 +145,7 @@ final class Replay {
                             || KnownDifferences.isRefusedForItsReset(reply)
                             || (bindFailedEarly && KnownDifferences.lacksThePortalOfAFailedBind(expected, reply))
                             || (client.executedSinceSync
-                                    && KnownDifferences.commitsBehindAnExecute(
-                                            expected, reply, cause, client.hasSentASetting))
+                                    && KnownDifferences.commitsBehindAnExecute(expected, reply, cause))
                             || (hadFailed && KnownDifferences.executesBehindAFailedTransaction(reply, cause))
                             || KnownDifferences.failsBeforeItsExecute(expected, reply, cause, client.executing)
                             || KnownDifferences.isInvalidUnnamedWithoutParameters(expected, reply, cause)
