@@ -20,6 +20,10 @@ final class Client {
     final List<String> notifications = new ArrayList<>();
     boolean executedSinceSync;
     boolean hasFailed;
+    boolean isIdle = true;
+
+    /** Another client has replaced a routine since this one was last idle. */
+    boolean missedAReplacement;
 
     /** The names of its statements whose text is an EXECUTE. */
     final Set<String> executing = new HashSet<>();

@@ -18,7 +18,7 @@ final class KnownDifferences {
     private static final Pattern NOTIFIES_THEN_LISTENS =
             Pattern.compile("notify.*(commit|end)([^|]*;|.*execute - . query) listen");
     private static final Pattern GETS_ADDITIONS =
-            Pattern.compile("query [^;]*(reset |to default|quit|forget|do \\$).*");
+            Pattern.compile("query [^;]*(reset |to default|quit|forget|changing|front|do \\$).*");
     private static final Pattern NAMES_A_STATEMENT =
             Pattern.compile("(execute|deallocate( prepare)?) ([abc]\\b|pgring_)");
     private static final Pattern NESTS_A_NAME = Pattern.compile("parse b (execute|deallocate) ");
@@ -57,6 +57,11 @@ final class KnownDifferences {
                 "application_name reset by a routine in session pooling",
                 text,
                 text.contains("$$ reset all") ? text.replace("application_name=given", "app.x=startup") : text));
+    }
+
+    /** PostgreSQL may run a replaced routine from a backend's cache in a transaction that was already open, and a used backend has one. */
+    static boolean runsTheRoutineOfItsTransactionsStart(String direct, String pooled) {
+        return count("routine replaced during a transaction", direct.startsWith("D ") && pooled.endsWith("harmless"));
     }
 
     /** A failed transaction can be given no statement for an EXECUTE that follows its end in the same Query. */

@@ -123,6 +123,9 @@ final class Replay {
     private void exchange(Exchange exchange) {
         Client client = clients.get(exchange.turn().client());
         client.send(Recording.bytes(exchange.turn()), exchange.turn().pieceSize());
+        if (exchange.turn().toString().contains("create or replace function")) {
+            clients.values().forEach(other -> other.missedAReplacement |= !other.equals(client) && !other.isIdle);
+        }
         List<String> replies = new ArrayList<>();
         try {
             for (String expected : exchange.replies()) {
@@ -143,6 +146,8 @@ final class Replay {
                 if (!replies.getLast().equals(expected)) {
                     diverged = KnownDifferences.isRefusedForItsSpelling(reply)
                             || KnownDifferences.isRefusedForItsReset(reply)
+                            || (client.missedAReplacement
+                                    && KnownDifferences.runsTheRoutineOfItsTransactionsStart(expected, reply))
                             || (bindFailedEarly && KnownDifferences.lacksThePortalOfAFailedBind(expected, reply))
                             || (client.executedSinceSync
                                     && KnownDifferences.commitsBehindAnExecute(expected, reply, cause))
@@ -152,6 +157,8 @@ final class Replay {
                             || KnownDifferences.isUndescribedStaleUnnamed(expected, cause);
                     break;
                 }
+                client.isIdle = expected.equals("Z I");
+                client.missedAReplacement &= !client.isIdle;
             }
         } catch (UncheckedIOException silence) {
             replies.add(silence.getMessage());
