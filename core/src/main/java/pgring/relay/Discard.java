@@ -38,6 +38,7 @@ final class Discard implements Consequence<Runnable> {
         requests.parse(NAME, sql).silent(ownBatch);
         requests.bind(NAME, NAME, NO_ARGUMENTS).silent(ownBatch);
         requests.execute(NAME).silent(ownBatch).then(this, onDone);
+        requests.closePortal(NAME).silent(ownBatch);
         requests.close(NAME).silent(ownBatch);
         if (ownBatch) {
             requests.sync();
