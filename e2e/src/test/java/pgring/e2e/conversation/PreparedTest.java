@@ -334,9 +334,12 @@ class PreparedTest {
 
     @Conversation
     void domainThatFoldsATenantChecksForItsOwnClient(Stage stage) {
-        stage.database().sql("""
-                create function tenant() returns text immutable return current_setting('app.tenant');
-                create domain own text check (value = tenant())""");
+        // No call shows in the text, so DDL that bypassed pgring would count only a second later.
+        try (WireClient owner = stage.connect()) {
+            owner.value("""
+                    create function tenant() returns text immutable return current_setting('app.tenant');
+                    create domain own text check (value = tenant())""");
+        }
         for (String tenant : List.of("a", "b")) {
             try (WireClient client = stage.connect("app.tenant", tenant)) {
                 client.query("select 'a'::own");
