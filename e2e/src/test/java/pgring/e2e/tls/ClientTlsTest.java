@@ -92,14 +92,15 @@ class ClientTlsTest {
                         () -> rig.connect(site.login().tls(TRUSTING)))
                 .limit(2)
                 .toList();
+        // 80 MB each, which is far more than the sockets on the way can hold.
         clients.forEach(
-                client -> client.send(query("select repeat(i::text, 1000) from generate_series(1000, 4999) i")));
+                client -> client.send(query("select repeat(i::text, 800) from generate_series(10000, 29999) i")));
         eventuallyEquals(2, () -> site.database().backends("wait_event = 'ClientWrite'"));
         for (WireClient client : clients) {
             client.until('T');
-            for (int i = 1000; i < 5000; i++) {
+            for (int i = 10_000; i < 30_000; i++) {
                 assertThat(client.read().values())
-                        .containsExactly(Integer.toString(i).repeat(1000));
+                        .containsExactly(Integer.toString(i).repeat(800));
             }
             assertThat(client.ready().types()).isEqualTo("CZ");
         }
