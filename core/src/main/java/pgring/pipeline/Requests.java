@@ -204,13 +204,14 @@ public final class Requests {
         return send(Reply.Kind.EXECUTE);
     }
 
-    /** Runs a statement that has neither parameters nor rows. It leaves the statement, but no portal. */
-    public void run(byte[] name, String sql, boolean silent) {
+    /** Runs a statement that has neither parameters nor rows. It leaves the statement, but no portal. Returns its Execute. */
+    public Reply run(byte[] name, String sql, boolean silent) {
         close(name).silent(silent);
         parse(name, sql).silent(silent);
         bind(name, name, NO_ARGUMENTS).silent(silent);
-        execute(name).silent(silent);
+        Reply executed = execute(name).silent(silent);
         closePortal(name).silent(silent);
+        return executed;
     }
 
     public Reply query(byte[] sql) {

@@ -344,9 +344,9 @@ public final class ShardPool {
     }
 
     void admit(Ticket ticket) {
-        if (heirs != null && heirs.isExpected(ticket)) {
+        if (isHeir(ticket)) {
             queue().addGated(ticket);
-            heirs.park(ticket);
+            requireNonNull(heirs).park(ticket);
             return;
         }
         queue().addReady(ticket, this, owner.nowNs());
@@ -517,7 +517,9 @@ public final class ShardPool {
             streaks.expireInto(idle(), owner.nowNs());
         }
         while (!idle().isEmpty() && queue().readyCount() > 0 && !pool.isPaused()) {
-            Ticket ticket = requireNonNull(queue().next(owner.nowNs()));
+            Ticket ticket = idle().size() == 1
+                    ? queue().nextFor(requireNonNull(idle().first()), owner.nowNs())
+                    : requireNonNull(queue().next(owner.nowNs()));
             leaveQueue(ticket);
             grant(ticket, chooseIdle(ticket.waiter));
             owner.runList.add(ticket.runNode);

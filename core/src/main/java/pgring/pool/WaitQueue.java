@@ -1,5 +1,7 @@
 package pgring.pool;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -7,6 +9,9 @@ import pgring.collect.Chain;
 
 /** A pool's waiters on one shard: first come, first served within a route, and the routes in rotation. */
 final class WaitQueue {
+    private static final int WAITERS_TRIED = 32;
+    private static final long MAX_PASSED_NS = 100_000_000;
+
     /** All who could use a server, oldest first. */
     private final Chain<Ticket> ready = new Chain<>();
 
@@ -25,6 +30,7 @@ final class WaitQueue {
     void addReady(Ticket ticket, ShardPool pool, long nowNs) {
         Lane lane = ticket.route == null ? commonLane() : ticket.route.laneIn(pool);
         ticket.lane = lane;
+        ticket.firstPassedNs = Long.MAX_VALUE;
         if (ticket.keepsTurn) {
             ticket.sinceNs = Math.min(ticket.sinceNs, oldestSinceNs());
         }
@@ -52,6 +58,32 @@ final class WaitQueue {
             rotation.add(lane.rotationNode);
         }
         return lane.tickets.first();
+    }
+
+    /**
+     * Like {@link #next} in a queue with a ready ticket. One that would have this server opened anew lets those pass for a while
+     * who can use it as it is, since a server of its own kind is as a rule free sooner.
+     */
+    Ticket nextFor(PooledServer server, long nowNs) {
+        Ticket head = requireNonNull(peek());
+        if (!head.waiter.canUse(server) && nowNs - MAX_PASSED_NS < head.firstPassedNs) {
+            Ticket other = ready.first();
+            for (int tried = 0; other != null && tried < WAITERS_TRIED; tried++) {
+                if (other.waiter.canUse(server)) {
+                    head.notePassed(nowNs);
+                    notePassedUpTo(other, nowNs);
+                    return other;
+                }
+                other = other.queueNode.next();
+            }
+        }
+        return requireNonNull(next(nowNs));
+    }
+
+    private void notePassedUpTo(Ticket served, long nowNs) {
+        for (Ticket ticket = ready.first(); ticket != null && ticket != served; ticket = ticket.queueNode.next()) {
+            ticket.notePassed(nowNs);
+        }
     }
 
     /** The ticket that {@link #next} would return. */

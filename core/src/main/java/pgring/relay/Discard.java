@@ -9,7 +9,6 @@ import pgring.wire.PgError;
 /** A hidden DISCARD of one kind, in front of a client's request. */
 final class Discard implements Consequence<Runnable> {
     private static final byte[] NAME = Requests.reserved("discard");
-    private static final byte[] NO_ARGUMENTS = new byte[6];
     private static final long NO_BATCH = -1;
 
     private final Pipeline pipeline;
@@ -34,11 +33,7 @@ final class Discard implements Consequence<Runnable> {
 
     /** In a batch of their own, the hidden requests cannot make the server skip a Query that follows, or share its transaction. */
     void send(boolean ownBatch, boolean forQuery) {
-        requests.close(NAME).silent(ownBatch);
-        requests.parse(NAME, sql).silent(ownBatch);
-        requests.bind(NAME, NAME, NO_ARGUMENTS).silent(ownBatch);
-        requests.execute(NAME).silent(ownBatch).then(this, onDone);
-        requests.closePortal(NAME).silent(ownBatch);
+        requests.run(NAME, sql, ownBatch).then(this, onDone);
         requests.close(NAME).silent(ownBatch);
         if (ownBatch) {
             requests.sync();

@@ -9,7 +9,9 @@ import pgring.state.RoutinePlans;
 import pgring.state.TransactionEffects;
 import pgring.statements.Workspace;
 import pgring.wire.Frame;
+import pgring.wire.ProtocolViolation;
 import pgring.wire.ServerMessage;
+import pgring.wire.SqlState;
 
 /**
  * Discards the plans that other clients' routines have left, once a client changes a setting that those may hold. Plans that were
@@ -20,6 +22,7 @@ final class ForeignPlans {
     private final TransactionEffects effects;
     private final RoutinePlans plans;
     private final Discard discard;
+    private boolean missedInFailedTransaction;
 
     ForeignPlans(ServerSession server, Requests requests, TransactionEffects effects) {
         this.server = server;
@@ -50,21 +53,28 @@ final class ForeignPlans {
         return !server.pipeline.isEmpty();
     }
 
-    /** The Query may still be arriving. */
+    /** Before a fast-path call, or a Query that is still arriving. It must have waited as {@link #mustWaitBeforeQuery} says. */
+    void beforeUnseen(Verdict assumed, ClientState client) {
+        missedInFailedTransaction = areInTheWay(assumed, client) && !discardInFront();
+    }
+
+    /** That Query has been scanned, and the server has all but its end. Throws if it would use another client's plans. */
+    void checkStreamed(Verdict verdict, int statements, ClientState client) {
+        if (missedInFailedTransaction && statements > 1 && areInTheWay(verdict, client)) {
+            throw new ProtocolViolation(
+                    SqlState.FEATURE_NOT_SUPPORTED,
+                    "a long query may not end a failed transaction and go on: send the ROLLBACK by itself");
+        }
+    }
+
     void beforeQuery(Frame query, Verdict verdict, ClientState client, QueryRewrite rewrite, Workspace workspace) {
         if (!areInTheWay(verdict, client)) {
             return;
         }
-        List<Verdict> statements = query.isWhole() ? rewrite.verdictsOf(query, workspace) : List.of();
+        List<Verdict> statements = rewrite.verdictsOf(query, workspace);
         // A statement by itself must stay so, since it may commit.
         if (statements.size() <= 1) {
-            boolean maySync = !server.pipeline.holdsUncommittedExecute();
-            // In a transaction that has failed, the server would skip the Query.
-            if (maySync
-                    || server.pipeline.isUnsynced()
-                    || server.pipeline.status() != ServerMessage.FAILED_TRANSACTION) {
-                discard.send(maySync, true);
-            }
+            var _ = discardInFront();
             return;
         }
         // Not sooner, since it takes a snapshot.
@@ -74,6 +84,15 @@ final class ForeignPlans {
                 return;
             }
         }
+    }
+
+    /** Returns false in a transaction that has failed, where nothing can be discarded. */
+    private boolean discardInFront() {
+        if (!server.pipeline.isUnsynced() && server.pipeline.status() == ServerMessage.FAILED_TRANSACTION) {
+            return false;
+        }
+        discard.send(!server.pipeline.holdsUncommittedExecute(), true);
+        return true;
     }
 
     private boolean areInTheWay(Verdict verdict, ClientState client) {

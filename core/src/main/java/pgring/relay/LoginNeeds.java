@@ -54,17 +54,13 @@ final class LoginNeeds {
 
     /** Whether the text is such a request. If so, the client's next backend will do for it. */
     boolean areUnmet(Verdict verdict, ClientState client) {
-        if (!verdict.hasSureResets() || lacked(verdict, client).size() == 0) {
-            return false;
-        }
-        client.needAtLogin(verdict.sureResets());
-        return true;
+        return takeLacked(verdict, client).size() > 0;
     }
 
     /** For one statement that stays on this server. */
     @Nullable
     PgError refusalOf(Verdict verdict, ClientState client) {
-        Parameters lacked = areUnmet(verdict, client) ? lacked(verdict, client) : Parameters.NONE;
+        Parameters lacked = takeLacked(verdict, client);
         lackedLate = lackedLate.overlaidWith(lacked);
         // As a rule, DDL only names a routine.
         if (verdict.has(Effect.DEFINES | Effect.RELEASE | Effect.LOGINS) && !verdict.canBeFollowedUp()) {
@@ -165,7 +161,16 @@ final class LoginNeeds {
                 : client.hasStartupValues();
     }
 
-    private Parameters lacked(Verdict verdict, ClientState client) {
-        return server.settings().lackedAtLogin(verdict.sureResets(), client);
+    /** The startup values that the text may reset and that this backend lacks. The client's next one will have them. */
+    private Parameters takeLacked(Verdict verdict, ClientState client) {
+        if (!verdict.hasSureResets() || !client.hasStartupValues()) {
+            return Parameters.NONE;
+        }
+        List<String> resets = verdict.sureResets();
+        Parameters lacked = server.settings().lackedAtLogin(resets, client);
+        if (lacked.size() > 0) {
+            client.needAtLogin(resets);
+        }
+        return lacked;
     }
 }

@@ -56,6 +56,9 @@ final class RequestRelay implements FrameConsumer {
     private static final int LASTVAL_OID = 2559;
     private static final Verdict UNSEEN = Verdict.of(Effect.OPAQUE, List.of());
 
+    /** It may change a setting and call a routine before pgring has seen either. */
+    private static final Verdict LONG_QUERY = Verdict.of(Effect.OPAQUE | Effect.OWN_PLANS, List.of());
+
     private final ServerSession server;
     private final Pipeline pipeline;
     private final Requests requests;
@@ -186,6 +189,7 @@ final class RequestRelay implements FrameConsumer {
                             SqlState.INVALID_STATEMENT_NAME, "statement names that start with pgring_ are reserved");
                 }
                 startupValues.checkStreamed(verdict, client());
+                plans.checkStreamed(verdict, text.scanner().statements(), client());
                 noteRun(verdict);
                 requests.noteSql(verdict);
             } else if (last) {
@@ -274,7 +278,7 @@ final class RequestRelay implements FrameConsumer {
             if (refusal != null) {
                 return refuse(frame, refusal);
             }
-            if (mustChangeServer(loginNeeds.ofQuery(verdict, frame, client(), workspace()))) {
+            if (untouched && mustChangeServer(loginNeeds.ofQuery(verdict, frame, client(), workspace()))) {
                 return Offer.MUST_WAIT;
             }
             // Where these additions go depends on how the earlier requests have left the transaction.
@@ -298,20 +302,21 @@ final class RequestRelay implements FrameConsumer {
                 mirror.beforeQuery(verdict, client(), rewrite);
             }
             loginNeeds.addRefusal(verdict, frame, client(), workspace());
+            plans.beforeQuery(frame, verdict, client(), rewrite, workspace());
         } else if (startupValues.awaitsWhole(frame.length(), client())) {
             return Offer.NEEDS_BYTES;
         } else {
-            if (mustAwaitPrelude(UNSEEN) || plans.mustWaitBeforeQuery(UNSEEN, client())) {
+            if (mustAwaitPrelude(UNSEEN) || plans.mustWaitBeforeQuery(LONG_QUERY, client())) {
                 return pipeline.awaitPrelude();
             }
             PgError refusal = sequences.before(UNSEEN, client(), knowledge, true);
             if (refusal != null) {
                 return refuse(frame, refusal);
             }
+            plans.beforeUnseen(LONG_QUERY, client());
             labels.onUnknown();
             stream(frame, frame.bodyOffset(), Rest.SCAN_QUERY);
         }
-        plans.beforeQuery(frame, frame.isWhole() ? verdict : UNSEEN, client(), rewrite, workspace());
         boolean settingsUntouched = effects.areSettingsUntouched();
         noteRun(verdict);
         startupValues.addTo(rewrite, frame, verdict, client(), settingsUntouched, workspace());
@@ -355,8 +360,9 @@ final class RequestRelay implements FrameConsumer {
         return Offer.TAKEN;
     }
 
+    /** For the first request of a loan. */
     private boolean mustChangeServer(Verdict verdict) {
-        if (!untouched || !(loginNeeds.areUnmet(verdict, client()) || needsUnusedTempBuffers(verdict))) {
+        if (!loginNeeds.areUnmet(verdict, client()) && !needsUnusedTempBuffers(verdict)) {
             return false;
         }
         needsNewServer = pipeline.isEmpty();
@@ -441,7 +447,7 @@ final class RequestRelay implements FrameConsumer {
         }
         Unnamed statement = workspace().readUnnamed(server.dialect(), frame);
         labels.onParse(statement, workspace());
-        if (mustChangeServer(loginNeeds.ofParse(statement, frame, client(), workspace()))
+        if ((untouched && mustChangeServer(loginNeeds.ofParse(statement, frame, client(), workspace())))
                 || !sqlNames.provideToPlan(statement.verdict())) {
             workspace().recycle(statement);
             return Offer.MUST_WAIT;
@@ -488,7 +494,7 @@ final class RequestRelay implements FrameConsumer {
         if (remembered && !workspace().hasRoomFor(prepared, client().statements())) {
             return requests.failWith(StatementErrors.noMemory());
         }
-        if (mustChangeServer(loginNeeds.ofParse(prepared, frame, client(), workspace()))
+        if ((untouched && mustChangeServer(loginNeeds.ofParse(prepared, frame, client(), workspace())))
                 || !sqlNames.provideToPlan(prepared.verdict())) {
             return Offer.MUST_WAIT;
         }
@@ -546,7 +552,7 @@ final class RequestRelay implements FrameConsumer {
             return Offer.NEEDS_BYTES;
         }
         Verdict bound = loginNeeds.ofBind(statement, bind, client(), workspace());
-        if (mustChangeServer(bound)) {
+        if (untouched && mustChangeServer(bound)) {
             return Offer.MUST_WAIT;
         }
         PgError refusal = loginNeeds.refusalOf(bound, client());
@@ -714,7 +720,7 @@ final class RequestRelay implements FrameConsumer {
         boolean mayAsk = oid == CURRVAL_OID
                 || oid == LASTVAL_OID
                 || Integer.compareUnsigned(oid, CatalogReader.LAST_BUILT_IN_OID) > 0;
-        if (mayAsk && mustAwaitPrelude(UNSEEN)) {
+        if (mayAsk && (mustAwaitPrelude(UNSEEN) || plans.mustWaitBeforeQuery(UNSEEN, client()))) {
             return pipeline.awaitPrelude();
         }
         PgError refusal = standby.refusalOfFunction(oid);
@@ -730,7 +736,7 @@ final class RequestRelay implements FrameConsumer {
             }
         }
         if (mayAsk) {
-            plans.beforeParse(UNSEEN, client());
+            plans.beforeUnseen(UNSEEN, client());
         }
         labels.onUnknown();
         requests.forward(frame, Reply.Kind.FUNCTION_CALL);

@@ -242,6 +242,9 @@ public final class ServerSession {
             if (reach.revises(dialect.reach())) {
                 settings.onOtherRoutines();
             }
+            if (reach.revisesPlans(dialect.reach())) {
+                settings.routinePlans.onMisjudged();
+            }
             dialect = dialect.with(reach);
         }
     }

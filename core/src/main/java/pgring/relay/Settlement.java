@@ -153,6 +153,9 @@ final class Settlement {
             if (hasDefined() || found.revises(judgedBy)) {
                 effects.noteAnyOf(found);
             }
+            if (hasCalled && found.revisesPlans(judgedBy)) {
+                effects.noteOwnPlans();
+            }
             if (hasCalled && found.revisesBackendState(judgedBy)) {
                 effects.noteBackendState();
             }

@@ -76,6 +76,7 @@ public final class CatalogReader {
     private final Set<String> calling = new HashSet<>();
     private final Set<String> compiled = new HashSet<>();
     private final ReadSettings readSettings = new ReadSettings();
+    private final HiddenResets hiddenResets = new HiddenResets();
 
     /** The names whose entries have grown since their users were last looked for. */
     private final Set<String> grown = new HashSet<>();
@@ -175,9 +176,14 @@ public final class CatalogReader {
             String name, String kind, String language, String body, Reach known, @Nullable Vocabulary words) {
         boolean isVolatile = kind.equals(CatalogQueries.VOLATILE);
         if (!isVolatile && !kind.equals(CatalogQueries.STABLE)) {
-            return scan(body, known, TOUCHING, words);
+            Reach.Touch touch = scan(body, known, TOUCHING, words);
+            if (words != null) {
+                hiddenResets.addThoseOf(body, words);
+            }
+            return touch;
         }
         ForeignRoutine routine = new ForeignRoutine(language, isVolatile, body);
+        hiddenResets.addThoseOf(routine);
         if (isVolatile) {
             writers().addWriter(name);
         }
@@ -281,7 +287,7 @@ public final class CatalogReader {
                                         != 0)
                         .collect(Collectors.toSet()));
         calling.forEach(name -> add(name, new Reach.Entry(Reach.Touch.CALLS, Reach.Touch.CALLS)));
-        Reach reach = new Reach(found, readers, writers().callableWriters());
+        Reach reach = new Reach(found, readers, writers().callableWriters(), hiddenResets.names());
         finish(
                 reach.equals(Reach.NONE) ? Reach.NONE : INTERNER.intern(reach),
                 SOURCES.intern(

@@ -5,6 +5,7 @@ import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.agrona.collections.LongHashSet;
@@ -99,26 +100,16 @@ final class Writers {
                 .toList();
     }
 
-    /** A routine or view that may write, or that must run as if it did. Returns whether that is news. */
-    boolean addWriter(String name) {
-        boolean added = writing.add(Reach.hashOf(name));
-        if (added) {
+    /** A routine or view that may write, or that must run as if it did. */
+    void addWriter(String name) {
+        if (writing.add(Reach.hashOf(name))) {
             unannounced.add(name);
         }
-        return added;
     }
 
     /** Follows the writers to the routines that mention them, and returns all that it has not returned before. */
     Set<String> takeNew() {
-        boolean grown = true;
-        for (int depth = 0; grown; depth++) {
-            grown = false;
-            for (Routine routine : routines) {
-                if (!writing.contains(routine.hash) && (depth == MAX_DEPTH || holdsAny(writing, routine.words))) {
-                    grown |= addWriter(routine.name);
-                }
-            }
-        }
+        spread(writing, this::addWriter);
         Set<String> taken = Set.copyOf(unannounced);
         unannounced.clear();
         return taken;
@@ -127,14 +118,7 @@ final class Writers {
     /** Those that are marked IMMUTABLE, so that a plan holds their result, although they read the session or call one that does. */
     List<String> folded() {
         seeing.addAll(SEEING_SESSION);
-        for (int depth = 0, before = 0; seeing.size() > before; depth++) {
-            before = seeing.size();
-            for (Routine routine : routines) {
-                if (depth == MAX_DEPTH || holdsAny(seeing, routine.words)) {
-                    seeing.add(routine.hash);
-                }
-            }
-        }
+        spread(seeing, name -> seeing.add(Reach.hashOf(name)));
         return routines.stream()
                 .filter(routine -> routine.volatility == 'i' && seeing.contains(routine.hash))
                 .map(Routine::name)
@@ -158,6 +142,18 @@ final class Writers {
             }
         }
         return new long[0];
+    }
+
+    /** Has every routine added to the set that mentions a member of it, directly or through others. */
+    private void spread(LongHashSet members, Consumer<String> add) {
+        for (int depth = 0, before = -1; members.size() > before; depth++) {
+            before = members.size();
+            for (Routine routine : routines) {
+                if (!members.contains(routine.hash) && (depth == MAX_DEPTH || holdsAny(members, routine.words))) {
+                    add.accept(routine.name);
+                }
+            }
+        }
     }
 
     private boolean onlyReads(Routine routine, LongHashSet readers) {

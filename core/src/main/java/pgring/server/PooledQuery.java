@@ -93,7 +93,8 @@ public final class PooledQuery implements Waiter {
         });
     }
 
-    private static ClientState nobody(ShardContext context, Pool pool, Parameters settings) {
+    /** A client that has only these settings, and no state on any server. */
+    static ClientState nobody(ShardContext context, Pool pool, Parameters settings) {
         return new ClientState(context.commons.nextId(), settings, pool.spec().rules());
     }
 

@@ -140,8 +140,7 @@ final class ServerProfile {
                     return;
                 }
             }
-            ClientState nobody = new ClientState(
-                    server.context().commons.nextId(), defaults, pool.spec().rules());
+            ClientState nobody = PooledQuery.nobody(server.context(), pool, defaults);
             InternalQuery.run(server, done -> server.session().restore(nobody, done), then);
         });
     }

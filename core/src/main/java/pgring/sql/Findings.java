@@ -6,6 +6,7 @@ import java.util.IdentityHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import org.agrona.AsciiSequenceView;
 import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
 import pgring.sql.Verdict.BoundSetting;
@@ -106,7 +107,8 @@ final class Findings {
     /** Whether a string would end elsewhere under the other value of standard_conforming_strings. */
     boolean dependsOnStringSyntax;
 
-    private final UnsafeBuffer settingName = new UnsafeBuffer();
+    private final UnsafeBuffer settingBytes = new UnsafeBuffer();
+    private final AsciiSequenceView settingName = new AsciiSequenceView();
     private long subjects;
     private boolean mayDraw;
 
@@ -239,8 +241,8 @@ final class Findings {
             unnamedSetting(local);
             return;
         }
-        settingName.wrap(name.bytes);
-        add(SettingNames.effectsOf(settingName, 0, name.length, local));
+        settingBytes.wrap(name.bytes);
+        add(SettingNames.effectsOf(settingName.wrap(settingBytes, 0, name.length), local));
         if (!local) {
             add(Effect.SETTINGS);
             if (name.contains('.') && hasRoom()) {
@@ -257,6 +259,13 @@ final class Findings {
             addReset(local ? PossibleReset.local(setting) : setting, valueParameter);
             // A routine passes its names on to its callers only with an effect.
             add(local && valueParameter == 0 ? Effect.LOCAL_PARSE_SETTINGS : 0);
+        }
+    }
+
+    /** A set_config whose value may be NULL. A null name is not known. */
+    void computedValue(@Nullable Text name) {
+        if (vocabulary != null && openStrings == 0) {
+            vocabulary.computedSettings.add(name == null ? PossibleReset.ANY : name.toLowerCase());
         }
     }
 

@@ -22,6 +22,7 @@ public final class Reach {
     public static final String EVERYWHERE = "";
 
     private static final long BEYOND_ASCII = 0;
+    private static final long LASTING = Effect.BACKEND_STATE | Effect.LOAD;
 
     public static final Reach NONE = new Reach(Map.of());
 
@@ -69,6 +70,10 @@ public final class Reach {
         public Entry with(Entry other) {
             return new Entry(onRead.with(other.onRead), onWrite.with(other.onWrite));
         }
+
+        private boolean has(long anyOf) {
+            return (onWrite.effects() & anyOf) != 0;
+        }
     }
 
     private final Map<String, Entry> byName;
@@ -77,6 +82,7 @@ public final class Reach {
     private final @Nullable Entry everywhere;
     private final Set<String> settings = new HashSet<>();
     private final Set<String> resets = new HashSet<>();
+    private final Set<String> hiddenResets;
     private final int resetsHash;
     private final boolean leavesBackendState;
 
@@ -92,11 +98,12 @@ public final class Reach {
     private final int hashCode;
 
     public Reach(Map<String, Entry> byName) {
-        this(byName, new long[0], Set.of());
+        this(byName, new long[0], Set.of(), Set.of());
     }
 
     /** Names have one char for each byte. The readers are given as by {@link #hashOf}. */
-    public Reach(Map<String, Entry> byName, long[] readers, Set<String> writers) {
+    public Reach(Map<String, Entry> byName, long[] readers, Set<String> writers, Set<String> hiddenResets) {
+        this.hiddenResets = Set.copyOf(hiddenResets);
         this.writers = writers.stream()
                 .mapToLong(name -> isAscii(name.getBytes(ISO_8859_1), name.length()) ? hashOf(name) : BEYOND_ASCII)
                 .distinct()
@@ -105,7 +112,7 @@ public final class Reach {
         this.readers = Arrays.stream(readers).sorted().toArray();
         touchesSessions = byName.values().stream()
                 .anyMatch(entry -> (entry.onWrite().effects() & ~(Touch.WRITES.effects() | Effect.OWN_PLANS)) != 0);
-        leavesBackendState = byName.values().stream().anyMatch(Reach::isLasting);
+        leavesBackendState = byName.values().stream().anyMatch(entry -> entry.has(LASTING));
         hashCode = 31 * byName.hashCode() + Arrays.hashCode(this.readers);
         this.byName = Map.copyOf(byName);
         int slots = BitUtil.findNextPositivePowerOfTwo(byName.size() * 4 + 1);
@@ -126,7 +133,7 @@ public final class Reach {
             settings.addAll(named.getValue().onWrite().settings());
             resets.addAll(named.getValue().onWrite().resets());
         }
-        resetsHash = resets.hashCode();
+        resetsHash = resets.hashCode() + 31 * hiddenResets.hashCode();
         beyondAscii = foreign;
         everywhere = byName.get(EVERYWHERE);
     }
@@ -148,7 +155,7 @@ public final class Reach {
     public Reach orAnything() {
         Map<String, Entry> all = new HashMap<>(byName);
         UNKNOWN.byName.forEach((name, entry) -> all.merge(name, entry, Entry::with));
-        return new Reach(all);
+        return new Reach(all, new long[0], Set.of(), hiddenResets);
     }
 
     public boolean touchesSessions() {
@@ -160,6 +167,11 @@ public final class Reach {
         return !equals(other) && touchesSessions && !byName.equals(other.byName);
     }
 
+    /** Whether SQL that was judged by the other may have left plans that hold its client's settings unseen. */
+    public boolean revisesPlans(Reach other) {
+        return addsTo(other, Effect.OWN_PLANS);
+    }
+
     /** Whether any of its routines leaves what only the end of the backend removes. */
     public boolean leavesBackendState() {
         return leavesBackendState;
@@ -167,14 +179,16 @@ public final class Reach {
 
     /** Whether SQL that was judged by the other may have left such state unseen. */
     public boolean revisesBackendState(Reach other) {
-        return leavesBackendState
-                && byName.entrySet().stream()
-                        .anyMatch(named -> isLasting(named.getValue())
-                                && !isLasting(other.byName.getOrDefault(named.getKey(), Entry.NOTHING)));
+        return leavesBackendState && addsTo(other, LASTING);
     }
 
-    private static boolean isLasting(Entry entry) {
-        return (entry.onWrite().effects() & (Effect.BACKEND_STATE | Effect.LOAD)) != 0;
+    /** Whether some name has one of these effects here, and none of them there. */
+    private boolean addsTo(Reach other, long effects) {
+        return byName.entrySet().stream()
+                .anyMatch(named -> named.getValue().has(effects)
+                        && !other.byName
+                                .getOrDefault(named.getKey(), Entry.NOTHING)
+                                .has(effects));
     }
 
     @Override
@@ -183,6 +197,7 @@ public final class Reach {
                 || (other instanceof Reach that
                         && hashCode == that.hashCode
                         && byName.equals(that.byName)
+                        && hiddenResets.equals(that.hiddenResets)
                         && Arrays.equals(readers, that.readers)
                         && Arrays.equals(writers, that.writers));
     }
@@ -216,7 +231,12 @@ public final class Reach {
         return Collections.unmodifiableSet(resets);
     }
 
-    /** Tells without allocating whether {@link #resets} have changed. It is 0 if there are none. */
+    /** Those that they may reset by SQL that they are given, or by a computed NULL. No verdict has them. */
+    public Set<String> hiddenResets() {
+        return hiddenResets;
+    }
+
+    /** Tells without allocating whether the resets of either kind have changed. It is 0 if there are none. */
     public int resetsHash() {
         return resetsHash;
     }

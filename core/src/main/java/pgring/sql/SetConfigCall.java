@@ -16,6 +16,15 @@ final class SetConfigCall {
     private static final int LITERAL_TRUE = -2;
     private static final int EMPTY = -3;
 
+    /** What the tokens of its value have shown so far. */
+    private enum Nullness {
+        UNREAD,
+        /** A string, or a COALESCE that ends with one. */
+        NEVER_NULL,
+        IN_COALESCE,
+        COMPUTED
+    }
+
     final @Nullable SetConfigCall outer;
     private final Findings findings;
     private final Text text;
@@ -31,6 +40,7 @@ final class SetConfigCall {
     private int valueArgument;
 
     private boolean mentionsNull;
+    private Nullness nullness = Nullness.UNREAD;
 
     SetConfigCall(Findings findings, Text text, @Nullable SetConfigCall outer) {
         this.findings = findings;
@@ -57,6 +67,7 @@ final class SetConfigCall {
         localArgument = COMPUTED;
         valueArgument = COMPUTED;
         mentionsNull = false;
+        nullness = Nullness.UNREAD;
     }
 
     /** Returns false once the call has ended. */
@@ -76,8 +87,10 @@ final class SetConfigCall {
             position =
                     previous == Token.SETTING_NAME ? NAME : previous == Token.IS_LOCAL ? IS_LOCAL : unknown(previous);
             argument = EMPTY;
+            nullness = position == VALUE ? Nullness.UNREAD : nullness;
         } else {
             partOfArgument(token, previous, parameter);
+            nullness = position == VALUE ? nullnessAfter(token, previous, depth) : nullness;
         }
         return true;
     }
@@ -112,6 +125,24 @@ final class SetConfigCall {
         }
     }
 
+    private Nullness nullnessAfter(Token token, Token previous, int depth) {
+        boolean casts = token == Token.COLON || token == Token.LOSSLESS_TYPE || token == Token.SHUT;
+        return switch (nullness) {
+            case UNREAD ->
+                token == Token.STRING
+                        ? Nullness.NEVER_NULL
+                        : token.isWord && text.is("coalesce") ? Nullness.IN_COALESCE : Nullness.COMPUTED;
+            case NEVER_NULL -> casts ? nullness : Nullness.COMPUTED;
+            case IN_COALESCE ->
+                depth == ownDepth
+                        ? Nullness.COMPUTED
+                        : token == Token.STRING && previous == Token.COMMA && depth == ownDepth + 1
+                                ? Nullness.NEVER_NULL
+                                : nullness;
+            case COMPUTED -> nullness;
+        };
+    }
+
     private static boolean isTrue(Text value) {
         return value.is("true") || value.is("t") || value.is("on") || value.is("yes") || value.is("1");
     }
@@ -139,6 +170,9 @@ final class SetConfigCall {
         boolean setsTenant = local && nameArgument == LITERAL && name.contains('.') && !findings.findsEveryReset;
         if (mentionsNull || (valueArgument > 0 && !setsTenant)) {
             findings.possibleReset(nameArgument == LITERAL ? name : null, Math.max(valueArgument, 0), local);
+        }
+        if (nullness == Nullness.COMPUTED || nullness == Nullness.IN_COALESCE) {
+            findings.computedValue(nameArgument == LITERAL ? name : null);
         }
         if (nameArgument == COMPUTED) {
             findings.unnamedSetting(local);

@@ -1,10 +1,5 @@
 package pgring.sql;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
-import org.agrona.DirectBuffer;
-import org.agrona.concurrent.UnsafeBuffer;
-
 /** What is known about a setting from its name. Any that is not listed is taken to decide what a text or its plan means. */
 public final class SettingNames {
     /** No plan holds a constant that depends on these. A star stands for the rest of a name. */
@@ -29,32 +24,27 @@ public final class SettingNames {
         return effectsOf(name, false) != 0;
     }
 
-    public static long effectsOf(String name, boolean local) {
-        return effectsOf(new UnsafeBuffer(name.getBytes(ISO_8859_1)), 0, name.length(), local);
-    }
-
     /** What a change of the setting, whose name may be in any case, does to plans. Allocates nothing. */
-    public static long effectsOf(DirectBuffer buffer, int offset, int length, boolean local) {
-        for (int i = 0; i < length; i++) {
-            if (buffer.getByte(offset + i) == '.') {
+    public static long effectsOf(CharSequence name, boolean local) {
+        for (int i = 0; i < name.length(); i++) {
+            if (name.charAt(i) == '.') {
                 return 0;
             }
         }
-        if (isAmong(LEAVE_PLANS_ALONE, buffer, offset, length)) {
+        if (isAmong(LEAVE_PLANS_ALONE, name)) {
             return 0;
         }
-        return (local ? Effect.LOCAL_PARSE_SETTINGS : 0)
-                | (isAmong(FOLD_NOTHING, buffer, offset, length) ? 0 : Effect.OWN_PLANS);
+        return (local ? Effect.LOCAL_PARSE_SETTINGS : 0) | (isAmong(FOLD_NOTHING, name) ? 0 : Effect.OWN_PLANS);
     }
 
-    private static boolean isAmong(String[] patterns, DirectBuffer buffer, int offset, int length) {
+    private static boolean isAmong(String[] patterns, CharSequence name) {
         for (String pattern : patterns) {
             int from = pattern.startsWith("*") ? 1 : 0;
             int fixed = pattern.length() - (pattern.contains("*") ? 1 : 0);
-            int start = from == 1 ? offset + length - fixed : offset;
-            boolean matches = fixed < pattern.length() ? length > fixed : length == fixed;
+            int start = from == 1 ? name.length() - fixed : 0;
+            boolean matches = fixed < pattern.length() ? name.length() > fixed : name.length() == fixed;
             for (int i = 0; matches && i < fixed; i++) {
-                matches = Text.lower(buffer.getByte(start + i)) == pattern.charAt(from + i);
+                matches = Text.lower(name.charAt(start + i)) == pattern.charAt(from + i);
             }
             if (matches) {
                 return true;

@@ -114,6 +114,16 @@ public record Verdict(
         return !resets.isEmpty() && commands.contains(MAY_RESET);
     }
 
+    /** Whether it has a top-level DISCARD ALL. */
+    public boolean discardsAll() {
+        for (int i = 0; i < commands.size(); i++) {
+            if (commands.get(i) instanceof Command.Reset reset && reset.name().equals(Command.Reset.DISCARD_ALL)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
     /** Whether there are {@link #sureResets}. Allocates nothing. */
     public boolean hasSureResets() {
         for (int i = 0; i < resets.size(); i++) {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import java.util.ArrayList;
 import java.util.List;
+import org.agrona.AsciiSequenceView;
 import org.jspecify.annotations.Nullable;
 import pgring.sql.Effect;
 import pgring.sql.SettingNames;
@@ -19,9 +20,14 @@ public final class BoundSettings {
 
     private BoundSettings() {}
 
-    /** Returns the call's effects, and has the client remember a custom name that it sets for the session. */
+    /** Returns the call's effects, and has the client remember a custom name that it sets for the session. The last two are scratch. */
     static long judge(
-            Verdict.BoundSetting call, Frame bind, int formatsOffset, ClientState client, MessageReader reader) {
+            Verdict.BoundSetting call,
+            Frame bind,
+            int formatsOffset,
+            ClientState client,
+            MessageReader reader,
+            AsciiSequenceView view) {
         if (!bind.isWhole()) {
             return ofUnknownName(call.localParameter() == Verdict.BoundSetting.ALWAYS_LOCAL);
         }
@@ -33,7 +39,7 @@ public final class BoundSettings {
                 return ofUnknownName(local);
             }
             if (local) {
-                return SettingNames.effectsOf(bind.buffer(), reader.skip(nameBytes), nameBytes, true);
+                return SettingNames.effectsOf(view.wrap(bind.buffer(), reader.skip(nameBytes), nameBytes), true);
             }
             name = LoginRequest.lowerCase(new String(reader.bytes(nameBytes), ISO_8859_1));
         }

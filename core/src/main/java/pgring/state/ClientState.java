@@ -156,6 +156,7 @@ public final class ClientState {
         if (resetsHash != reach.resetsHash()) {
             resetsHash = reach.resetsHash();
             needAtLogin(reach.resets());
+            needAtLogin(reach.hiddenResets());
         }
     }
 

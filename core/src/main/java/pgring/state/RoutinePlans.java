@@ -31,6 +31,12 @@ public final class RoutinePlans {
         owner = NOBODY;
     }
 
+    /** Routines that have run here are now known to make plans under settings of their own. */
+    public void onMisjudged() {
+        owner = owner == NOBODY && context == null ? NOBODY : SEVERAL;
+        context = null;
+    }
+
     /** A transaction has ended that may have run a routine. */
     void onRun(ClientState client, boolean ownPlans) {
         owner = areForeignTo(client, ownPlans) ? SEVERAL : ownPlans ? client.id : owner;

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import org.agrona.AsciiSequenceView;
 import org.jspecify.annotations.Nullable;
 import pgring.metrics.PinReason;
 import pgring.sql.Command;
@@ -52,6 +53,7 @@ public final class TransactionEffects {
     public final ListenBlock listenBlock = new ListenBlock();
 
     private final MessageReader reader = new MessageReader();
+    private final AsciiSequenceView boundName = new AsciiSequenceView();
     private @Nullable ClientState client;
     private long effects;
     private Parameters knownSettings = Parameters.NONE;
@@ -204,7 +206,7 @@ public final class TransactionEffects {
         note(verdict);
         List<Verdict.BoundSetting> calls = verdict.boundSettings();
         for (int i = 0; i < calls.size(); i++) {
-            effects |= BoundSettings.judge(calls.get(i), bind, formatsOffset, client(), reader);
+            effects |= BoundSettings.judge(calls.get(i), bind, formatsOffset, client(), reader, boundName);
         }
         List<String> names = BoundSettings.resetsOf(verdict, bind, formatsOffset, reader);
         for (int i = 0; i < names.size(); i++) {
@@ -233,6 +235,11 @@ public final class TransactionEffects {
     public void noteAnyOf(Reach reach) {
         note(Verdict.of(Effect.OPAQUE | Effect.NOT_PLAIN_READ | Effect.RUNS_ROUTINE, List.copyOf(reach.settings())));
         reach.resets().forEach(this::noteReset);
+    }
+
+    /** A routine may have run that makes plans under settings of its own. */
+    public void noteOwnPlans() {
+        effects |= Effect.OWN_PLANS;
     }
 
     /** A routine may have run that leaves what only the end of the backend removes. */

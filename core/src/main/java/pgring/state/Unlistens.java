@@ -68,12 +68,7 @@ public final class Unlistens {
     }
 
     public void onRun(Verdict verdict, ClientState client) {
-        // DISCARD ALL is the one statement that deallocates and changes settings.
-        boolean discards = verdict.has(Effect.DEALLOCATE) && verdict.has(Effect.SETTINGS);
-        if ((discards || !verdict.unlistened().isEmpty())
-                && !client.sharedChannels().isEmpty()) {
-            sent = true;
-        }
+        sent |= !client.sharedChannels().isEmpty() && (!verdict.unlistened().isEmpty() || verdict.discardsAll());
     }
 
     /** An UNLISTEN has run. The empty name stands for all channels. */

@@ -7,7 +7,6 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.PriorityQueue;
 import org.junit.jupiter.api.Test;
-import pgring.collect.Chain;
 import pgring.config.Config;
 import pgring.memory.MemoryBudget;
 import pgring.memory.Meter;
@@ -113,7 +112,7 @@ class StreaksTest {
             for (int i = 0; i < servers; i++) {
                 pool.expectBack();
                 pool.pool().onServerLive();
-                pool.add(new Server());
+                pool.add(new StubServer());
             }
             for (int i = 0; i < clients; i++) {
                 this.clients.add(new Client());
@@ -155,7 +154,7 @@ class StreaksTest {
 
             @Override
             public void onAssigned(PooledServer assigned) {
-                Server server = (Server) assigned;
+                StubServer server = (StubServer) assigned;
                 long sinceNs = nowNs;
                 longestWaitNs = Math.max(longestWaitNs, nowNs - askedNs);
                 scrubs += needsScrubOf(server) ? 1 : 0;
@@ -179,12 +178,12 @@ class StreaksTest {
 
             @Override
             public boolean needsScrubOf(PooledServer server) {
-                return ((Server) server).writer != null && !wroteLastOn(server);
+                return ((StubServer) server).writer != null && !wroteLastOn(server);
             }
 
             @Override
             public boolean wroteLastOn(PooledServer server) {
-                return equals(((Server) server).writer);
+                return equals(((StubServer) server).writer);
             }
 
             @Override
@@ -199,45 +198,6 @@ class StreaksTest {
 
             @Override
             public void onStillWaiting(long waitedNs) {}
-        }
-    }
-
-    private static final class Server implements PooledServer {
-        final Chain.Node<PooledServer> idleNode = new Chain.Node<>(this);
-        Waiter writer;
-        long idleSinceNs;
-
-        @Override
-        public Chain.Node<PooledServer> idleNode() {
-            return idleNode;
-        }
-
-        @Override
-        public long idleSinceNs() {
-            return idleSinceNs;
-        }
-
-        @Override
-        public void reserve() {}
-
-        @Override
-        public void giveBackUnused() {
-            throw new IllegalStateException("every waiter takes its server");
-        }
-
-        @Override
-        public boolean isClosed() {
-            return false;
-        }
-
-        @Override
-        public void lendTo(int shard) {
-            throw new IllegalStateException("there is one shard");
-        }
-
-        @Override
-        public void retire(String reason) {
-            throw new IllegalStateException(reason);
         }
     }
 }

@@ -152,9 +152,8 @@ class SqlScannerTest {
 
     @Test
     void onlyListedSettingsLeavePlansAlone() {
-        UnsafeBuffer buffer = new UnsafeBuffer("xLock_Timeout".getBytes(StandardCharsets.UTF_8));
-        assertThat(SettingNames.effectsOf(buffer, 1, 12, true)).isZero();
-        assertThat(SettingNames.effectsOf(buffer, 0, 12, false)).isEqualTo(Effect.OWN_PLANS);
+        assertThat(SettingNames.effectsOf("Lock_Timeout", true)).isZero();
+        assertThat(SettingNames.effectsOf("xLock_Timeou", false)).isEqualTo(Effect.OWN_PLANS);
         assertThat(SettingNames.effectsOf("search_path", true)).isEqualTo(Effect.LOCAL_PARSE_SETTINGS);
         assertThat(SettingNames.effectsOf("quote_all_identifiers", true))
                 .isEqualTo(Effect.LOCAL_PARSE_SETTINGS | Effect.OWN_PLANS);

@@ -8,6 +8,7 @@ import static pgring.testkit.wire.Frontend.describe;
 import static pgring.testkit.wire.Frontend.describePortal;
 import static pgring.testkit.wire.Frontend.execute;
 import static pgring.testkit.wire.Frontend.extended;
+import static pgring.testkit.wire.Frontend.functionCall;
 import static pgring.testkit.wire.Frontend.parse;
 import static pgring.testkit.wire.Frontend.query;
 import static pgring.testkit.wire.Frontend.run;
@@ -25,6 +26,12 @@ class PreparedTest {
     private static final int TEXT = 25;
     private static final String TWO_SCHEMAS =
             "create schema other; create table other.t as select 'other'::text as b; insert into t values (1)";
+    private static final String NOON = """
+            create function noon() returns float8 language plpgsql as $$
+              begin return extract(epoch from '2020-01-01 12:00'::timestamptz); end $$""";
+    private static final String IN_OSLO = """
+            create function in_oslo() returns float8 language plpgsql set timezone = 'Europe/Oslo'
+              as 'begin return noon(); end'""";
 
     @Conversation
     void followsItsClient(Stage stage) {
@@ -348,12 +355,34 @@ class PreparedTest {
     }
 
     @Conversation
+    void othersPlansAreGoneBeforeALongQueryOrAFastPathCall(Stage stage) {
+        stage.database().sql(NOON);
+        WireClient usual = stage.connect();
+        WireClient client = stage.connect();
+        usual.query("select noon()");
+        client.query(
+                "begin; set local time zone 'Asia/Tokyo'; select noon(); commit /*" + " ".repeat(1_100_000) + "*/");
+
+        usual.query("select noon()");
+        int oid = Integer.parseInt(stage.database().sql("select 'noon'::regproc::oid"));
+        client.send(extended("begin"), extended("set local time zone 'Asia/Tokyo'"), functionCall(oid))
+                .ready();
+        client.query("commit");
+    }
+
+    @Conversation
+    void routineWithASettingOfItsOwnLeavesNoPlanEvenAtItsFirstCall(Stage stage) {
+        stage.database().sql(NOON);
+        WireClient client = stage.connect();
+        client.query("select noon() where false");
+        stage.database().sql(IN_OSLO);
+        client.query("select in_oslo()");
+        stage.connect().query("select noon()");
+    }
+
+    @Conversation
     void othersPlansAreGoneWhereverAClientChangesItsZone(Stage stage) {
-        stage.database().sql("""
-                create function noon() returns float8 language plpgsql as $$
-                  begin return extract(epoch from '2020-01-01 12:00'::timestamptz); end $$;
-                create function in_oslo() returns float8 language plpgsql set timezone = 'Europe/Oslo'
-                  as 'begin return noon(); end'""");
+        stage.database().sql(NOON + ";" + IN_OSLO);
         WireClient usual = stage.connect();
         byte[] zone = extended("set local time zone 'Asia/Tokyo'");
         byte[] noon = extended("select noon()");

@@ -41,6 +41,35 @@ class OwnLoginTest {
     }
 
     @OnEachEngine
+    void sqlThatARoutineIsGivenResetsToTheStartupValuesInEitherMode(Rig rig) {
+        for (String mode : List.of("transaction", "session")) {
+            Site site = rig.site("pool_size=1 pool_mode=" + mode);
+            site.database().sql("""
+                    create function run(sql text) returns text language plpgsql as $$ begin execute sql;
+                      return concat_ws(' ', current_user, current_setting('work_mem'), current_setting('app.x')); end $$""");
+            WireClient client = connect(rig, site, "-c app.x=startup -c role=visitor -c work_mem=3MB");
+            client.value("begin; set app.x = 'changed'; set work_mem = '5MB'; set role none");
+
+            assertThat(client.batch(extended("select run($1)", "reset all; reset role"))
+                            .value())
+                    .isEqualTo("visitor 3MB startup");
+        }
+    }
+
+    @OnEachEngine
+    void nullThatARoutineComputesResetsToTheStartupValue(Rig rig) {
+        Site site = rig.site("pool_size=1");
+        site.database().sql("create function put(n int) returns text return set_config('app.x', n::text, false)");
+        WireClient client = connect(rig, site, "-c app.x=5");
+        assertThat(client.value("begin; select put(6)")).isEqualTo("6");
+        assertThat(client.value("select put(null)")).isEqualTo("5");
+        client.value("commit");
+
+        assertThat(site.connect().value("select put(null)")).isEmpty();
+        assertThat(client.value("show app.x")).isEqualTo("5");
+    }
+
+    @OnEachEngine
     void clientsWithTheSameValuesShareABackendInEitherMode(Rig rig) {
         for (String mode : List.of("transaction", "session")) {
             Site site = rig.site("pool_size=1 pool_mode=" + mode);

@@ -70,6 +70,20 @@ class UnknownResetTest {
     }
 
     @OnEachEngine
+    void longQueryThatCouldNotBeKeptFromAnothersPlansDoesNotRun(Rig rig) {
+        Site site = rig.site("pool_size=1");
+        site.connect().value("insert into t values (1)");
+        WireClient client = site.connect();
+        client.query("begin; select 1/0");
+
+        Reply refused = client.send(query("rollback; set time zone 'Asia/Tokyo'; insert into t values (2) /*"
+                        + " ".repeat(1_100_000) + "*/"))
+                .untilClosed();
+        assertThat(refused.error().orElseThrow().field('M')).contains("send the ROLLBACK by itself");
+        assertThat(site.connect().value("select count(*) from t")).isEqualTo("1");
+    }
+
+    @OnEachEngine
     void queryTooLongToBeGivenAStartupValueDoesNotRun(Rig rig) {
         Site site = rig.site("");
         WireClient client = rig.connect(site.login().parameter("search_path", "other, public"));

@@ -200,6 +200,7 @@ final class Sql {
     static final List<String> RESETS = lines("""
             select forget()
             select peek()
+            select put(null)
             select changing()
             select * from front
             set work_mem = '7MB'
