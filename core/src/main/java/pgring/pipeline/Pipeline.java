@@ -503,6 +503,8 @@ public final class Pipeline implements FrameConsumer {
             stopReadingCopy();
         }
         if (replies.at(0).kind == Reply.Kind.EXECUTE && replies.firstSync() == replies.size()) {
+            // No Sync behind it counts, so its batch has not ended.
+            executed = Executed.EXECUTE;
             setBatch(BatchState.OPEN);
         }
     }

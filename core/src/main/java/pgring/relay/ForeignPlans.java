@@ -7,6 +7,7 @@ import pgring.sql.Verdict;
 import pgring.state.ClientState;
 import pgring.state.RoutinePlans;
 import pgring.state.TransactionEffects;
+import pgring.statements.RequestLayout;
 import pgring.statements.Workspace;
 import pgring.wire.Frame;
 import pgring.wire.ProtocolViolation;
@@ -18,11 +19,16 @@ import pgring.wire.SqlState;
  * made under other settings than it came with are gone before it gets the server.
  */
 final class ForeignPlans {
+    /** A Query that is still arriving may change a setting and call a routine before pgring has seen either. */
+    static final Verdict LONG_QUERY = Verdict.of(Effect.OPAQUE | Effect.OWN_PLANS, List.of());
+
+    private static final int HEAD_BYTES = 4096;
+
     private final ServerSession server;
     private final TransactionEffects effects;
     private final RoutinePlans plans;
     private final Discard discard;
-    private boolean missedInFailedTransaction;
+    private boolean goneBeforeLongQuery;
 
     ForeignPlans(ServerSession server, Requests requests, TransactionEffects effects) {
         this.server = server;
@@ -53,17 +59,37 @@ final class ForeignPlans {
         return !server.pipeline.isEmpty();
     }
 
-    /** Before a fast-path call, or a Query that is still arriving. It must have waited as {@link #mustWaitBeforeQuery} says. */
-    void beforeUnseen(Verdict assumed, ClientState client) {
-        missedInFailedTransaction = areInTheWay(assumed, client) && !discardInFront();
+    /** It must have waited as {@link #mustWaitBeforeQuery} says. */
+    void beforeFunctionCall(Verdict assumed, ClientState client) {
+        if (areInTheWay(assumed, client)) {
+            discardInFront();
+        }
+    }
+
+    /** Whether more of a long Query must be at hand: all of it if that can be kept, since only its text shows where to discard. */
+    boolean awaitMoreOf(Frame query, ClientState client) {
+        return areInTheWay(LONG_QUERY, client)
+                && (query.length() <= RequestLayout.MAX_REWRITTEN_QUERY_BYTES || query.available() < HEAD_BYTES);
+    }
+
+    /** In a transaction the DISCARD takes the snapshot. So there it is sent only if the Query's head shows a need, and no lock. */
+    void beforeLongQuery(long effectsOfHead, ClientState client) {
+        boolean isNeeded = server.pipeline.isIdle()
+                ? areInTheWay(LONG_QUERY, client)
+                : (effectsOfHead & Effect.TRANSACTION_LOCK) == 0
+                        && areInTheWay(Verdict.of(Effect.OPAQUE | effectsOfHead, List.of()), client);
+        goneBeforeLongQuery = isNeeded && server.pipeline.status() != ServerMessage.FAILED_TRANSACTION;
+        if (isNeeded) {
+            discardInFront();
+        }
     }
 
     /** That Query has been scanned, and the server has all but its end. Throws if it would use another client's plans. */
-    void checkStreamed(Verdict verdict, int statements, ClientState client) {
-        if (missedInFailedTransaction && statements > 1 && areInTheWay(verdict, client)) {
+    void checkLongQuery(Verdict verdict, ClientState client) {
+        if (!goneBeforeLongQuery && areInTheWay(verdict, client)) {
             throw new ProtocolViolation(
                     SqlState.FEATURE_NOT_SUPPORTED,
-                    "a long query may not end a failed transaction and go on: send the ROLLBACK by itself");
+                    "a query over 1 MB may not run here after a change of a setting: send its other statements by themselves");
         }
     }
 
@@ -74,7 +100,7 @@ final class ForeignPlans {
         List<Verdict> statements = rewrite.verdictsOf(query, workspace);
         // A statement by itself must stay so, since it may commit.
         if (statements.size() <= 1) {
-            var _ = discardInFront();
+            discardInFront();
             return;
         }
         // Not sooner, since it takes a snapshot.
@@ -86,13 +112,11 @@ final class ForeignPlans {
         }
     }
 
-    /** Returns false in a transaction that has failed, where nothing can be discarded. */
-    private boolean discardInFront() {
-        if (!server.pipeline.isUnsynced() && server.pipeline.status() == ServerMessage.FAILED_TRANSACTION) {
-            return false;
+    /** In a transaction that has failed, the server would skip the request behind it. */
+    private void discardInFront() {
+        if (server.pipeline.isUnsynced() || server.pipeline.status() != ServerMessage.FAILED_TRANSACTION) {
+            discard.send(!server.pipeline.holdsUncommittedExecute(), true);
         }
-        discard.send(!server.pipeline.holdsUncommittedExecute(), true);
-        return true;
     }
 
     private boolean areInTheWay(Verdict verdict, ClientState client) {

@@ -56,9 +56,6 @@ final class RequestRelay implements FrameConsumer {
     private static final int LASTVAL_OID = 2559;
     private static final Verdict UNSEEN = Verdict.of(Effect.OPAQUE, List.of());
 
-    /** It may change a setting and call a routine before pgring has seen either. */
-    private static final Verdict LONG_QUERY = Verdict.of(Effect.OPAQUE | Effect.OWN_PLANS, List.of());
-
     private final ServerSession server;
     private final Pipeline pipeline;
     private final Requests requests;
@@ -189,7 +186,7 @@ final class RequestRelay implements FrameConsumer {
                             SqlState.INVALID_STATEMENT_NAME, "statement names that start with pgring_ are reserved");
                 }
                 startupValues.checkStreamed(verdict, client());
-                plans.checkStreamed(verdict, text.scanner().statements(), client());
+                plans.checkLongQuery(verdict, client());
                 noteRun(verdict);
                 requests.noteSql(verdict);
             } else if (last) {
@@ -303,19 +300,19 @@ final class RequestRelay implements FrameConsumer {
             }
             loginNeeds.addRefusal(verdict, frame, client(), workspace());
             plans.beforeQuery(frame, verdict, client(), rewrite, workspace());
-        } else if (startupValues.awaitsWhole(frame.length(), client())) {
+        } else if (startupValues.awaitsWhole(frame.length(), client()) || plans.awaitMoreOf(frame, client())) {
             return Offer.NEEDS_BYTES;
         } else {
-            if (mustAwaitPrelude(UNSEEN) || plans.mustWaitBeforeQuery(LONG_QUERY, client())) {
+            if (mustAwaitPrelude(UNSEEN) || plans.mustWaitBeforeQuery(ForeignPlans.LONG_QUERY, client())) {
                 return pipeline.awaitPrelude();
             }
             PgError refusal = sequences.before(UNSEEN, client(), knowledge, true);
             if (refusal != null) {
                 return refuse(frame, refusal);
             }
-            plans.beforeUnseen(LONG_QUERY, client());
             labels.onUnknown();
-            stream(frame, frame.bodyOffset(), Rest.SCAN_QUERY);
+            StreamedText head = stream(frame, frame.bodyOffset(), Rest.SCAN_QUERY);
+            plans.beforeLongQuery(head.scanner().effectsSoFar(), client());
         }
         boolean settingsUntouched = effects.areSettingsUntouched();
         noteRun(verdict);
@@ -736,7 +733,7 @@ final class RequestRelay implements FrameConsumer {
             }
         }
         if (mayAsk) {
-            plans.beforeUnseen(UNSEEN, client());
+            plans.beforeFunctionCall(UNSEEN, client());
         }
         labels.onUnknown();
         requests.forward(frame, Reply.Kind.FUNCTION_CALL);

@@ -59,6 +59,11 @@ public final class SqlScanner {
         return lexer.statementsEnded();
     }
 
+    /** The effects of the words so far, without those of what their names reach. */
+    public long effectsSoFar() {
+        return findings.effects();
+    }
+
     /** Whether the text would be cut into other tokens under the other value of standard_conforming_strings. */
     public boolean dependsOnStringSyntax() {
         return findings.dependsOnStringSyntax;

@@ -22,6 +22,9 @@ class HiddenResetsTest {
             *     # begin execute format('%s', sql); end
             *     # begin execute '' || sql; end
             *     # declare q text := 'select 1'; begin execute q; execute other; end
+            *     # begin if q = 'noop' then return; end if; execute q; end
+            *     # begin if q like '%/*%' or q = $x$--$x$ then return; end if; execute q; end
+            *     # declare s text := 'select 1'; begin s := q; execute s; end
             *     # select set_config(name, value, false)
             app.x # select set_config('App.X', n::text, false)
             app.x # select set_config('app.x', $1, true)
@@ -38,6 +41,8 @@ class HiddenResetsTest {
                   # begin execute format($q$ insert into %I values ($1) $q$, name) using n; end
                   # declare q text := 'select 1'; begin execute q || ' limit 1'; end
                   # begin Q := format('select %I', name); return query execute q; end
+                  # begin q = 'select 1'; if few then q := q || ' limit 1'; end if; execute q; end
+                  # begin execute E'select 1'; end
                   # begin /* execute this */ execute 'select 1'; end
                   # begin raise notice 'execute this'; end
             """)

@@ -363,6 +363,25 @@ class PreparedTest {
         client.query(
                 "begin; set local time zone 'Asia/Tokyo'; select noon(); commit /*" + " ".repeat(1_100_000) + "*/");
 
+        String inTokyo = "set local time zone 'Asia/Tokyo'; select noon()";
+        for (String sql : List.of(
+                inTokyo + " ".repeat(1_100_000),
+                " ".repeat(200_000) + inTokyo,
+                "set transaction isolation level serializable;" + " ".repeat(200_000) + inTokyo,
+                "set transaction isolation level serializable; select noon()" + " ".repeat(1_100_000))) {
+            usual.query("select noon()");
+            WireClient fresh = stage.connect();
+            fresh.query("begin");
+            fresh.query(sql);
+            fresh.query("commit");
+        }
+        for (String sql : List.of("rollback; begin; " + inTokyo, inTokyo)) {
+            usual.query("select noon()");
+            client.query("begin; select 1/0");
+            client.send(close("none"), query(sql + " ".repeat(200_000))).ready();
+            client.query("rollback");
+        }
+
         usual.query("select noon()");
         int oid = Integer.parseInt(stage.database().sql("select 'noon'::regproc::oid"));
         client.send(extended("begin"), extended("set local time zone 'Asia/Tokyo'"), functionCall(oid))

@@ -79,7 +79,7 @@ class UnknownResetTest {
         Reply refused = client.send(query("rollback; set time zone 'Asia/Tokyo'; insert into t values (2) /*"
                         + " ".repeat(1_100_000) + "*/"))
                 .untilClosed();
-        assertThat(refused.error().orElseThrow().field('M')).contains("send the ROLLBACK by itself");
+        assertThat(refused.error().orElseThrow().field('M')).contains("over 1 MB", "change of a setting");
         assertThat(site.connect().value("select count(*) from t")).isEqualTo("1");
     }
 
