@@ -43,7 +43,7 @@ public final class ShardPool {
     /** Servers that still run the query of a client that has left, each with what frees that client's route slot. */
     private @Nullable Map<PooledServer, Runnable> deserted;
 
-    /** Null unless clients write in quick succession while others wait. */
+    /** Null unless servers are being set aside while others wait. */
     private @Nullable Streaks streaks;
 
     /** Null until a server has been reopened for one waiter. */
@@ -259,10 +259,7 @@ public final class ShardPool {
         if (pauseNs < Streaks.MAX_PAUSE_NS
                 && queue().readyCount() > 0
                 && !working().lending.areOthersHungry()) {
-            if (streaks == null) {
-                streaks = new Streaks(owner.nowNs());
-            }
-            streaks.offer(server, pauseNs, loanNs, ticket.streak + 1, queue().readyCount());
+            streaks().offer(server, pauseNs, loanNs, ticket.streak + 1, queue().readyCount());
         }
     }
 
@@ -531,7 +528,18 @@ public final class ShardPool {
         }
     }
 
+    private Streaks streaks() {
+        if (streaks == null) {
+            streaks = new Streaks(owner.nowNs());
+        }
+        return streaks;
+    }
+
     private boolean setsAside(PooledServer server) {
+        if (queue().wouldReopenEarly(server, owner.nowNs())) {
+            streaks().keepForItsKind(server);
+            return true;
+        }
         return streaks != null
                 && queue().readyCount() > 0
                 && streaks.keeps(server, owner.nowNs() - queue().oldestSinceNs());

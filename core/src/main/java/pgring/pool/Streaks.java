@@ -7,6 +7,8 @@ import pgring.collect.Chain;
  * Lets clients that write without a pause have several transactions in a row on one server, although others wait. A server
  * that changes hands after a write must be scrubbed, which costs PostgreSQL about as much as a small INSERT.
  *
+ * <p>The same goes for clients of one kind, where the waiters would have the server reopened with other startup parameters.
+ *
  * <p>The server is free meanwhile, and only set aside. It belongs to one shard's part of a pool, while that has waiters.
  */
 final class Streaks {
@@ -23,6 +25,9 @@ final class Streaks {
 
     /** Oldest first. */
     private final Chain<PooledServer> setAside = new Chain<>();
+
+    /** Those for any client that can use them as they are. */
+    private final Chain<PooledServer> forTheirKind = new Chain<>();
 
     private @Nullable PooledServer offered;
     private boolean used;
@@ -52,21 +57,39 @@ final class Streaks {
         return keeps;
     }
 
+    void keepForItsKind(PooledServer server) {
+        forTheirKind.add(server.idleNode());
+        offered = null;
+        used = true;
+    }
+
     /** The server that is set aside for this waiter, if any is. */
     @Nullable
     PooledServer ownOf(Waiter waiter) {
-        PooledServer server = setAside.first();
-        while (server != null && !waiter.wroteLastOn(server)) {
-            server = server.idleNode().next();
+        for (PooledServer own = setAside.first();
+                own != null;
+                own = own.idleNode().next()) {
+            if (waiter.wroteLastOn(own)) {
+                return own;
+            }
         }
-        return server;
+        PooledServer alike = forTheirKind.first();
+        while (alike != null && !waiter.canUse(alike)) {
+            alike = alike.idleNode().next();
+        }
+        return alike;
     }
 
     /** Moves the servers whose clients have not come back in time. */
     void expireInto(Chain<PooledServer> idle, long nowNs) {
-        for (PooledServer oldest = setAside.first();
+        expire(setAside, idle, nowNs);
+        expire(forTheirKind, idle, nowNs);
+    }
+
+    private static void expire(Chain<PooledServer> kept, Chain<PooledServer> idle, long nowNs) {
+        for (PooledServer oldest = kept.first();
                 oldest != null && nowNs - oldest.idleSinceNs() >= MAX_PAUSE_NS;
-                oldest = setAside.first()) {
+                oldest = kept.first()) {
             idle.add(oldest.idleNode());
         }
     }
@@ -76,7 +99,7 @@ final class Streaks {
     }
 
     boolean hasServers() {
-        return !setAside.isEmpty();
+        return !setAside.isEmpty() || !forTheirKind.isEmpty();
     }
 
     /** Returns whether it has had any use since the last call. */

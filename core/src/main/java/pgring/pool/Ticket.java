@@ -42,9 +42,6 @@ public final class Ticket {
     /** Its request has had its turn, and was not served through no fault of its own. So it goes in front, whatever the limits. */
     boolean keepsTurn;
 
-    /** When a later ticket first got a server that did not suit this one, or {@link Long#MAX_VALUE}. */
-    long firstPassedNs;
-
     long sinceNs;
     boolean impatient;
     boolean holdsSlot;
@@ -69,10 +66,6 @@ public final class Ticket {
 
     public long sinceNs() {
         return sinceNs;
-    }
-
-    void notePassed(long nowNs) {
-        firstPassedNs = Math.min(firstPassedNs, nowNs);
     }
 
     /** For its next request. */

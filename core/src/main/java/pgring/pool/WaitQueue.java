@@ -9,8 +9,10 @@ import pgring.collect.Chain;
 
 /** A pool's waiters on one shard: first come, first served within a route, and the routes in rotation. */
 final class WaitQueue {
-    private static final int WAITERS_TRIED = 32;
-    private static final long MAX_PASSED_NS = 100_000_000;
+    private static final int WAITERS_TRIED = 1024;
+
+    /** Any oftener, and starting backends would slow everyone down enough to keep it going. */
+    private static final long SHIFT_EVERY_NS = 100_000_000;
 
     /** All who could use a server, oldest first. */
     private final Chain<Ticket> ready = new Chain<>();
@@ -23,6 +25,8 @@ final class WaitQueue {
     /** For logins and pgring's own queries, which belong to no route. Null while none waits. */
     private @Nullable Lane commonLane;
 
+    private long lastShiftNs = Long.MIN_VALUE;
+
     void addGated(Ticket ticket) {
         gated.add(ticket.queueNode);
     }
@@ -30,7 +34,6 @@ final class WaitQueue {
     void addReady(Ticket ticket, ShardPool pool, long nowNs) {
         Lane lane = ticket.route == null ? commonLane() : ticket.route.laneIn(pool);
         ticket.lane = lane;
-        ticket.firstPassedNs = Long.MAX_VALUE;
         if (ticket.keepsTurn) {
             ticket.sinceNs = Math.min(ticket.sinceNs, oldestSinceNs());
         }
@@ -61,29 +64,40 @@ final class WaitQueue {
     }
 
     /**
-     * Like {@link #next} in a queue with a ready ticket. One that would have this server opened anew lets those pass for a while
-     * who can use it as it is, since a server of its own kind is as a rule free sooner.
+     * Like {@link #next} in a queue with a ready ticket. One that would have this server opened anew lets another pass who can use
+     * it as it is. Now and then it does not, so that servers shift to the kind of client that waits longest.
      */
     Ticket nextFor(PooledServer server, long nowNs) {
         Ticket head = requireNonNull(peek());
-        if (!head.waiter.canUse(server) && nowNs - MAX_PASSED_NS < head.firstPassedNs) {
-            Ticket other = ready.first();
-            for (int tried = 0; other != null && tried < WAITERS_TRIED; tried++) {
-                if (other.waiter.canUse(server)) {
-                    head.notePassed(nowNs);
-                    notePassedUpTo(other, nowNs);
-                    return other;
-                }
-                other = other.queueNode.next();
-            }
+        if (head.waiter.canUse(server)) {
+            return requireNonNull(next(nowNs));
         }
-        return requireNonNull(next(nowNs));
+        if (nowNs - SHIFT_EVERY_NS >= Math.max(head.sinceNs, lastShiftNs)) {
+            lastShiftNs = nowNs;
+            return requireNonNull(next(nowNs));
+        }
+        Ticket other = firstWhoCanUse(server);
+        return other != null ? other : requireNonNull(next(nowNs));
     }
 
-    private void notePassedUpTo(Ticket served, long nowNs) {
-        for (Ticket ticket = ready.first(); ticket != null && ticket != served; ticket = ticket.queueNode.next()) {
-            ticket.notePassed(nowNs);
+    /** Whether this server would be opened anew for a ticket that has not waited long. */
+    boolean wouldReopenEarly(PooledServer server, long nowNs) {
+        Ticket head = peek();
+        return head != null
+                && !head.waiter.canUse(server)
+                && nowNs - head.sinceNs < SHIFT_EVERY_NS
+                && firstWhoCanUse(server) == null;
+    }
+
+    private @Nullable Ticket firstWhoCanUse(PooledServer server) {
+        Ticket ticket = ready.first();
+        for (int tried = 0; ticket != null && tried < WAITERS_TRIED; tried++) {
+            if (ticket.waiter.canUse(server)) {
+                return ticket;
+            }
+            ticket = ticket.queueNode.next();
         }
+        return null;
     }
 
     /** The ticket that {@link #next} would return. */

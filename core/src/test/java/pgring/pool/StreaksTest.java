@@ -18,6 +18,7 @@ class StreaksTest {
     private static final long SECOND = 1_000_000_000;
     private static final long WRITE_NS = 40 * MICROSECOND;
     private static final long SCRUB_NS = 30 * MICROSECOND;
+    private static final long REOPENING_NS = 4000 * MICROSECOND;
 
     @Test
     void fewWritesAreScrubbedWherePostgresIsShortOfCpu() {
@@ -80,6 +81,26 @@ class StreaksTest {
         assertThat(world.scrubs).isZero();
     }
 
+    @Test
+    void clientsOfSeveralKindsSeldomHaveAServerReopened() {
+        World world = new World(25, 32, 0, 2000 * MICROSECOND);
+        world.kinds = 8;
+        long settledAfter = world.run(SECOND).reopenings;
+
+        assertThat(world.run(10 * SECOND).reopenings - settledAfter).isLessThan(200);
+        assertThat(world.clients).allMatch(client -> client.writes > 2000);
+    }
+
+    @Test
+    void clientsThatAllDifferAreAllServedInTurn() {
+        World world = new World(5, 20, 0, 200 * MICROSECOND);
+        world.kinds = 20;
+        world.run(10 * SECOND);
+
+        assertThat(world.longestWaitNs).isLessThan(SECOND / 5);
+        assertThat(world.clients).allMatch(client -> client.writes > 100);
+    }
+
     /** PostgreSQL has one core, and may be some way off. */
     private static final class World {
         record Event(long dueNs, long serial, Runnable action) {}
@@ -99,6 +120,8 @@ class StreaksTest {
         long writes;
         long scrubs;
         long longestWaitNs;
+        long reopenings;
+        int kinds = 1;
         boolean stopped;
 
         World(int servers, int clients, long distanceNs, long pauseNs) {
@@ -142,6 +165,7 @@ class StreaksTest {
 
         private final class Client implements Waiter {
             final Ticket ticket = new Ticket(this);
+            final int number = clients.size();
             long askedNs;
             long writes;
 
@@ -159,6 +183,11 @@ class StreaksTest {
                 longestWaitNs = Math.max(longestWaitNs, nowNs - askedNs);
                 scrubs += needsScrubOf(server) ? 1 : 0;
                 coreFreeNs = Math.max(coreFreeNs, nowNs) + WRITE_NS + (needsScrubOf(server) ? SCRUB_NS : 0);
+                if (!canUse(server)) {
+                    reopenings++;
+                    coreFreeNs += REOPENING_NS;
+                    server.kind = number % kinds;
+                }
                 server.writer = this;
                 at(coreFreeNs + distanceNs, () -> {
                     writes++;
@@ -169,6 +198,11 @@ class StreaksTest {
                     pool.release(server);
                     at(nowNs + pauseNs, this::ask);
                 });
+            }
+
+            @Override
+            public boolean canUse(PooledServer server) {
+                return ((StubServer) server).kind == number % kinds;
             }
 
             @Override

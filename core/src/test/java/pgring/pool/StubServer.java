@@ -6,6 +6,7 @@ import pgring.collect.Chain;
 final class StubServer implements PooledServer {
     final Chain.Node<PooledServer> idleNode = new Chain.Node<>(this);
     Waiter writer;
+    int kind;
     long idleSinceNs;
 
     @Override

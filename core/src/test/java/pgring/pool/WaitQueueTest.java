@@ -27,18 +27,21 @@ class WaitQueueTest {
     }
 
     @Test
-    void nobodyIsPassedForMoreThanATenthOfASecond() {
+    void oneServerInATenthOfASecondShiftsToThoseWhoHaveWaitedThatLong() {
         List<Ticket> passed = List.of(waitFor(busy), waitFor(busy));
-        List<Ticket> later = List.of(waitFor(free), waitFor(free), waitFor(free));
+        List<Ticket> later = List.of(waitFor(free), waitFor(free));
 
-        assertThat(serve(free, 500)).isSameAs(later.get(0));
-        assertThat(serve(free, 599)).isSameAs(later.get(1));
-        assertThat(List.of(serve(free, 600), serve(free, 600))).isEqualTo(passed);
+        assertThat(serve(free, 99)).isSameAs(later.get(0));
+        assertThat(serve(free, 100)).isSameAs(passed.get(0));
+        assertThat(serve(free, 199)).isSameAs(later.get(1));
+        waitFor(free);
+        assertThat(serve(free, 200)).isSameAs(passed.get(1));
     }
 
     @Test
     void longLineOfOthersGetsTheServer() {
-        List<Ticket> line = IntStream.range(0, 32).mapToObj(i -> waitFor(busy)).toList();
+        List<Ticket> line =
+                IntStream.range(0, 1024).mapToObj(i -> waitFor(busy)).toList();
         waitFor(free);
 
         assertThat(serve(free, 0)).isSameAs(line.getFirst());
