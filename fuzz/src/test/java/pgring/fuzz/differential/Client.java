@@ -25,6 +25,12 @@ final class Client {
     /** Another client has replaced a routine since this one was last idle. */
     boolean missedAReplacement;
 
+    /**
+     * It has sent an Execute in pieces since it was last idle. PostgreSQL notifies if it must wait for input after one that has
+     * committed, which it did not for the recording. The rest is compared once the client is idle.
+     */
+    boolean mayHearSooner;
+
     /** The names of its statements whose text is an EXECUTE. */
     final Set<String> executing = new HashSet<>();
 

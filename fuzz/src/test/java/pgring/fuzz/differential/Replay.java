@@ -102,8 +102,11 @@ final class Replay {
                     Message message = client.read();
                     expect("message types", 'A', message.type());
                 }
-                if (!KnownDifferences.isOtherOrderOfChannels(notifications, client.notifications)) {
-                    expect("notifications", notifications, client.notifications);
+                List<String> heard = client.mayHearSooner
+                        ? client.notifications.subList(0, notifications.size())
+                        : client.notifications;
+                if (!KnownDifferences.isOtherOrderOfChannels(notifications, heard)) {
+                    expect("notifications", notifications, heard);
                 }
             }
         }
@@ -126,6 +129,8 @@ final class Replay {
         if (exchange.turn().toString().contains("create or replace function")) {
             clients.values().forEach(other -> other.missedAReplacement |= !other.equals(client) && !other.isIdle);
         }
+        client.mayHearSooner |=
+                exchange.turn().pieceSize() > 0 && exchange.turn().toString().contains("execute");
         List<String> replies = new ArrayList<>();
         try {
             for (String expected : exchange.replies()) {
@@ -163,6 +168,7 @@ final class Replay {
         } catch (UncheckedIOException silence) {
             replies.add(silence.getMessage());
         }
+        client.mayHearSooner &= !client.isIdle;
         if (!diverged) {
             expect("replies", exchange.replies(), replies);
             expectReported(exchange.reported(), client);
