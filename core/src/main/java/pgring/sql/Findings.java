@@ -224,6 +224,11 @@ final class Findings {
         return effects;
     }
 
+    long reachedSoFar() {
+        Reach.Entry everywhere = reach.everywhere();
+        return reachedOnWrite | (everywhere == null ? 0 : everywhere.onWrite().effects());
+    }
+
     /** What was found since these effects came from a string in a DO block, which may be mere data. */
     void doubtSince(long earlierEffects) {
         long doubted = effects & ~earlierEffects & UNVERIFIABLE;

@@ -59,9 +59,9 @@ public final class SqlScanner {
         return lexer.statementsEnded();
     }
 
-    /** The effects of the words so far, without those of what their names reach. */
+    /** The effects of the words so far. Of what their names reach, only {@link Effect#OWN_PLANS} counts. */
     public long effectsSoFar() {
-        return findings.effects();
+        return findings.effects() | (findings.reachedSoFar() & Effect.OWN_PLANS);
     }
 
     /** Whether the text would be cut into other tokens under the other value of standard_conforming_strings. */

@@ -356,7 +356,7 @@ class PreparedTest {
 
     @Conversation
     void othersPlansAreGoneBeforeALongQueryOrAFastPathCall(Stage stage) {
-        stage.database().sql(NOON);
+        stage.database().sql(NOON + ";" + IN_OSLO);
         WireClient usual = stage.connect();
         WireClient client = stage.connect();
         usual.query("select noon()");
@@ -366,6 +366,7 @@ class PreparedTest {
         String inTokyo = "set local time zone 'Asia/Tokyo'; select noon()";
         for (String sql : List.of(
                 inTokyo + " ".repeat(1_100_000),
+                "select in_oslo()" + " ".repeat(1_100_000),
                 " ".repeat(200_000) + inTokyo,
                 "set transaction isolation level serializable;" + " ".repeat(200_000) + inTokyo,
                 "set transaction isolation level serializable; select noon()" + " ".repeat(1_100_000))) {
