@@ -119,6 +119,7 @@ public final class Conversation implements ReplyOwner {
     private final SqlStatementNames sqlNames;
     private final Settlement settlement;
     private final CommandTags tags;
+    private final ResetName resetName;
     private final RequestRelay relay;
     private final QueryTracker tracker;
     private final RequestLabels labels;
@@ -162,6 +163,7 @@ public final class Conversation implements ReplyOwner {
         sqlNames = new SqlStatementNames(pipeline, requests, server.cache, named, effects::noteExecuted);
         settlement = new Settlement(server, effects, unlistens, sqlNames);
         tags = new CommandTags(server.settings(), effects, unlistens, sqlNames);
+        resetName = new ResetName(server, requests, effects);
         tracker = new QueryTracker(pipeline);
         labels = new RequestLabels(tracker, server);
         relay = new RequestRelay(
@@ -556,6 +558,12 @@ public final class Conversation implements ReplyOwner {
 
     @Override
     public boolean onReady() {
+        if (pipeline.isEmpty()
+                && !pipeline.hasDoubtfulSyncs()
+                && relay.isBetweenFrames()
+                && resetName.replacesReady(client())) {
+            return false;
+        }
         boolean idle = !pipeline.isInTransaction();
         if (idle) {
             unlistens.commit();

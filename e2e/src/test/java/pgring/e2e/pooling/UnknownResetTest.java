@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static pgring.testkit.wire.Frontend.extended;
 import static pgring.testkit.wire.Frontend.query;
 
+import java.util.List;
 import pgring.e2e.rig.OnEachEngine;
 import pgring.e2e.rig.Rig;
 import pgring.e2e.rig.Site;
@@ -67,6 +68,23 @@ class UnknownResetTest {
         site.database().sql("create function newer() returns void language sql as 'reset work_mem'");
         client.value("select newer()");
         assertThat(client.value(show)).isEqualTo("3MB visitor");
+    }
+
+    @OnEachEngine
+    void nameThatAnUnknownRoutineResetsIsBackForTheNextRequest(Rig rig) {
+        for (String mode : List.of("session", "transaction")) {
+            WireClient client =
+                    rig.connect(rig.site("pool_mode=" + mode).login().parameter("application_name", "given"));
+            client.value("begin; create function forget() returns void language sql as 'reset all'");
+            client.value("set application_name = 'changed'");
+
+            assertThat(client.query("select forget()").sqlState()).isEmpty();
+            assertThat(client.parameters()).containsEntry("application_name", "given");
+            client.batch(extended("select forget()"));
+            assertThat(client.value("show application_name")).isEqualTo("given");
+            client.value("set application_name = ''");
+            assertThat(client.value("show application_name")).isEmpty();
+        }
     }
 
     @OnEachEngine

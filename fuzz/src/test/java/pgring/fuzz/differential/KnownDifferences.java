@@ -50,7 +50,7 @@ final class KnownDifferences {
         return count("reset that needs another backend", pooled.startsWith("E ERROR 0A000 this statement may reset"));
     }
 
-    /** Session pooling does not read the catalog for application_name alone, which is then back only after the transaction. */
+    /** Session pooling does not read the catalog for application_name alone, which is then back only once the requests under way are answered. */
     static Conversation withoutNamesThatRoutinesReset(Conversation conversation) {
         String text = conversation.toString();
         return Conversation.parse(count(
