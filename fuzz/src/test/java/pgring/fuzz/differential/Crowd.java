@@ -129,6 +129,12 @@ final class Crowd implements AutoCloseable {
 
         void compare() {
             List<String> actual = answerOf(client);
+            if (setup.cachesUnnamed() && actual.getFirst().equals("1")) {
+                // With cache_unnamed_statements, the notices of a Parse are not repeated.
+                expected = expected.stream()
+                        .dropWhile(reply -> reply.startsWith("N "))
+                        .toList();
+            }
             if (cancelled && actual.stream().anyMatch(reply -> reply.startsWith("E ERROR 57014"))) {
                 List<String> before = actual.subList(0, actual.size() - 2);
                 Replay.expect("replies before a cancel", expected.subList(0, before.size()), before);

@@ -29,9 +29,13 @@ enum Setup {
         Pgring.Builder builder = Pgring.builder().engine(engine).shards(shards).database("*", target);
         builder.set("default_pool_size", POOL_SIZE).set("max_prepared_statements", 3);
         builder.set("shard_placement", "spread");
-        builder.set("force_batching", 1).set("cache_unnamed_statements", this == TWO_SHARDS ? 1 : 0);
+        builder.set("force_batching", 1).set("cache_unnamed_statements", cachesUnnamed() ? 1 : 0);
         builder.set("session_isolation", this == STRICT ? "strict" : "tracked");
         return builder.set("pool_mode", this == SESSION_MODE ? "session" : "transaction")
                 .start();
+    }
+
+    boolean cachesUnnamed() {
+        return this == TWO_SHARDS;
     }
 }
