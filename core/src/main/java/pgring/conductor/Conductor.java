@@ -131,6 +131,7 @@ public final class Conductor {
             case ConductorMessage.Assume(Permit permit, boolean revocable) -> {
                 Ledger ledger = ledgers.of(permit.pool());
                 ledger.assume(permit, revocable);
+                freeze.onAssumed(permit);
                 review(ledger);
             }
         }

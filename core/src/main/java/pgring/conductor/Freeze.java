@@ -63,4 +63,10 @@ final class Freeze {
             watcher.onReturned(permit.pool(), permit.isDedicated());
         }
     }
+
+    void onAssumed(Permit permit) {
+        if (watcher != null) {
+            watcher.onAssumed(permit.pool());
+        }
+    }
 }

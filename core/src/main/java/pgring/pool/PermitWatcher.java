@@ -14,4 +14,7 @@ public interface PermitWatcher {
 
     /** The pool would open a server now. It is said again and again for as long as that is so. */
     void onWanted(Pool pool, boolean hasNoServer);
+
+    /** A server has come back late from an upgrade that failed. */
+    void onAssumed(Pool pool);
 }

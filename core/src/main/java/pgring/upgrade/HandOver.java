@@ -2,6 +2,7 @@ package pgring.upgrade;
 
 import static java.util.Objects.requireNonNullElse;
 
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
@@ -90,6 +91,9 @@ public final class HandOver implements Line.Receiver, Successor, PermitWatcher {
     private final Reception reception;
     private final Returnable returnable = new Returnable();
     private final Set<Pool> wanting = new HashSet<>();
+
+    /** The pool of each server that the new process has not been told of. */
+    private final List<Pool> uncounted = new ArrayList<>();
 
     /** Connections that have begun to leave, and that the new process has yet to take. */
     private final AtomicInteger underWay = new AtomicInteger();
@@ -272,8 +276,20 @@ public final class HandOver implements Line.Receiver, Successor, PermitWatcher {
     public void onReturned(Pool pool, boolean dedicated) {
         shards.thread().execute(() -> {
             permits--;
-            line.send(
-                    Kind.SERVER_GONE.record().put("pool", pool.key().toFields()).put("dedicated", dedicated));
+            if (!uncounted.remove(pool)) {
+                line.send(Kind.SERVER_GONE
+                        .record()
+                        .put("pool", pool.key().toFields())
+                        .put("dedicated", dedicated));
+            }
+        });
+    }
+
+    @Override
+    public void onAssumed(Pool pool) {
+        shards.thread().execute(() -> {
+            permits++;
+            uncounted.add(pool);
         });
     }
 

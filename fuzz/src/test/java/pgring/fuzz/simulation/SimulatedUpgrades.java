@@ -159,7 +159,12 @@ final class SimulatedUpgrades implements AutoCloseable {
         @Override
         public void onFinished() {
             if (old.conductor.permitsInUse() != 0 || !old.shared.registry().isEmpty()) {
-                throw new Violation(Check.LEAK, "the old process has finished with servers or clients left");
+                throw new Violation(
+                        Check.LEAK,
+                        "the old process has finished with %d servers left, and %s clients"
+                                .formatted(
+                                        old.conductor.permitsInUse(),
+                                        old.shared.registry().isEmpty() ? "no" : "some"));
             }
             finished++;
             end();
