@@ -14,6 +14,7 @@ final class Reopening implements Opening.Outcome {
     private final Parameters login;
     private final Ticket heir;
     private final ShardPool home;
+    private boolean lostItsPlace;
 
     /** The ticket's next request waits for the new server. */
     Reopening(Servers servers, ServerConnection old, Parameters login, Ticket heir) {
@@ -50,9 +51,15 @@ final class Reopening implements Opening.Outcome {
         }
     }
 
+    /** Another login has taken the old backend's place under PostgreSQL's limit. The client waits for the next server. */
+    @Override
+    public void onHostFull() {
+        lostItsPlace = true;
+    }
+
     /** The fault may lie in the client's parameters, so the rest of the pool hears nothing of it. */
     @Override
     public void onFailed(PgError error) {
-        home.stopExpectingFor(heir, error.equals(Opening.OBSOLETE) ? null : error);
+        home.stopExpectingFor(heir, error.equals(Opening.OBSOLETE) || lostItsPlace ? null : error);
     }
 }
