@@ -264,7 +264,7 @@ public final class BatchedRead implements ReplyOwner, ByteSink {
         ClientState client = requireNonNull(session);
         return server.conversation().reach().equals(statement.request.judgedUnder())
                 && server.session().settings().suit(client)
-                && server.session().settings().haveLoginFor(client)
+                && server.session().settings().canBeGivenTo(client)
                 && client.told().equals(server.session().reported())
                 && statement.fits(
                         server.session().statements(), client.settings().parseContext())

@@ -66,6 +66,13 @@ interface PoolKeys {
             "[Kinds of pin](transaction-pooling.md#pinning), such as `temp_object, advisory_lock`, that do not keep a server. That state is thrown away when its transaction ends, and its client gets a warning.",
             OWN,
             PER_DATABASE);
+    Key<List<String>> NEVER_RESET = POOLING.add(
+            "never_reset",
+            LOWER_CASE_LIST,
+            "",
+            "Startup parameters, such as a `search_path` for each tenant, that no dynamic SQL, C code or computed `set_config` resets. Clients with different values then [share servers](transaction-pooling.md#reset-and-startup-parameters) in spite of such code. If it does reset one, it finds the server's default.",
+            OWN,
+            PER_DATABASE);
     Key<Integer> MAX_PREPARED_STATEMENTS = POOLING.add(
             "max_prepared_statements",
             COUNT,

@@ -1,5 +1,7 @@
 package pgring.config;
 
+import java.util.List;
+
 /**
  * Every value that may differ between pools: the user's if it has one, else the database's, else the global one.
  * A limit or timeout of 0 is off, except that {@code serverLifetimeNs} 0 uses a server once.
@@ -11,6 +13,7 @@ public record PoolSettings(
         PoolMode poolMode,
         SessionIsolation sessionIsolation,
         int neverPin,
+        List<String> neverReset,
         int maxBatchDepth,
         boolean deferBegin,
         boolean cacheUnnamedStatements,
@@ -45,6 +48,7 @@ public record PoolSettings(
                 config.get(Keys.POOL_MODE, database, user),
                 config.get(Keys.SESSION_ISOLATION, database, user),
                 config.get(Keys.NEVER_PIN, database, user),
+                config.get(Keys.NEVER_RESET, database, user),
                 config.get(Keys.MAX_BATCH_DEPTH, database, user),
                 config.get(Keys.DEFER_BEGIN, database, user),
                 config.get(Keys.CACHE_UNNAMED_STATEMENTS, database, user),

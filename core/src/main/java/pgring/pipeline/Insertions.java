@@ -59,9 +59,13 @@ public final class Insertions {
         return hiddenTags == 0 || clientsTags < statements;
     }
 
-    /** Writes a whole ErrorResponse with its position as it is in the client's text. */
-    void writeError(MessageReader fields, MessageWriter out) {
-        out.begin(ServerMessage.ERROR);
+    boolean areRunning() {
+        return hiddenTags > 0;
+    }
+
+    /** Writes a whole error or notice with its position as it is in the client's text. */
+    void writeMoved(byte type, MessageReader fields, MessageWriter out) {
+        out.begin((char) type);
         for (byte field = fields.int8(); field != 0; field = fields.int8()) {
             String value = fields.rawString();
             out.int8(field)

@@ -51,6 +51,7 @@ public final class Pipeline implements FrameConsumer {
     private @Nullable Prelude secondPrelude;
     private BatchState batch = BatchState.SYNCED;
     private Executed executed = Executed.NOTHING;
+    private boolean onlyPrepared;
     private CopyState copy = CopyState.NONE;
     private boolean lastCommandEndedTransaction;
     private long batchNumber;
@@ -203,6 +204,11 @@ public final class Pipeline implements FrameConsumer {
         return isUnsynced() || hasExecutedSinceSync();
     }
 
+    /** Whether a batch is open that has bound and run nothing. */
+    public boolean hasOnlyPrepared() {
+        return onlyPrepared && batch == BatchState.OPEN;
+    }
+
     public boolean hasExecutedSinceSync() {
         return executed != Executed.NOTHING;
     }
@@ -324,6 +330,8 @@ public final class Pipeline implements FrameConsumer {
     Reply expect(Reply.Kind kind, ReplyOwner owner) {
         assert !copy.isFencing() : "a request inside a fence";
         flushed = false;
+        onlyPrepared = (onlyPrepared || !isInBatch())
+                && (kind == Reply.Kind.PARSE || kind == Reply.Kind.DESCRIBE || kind == Reply.Kind.CLOSE);
         if (kind == Reply.Kind.SYNC) {
             batchNumber++;
             executed = Executed.NOTHING;
@@ -421,10 +429,7 @@ public final class Pipeline implements FrameConsumer {
                 onCommandEnd(frame);
             case ServerMessage.READY_FOR_QUERY -> onReady(frame, owner);
             case ServerMessage.ERROR -> onError(frame, owner);
-            case ServerMessage.NOTICE -> {
-                complaints++;
-                yield replies.isEmpty() || !owed(frame).hidesNotices();
-            }
+            case ServerMessage.NOTICE -> onNotice(frame);
             case ServerMessage.NOTIFICATION -> owner.onNotification(frame);
             case ServerMessage.PARAMETER_STATUS -> {
                 // A client hears of changes just before each ReadyForQuery, as PostgreSQL 14 and later do it.
@@ -441,6 +446,25 @@ public final class Pipeline implements FrameConsumer {
                 !owed(frame).isHidden();
             default -> throw unexpected(frame);
         };
+    }
+
+    private boolean onNotice(Frame frame) {
+        complaints++;
+        if (replies.isEmpty()) {
+            return true;
+        }
+        Reply reply = owed(frame);
+        return !reply.hidesNotices() && !sendMoved(frame, reply, reply.owner());
+    }
+
+    /** Returns whether an error or notice has been sent with its position in the client's own text, in place of the frame. */
+    private boolean sendMoved(Frame frame, Reply reply, ReplyOwner owner) {
+        if (reply.insertions == null || !frame.isWhole()) {
+            return false;
+        }
+        reply.insertions.writeMoved(frame.type(), frame.body(reader), writer);
+        writer.sendTo(owner.sink());
+        return true;
     }
 
     private boolean onCloseComplete(Frame frame) {
@@ -547,12 +571,7 @@ public final class Pipeline implements FrameConsumer {
         if (failed == null) {
             throw new ProtocolViolation("the server raised an error that answers nothing: " + error.message());
         }
-        boolean shown = owner.onError(failed, error, frame);
-        if (shown && failed.insertions != null && frame.isWhole()) {
-            failed.insertions.writeError(frame.body(reader), writer);
-            writer.sendTo(owner.sink());
-            shown = false;
-        }
+        boolean shown = owner.onError(failed, error, frame) && !sendMoved(frame, failed, owner);
         if (copy.isReading()) {
             stopReadingCopy();
         }

@@ -186,4 +186,9 @@ public final class Reply {
         nameOnServer = null;
         nameForOwner = null;
     }
+
+    /** Whether the tag or error that comes now is of a statement that pgring has put into the Query. */
+    public boolean isAtInsertion() {
+        return insertions != null && insertions.areRunning();
+    }
 }

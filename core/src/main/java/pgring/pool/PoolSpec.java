@@ -32,6 +32,7 @@ public record PoolSpec(
                 config.get(Keys.MAX_PREPARED_STATEMENTS),
                 settings.sessionIsolation() == SessionIsolation.STRICT,
                 settings.neverPin(),
+                settings.neverReset(),
                 config.get(Keys.MAX_CLIENT_STATEMENTS),
                 config.get(Keys.MAX_CLIENT_STATEMENT_BYTES),
                 config.get(Keys.MAX_CLIENT_SETTINGS),

@@ -1,6 +1,7 @@
 package pgring.relay;
 
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import pgring.pipeline.Reply;
@@ -13,9 +14,14 @@ import pgring.state.TransactionEffects;
 import pgring.state.Unlistens;
 import pgring.statements.SqlStatementNames;
 import pgring.wire.Frame;
+import pgring.wire.PgError;
+import pgring.wire.SqlState;
 
 /** Follows the statements that only their CommandComplete shows to have run: DEALLOCATE, DISCARD ALL, UNLISTEN, LOAD and savepoints. */
 final class CommandTags {
+    private static final Set<String> ERRORS_OF_DEALLOCATE =
+            Set.of(SqlState.INVALID_STATEMENT_NAME, SqlState.IN_FAILED_TRANSACTION, SqlState.QUERY_CANCELED);
+
     private final ServerSettings settings;
     private final TransactionEffects effects;
     private final Unlistens unlistens;
@@ -27,6 +33,7 @@ final class CommandTags {
     private int statementUsesSeen;
     private int unlistensSeen;
     private int loadsSeen;
+    private int tagsSeen;
     private int savepointsSeen;
 
     CommandTags(ServerSettings settings, TransactionEffects effects, Unlistens unlistens, SqlStatementNames sqlNames) {
@@ -47,7 +54,9 @@ final class CommandTags {
             unlistensSeen = 0;
             loadsSeen = 0;
             savepointsSeen = 0;
+            tagsSeen = 0;
         }
+        tagsSeen += reply.isAtInsertion() ? 0 : 1;
         if (tag.bodyStartsWith("DEALLOCATE\0")) {
             onDeallocated(reply.verdict().statementUses());
         } else if (tag.bodyStartsWith("DEALLOCATE ALL")) {
@@ -72,6 +81,18 @@ final class CommandTags {
             unlistens.onSavepoint(nextSavepoint(reply.verdict(), Command.Savepoint.Kind.DEFINE));
         } else if (tag.bodyStartsWith("RELEASE")) {
             unlistens.onRelease(nextSavepoint(reply.verdict(), Command.Savepoint.Kind.RELEASE));
+        }
+    }
+
+    /** A commit that fails takes the place of a Query's last tag, and does not undo a DEALLOCATE. */
+    void onError(Reply reply, PgError error) {
+        if (serial != reply.serial() || reply.isAtInsertion() || ERRORS_OF_DEALLOCATE.contains(error.sqlState())) {
+            return;
+        }
+        if (reply.verdict().commands().contains(new Command.Deallocate(true, tagsSeen))) {
+            sqlNames.onAllDeallocated();
+        } else if (reply.verdict().commands().contains(new Command.Deallocate(false, tagsSeen))) {
+            onDeallocated(reply.verdict().statementUses());
         }
     }
 

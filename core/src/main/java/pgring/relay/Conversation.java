@@ -108,7 +108,7 @@ public final class Conversation implements ReplyOwner {
 
     private static final PgError NEEDS_NEW_SERVER = PgError.fatal(
             SqlState.ADMIN_SHUTDOWN,
-            "a client needs a server with its own startup parameters, and without another's library, variables or temporary buffers");
+            "a client needs a server with its own startup parameters, and without another's library, variables, types or temporary buffers");
 
     private final ServerSession server;
     private final Pipeline pipeline;
@@ -139,10 +139,11 @@ public final class Conversation implements ReplyOwner {
     /** Whether the client's SQL is judged by that knowledge. A server that it keeps, or a console, needs none. */
     private boolean judges;
 
-    /** Whether the knowledge is followed at all. A client that keeps its server needs it for routines that reset a startup value. */
+    /** Whether the knowledge is followed at all. A client that keeps its server needs it for routines that reset a setting, or keep a type. */
     private boolean follows;
 
     private @Nullable Reach lastLentUnder;
+    private long typeChangesWhenLent;
     private ByteSink toClient = ByteSink.DISCARD;
     private Observer observer = Observer.NOBODY;
     private @Nullable PgError failure;
@@ -201,7 +202,7 @@ public final class Conversation implements ReplyOwner {
         client = borrower;
         failure = null;
         enter(Phase.RESTORING);
-        if (server.settings().haveLoginFor(borrower)) {
+        if (server.settings().canBeGivenTo(borrower)) {
             server.run(new OwnQuery(), _ -> server.restore(borrower, mayDiscardSequences(), onRestored));
         } else {
             onRestored(NEEDS_NEW_SERVER);
@@ -431,7 +432,7 @@ public final class Conversation implements ReplyOwner {
                 && pipeline.isEmpty()
                 && pipeline.isUnsynced()
                 && pipeline.isBetweenResponses()
-                && !unlistens.areUnderWay();
+                && !unlistens.mayHaveTouchedAny();
     }
 
     /** Whether the server will answer all it was sent without hearing more from the client. */
@@ -522,6 +523,7 @@ public final class Conversation implements ReplyOwner {
     @Override
     public boolean onError(Reply reply, PgError error, Frame frame) {
         unlistens.onError();
+        tags.onError(reply, error);
         sqlNames.onError(error, frame);
         settlement.onError(error);
         effects.onError(error);
@@ -602,9 +604,9 @@ public final class Conversation implements ReplyOwner {
         failure = null;
         knowledge = poolKnowledge;
         boolean shares = borrower.rules().sharesServers();
-        follows = poolKnowledge != null && (shares || borrower.hasStartupValues()) && !server.isPoolersConsole();
+        follows = poolKnowledge != null && !server.isPoolersConsole();
         judges = follows && shares;
-        settlement.follow(server.isPoolersConsole() ? null : poolKnowledge, follows);
+        settlement.follow(follows ? poolKnowledge : null);
         enter(Phase.RESTORING);
     }
 
@@ -623,12 +625,13 @@ public final class Conversation implements ReplyOwner {
     private void restore() {
         followKnowledge();
         if (follows) {
-            client().followResetsOf(reach());
+            // A session outlasts what is known of the routines.
+            client().followResetsOf(judges ? reach() : Reach.UNKNOWN);
             requireNonNull(knowledge).forEachLateReset(onLateReset);
         }
         if (mayHoldUnseenState()
                 || server.settings().haveOtherLibrariesThan(client())
-                || !server.settings().haveLoginFor(client())) {
+                || !server.settings().canBeGivenTo(client())) {
             onRestored(NEEDS_NEW_SERVER);
         } else if (server.mustReadLoginState()) {
             server.readLoginState(error -> {
@@ -645,11 +648,16 @@ public final class Conversation implements ReplyOwner {
         }
     }
 
-    /** Whether a routine is now known to leave what no reset removes, and may have run here before that was known. */
+    /** Whether a routine is now known to leave what no reset removes, and may have run here before that was known, or before a type of its changed. */
     private boolean mayHoldUnseenState() {
         Reach before = lastLentUnder;
+        long typeChanges = typeChangesWhenLent;
         lastLentUnder = reach();
-        return before != null && !before.equals(reach()) && reach().revisesBackendState(before);
+        typeChangesWhenLent = follows ? requireNonNull(knowledge).typeChanges() : typeChanges;
+        return before != null
+                && (typeChanges < typeChangesWhenLent
+                        || reach().revisesBackendState(before)
+                        || reach().revisesTypes(before));
     }
 
     private boolean mayDiscardSequences() {
@@ -709,6 +717,9 @@ public final class Conversation implements ReplyOwner {
         ClientState borrower = client();
         borrower.setPinned(PinReason.LARGE_STATEMENT, unnamed.holdsLargeStatement());
         server.settings().onTransactionEnded(borrower, effects, server.loan());
+        if (knowledge != null) {
+            server.settings().routineTypes.onTransactionEnded(borrower, effects, knowledge.pathsVary());
+        }
         if (effects.mayHaveDroppedCopies()) {
             server.cache.evictAll();
             server.forgetPreludes();

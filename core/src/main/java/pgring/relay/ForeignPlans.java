@@ -37,16 +37,28 @@ final class ForeignPlans {
         discard = new Discard(server.pipeline, requests, RoutinePlans.DISCARD, plans::onDiscarded);
     }
 
+    /** Once the messages in front of a Parse or Bind are known not to have failed, their batch can count as not begun. */
+    boolean mustWaitBeforeStatement(Verdict verdict, ClientState client) {
+        if (!mayEndBatchFor(verdict)
+                || server.pipeline.isEmpty()
+                || discard.coversThisBatch()
+                || !areInTheWay(verdict, client)) {
+            return false;
+        }
+        server.pipeline.awaitReplies();
+        return true;
+    }
+
     /** At the start of a batch it can be done apart from the client's transaction, in which a CALL could no longer commit. */
     void beforeParse(Verdict verdict, ClientState client) {
-        if (areInTheWay(verdict, client) && isAtStartOfBatch()) {
+        if (areInTheWay(verdict, client) && isAtStartOfBatch(verdict)) {
             discard.send(true, false);
         }
     }
 
     void beforeBind(Verdict verdict, ClientState client) {
         if (areInTheWay(verdict, client) && !discard.coversThisBatch()) {
-            discard.send(isAtStartOfBatch(), false);
+            discard.send(isAtStartOfBatch(verdict), false);
         }
     }
 
@@ -125,8 +137,14 @@ final class ForeignPlans {
                 && plans.areForeignTo(client, verdict.has(Effect.OWN_PLANS) || effects.haveOwnPlans());
     }
 
-    private boolean isAtStartOfBatch() {
+    private boolean isAtStartOfBatch(Verdict verdict) {
         server.pipeline.sendPrelude();
-        return !server.pipeline.isInBatch() && !server.begin.isUnconfirmed();
+        return (!server.pipeline.isInBatch() || (mayEndBatchFor(verdict) && server.pipeline.isEmpty()))
+                && !server.begin.isUnconfirmed();
+    }
+
+    /** Only a DO or CALL is worth that. */
+    private boolean mayEndBatchFor(Verdict verdict) {
+        return verdict.has(Effect.OPAQUE) && server.pipeline.hasOnlyPrepared();
     }
 }

@@ -12,6 +12,7 @@ import pgring.sql.Verdict.PossibleReset;
 import pgring.state.BoundSettings;
 import pgring.state.ClientState;
 import pgring.state.SetStatements;
+import pgring.state.TransactionEffects;
 import pgring.statements.RequestLayout;
 import pgring.statements.Scanned;
 import pgring.statements.Unnamed;
@@ -26,11 +27,21 @@ import pgring.wire.SqlState;
 
 /**
  * Finds the requests whose code may reset a startup parameter that their backend was not started with. The first of a loan
- * gets another backend. A later one runs only if {@link ResetsInCode} can bring the value back before anything uses it.
+ * gets another backend. A later one runs only if {@link ResetsInCode} can bring the value back before anything uses it,
+ * or if no statement shows the reset, which {@link UnseenResets} then looks for.
  */
 final class LoginNeeds {
+    /** For a Query that goes to the server before pgring has its end. */
+    static final Verdict UNREAD = Verdict.NONE.withResets(List.of(PossibleReset.UNSEEN));
+
+    private static final long PINS = TransactionEffects.PINNING & ~(Effect.LISTEN | Effect.OPAQUE);
+
+    private static final Verdict RESETS_ANY =
+            Verdict.NONE.withResets(List.of(PossibleReset.ANY, PossibleReset.GOES_ON));
+
     private final ServerSession server;
     private final QueryRewrite rewrite;
+    private final UnseenResets unseen;
     private final MessageReader reader = new MessageReader();
     private final Frame next = new Frame();
 
@@ -39,7 +50,8 @@ final class LoginNeeds {
 
     private Parameters lackedLate = Parameters.NONE;
 
-    LoginNeeds(ServerSession server, QueryRewrite rewrite) {
+    LoginNeeds(ServerSession server, QueryRewrite rewrite, UnseenResets unseen) {
+        this.unseen = unseen;
         this.server = server;
         this.rewrite = rewrite;
     }
@@ -50,6 +62,7 @@ final class LoginNeeds {
         }
         lackedLate = Parameters.NONE;
         resetByNewRoutines = Parameters.NONE;
+        unseen.onTransactionEnded();
     }
 
     /** Whether the text is such a request. If so, the client's next backend will do for it. */
@@ -57,11 +70,35 @@ final class LoginNeeds {
         return takeLacked(verdict, client).size() > 0;
     }
 
+    /** The same for a loan's first request. A client that it pins may run anything later, with no chance of another backend. */
+    boolean areUnmetAtFirst(Verdict verdict, ClientState client) {
+        boolean byPin = verdict.has(PINS) && areUnmet(UNREAD, client);
+        return areUnmet(verdict, client) || byPin;
+    }
+
+    /** A Query has been scanned, and the server has all but its end, behind which nothing can be added. Throws if something must be. */
+    void checkStreamed(Verdict verdict, ClientState client) {
+        Parameters lacked = verdict.canBeFollowedUp() ? takeLacked(verdict, client) : Parameters.NONE;
+        lackedLate = lackedLate.overlaidWith(lacked);
+        if (lacked.size() > 0) {
+            throw StartupValues.tooLongToReset(lacked.name(0));
+        }
+    }
+
     /** For one statement that stays on this server. */
     @Nullable
     PgError refusalOf(Verdict verdict, ClientState client) {
         Parameters lacked = takeLacked(verdict, client);
         lackedLate = lackedLate.overlaidWith(lacked);
+        unseen.note(verdict, client);
+        if (lacked.size() > 0) {
+            lacked = server.settings()
+                    .lackedAtLogin(
+                            verdict.sureResets().stream()
+                                    .filter(name -> !PossibleReset.isUnseen(name))
+                                    .toList(),
+                            client);
+        }
         // As a rule, DDL only names a routine.
         if (verdict.has(Effect.DEFINES | Effect.RELEASE | Effect.LOGINS) && !verdict.canBeFollowedUp()) {
             resetByNewRoutines =
@@ -78,7 +115,9 @@ final class LoginNeeds {
 
     /** For a whole Query that stays on this server, and is about to be sent: a statement that is refused fails in its turn. */
     void addRefusal(Verdict verdict, Frame query, ClientState client, Workspace workspace) {
-        if (resetByNewRoutines.size() == 0 && !areUnmet(ofQuery(verdict, query, client, workspace), client)) {
+        Verdict whole = ofQuery(verdict, query, client, workspace);
+        unseen.note(whole, client);
+        if (resetByNewRoutines.size() == 0 && !areUnmet(whole, client)) {
             return;
         }
         List<DirectBuffer> statements = rewrite.statementsOf(query, workspace);
@@ -141,18 +180,27 @@ final class LoginNeeds {
         return full.withResets(resets);
     }
 
+    /** The verdict on a fast-path call of set_config, whose arguments lie behind its oid as those of a Bind do. */
+    Verdict ofSetConfig(Frame call) {
+        return !call.isWhole() || BoundSettings.hasNull(call, call.bodyOffset() + Integer.BYTES, reader)
+                ? RESETS_ANY
+                : Verdict.NONE;
+    }
+
     private static PgError refusal(Parameters lacked, ClientState client) {
+        return PgError.error(SqlState.FEATURE_NOT_SUPPORTED, refusalOf(lacked.name(0), client));
+    }
+
+    static String refusalOf(String setting, ClientState client) {
         boolean getsAnother = client.rules().sharesServers() && client.pins() == 0;
-        return PgError.error(
-                SqlState.FEATURE_NOT_SUPPORTED,
-                "this statement may reset the startup parameter "
-                        + lacked.name(0).replaceAll("[^ -~]", "?")
-                        + " and then use it, which this server connection cannot do: run it again in a new "
-                        + (getsAnother ? "transaction" : "session"));
+        return "this statement may reset the startup parameter "
+                + setting.replaceAll("[^ -~]", "?")
+                + " and then use it, which this server connection cannot do: run it again in a new "
+                + (getsAnother ? "transaction" : "session");
     }
 
     private static boolean defines(Verdict verdict, ClientState client) {
-        return verdict.has(Effect.DEFINES) && client.hasStartupValues();
+        return verdict.has(Effect.DEFINES) && (client.hasStartupValues() || client.hasName());
     }
 
     private static boolean mayDependOnValues(Verdict verdict, ClientState client) {

@@ -17,6 +17,7 @@ import pgring.sql.Effect;
 import pgring.sql.Reach;
 import pgring.sql.Verdict;
 import pgring.state.ClientState;
+import pgring.state.RoutineTypes;
 import pgring.state.SequenceUse;
 import pgring.state.TransactionEffects;
 import pgring.state.Unlistens;
@@ -68,6 +69,7 @@ final class RequestRelay implements FrameConsumer {
     private final Consumer<String> onExclusiveDatabase;
     private final Sequences sequences;
     private final ForeignPlans plans;
+    private final RoutineTypes types;
     private final ChannelMirror mirror;
     private final StartupValues startupValues;
     private final LoginNeeds loginNeeds;
@@ -120,10 +122,11 @@ final class RequestRelay implements FrameConsumer {
         pipeline = server.pipeline;
         sequences = new Sequences(server, requests);
         plans = new ForeignPlans(server, requests, effects);
+        types = server.settings().routineTypes;
         mirror = new ChannelMirror(server, requests, unlistens);
         rewrite = new QueryRewrite(server, requests);
-        loginNeeds = new LoginNeeds(server, rewrite);
         startupValues = new StartupValues(server, requests, effects);
+        loginNeeds = new LoginNeeds(server, rewrite, startupValues.unseen);
     }
 
     /** Starts to serve a client, or with null stops. */
@@ -133,11 +136,14 @@ final class RequestRelay implements FrameConsumer {
         knowledge = poolKnowledge;
         untouched = true;
         needsNewServer = false;
+        types.onLoanBegun();
+        startupValues.unseen.onLoanBegun();
     }
 
     /** The server has come from another process with the client, who must keep it. */
     void onResumed() {
         untouched = false;
+        startupValues.unseen.onResumed();
     }
 
     boolean needsNewServer() {
@@ -185,6 +191,7 @@ final class RequestRelay implements FrameConsumer {
                     throw new ProtocolViolation(
                             SqlState.INVALID_STATEMENT_NAME, "statement names that start with pgring_ are reserved");
                 }
+                loginNeeds.checkStreamed(verdict, client());
                 startupValues.checkStreamed(verdict, client());
                 plans.checkLongQuery(verdict, client());
                 noteRun(verdict);
@@ -278,10 +285,15 @@ final class RequestRelay implements FrameConsumer {
             if (untouched && mustChangeServer(loginNeeds.ofQuery(verdict, frame, client(), workspace()))) {
                 return Offer.MUST_WAIT;
             }
+            refusal = types.refusalOf(verdict, client(), effects);
+            if (refusal != null) {
+                return refuse(frame, refusal);
+            }
             // Where these additions go depends on how the earlier requests have left the transaction.
             if (mustAwaitPrelude(verdict)
                     || plans.mustWaitBeforeQuery(verdict, client())
-                    || ((mirrors(verdict) || startupValues.inCode.areIn(verdict, client())) && !pipeline.isEmpty())) {
+                    || ((mirrors(verdict) || startupValues.dependOnTransaction(verdict, client()))
+                            && !pipeline.isEmpty())) {
                 return pipeline.awaitPrelude();
             }
             Offer provided = sqlNames.provideToQuery(verdict);
@@ -303,6 +315,9 @@ final class RequestRelay implements FrameConsumer {
         } else if (startupValues.awaitsWhole(frame.length(), client()) || plans.awaitMoreOf(frame, client())) {
             return Offer.NEEDS_BYTES;
         } else {
+            if (untouched && mustChangeServer(LoginNeeds.UNREAD)) {
+                return Offer.MUST_WAIT;
+            }
             if (mustAwaitPrelude(UNSEEN) || plans.mustWaitBeforeQuery(ForeignPlans.LONG_QUERY, client())) {
                 return pipeline.awaitPrelude();
             }
@@ -359,7 +374,9 @@ final class RequestRelay implements FrameConsumer {
 
     /** For the first request of a loan. */
     private boolean mustChangeServer(Verdict verdict) {
-        if (!loginNeeds.areUnmet(verdict, client()) && !needsUnusedTempBuffers(verdict)) {
+        if (!loginNeeds.areUnmetAtFirst(verdict, client())
+                && !needsUnusedTempBuffers(verdict)
+                && !types.areInTheWayOf(verdict)) {
             return false;
         }
         needsNewServer = pipeline.isEmpty();
@@ -445,6 +462,7 @@ final class RequestRelay implements FrameConsumer {
         Unnamed statement = workspace().readUnnamed(server.dialect(), frame);
         labels.onParse(statement, workspace());
         if ((untouched && mustChangeServer(loginNeeds.ofParse(statement, frame, client(), workspace())))
+                || plans.mustWaitBeforeStatement(statement.verdict(), client())
                 || !sqlNames.provideToPlan(statement.verdict())) {
             workspace().recycle(statement);
             return Offer.MUST_WAIT;
@@ -492,6 +510,7 @@ final class RequestRelay implements FrameConsumer {
             return requests.failWith(StatementErrors.noMemory());
         }
         if ((untouched && mustChangeServer(loginNeeds.ofParse(prepared, frame, client(), workspace())))
+                || plans.mustWaitBeforeStatement(prepared.verdict(), client())
                 || !sqlNames.provideToPlan(prepared.verdict())) {
             return Offer.MUST_WAIT;
         }
@@ -553,6 +572,8 @@ final class RequestRelay implements FrameConsumer {
             return Offer.MUST_WAIT;
         }
         PgError refusal = loginNeeds.refusalOf(bound, client());
+        refusal = refusal != null ? refusal : types.refusalOf(verdict, client(), effects);
+        refusal = refusal != null ? refusal : startupValues.unseen.refusalOfBind(verdict, client());
         if (refusal != null) {
             return refuse(bind, refusal);
         }
@@ -560,7 +581,7 @@ final class RequestRelay implements FrameConsumer {
         if (unlistens.areUnderWay() && !pipeline.isEmpty() && mirrors(verdict)) {
             return pipeline.awaitPrelude();
         }
-        if (!sqlNames.provideToPlan(verdict)) {
+        if (plans.mustWaitBeforeStatement(verdict, client()) || !sqlNames.provideToPlan(verdict)) {
             return Offer.MUST_WAIT;
         }
         plans.beforeBind(verdict, client());
@@ -639,7 +660,7 @@ final class RequestRelay implements FrameConsumer {
         }
         startupValues.beforeBind(verdict, client());
         List<String> resets = effects.noteBind(verdict, frame, nameEnd + 1);
-        portals.onBind(frame, startupValues.inCode.ofPortal(verdict, resets, client()), reader);
+        portals.onBind(frame, startupValues.ofPortal(verdict, resets, client()), reader);
     }
 
     private Offer describe(Frame frame) {
@@ -714,6 +735,19 @@ final class RequestRelay implements FrameConsumer {
             return Offer.NEEDS_BYTES;
         }
         int oid = frame.body(reader).int32();
+        if (oid == TransactionEffects.SET_CONFIG_OID && client().hasStartupValues()) {
+            if (!frame.isWhole() && frame.length() <= Unnamed.MAX_KEPT_BYTES) {
+                return Offer.NEEDS_BYTES;
+            }
+            Verdict verdict = loginNeeds.ofSetConfig(frame);
+            if (untouched && mustChangeServer(verdict)) {
+                return Offer.MUST_WAIT;
+            }
+            PgError refusal = loginNeeds.refusalOf(verdict, client());
+            if (refusal != null) {
+                return refuse(frame, refusal);
+            }
+        }
         boolean mayAsk = oid == CURRVAL_OID
                 || oid == LASTVAL_OID
                 || Integer.compareUnsigned(oid, CatalogReader.LAST_BUILT_IN_OID) > 0;

@@ -18,14 +18,16 @@ import pgring.wire.ServerMessage;
  * started with that name, but the server reports each change of it.
  */
 final class ResetName {
-    private static final String SETTING = "application_name";
+    private static final String SETTING = ClientState.NAME;
     private static final byte[] STATEMENT = Requests.reserved("name");
 
     private final ServerSession server;
     private final Requests requests;
     private final TransactionEffects effects;
     private final @Nullable String byDefault;
-    private boolean underWay;
+
+    /** That of the request behind the last block. */
+    private long serialAfterBlock = -1;
 
     ResetName(ServerSession server, Requests requests, TransactionEffects effects) {
         this.server = server;
@@ -36,12 +38,14 @@ final class ResetName {
 
     /** At a ReadyForQuery with nothing behind it. If this returns true, the client gets a later one in its place. */
     boolean replacesReady(ClientState client) {
-        String wanted = underWay ? null : lostBy(client);
-        underWay = wanted != null;
+        String wanted = server.pipeline.nextSerial() == serialAfterBlock ? null : lostBy(client);
         if (wanted != null) {
-            send(SetStatements.ifReset(SETTING, wanted, false));
+            // The reset may have been local. If not, the read-back brings the name back for good, unless a batch is
+            // open.
+            send(SetStatements.ifReset(SETTING, wanted, !server.pipeline.isInBatch()));
+            serialAfterBlock = server.pipeline.nextSerial();
         }
-        return underWay;
+        return wanted != null;
     }
 
     private void send(String block) {

@@ -58,7 +58,6 @@ final class Settlement {
     /** A routine has run on a server that its client keeps, and so without a look at the catalog before. */
     private boolean ranOnOldKnowledge;
 
-    private boolean judged;
     private boolean missedAName;
     private boolean hasCalled;
     private Stage stage = Stage.DONE;
@@ -75,10 +74,9 @@ final class Settlement {
         this.sqlNames = sqlNames;
     }
 
-    /** For a loan that starts now. One that is not judged by the knowledge still renews it after DDL, if others are. */
-    void follow(@Nullable Knowledge poolKnowledge, boolean isJudged) {
+    /** For a loan that starts now. */
+    void follow(@Nullable Knowledge poolKnowledge) {
         knowledge = poolKnowledge;
-        judged = isJudged;
     }
 
     /** The session of this client, if there is one, is known from here on. */
@@ -95,9 +93,9 @@ final class Settlement {
     /** A text is about to run. */
     void note(Verdict verdict) {
         hasCalled |= verdict.subjects() != 0;
-        if (judged
+        if (knowledge != null
                 && verdict.subjects() != 0
-                && !requireNonNull(knowledge).checked.contains(verdict.subjects())
+                && !knowledge.checked.contains(verdict.subjects())
                 && unchecked.size() < MAX_UNCHECKED) {
             unchecked.add(verdict.subjects());
         }
@@ -195,7 +193,7 @@ final class Settlement {
     }
 
     private boolean hasDefined() {
-        return knowledge != null && effects.has(Effect.DEFINES) && (judged || knowledge.hasBeenRead());
+        return knowledge != null && effects.has(Effect.DEFINES);
     }
 
     private void readBackIfNeeded(ClientState client) {

@@ -28,6 +28,7 @@ final class StartupValues {
     private static final String AUTHORIZATION = "session_authorization";
 
     final ResetsInCode inCode;
+    final UnseenResets unseen;
 
     private final ServerSession server;
     private final Requests requests;
@@ -38,6 +39,17 @@ final class StartupValues {
         this.requests = requests;
         this.effects = effects;
         inCode = new ResetsInCode(server, effects);
+        unseen = new UnseenResets(server);
+    }
+
+    /** Whether what {@link #addTo} adds depends on how the earlier requests have left the transaction. */
+    boolean dependOnTransaction(Verdict verdict, ClientState client) {
+        return inCode.areIn(verdict, client) || unseen.areIn(verdict, client);
+    }
+
+    /** The verdict for a portal of this statement, whose parameters may cause these resets. */
+    Verdict ofPortal(Verdict verdict, List<String> resets, ClientState client) {
+        return unseen.ofPortal(inCode.ofPortal(verdict, resets, client), verdict, client);
     }
 
     /** Adds the SETs that a whole Query needs. */
@@ -52,6 +64,10 @@ final class StartupValues {
         if (inCode.areIn(verdict, client)) {
             pipeline.sendPrelude();
             inCode.addTo(rewrite, query, client, untouched, workspace);
+        }
+        if (unseen.areIn(verdict, client)) {
+            pipeline.sendPrelude();
+            unseen.addTo(rewrite, query, client, workspace);
         }
         noteUnnameable(verdict, client);
         List<Command.Reset> resets = resetsOf(verdict, client);
@@ -83,13 +99,17 @@ final class StartupValues {
         inCode.concernedBy(verdict, client).forEach(reset -> resets.add(Verdict.PossibleReset.settingOf(reset)));
         for (String name : namesThatMatter(client)) {
             if (resets.stream().anyMatch(reset -> Verdict.PossibleReset.covers(reset, name))) {
-                throw new ProtocolViolation(
-                        SqlState.FEATURE_NOT_SUPPORTED,
-                        "a query over 1 MB may not reset the startup parameter " + Parameters.readable(name)
-                                + ": send that statement by itself");
+                throw tooLongToReset(name);
             }
         }
         effects.noteBareResets(verdict);
+    }
+
+    static ProtocolViolation tooLongToReset(String name) {
+        return new ProtocolViolation(
+                SqlState.FEATURE_NOT_SUPPORTED,
+                "a query over 1 MB may not reset the startup parameter " + Parameters.readable(name)
+                        + ", or run dynamic SQL that might: send that statement by itself");
     }
 
     /** A Bind of a statement with this verdict comes next. */
@@ -116,6 +136,9 @@ final class StartupValues {
             runHidden(block);
             effects.onResetsFollowedUp();
         }
+        if (!verdict.commands().isEmpty()) {
+            unseen.blocksAfter(verdict, client).forEach(this::runHidden);
+        }
     }
 
     /** A value that no SET can give returns with the read-back. */
@@ -129,7 +152,7 @@ final class StartupValues {
 
     private List<String> namesThatMatter(ClientState client) {
         return server.settings().resetValuesOf(client).toMap().keySet().stream()
-                .filter(name -> !name.equals("application_name"))
+                .filter(name -> !name.equals(ClientState.NAME))
                 .toList();
     }
 

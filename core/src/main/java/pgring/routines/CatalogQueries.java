@@ -312,8 +312,12 @@ final class CatalogQueries {
     static String hexadecimal(Set<String> names) {
         return names.stream()
                 .filter(name -> !name.isEmpty())
-                .map(name -> HexFormat.of().formatHex(name.getBytes(ISO_8859_1)))
+                .map(CatalogQueries::hexadecimal)
                 .collect(Collectors.joining(","));
+    }
+
+    static String hexadecimal(String name) {
+        return HexFormat.of().formatHex(name.getBytes(ISO_8859_1));
     }
 
     static String encoded(String rows) {

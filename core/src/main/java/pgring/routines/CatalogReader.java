@@ -40,6 +40,8 @@ public final class CatalogReader {
             | Effect.LOCAL_PARSE_SETTINGS
             | Effect.UNNAMED_SETTING
             | Effect.OWN_PLANS
+            | Effect.PATH
+            | Effect.OWN_TYPES
             | Effect.TEMP_OBJECT
             | Effect.ADVISORY_LOCK
             | Effect.HELD_CURSOR
@@ -76,7 +78,10 @@ public final class CatalogReader {
     private final Set<String> calling = new HashSet<>();
     private final Set<String> compiled = new HashSet<>();
     private final ReadSettings readSettings = new ReadSettings();
-    private final HiddenResets hiddenResets = new HiddenResets();
+    private final Set<String> unseenResets = new HashSet<>();
+    private final DeclaredTypes.Gathering gathering = new DeclaredTypes.Gathering();
+    private List<DeclaredTypes.Use> declared = List.of();
+    private DeclaredTypes types;
 
     /** The names whose entries have grown since their users were last looked for. */
     private final Set<String> grown = new HashSet<>();
@@ -90,6 +95,7 @@ public final class CatalogReader {
         this.then = then;
         startNs = nowNs;
         definitions = knowledge.definitions();
+        types = knowledge.reading().types();
     }
 
     /**
@@ -107,13 +113,37 @@ public final class CatalogReader {
         new CatalogWatch(last, definitions, startNs, server, this::fail, checked -> {
                     watch = checked;
                     Evidence.Sources sources = checked.confirmed();
-                    if (sources != null) {
-                        finish(last.reach(), sources);
-                    } else {
+                    if (sources == null) {
                         readExpressions();
+                    } else if (types.isDue(checked.snapshot(), checked.followsDefinition(), startNs)) {
+                        confirmTypes(last, sources);
+                    } else {
+                        finish(last.reach(), sources);
                     }
                 })
                 .start();
+    }
+
+    private void confirmTypes(Knowledge.Reading last, Evidence.Sources sources) {
+        readTypes(sources.declared(), () -> {
+            if (types.parted().equals(last.types().parted())) {
+                finish(last.reach(), sources);
+            } else {
+                readExpressions();
+            }
+        });
+    }
+
+    private void readTypes(List<DeclaredTypes.Use> wanted, Runnable next) {
+        Consumer<List<List<@Nullable String>>> onRows = rows -> {
+            types = types.after(wanted, rows, requireNonNull(watch).snapshot(), startNs);
+            next.run();
+        };
+        if (wanted.isEmpty()) {
+            onRows.accept(List.of());
+        } else {
+            ask(DeclaredTypes.query(wanted), onRows);
+        }
     }
 
     private void readExpressions() {
@@ -146,6 +176,9 @@ public final class CatalogReader {
                     if (about.get(2).charAt(1) != 't') {
                         writers().addCallable(name);
                     }
+                    if (about.get(3).equals("plpgsql")) {
+                        gathering.add(name, words.declared, about.get(2).contains(",search_path"));
+                    }
                     readSettings.addThoseIn(requireNonNull(row.get(2)));
                 }
                 if (Stream.of(about.get(2).split(",", -1)).skip(1).anyMatch(SettingNames::partsRoutinePlans)) {
@@ -156,7 +189,8 @@ public final class CatalogReader {
             if (!rows.isEmpty()) {
                 readRoutines(oids, known, lastOid);
             } else if (oids.isEmpty()) {
-                afterAllRoutines();
+                declared = gathering.uses();
+                readTypes(declared, this::afterAllRoutines);
             } else {
                 followGrown();
             }
@@ -164,6 +198,7 @@ public final class CatalogReader {
     }
 
     private void afterAllRoutines() {
+        types.parted().forEach(name -> add(name, new Reach.Entry(Reach.Touch.KEEPS_TYPES, Reach.Touch.KEEPS_TYPES)));
         writers().folded().forEach(name -> add(name, new Reach.Entry(Reach.Touch.FOLDS, Reach.Touch.FOLDS)));
         if (compiled.isEmpty()) {
             followGrown();
@@ -176,14 +211,9 @@ public final class CatalogReader {
             String name, String kind, String language, String body, Reach known, @Nullable Vocabulary words) {
         boolean isVolatile = kind.equals(CatalogQueries.VOLATILE);
         if (!isVolatile && !kind.equals(CatalogQueries.STABLE)) {
-            Reach.Touch touch = scan(body, known, TOUCHING, words);
-            if (words != null) {
-                hiddenResets.addThoseOf(body, words);
-            }
-            return touch;
+            return scan(body, known, TOUCHING, words);
         }
         ForeignRoutine routine = new ForeignRoutine(language, isVolatile, body);
-        hiddenResets.addThoseOf(routine);
         if (isVolatile) {
             writers().addWriter(name);
         }
@@ -287,11 +317,11 @@ public final class CatalogReader {
                                         != 0)
                         .collect(Collectors.toSet()));
         calling.forEach(name -> add(name, new Reach.Entry(Reach.Touch.CALLS, Reach.Touch.CALLS)));
-        Reach reach = new Reach(found, readers, writers().callableWriters(), hiddenResets.names());
+        Reach reach = new Reach(found, readers, writers().callableWriters(), unseenResets);
         finish(
                 reach.equals(Reach.NONE) ? Reach.NONE : INTERNER.intern(reach),
-                SOURCES.intern(
-                        new Evidence.Sources(touching, Set.copyOf(uses), Set.copyOf(expressions), Map.copyOf(owners))));
+                SOURCES.intern(new Evidence.Sources(
+                        touching, Set.copyOf(uses), Set.copyOf(expressions), Map.copyOf(owners), declared)));
     }
 
     private void onUserOfWriter(List<@Nullable String> row) {
@@ -366,10 +396,18 @@ public final class CatalogReader {
             scanner = new SqlScanner();
         }
         Verdict verdict = scanner.scanRoutine(new UnsafeBuffer(code.getBytes(ISO_8859_1)), known, vocabulary);
-        return new Reach.Touch(
-                verdict.effects() & wanted,
-                Set.copyOf(verdict.customSettings()),
-                verdict.resets().stream().map(Verdict.PossibleReset::name).collect(Collectors.toUnmodifiableSet()));
+        Set<String> resets = new HashSet<>();
+        for (Verdict.PossibleReset reset : verdict.resets()) {
+            boolean unseen = Verdict.PossibleReset.isUnseen(reset.name());
+            if (unseen) {
+                unseenResets.add(reset.name());
+            }
+            // A helper that only sets a local value must cost its callers nothing.
+            if (!unseen || (verdict.has(Effect.OPAQUE) && reset.name().equals(Verdict.PossibleReset.UNSEEN))) {
+                resets.add(reset.name());
+            }
+        }
+        return new Reach.Touch(verdict.effects() & wanted, Set.copyOf(verdict.customSettings()), Set.copyOf(resets));
     }
 
     private void ask(OwnQuery query, Consumer<List<List<@Nullable String>>> onRows) {
@@ -387,7 +425,7 @@ public final class CatalogReader {
     }
 
     private void publish(Reach reach, @Nullable Evidence evidence, Knowledge.SequenceKinds sequences) {
-        knowledge.publish(new Knowledge.Reading(reach, evidence, sequences, startNs, definitions));
+        knowledge.publish(new Knowledge.Reading(reach, evidence, sequences, types, startNs, definitions));
         then.run();
     }
 }

@@ -100,6 +100,15 @@ final class CatalogWatch {
         return new Evidence(sources, requireNonNull(look), holds ? anchors : "", survey);
     }
 
+    /** Equal for two checks with no commit between them. */
+    String snapshot() {
+        return requireNonNull(look).snapshot();
+    }
+
+    boolean followsDefinition() {
+        return afterDefinition;
+    }
+
     SequenceKinds sequences() {
         return sequences;
     }

@@ -18,12 +18,14 @@ record Evidence(Sources sources, Look look, String anchors, Survey survey) {
      * @param uses what {@link CatalogQueries#uses} gave for them
      * @param expressions the oids of the defaults and checks that call a built-in function with session state
      * @param owners by oid, the names of the relations and domains that no row of {@code uses} leads to
+     * @param declared the types that routines declare
      */
     record Sources(
             Set<String> touching,
             Set<List<@Nullable String>> uses,
             Set<String> expressions,
-            Map<String, String> owners) {}
+            Map<String, String> owners,
+            List<DeclaredTypes.Use> declared) {}
 
     /**
      * What one check saw.

@@ -39,6 +39,8 @@ public record Handling(String name, String when, String settings, String action)
     private static String actionFor(long effects) {
         if ((effects & SURE_PINS) != 0) {
             return "pins its client";
+        } else if ((effects & Effect.OWN_TYPES) != 0) {
+            return "keeps its server to one search_path, since a type that it declares differs between schemas";
         } else if ((effects & (Effect.OPAQUE | Effect.DEFINES)) != 0) {
             return "reads the whole session back, and resets it for the next client";
         } else if ((effects & PINS) != 0) {

@@ -2,6 +2,7 @@ package pgring.routines;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
@@ -25,7 +26,13 @@ public final class Knowledge {
      * @param evidence null if it failed
      * @param startNs when it began, and {@code definitions} how many had passed through pgring by then
      */
-    record Reading(Reach reach, @Nullable Evidence evidence, SequenceKinds sequences, long startNs, long definitions) {}
+    record Reading(
+            Reach reach,
+            @Nullable Evidence evidence,
+            SequenceKinds sequences,
+            DeclaredTypes types,
+            long startNs,
+            long definitions) {}
 
     /** What sequences the database has. */
     public enum SequenceKinds {
@@ -35,7 +42,8 @@ public final class Knowledge {
         CACHED
     }
 
-    private static final Reading NEVER = new Reading(Reach.UNKNOWN, null, SequenceKinds.UNCACHED, Long.MIN_VALUE, -1);
+    private static final Reading NEVER =
+            new Reading(Reach.UNKNOWN, null, SequenceKinds.UNCACHED, DeclaredTypes.NONE, Long.MIN_VALUE, -1);
 
     /** The {@link Verdict#subjects} that have run, and then been looked up in the catalog. */
     public final Sightings checked = new Sightings();
@@ -49,6 +57,7 @@ public final class Knowledge {
     private final AtomicLong definitions;
     private final AtomicReference<Reading> latest = new AtomicReference<>(NEVER);
     private final LateResets lateResets = new LateResets();
+    private final AtomicBoolean pathsVary = new AtomicBoolean();
     private volatile boolean renewing;
     private volatile Reach forRouting = Reach.NONE;
 
@@ -68,6 +77,16 @@ public final class Knowledge {
 
     public SequenceKinds sequences() {
         return reading().sequences();
+    }
+
+    /** Whether a transaction has changed its search_path or role, and run a routine whose types depend on those. */
+    public AtomicBoolean pathsVary() {
+        return pathsVary;
+    }
+
+    /** Grows when the types that backends keep for their routines' variables can no longer be relied on. */
+    public long typeChanges() {
+        return reading().types().changes() + (pathsVary.get() ? 1 : 0);
     }
 
     /** What was last read on the primary or a replica. A request is routed by it, and judged again once it has a server. */

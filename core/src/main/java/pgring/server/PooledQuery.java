@@ -106,7 +106,7 @@ public final class PooledQuery implements Waiter {
     /** A client's search_path must not decide what an auth_query reads. */
     @Override
     public boolean canUse(PooledServer server) {
-        return ((ServerConnection) server).session().settings().haveLoginFor(nobody);
+        return ((ServerConnection) server).session().settings().canBeGivenTo(nobody);
     }
 
     @Override

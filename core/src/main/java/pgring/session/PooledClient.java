@@ -550,7 +550,7 @@ public final class PooledClient extends Client
 
     @Override
     public boolean canUse(PooledServer candidate) {
-        return ((ServerConnection) candidate).session().settings().haveLoginFor(session);
+        return ((ServerConnection) candidate).session().settings().canBeGivenTo(session);
     }
 
     @Override

@@ -1,5 +1,7 @@
 package pgring.sql;
 
+import java.util.List;
+
 /** A top-level statement that would do something else on a shared server than on a connection of the client's own. */
 public sealed interface Command {
     /**
@@ -12,6 +14,9 @@ public sealed interface Command {
         public static final String ALL = "all";
         public static final String DISCARD_ALL = "";
     }
+
+    /** A DEALLOCATE behind so many other statements of its Query. */
+    record Deallocate(boolean all, int statement) implements Command {}
 
     /** LOAD of a library, whose name needs no escaping. */
     record Load(String library) implements Command {}
@@ -30,6 +35,12 @@ public sealed interface Command {
 
     /** A statement that has taken a snapshot and may have caused the text's {@link Verdict#resets}, so that another can follow it. */
     record MayReset() implements Command {}
+
+    /** Beside a {@link MayReset}: a CALL, or a DO that may end its transaction. */
+    record MayCommit() implements Command {}
+
+    /** The startup parameters that a portal's code may reset unseen. No scan finds it. */
+    record Doubts(List<String> names) implements Command {}
 
     /** A change of temp_buffers, which a backend refuses once it has used a temporary table. */
     record SetTempBuffers() implements Command {}

@@ -43,6 +43,7 @@ final class Commands {
     void onStart(Token token) {
         first = token;
         outline.clear();
+        findings.hasBlock |= token == Token.DO;
         findings.evaluates |= switch (token) {
             case QUERY, WITH, OPEN, DO, CALL, INSERT, UPDATE, DELETE, COPY -> true;
             default -> text.is("truncate");
@@ -94,6 +95,8 @@ final class Commands {
             boolean ends = savepoint == Command.Savepoint.Kind.COMMIT || savepoint == Command.Savepoint.Kind.ROLLBACK;
             findings.command(new Command.Savepoint(savepoint, ends ? "" : outline.toString(), statements));
             savepoint = null;
+        } else if (first == Token.DEALLOCATE && statements > 0) {
+            findings.command(new Command.Deallocate(last == Token.ALL, statements));
         } else if (first == Token.DISCARD && last == Token.ALL) {
             findings.command(new Command.Reset(Command.Reset.DISCARD_ALL, false, statements));
         } else if (first == Token.RESET || (first == Token.SET && (last == Token.DEFAULT || last == Token.LOCAL))) {

@@ -104,5 +104,11 @@ public final class Effect {
      */
     public static final long OWN_PLANS = 1L << 32;
 
+    /** Changes search_path or the role, and so what a bare name means. */
+    public static final long PATH = 1L << 33;
+
+    /** Runs a routine whose variables get other types under another search_path, and keep them while the backend lives. */
+    public static final long OWN_TYPES = 1L << 34;
+
     private Effect() {}
 }

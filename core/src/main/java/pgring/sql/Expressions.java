@@ -96,7 +96,7 @@ final class Expressions {
             case ADVISORY_UNLOCK -> findings.add(Effect.NOT_PLAIN_READ | Effect.RELEASE);
             case SEQUENCE_STATE -> findings.add(Effect.NOT_PLAIN_READ | Effect.SEQUENCE_STATE);
             case PG_NOTIFY -> findings.add(Effect.NOT_PLAIN_READ | Effect.NOTIFY);
-            case RUNS_QUERY -> findings.add(Effect.NOT_PLAIN_READ | Effect.OPAQUE);
+            case RUNS_QUERY -> findings.runsQuery();
             case UESCAPE -> findings.add(Findings.ANYTHING);
             default -> {}
         }

@@ -98,6 +98,12 @@ final class Findings {
     /** Whether this is a routine's body, or a top-level statement is a query, a change of rows, a COPY, a DO or a CALL. */
     boolean evaluates;
 
+    /** Whether it has a CALL, or code with a COMMIT or ROLLBACK. Dynamic SQL can do neither. */
+    boolean mayCommit;
+
+    /** Whether it has a DO at the top level. */
+    boolean hasBlock;
+
     Reach reach = Reach.NONE;
 
     /** Takes the words of a routine's body. */
@@ -130,6 +136,8 @@ final class Findings {
         dependsOnStringSyntax = false;
         runsStrings = false;
         evaluates = false;
+        mayCommit = false;
+        hasBlock = false;
         openStrings = 0;
         goesOnAfterReset = false;
         buildsUpdate = false;
@@ -238,7 +246,7 @@ final class Findings {
 
     /** A change of a setting whose name cannot be seen. */
     void unnamedSetting(boolean local) {
-        add(Effect.OWN_PLANS | (local ? Effect.LOCAL_PARSE_SETTINGS : Effect.SETTINGS | Effect.UNNAMED_SETTING));
+        add(SettingNames.effectsOfUnknown(local));
     }
 
     void setting(Text name, boolean local) {
@@ -269,9 +277,15 @@ final class Findings {
 
     /** A set_config whose value may be NULL. A null name is not known. */
     void computedValue(@Nullable Text name) {
-        if (vocabulary != null && openStrings == 0) {
-            vocabulary.computedSettings.add(name == null ? PossibleReset.ANY : name.toLowerCase());
+        if (openStrings == 0 && hasRoom()) {
+            names().addReset(PossibleReset.unseen(name == null ? PossibleReset.ANY : name.toLowerCase()), 0);
         }
+    }
+
+    /** A function runs a query that it is given as text. */
+    void runsQuery() {
+        add(Effect.NOT_PLAIN_READ | Effect.OPAQUE);
+        names().addReset(PossibleReset.UNSEEN, 0);
     }
 
     void possibleReset(String name) {
@@ -343,6 +357,13 @@ final class Findings {
         if (runsStrings) {
             add(effectsIfStringsRun);
             names().doubtedResets.forEach(reset -> names().addReset(reset.name(), 0));
+        }
+        if (runsStrings && hasBlock && !findsEveryReset) {
+            // No backend is started with this one. Behind a DO, unlike behind each call of a routine, looking for it
+            // costs little.
+            names().addReset("application_name", 0);
+        }
+        if (runsStrings || (effects & ANYTHING) == ANYTHING) {
             names().addReset(PossibleReset.UNSEEN, 0);
         }
         addReached();
@@ -359,6 +380,9 @@ final class Findings {
         }
         if (evaluates && !found.resets.isEmpty()) {
             found.commands.add(new Command.MayReset());
+            if (mayCommit) {
+                found.commands.add(new Command.MayCommit());
+            }
         }
         return new Verdict(
                 effects,

@@ -42,6 +42,7 @@ public final class Reach {
                 new Touch(Effect.OPAQUE | Effect.RUNS_ROUTINE, Set.of(), Set.of(Verdict.PossibleReset.UNSEEN));
         public static final Touch CALLS = new Touch(Effect.RUNS_ROUTINE, Set.of(), Set.of());
         public static final Touch FOLDS = new Touch(Effect.RUNS_ROUTINE | Effect.OWN_PLANS, Set.of(), Set.of());
+        public static final Touch KEEPS_TYPES = new Touch(Effect.RUNS_ROUTINE | Effect.OWN_TYPES, Set.of(), Set.of());
         public static final Touch WRITES = new Touch(Effect.NOT_PLAIN_READ | Effect.RUNS_ROUTINE, Set.of(), Set.of());
 
         public Touch with(Touch other) {
@@ -82,7 +83,7 @@ public final class Reach {
     private final @Nullable Entry everywhere;
     private final Set<String> settings = new HashSet<>();
     private final Set<String> resets = new HashSet<>();
-    private final Set<String> hiddenResets;
+    private final Set<String> unseenResets;
     private final int resetsHash;
     private final boolean leavesBackendState;
 
@@ -102,8 +103,7 @@ public final class Reach {
     }
 
     /** Names have one char for each byte. The readers are given as by {@link #hashOf}. */
-    public Reach(Map<String, Entry> byName, long[] readers, Set<String> writers, Set<String> hiddenResets) {
-        this.hiddenResets = Set.copyOf(hiddenResets);
+    public Reach(Map<String, Entry> byName, long[] readers, Set<String> writers, Set<String> unseenResets) {
         this.writers = writers.stream()
                 .mapToLong(name -> isAscii(name.getBytes(ISO_8859_1), name.length()) ? hashOf(name) : BEYOND_ASCII)
                 .distinct()
@@ -133,7 +133,9 @@ public final class Reach {
             settings.addAll(named.getValue().onWrite().settings());
             resets.addAll(named.getValue().onWrite().resets());
         }
-        resetsHash = resets.hashCode() + 31 * hiddenResets.hashCode();
+        this.unseenResets = Touch.union(
+                unseenResets, resets.contains(Verdict.PossibleReset.UNSEEN) ? Touch.ANYTHING.resets() : Set.of());
+        resetsHash = resets.hashCode() + 31 * this.unseenResets.hashCode();
         beyondAscii = foreign;
         everywhere = byName.get(EVERYWHERE);
     }
@@ -155,7 +157,7 @@ public final class Reach {
     public Reach orAnything() {
         Map<String, Entry> all = new HashMap<>(byName);
         UNKNOWN.byName.forEach((name, entry) -> all.merge(name, entry, Entry::with));
-        return new Reach(all, new long[0], Set.of(), hiddenResets);
+        return new Reach(all, new long[0], Set.of(), unseenResets);
     }
 
     public boolean touchesSessions() {
@@ -172,6 +174,11 @@ public final class Reach {
         return addsTo(other, Effect.OWN_PLANS);
     }
 
+    /** The same for the types of routines' variables. */
+    public boolean revisesTypes(Reach other) {
+        return addsTo(other, Effect.OWN_TYPES);
+    }
+
     /** Whether any of its routines leaves what only the end of the backend removes. */
     public boolean leavesBackendState() {
         return leavesBackendState;
@@ -184,11 +191,12 @@ public final class Reach {
 
     /** Whether some name has one of these effects here, and none of them there. */
     private boolean addsTo(Reach other, long effects) {
-        return byName.entrySet().stream()
-                .anyMatch(named -> named.getValue().has(effects)
-                        && !other.byName
-                                .getOrDefault(named.getKey(), Entry.NOTHING)
-                                .has(effects));
+        return !equals(other)
+                && byName.entrySet().stream()
+                        .anyMatch(named -> named.getValue().has(effects)
+                                && !other.byName
+                                        .getOrDefault(named.getKey(), Entry.NOTHING)
+                                        .has(effects));
     }
 
     @Override
@@ -197,7 +205,7 @@ public final class Reach {
                 || (other instanceof Reach that
                         && hashCode == that.hashCode
                         && byName.equals(that.byName)
-                        && hiddenResets.equals(that.hiddenResets)
+                        && unseenResets.equals(that.unseenResets)
                         && Arrays.equals(readers, that.readers)
                         && Arrays.equals(writers, that.writers));
     }
@@ -231,9 +239,9 @@ public final class Reach {
         return Collections.unmodifiableSet(resets);
     }
 
-    /** Those that they may reset by SQL that they are given, or by a computed NULL. No verdict has them. */
-    public Set<String> hiddenResets() {
-        return hiddenResets;
+    /** The {@link Verdict.PossibleReset#unseen} resets of its routines, views and the like, including those that leave nothing else. */
+    public Set<String> unseenResets() {
+        return unseenResets;
     }
 
     /** Tells without allocating whether the resets of either kind have changed. It is 0 if there are none. */

@@ -171,7 +171,9 @@ final class SetConfigCall {
         if (mentionsNull || (valueArgument > 0 && !setsTenant)) {
             findings.possibleReset(nameArgument == LITERAL ? name : null, Math.max(valueArgument, 0), local);
         }
-        if (nullness == Nullness.COMPUTED || nullness == Nullness.IN_COALESCE) {
+        if (!mentionsNull
+                && valueArgument <= 0
+                && (nullness == Nullness.COMPUTED || nullness == Nullness.IN_COALESCE)) {
             findings.computedValue(nameArgument == LITERAL ? name : null);
         }
         if (nameArgument == COMPUTED) {

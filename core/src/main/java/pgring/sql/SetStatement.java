@@ -76,7 +76,7 @@ final class SetStatement {
             case CHARACTERISTICS -> findings.add(local ? 0 : Effect.SETTINGS);
             case PARSE_SETTING, TIME ->
                 findings.add((local ? Effect.LOCAL_PARSE_SETTINGS : Effect.SETTINGS)
-                        | (word == Token.TIME || name.is("xml") || name.is("names") ? Effect.OWN_PLANS : 0));
+                        | (word == Token.TIME || name.is("xml") || name.is("names") ? Effect.OWN_PLANS : Effect.PATH));
             default -> incomplete();
         }
     }
@@ -86,7 +86,7 @@ final class SetStatement {
         if (nested && !reset && !findings.buildsUpdate) {
             findings.unnamedSetting(local);
         } else {
-            findings.add(Effect.SETTINGS | Effect.OWN_PLANS);
+            findings.add(Effect.SETTINGS | Effect.OWN_PLANS | (name.is("session") ? Effect.PATH : 0));
         }
         if (nested && reset && (name.is("time") || name.is("session"))) {
             findings.possibleReset(name.is("time") ? "timezone" : "role");

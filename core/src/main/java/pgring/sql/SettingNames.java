@@ -12,6 +12,9 @@ public final class SettingNames {
             search_path role session_authorization row_security enable_* jit jit_* *_cost max_parallel_* plan_cache_mode
             """.strip().split("\\s+", -1);
 
+    /** RESET ALL is read as the reset of a setting of that name. */
+    private static final String[] PATH = {"search_path", "role", "session_authorization", "all"};
+
     private SettingNames() {}
 
     /** Whether sessions that differ in this setting must not share a statement and its plan. */
@@ -21,7 +24,7 @@ public final class SettingNames {
 
     /** The same for the plans that routines keep. A custom setting gets into one only through an IMMUTABLE routine. */
     public static boolean partsRoutinePlans(String name) {
-        return effectsOf(name, false) != 0;
+        return (effectsOf(name, false) & Effect.OWN_PLANS) != 0;
     }
 
     /** What a change of the setting, whose name may be in any case, does to plans. Allocates nothing. */
@@ -34,7 +37,16 @@ public final class SettingNames {
         if (isAmong(LEAVE_PLANS_ALONE, name)) {
             return 0;
         }
-        return (local ? Effect.LOCAL_PARSE_SETTINGS : 0) | (isAmong(FOLD_NOTHING, name) ? 0 : Effect.OWN_PLANS);
+        return (local ? Effect.LOCAL_PARSE_SETTINGS : 0)
+                | (isAmong(FOLD_NOTHING, name) ? 0 : Effect.OWN_PLANS)
+                | (isAmong(PATH, name) ? Effect.PATH : 0);
+    }
+
+    /** All the effects of a change of a setting whose name cannot be seen. */
+    public static long effectsOfUnknown(boolean local) {
+        return Effect.OWN_PLANS
+                | Effect.PATH
+                | (local ? Effect.LOCAL_PARSE_SETTINGS : Effect.SETTINGS | Effect.UNNAMED_SETTING);
     }
 
     private static boolean isAmong(String[] patterns, CharSequence name) {

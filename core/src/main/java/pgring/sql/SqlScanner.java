@@ -114,9 +114,6 @@ public final class SqlScanner {
             scanNested(nested, body, reach, true);
             findings.add(Effect.OPAQUE);
         }
-        if (vocabulary != null) {
-            vocabulary.runsStrings = findings.runsStrings;
-        }
         findings.vocabulary = null;
         return findings.verdict();
     }

@@ -42,6 +42,7 @@ final class Statements {
     private final AdminStatement admin;
     private final Commands commands;
     private final ResetOrder resetOrder;
+    private final Declarations declarations;
     private State state = State.START;
     private Token previous = Token.SEMICOLON;
     private int depth;
@@ -59,6 +60,7 @@ final class Statements {
         admin = new AdminStatement(findings, text);
         commands = new Commands(findings, text);
         resetOrder = new ResetOrder(findings, text, nested);
+        declarations = new Declarations(text);
     }
 
     void begin() {
@@ -69,6 +71,7 @@ final class Statements {
         expressions.begin();
         commands.begin();
         resetOrder.begin();
+        declarations.begin();
     }
 
     int ended() {
@@ -112,6 +115,9 @@ final class Statements {
         }
         if (token != Token.SEMICOLON) {
             resetOrder.accept(token, depth);
+        }
+        if (findings.vocabulary != null && findings.openStrings == 0) {
+            declarations.accept(token, depth, findings.vocabulary.declared);
         }
         if (state != State.REST) {
             advance(token);
@@ -176,6 +182,7 @@ final class Statements {
     }
 
     private void start(Token token) {
+        findings.mayCommit |= findings.openStrings == 0 && (token == Token.CALL || (nested && token == Token.COMMIT));
         if (token != Token.SEMICOLON) {
             findings.remove(Effect.ONLY_ENDS_TRANSACTION);
         }

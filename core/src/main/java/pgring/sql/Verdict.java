@@ -51,7 +51,7 @@ public record Verdict(
     /**
      * A setting may be reset, for the session unless it is {@link #local}. For a custom one or the role, the server cannot tell that from a SET to the default.
      *
-     * @param name in lower case, or {@link Command.Reset#ALL}, {@link #ANY}, {@link #UNSEEN} or {@link #GOES_ON}
+     * @param name in lower case, or {@link Command.Reset#ALL}, {@link #ANY}, one of these as {@link #local} or {@link #unseen}, or {@link #GOES_ON}
      * @param valueParameter the parameter, from 1, that resets it if it is NULL, or 0
      */
     public record PossibleReset(String name, int valueParameter) {
@@ -59,16 +59,31 @@ public record Verdict(
         public static final String ANY = "*";
 
         /** Code that cannot be read has run, and nothing shows that it resets anything. */
-        public static final String UNSEEN = "?";
+        public static final String UNSEEN = unseen(ANY);
 
         /** Beside other names: the code may go on after a reset, and use the setting. */
         public static final String GOES_ON = "!";
 
         private static final String LOCAL = "local ";
+        private static final String DOUBTED = "unseen ";
 
         /** The name of a reset that lasts for the transaction. */
         public static String local(String setting) {
             return LOCAL + setting;
+        }
+
+        /** The name of a reset that no statement shows, but that cannot be ruled out. It {@link #covers} nothing. */
+        public static String unseen(String setting) {
+            return DOUBTED + setting;
+        }
+
+        public static boolean isUnseen(String name) {
+            return name.startsWith(DOUBTED);
+        }
+
+        /** Whether this is an {@link #unseen} reset of the setting. */
+        public static boolean mayCover(String reset, String setting) {
+            return isUnseen(reset) && covers(reset.substring(DOUBTED.length()), setting);
         }
 
         public static String settingOf(String name) {

@@ -11,8 +11,5 @@ public final class Vocabulary {
 
     public final LongHashSet calls = new LongHashSet();
 
-    /** The settings that it gives a value which may be NULL, named as in {@link Verdict.PossibleReset}. */
-    public final Set<String> computedSettings = new HashSet<>();
-
-    public boolean runsStrings;
+    public final Set<Declarations.Type> declared = new HashSet<>();
 }

@@ -5,6 +5,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import pgring.collect.Interner;
@@ -33,6 +34,10 @@ public record LoginRequest(
 
     /** Clients keep their user and database for life, and mostly have the same few. */
     private static final Interner<String> NAMES = new Interner<>();
+
+    /** Each transaction sets these anew, so in a login they have no effect. PostgreSQL refuses to reset them. */
+    public static final Set<String> PER_TRANSACTION =
+            Set.of("transaction_isolation", "transaction_read_only", "transaction_deferrable");
 
     /** Interprets a packet, leaving out the parameters that the operator wants ignored, unless they are spared. */
     public static LoginRequest of(StartupPacket.Login packet, Predicate<String> ignored, Predicate<String> spared) {
@@ -64,6 +69,7 @@ public record LoginRequest(
                 settings.put(setting, value);
             }
         });
+        settings.keySet().removeAll(PER_TRANSACTION);
         return new LoginRequest(
                 user,
                 database.isEmpty() ? user : database,

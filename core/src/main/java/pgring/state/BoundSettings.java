@@ -29,14 +29,14 @@ public final class BoundSettings {
             MessageReader reader,
             AsciiSequenceView view) {
         if (!bind.isWhole()) {
-            return ofUnknownName(call.localParameter() == Verdict.BoundSetting.ALWAYS_LOCAL);
+            return SettingNames.effectsOfUnknown(call.localParameter() == Verdict.BoundSetting.ALWAYS_LOCAL);
         }
         boolean local = isLocal(call, bind, formatsOffset, reader);
         String name = call.name();
         if (name == null) {
             int nameBytes = seek(bind, formatsOffset, call.nameParameter(), reader);
             if (nameBytes < 0 || nameBytes > MAX_NAME_BYTES) {
-                return ofUnknownName(local);
+                return SettingNames.effectsOfUnknown(local);
             }
             if (local) {
                 return SettingNames.effectsOf(view.wrap(bind.buffer(), reader.skip(nameBytes), nameBytes), true);
@@ -47,10 +47,6 @@ public final class BoundSettings {
             return SettingNames.effectsOf(name, local) | (local ? 0 : Effect.SETTINGS);
         }
         return local ? 0 : Effect.SETTINGS | (client.noteCustomSetting(name) ? 0 : Effect.UNNAMED_SETTING);
-    }
-
-    private static long ofUnknownName(boolean local) {
-        return Effect.OWN_PLANS | (local ? Effect.LOCAL_PARSE_SETTINGS : Effect.SETTINGS | Effect.UNNAMED_SETTING);
     }
 
     /** The names that the text may reset with these parameters. */

@@ -24,6 +24,9 @@ import pgring.wire.SqlState;
 
 /** All that a client would have on a connection of its own, and that follows it from server to server. */
 public final class ClientState {
+    /** The one startup parameter that no backend is started with. */
+    public static final String NAME = "application_name";
+
     private static final long NEVER = -1;
 
     // About what each name takes in memory. A channel has a place in its shard's and its hub's tables too.
@@ -156,7 +159,7 @@ public final class ClientState {
         if (resetsHash != reach.resetsHash()) {
             resetsHash = reach.resetsHash();
             needAtLogin(reach.resets());
-            needAtLogin(reach.hiddenResets());
+            needAtLogin(reach.unseenResets());
         }
     }
 
@@ -190,6 +193,7 @@ public final class ClientState {
     /** Only between loans, and only with the same way of naming statements. */
     public void follow(SessionRules newRules) {
         if (newRules.renamesStatements() == rules.renamesStatements() || statements.count() == 0) {
+            resetsHash = newRules.neverReset().equals(rules.neverReset()) ? resetsHash : 0;
             rules = newRules;
         }
     }
@@ -286,6 +290,10 @@ public final class ClientState {
             }
         }
         return false;
+    }
+
+    public boolean hasName() {
+        return startup.get(NAME) != null;
     }
 
     public boolean hasCustomStartupValues() {

@@ -19,8 +19,14 @@ final class OwnLogin {
 
     /** The client's startup parameters that these {@link PossibleReset}s concern. */
     static Parameters valuesResetBy(Collection<String> resets, ClientState client) {
-        return client.startup.only(name -> matters(name, client)
-                && resets.stream().anyMatch(reset -> PossibleReset.covers(PossibleReset.settingOf(reset), name)));
+        return client.startup.only(
+                name -> matters(name, client) && resets.stream().anyMatch(reset -> concerns(reset, name, client)));
+    }
+
+    private static boolean concerns(String reset, String name, ClientState client) {
+        return PossibleReset.covers(PossibleReset.settingOf(reset), name)
+                || (PossibleReset.mayCover(reset, name)
+                        && !client.rules().neverReset().contains(name));
     }
 
     static boolean matters(String name, ClientState client) {

@@ -25,6 +25,7 @@ public final class ServerSettings {
     private Parameters login = Parameters.NONE;
 
     public final RoutinePlans routinePlans = new RoutinePlans();
+    public final RoutineTypes routineTypes = new RoutineTypes();
 
     /** What connect_query and login triggers set, which every client starts from. */
     private Parameters baseline = Parameters.NONE;
@@ -66,9 +67,9 @@ public final class ServerSettings {
         login = startup;
     }
 
-    /** Whether the backend was started with all that this client needs, and with no value of another's. No query can change that. */
-    public boolean haveLoginFor(ClientState client) {
-        return login.include(client.login()) && client.startup.include(login);
+    /** Whether the backend was started with all that this client needs, and keeps no value or type of another's. No query can change that. */
+    public boolean canBeGivenTo(ClientState client) {
+        return login.include(client.login()) && client.startup.include(login) && routineTypes.suit(client);
     }
 
     /** The client's startup parameters that these resets concern, and that the backend should have been started with. */
@@ -134,7 +135,7 @@ public final class ServerSettings {
 
     /** Whether a client left what nothing short of closing the connection undoes. */
     public boolean areBeyondRepair() {
-        return beyondRepair;
+        return beyondRepair || routineTypes.suitNobody();
     }
 
     /** Whether currval or lastval could give this client another's value, or an outdated one of its own. */
@@ -354,7 +355,7 @@ public final class ServerSettings {
 
     /** A client has gone before its session was read back. */
     public void onAbandoned(TransactionEffects effects, boolean leftState) {
-        beyondRepair |= effects.has(Effect.LOAD | Effect.BACKEND_STATE) || effects.hasLoadUnderWay();
+        beyondRepair |= effects.has(Effect.LOAD | Effect.BACKEND_STATE | Effect.OWN_TYPES) || effects.hasLoadUnderWay();
         if (leftState) {
             tainted = true;
             matching = null;

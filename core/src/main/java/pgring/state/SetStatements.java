@@ -51,6 +51,11 @@ public final class SetStatements {
         return block(name, value, doubt, raise(refusalOf(name)));
     }
 
+    /** A DO block that fails with 0A000 if the setting has been reset, or cannot be told from one that has. */
+    public static String refuseIfReset(String name, String value, String message) {
+        return block(name, value, "true", raise(message));
+    }
+
     /** A DO block that fails with 0A000. */
     public static String refuse(String message) {
         return "DO " + literal("BEGIN " + raise(message) + "; END");

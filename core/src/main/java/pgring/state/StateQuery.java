@@ -13,6 +13,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import pgring.metrics.PinReason;
 import pgring.pipeline.OwnQuery;
+import pgring.startup.LoginRequest;
 import pgring.wire.ProtocolViolation;
 
 /** Asks a server what its session holds, and reads the answer. Every name is qualified, as search_path is the client's. */
@@ -60,9 +61,6 @@ public final class StateQuery {
     private static final String TIMEOUT =
             " (VALUES ('s', 'statement_timeout', pg_catalog.current_setting('statement_timeout')))";
 
-    private static final Set<String> PER_TRANSACTION =
-            Set.of("transaction_isolation", "transaction_read_only", "transaction_deferrable");
-
     final Map<String, String> settings = new HashMap<>();
     final Set<String> channels = new HashSet<>();
     int pins;
@@ -83,7 +81,7 @@ public final class StateQuery {
             String value = row.get(2);
             switch (requireNonNull(row.get(0))) {
                 case "s" -> {
-                    if (value != null && !PER_TRANSACTION.contains(name)) {
+                    if (value != null && !LoginRequest.PER_TRANSACTION.contains(name)) {
                         settings.putIfAbsent(name, value);
                     }
                 }

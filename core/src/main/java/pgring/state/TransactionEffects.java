@@ -21,6 +21,8 @@ import pgring.wire.SqlState;
 
 /** What a client may have done to its session since that was last known, as bits of {@link Effect}. */
 public final class TransactionEffects {
+    public static final int SET_CONFIG_OID = 2078;
+
     public static final long PINNING = Effect.TEMP_OBJECT
             | Effect.ADVISORY_LOCK
             | Effect.HELD_CURSOR
@@ -46,7 +48,6 @@ public final class TransactionEffects {
             | PinReason.LISTEN.bit();
 
     private static final int MAX_RESETS = 1024;
-    private static final int SET_CONFIG_OID = 2078;
     private static final int FIRST_ADVISORY_OID = 2880;
     private static final int LAST_ADVISORY_OID = 2892;
 
@@ -102,6 +103,17 @@ public final class TransactionEffects {
         return has(Effect.OWN_PLANS | Effect.UNNAMED_SETTING)
                 || isPinnedBy(PinReason.UNNAMED_SETTING)
                 || !knownSettings.routineContext().equals(client().settings.routineContext());
+    }
+
+    /** Whether a bare name may have meant something else, at any time since the session was last known, than it did then. */
+    public boolean mayHaveChangedPath() {
+        return has(Effect.PATH | Effect.UNNAMED_SETTING)
+                || isPinnedBy(PinReason.UNNAMED_SETTING)
+                || !RoutineTypes.haveOnePath(knownSettings, client().settings);
+    }
+
+    boolean mayHaveTemporaryObjects() {
+        return has(Effect.TEMP_OBJECT) || isPinnedBy(PinReason.TEMP_OBJECT);
     }
 
     /** Stands for the settings under which a text with this verdict would be parsed now. */

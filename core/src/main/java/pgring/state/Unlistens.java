@@ -167,6 +167,11 @@ public final class Unlistens {
         return sent;
     }
 
+    /** Whether the statements that have been answered may have given up any shared channel. */
+    public boolean mayHaveTouchedAny() {
+        return haveCommitted() || !givenUp.tentative.isEmpty() || !mirrorsSent.isEmpty();
+    }
+
     public boolean haveCommitted() {
         return !givenUp.committed.isEmpty();
     }

@@ -30,8 +30,8 @@ class RefusedRequestTest {
 
     private final Recorded client = new Recorded();
     private final Workspace workspace = new Workspace();
-    private final ClientState session =
-            new ClientState(1, Parameters.NONE, new SessionRules(true, 10, false, 0, LIMIT, LIMIT, LIMIT, LIMIT));
+    private final ClientState session = new ClientState(
+            1, Parameters.NONE, new SessionRules(true, 10, false, 0, List.of(), LIMIT, LIMIT, LIMIT, LIMIT));
     private final RefusedRequest refused =
             RefusedRequest.of(PgError.error(SqlState.TOO_MANY_CONNECTIONS, "shed"), session, client, workspace);
 

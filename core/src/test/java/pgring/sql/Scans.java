@@ -13,6 +13,7 @@ final class Scans {
             | Effect.RUNS_ROUTINE
             | Effect.CREATE
             | Effect.OWN_PLANS
+            | Effect.PATH
             | Effect.BORROWED_COLUMNS
             | Effect.COPY
             | Effect.DEFINES

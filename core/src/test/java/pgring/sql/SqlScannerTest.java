@@ -151,10 +151,26 @@ class SqlScannerTest {
     }
 
     @Test
+    void findsWhatChangesTheMeaningOfABareName() {
+        assertThat(List.of(
+                        "set local search_path = a",
+                        "set schema 'a'",
+                        "set role a",
+                        "set session authorization a",
+                        "reset session authorization",
+                        "reset all",
+                        "select set_config('Role', $1, true)",
+                        "select set_config(name, 'a', true) from t"))
+                .allMatch(sql -> scan(sql).has(Effect.PATH));
+        assertThat(List.of("set time zone 'UTC'", "set local jit = off", "select set_config('app.role', 'a', false)"))
+                .noneMatch(sql -> scan(sql).has(Effect.PATH));
+    }
+
+    @Test
     void onlyListedSettingsLeavePlansAlone() {
         assertThat(SettingNames.effectsOf("Lock_Timeout", true)).isZero();
         assertThat(SettingNames.effectsOf("xLock_Timeou", false)).isEqualTo(Effect.OWN_PLANS);
-        assertThat(SettingNames.effectsOf("search_path", true)).isEqualTo(Effect.LOCAL_PARSE_SETTINGS);
+        assertThat(SettingNames.effectsOf("search_path", true)).isEqualTo(Effect.LOCAL_PARSE_SETTINGS | Effect.PATH);
         assertThat(SettingNames.effectsOf("quote_all_identifiers", true))
                 .isEqualTo(Effect.LOCAL_PARSE_SETTINGS | Effect.OWN_PLANS);
         assertThat(SettingNames.effectsOf("log_statement", true)).isZero();

@@ -59,6 +59,6 @@ class SequenceUseTest {
     }
 
     private static ClientState newClient() {
-        return new ClientState(1, Parameters.NONE, new SessionRules(true, 1, false, 0, 1, 1, 1, 1));
+        return new ClientState(1, Parameters.NONE, new SessionRules(true, 1, false, 0, List.of(), 1, 1, 1, 1));
     }
 }

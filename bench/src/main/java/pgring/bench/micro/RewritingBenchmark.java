@@ -1,5 +1,6 @@
 package pgring.bench.micro;
 
+import java.util.List;
 import org.agrona.DirectBuffer;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Param;
@@ -95,7 +96,9 @@ public class RewritingBenchmark extends Micro implements ByteSink, FrameConsumer
 
     private ClientState newClient() {
         return new ClientState(
-                1, Parameters.NONE, new SessionRules(true, renamed ? 200 : 0, false, 0, LIMIT, LIMIT, LIMIT, LIMIT));
+                1,
+                Parameters.NONE,
+                new SessionRules(true, renamed ? 200 : 0, false, 0, List.of(), LIMIT, LIMIT, LIMIT, LIMIT));
     }
 
     private static DirectBuffer execution() {

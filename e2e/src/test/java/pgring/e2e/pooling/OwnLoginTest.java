@@ -23,6 +23,10 @@ class OwnLoginTest {
                 return concat_ws(' ', current_user, nullif(current_setting('app.x', true), ''));
             end $$""";
 
+    private static final String FRAGMENT = """
+            create function evaluate(part text) returns text language plpgsql as $$
+              declare result text; begin execute 'select ' || part into result; return result; end $$""";
+
     @OnEachEngine
     void routineFindsItsOwnClientsStartupValuesRightAfterItsReset(Rig rig) {
         Site site = rig.site("pool_size=1");
@@ -124,10 +128,10 @@ class OwnLoginTest {
 
     @OnEachEngine
     void statementThatWasRefusedInASessionWorksInTheNext(Rig rig) {
-        Site site = rig.site("pool_size=1 pool_mode=session");
+        Site site = rig.site("pool_size=1");
         for (String outcome : List.of("0A000", "")) {
             try (WireClient client = connect(rig, site, "-c work_mem=3MB")) {
-                client.value("select 1");
+                client.value("begin; select 1");
                 assertThat(client.query("select set_config('work_mem', null, false)")
                                 .sqlState())
                         .isEqualTo(outcome);
@@ -191,7 +195,7 @@ class OwnLoginTest {
 
     @OnEachEngine
     void routineThatAnotherSessionHasJustDefinedIsRefusedAfterTheStatementsBeforeIt(Rig rig) {
-        Site site = rig.site("pool_mode=session");
+        Site site = rig.site("pool_size=2");
         WireClient client = connect(rig, site, "-c app.x=early");
         client.query("begin; select 1/0");
         site.connect().value(PEEK);
@@ -268,5 +272,132 @@ class OwnLoginTest {
 
     private static WireClient connect(Rig rig, Site site, String options) {
         return rig.connect(site.login().parameter("options", options));
+    }
+
+    @OnEachEngine
+    void fragmentOfDynamicSqlResetsToTheStartupValue(Rig rig) {
+        Site site = rig.site("pool_size=1");
+        site.database().sql(FRAGMENT);
+        WireClient client = connect(rig, site, "-c work_mem=3MB");
+        client.value("begin; set work_mem = '5MB'");
+
+        assertThat(client.value("select evaluate('set_config(''work_mem'', null, false)')"))
+                .isEqualTo("3MB");
+    }
+
+    @OnEachEngine
+    void neverResetLetsTenantsShareInSpiteOfDynamicSqlButNotOfAReset(Rig rig) {
+        Site site = rig.site("pool_size=1 never_reset=App.X");
+        site.database().sql(FRAGMENT);
+        WireClient first = connect(rig, site, "-c app.x=first");
+        WireClient second = connect(rig, site, "-c app.x=second");
+        String pid = "select evaluate('pg_backend_pid()')";
+        assertThat(first.value(pid)).isEqualTo(second.value(pid));
+
+        first.value(PEEK);
+        assertThat(second.value("select peek()")).isEqualTo("postgres second");
+    }
+
+    @OnEachEngine
+    void laterRequestThatHidesAResetFailsItsTransactionOnce(Rig rig) {
+        int clients = 10;
+        Site site = rig.site("pool_size=1");
+        for (String name : List.of("work_mem", "app.x")) {
+            for (String sql : List.of(
+                    "select set_config('" + name + "', max(a)::text, true) from t",
+                    "do $$ begin execute reverse('teser') || ' " + name + "'; end $$")) {
+                for (boolean simple : List.of(true, false)) {
+                    String value = ++clients + "MB";
+                    WireClient client = connect(rig, site, "-c " + name + "=" + value + " -c lock_timeout=0");
+                    for (String outcome : List.of("0A000", "")) {
+                        client.value("begin; select 1");
+                        assertThat((simple ? client.query(sql) : client.batch(extended(sql))).sqlState())
+                                .as("%s, %s", sql, value)
+                                .isEqualTo(outcome);
+                        assertThat(client.query("show " + name).rows())
+                                .isEqualTo(outcome.isEmpty() ? List.of(List.of(value)) : List.of());
+                        client.value("rollback");
+                    }
+                }
+            }
+        }
+    }
+
+    @OnEachEngine
+    void migrationWithDynamicSqlRunsInTheMidstOfATransaction(Rig rig) {
+        WireClient client = connect(rig, rig.site("pool_size=1"), "-c TimeZone=Asia/Tokyo -c app.x=1 -c role=postgres");
+        client.value("begin; select 1");
+        client.value("do $$ begin execute format('create table %I(n int)', 'made'); end $$");
+        client.batch(extended("do $$ begin execute format('insert into %I values (1)', 'made'); end $$"));
+        client.value(FRAGMENT + "; insert into made select evaluate('2')::int; set time zone 'UTC'");
+        assertThat(client.batch(extended("select set_config('app.x', sum(n)::text, true) from made"))
+                        .value())
+                .isEqualTo("3");
+        client.value("commit");
+
+        assertThat(client.value("select count(*) from made")).isEqualTo("2");
+    }
+
+    @OnEachEngine
+    void routineMadeDuringALoanCannotResetUnnoticed(Rig rig) {
+        String hidden = "insert into t select length(evaluate('set_' || 'config(''work_mem'', null, false)'))";
+        Site site = rig.site("pool_size=2");
+        WireClient early = connect(rig, site, "-c work_mem=3MB");
+        early.value("begin; select 1");
+        early.value("select pg_advisory_lock(1); commit");
+        WireClient maker = connect(rig, site, "-c work_mem=5MB");
+        maker.value("begin; select 1");
+        maker.value(FRAGMENT + "; savepoint s");
+        assertThat(maker.batch(extended(hidden)).sqlState()).isEqualTo("0A000");
+        maker.value("rollback to s; commit");
+
+        assertThat(early.query(hidden).sqlState()).isEqualTo("0A000");
+        String commits = "do $$ begin execute 'select 1'; commit; end $$";
+        assertThat(early.query(commits).types()).isEqualTo("EZ");
+        assertThat(early.batch(extended(commits)).types()).isEqualTo("1EZ");
+        early.value("do $$ begin /* call */ execute 'create temp table x(a int) on commit drop'; end $$");
+        early.value("vacuum t");
+        assertThat(early.value("select evaluate('count(*) from t') || current_setting('work_mem')"))
+                .isEqualTo("03MB");
+    }
+
+    @OnEachEngine
+    void clientThatKeepsItsServerHasItsOwnFromTheStart(Rig rig) {
+        for (String mode : List.of("transaction", "session")) {
+            WireClient client = connect(rig, rig.site("pool_size=1 pool_mode=" + mode), "-c work_mem=3MB");
+            client.value(mode.equals("session") ? "select 1" : "select pg_advisory_lock(1)");
+            client.value("set work_mem = '5MB'");
+            client.value("""
+                    do $$ begin execute reverse('teser') || ' work_mem';
+                      insert into t select pg_size_bytes(current_setting('work_mem')) >> 20; commit; end $$""");
+
+            assertThat(client.value("table t")).isEqualTo("3");
+        }
+    }
+
+    @OnEachEngine
+    void clientsInTurnAreServedUnderAConnectionLimitBelowThePoolSize(Rig rig) {
+        for (int limit = 1; limit <= 2; limit++) {
+            String role = Shared.role();
+            Shared.POSTGRES.sql("alter role " + role + " connection limit " + limit);
+            Site site = rig.site("pool_size=20 pool_mode=session user=" + role);
+            for (int i = 0; i < 8; i++) {
+                try (WireClient client = connect(rig, site, "-c app.x=" + i)) {
+                    assertThat(client.value("show app.x")).isEqualTo("" + i);
+                }
+            }
+        }
+    }
+
+    @OnEachEngine
+    void settingsOfOneTransactionHaveNoEffectAtLogin(Rig rig) {
+        Site site = rig.site("pool_size=1");
+        String options = "-c transaction_read_only=on -c transaction_isolation=serializable";
+        String show = "select current_setting('transaction_read_only') || current_setting('transaction_isolation')";
+
+        assertThat(connect(rig, site, options).value(show))
+                .isEqualTo(rig.connect(site.database().login().parameter("options", options))
+                        .value(show));
+        assertThat(connect(rig, site, "-c work_mem=3MB").value("show work_mem")).isEqualTo("3MB");
     }
 }

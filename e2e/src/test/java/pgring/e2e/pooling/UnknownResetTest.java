@@ -1,6 +1,7 @@
 package pgring.e2e.pooling;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static pgring.e2e.rig.Checks.eventuallyEquals;
 import static pgring.testkit.wire.Frontend.extended;
 import static pgring.testkit.wire.Frontend.query;
 
@@ -17,8 +18,7 @@ class UnknownResetTest {
 
     @OnEachEngine
     void blockThatMayResetACustomSettingAtItsDefaultIsRefusedInTheMidstOfALoan(Rig rig) {
-        WireClient client = rig.connect(rig.site("pool_mode=session").login().parameter("options", "-c app.x=startup"));
-        client.value("select 1");
+        WireClient client = pinnedLate(rig, "-c app.x=startup");
         client.value(SPARE);
 
         Reply inOneQuery = client.query("begin; set app.x = ''; commit; " + SPARE);
@@ -35,8 +35,7 @@ class UnknownResetTest {
 
     @OnEachEngine
     void blockNeverGivesBackAStartupRoleWithMoreRights(Rig rig) {
-        Site site = rig.site("pool_mode=session");
-        WireClient client = rig.connect(site.login().parameter("options", "-c role=pg_read_all_data"));
+        WireClient client = pinnedLate(rig, "-c role=pg_read_all_data");
         client.value("set session authorization visitor; set role none");
 
         assertThat(client.query(SPARE).sqlState()).isEqualTo("0A000");
@@ -88,6 +87,27 @@ class UnknownResetTest {
     }
 
     @OnEachEngine
+    void nameThatAnUnknownRoutineResetsLocallyIsBackAfterTheTransaction(Rig rig) {
+        WireClient client = rig.connect(rig.site("").login().parameter("application_name", "given"));
+        client.value("set application_name = 'changed'");
+        client.value(
+                "begin; create function forget() returns void language sql as 'set local application_name to default'");
+        client.value("select forget()");
+        assertThat(client.value("show application_name")).isEqualTo("given");
+        client.value("commit");
+
+        assertThat(client.value("show application_name")).isEqualTo("changed");
+    }
+
+    @OnEachEngine
+    void nameThatABlockResetsUnseenIsBackForTheNextStatement(Rig rig) {
+        WireClient client = rig.connect(rig.site("").login().parameter("application_name", "given"));
+
+        assertThat(client.value("do $$ begin execute reverse('lla teser'); end $$; show application_name"))
+                .isEqualTo("given");
+    }
+
+    @OnEachEngine
     void longQueryThatCouldNotBeKeptFromAnothersPlansDoesNotRun(Rig rig) {
         Site site = rig.site("pool_size=1");
         site.connect().value("insert into t values (1)");
@@ -102,15 +122,52 @@ class UnknownResetTest {
     }
 
     @OnEachEngine
+    void longQueryTakesItsSnapshotOnlyAfterItsLock(Rig rig) {
+        Site site = rig.site("pool_size=1");
+        site.connect().value("insert into t values (1)");
+        WireClient writer = rig.connect(site.database().login());
+        writer.value("begin; insert into t values (2)");
+        WireClient client = site.connect();
+        client.value("begin isolation level repeatable read");
+        client.send(query("lock table t; select count(*) from t /*" + " ".repeat(1_100_000) + "*/"));
+        eventuallyEquals(
+                "1",
+                () -> writer.value(
+                        "select count(*) from pg_locks where relation = 't'::regclass and not granted and database = (select oid from pg_database where datname = current_database())"));
+        writer.value("commit");
+
+        assertThat(client.ready().value()).isEqualTo("2");
+    }
+
+    @OnEachEngine
     void queryTooLongToBeGivenAStartupValueDoesNotRun(Rig rig) {
         Site site = rig.site("");
         WireClient client = rig.connect(site.login().parameter("search_path", "other, public"));
         String filler = "select length('" + "x".repeat(1_100_000) + "')";
+        assertThat(rig.connect(site.login().parameter("search_path", "first"))
+                        .value("reset search_path; " + filler + " || current_setting('search_path')"))
+                .isEqualTo("1100000first");
+        client.value("begin; select 1");
         assertThat(client.value(filler)).isEqualTo("1100000");
+
+        WireClient hiding = rig.connect(site.login().parameter("search_path", "third"));
+        hiding.value("begin; select 1");
+        assertThat(hiding.send(query("do $$ begin execute 'select 1'; end $$; " + filler))
+                        .untilClosed()
+                        .sqlState())
+                .isEqualTo("0A000");
 
         Reply refused = client.send(query("reset search_path; insert into t values (1); " + filler))
                 .untilClosed();
         assertThat(refused.error().orElseThrow().field('M')).contains("over 1 MB", "search_path");
         assertThat(site.connect().value("select count(*) from t")).isEqualTo("0");
+    }
+
+    /** It keeps a backend that was not started with its values. */
+    private static WireClient pinnedLate(Rig rig, String options) {
+        WireClient client = rig.connect(rig.site("").login().parameter("options", options));
+        client.value("begin; select 1");
+        client.value("select pg_advisory_lock(1); commit");
+        return client;
     }
 }

@@ -50,15 +50,6 @@ final class KnownDifferences {
         return count("reset that needs another backend", pooled.startsWith("E ERROR 0A000 this statement may reset"));
     }
 
-    /** Session pooling does not read the catalog for application_name alone, which is then back only once the requests under way are answered. */
-    static Conversation withoutNamesThatRoutinesReset(Conversation conversation) {
-        String text = conversation.toString();
-        return Conversation.parse(count(
-                "application_name reset by a routine in session pooling",
-                text,
-                text.contains("$$ reset all") ? text.replace("application_name=given", "app.x=startup") : text));
-    }
-
     /** PostgreSQL may run a replaced routine from a backend's cache in a transaction that was already open, and a used backend has one. */
     static boolean runsTheRoutineOfItsTransactionsStart(String direct, String pooled) {
         return count("routine replaced during a transaction", direct.startsWith("D ") && pooled.endsWith("harmless"));

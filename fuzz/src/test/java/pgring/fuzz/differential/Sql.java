@@ -212,6 +212,10 @@ final class Sql {
             insert into copied values (1)
             select set_config('search_path', null, true)
             do $$ begin reset app.x; reset role; end $$
+            do $$ begin execute reverse('teser') || ' all'; end $$
+            do $$ begin execute format('select %s', 1); end $$
+            select set_config('work_mem', max(a)::text, true) is null from other.t where false
+            create or replace function changing() returns text language plpgsql as $$ begin execute reverse('teser') || ' work_mem'; return 'hidden'; end $$
             do $$ begin reset timezone; raise notice '%', current_setting('timezone'); end $$
             create or replace function changing() returns text language sql as 'reset role; select current_user'
             create or replace function changing() returns text language sql as $$ reset all; select concat(current_setting('app.x', true), current_setting('datestyle')) $$

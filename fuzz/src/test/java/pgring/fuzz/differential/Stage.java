@@ -114,10 +114,7 @@ final class Stage implements AutoCloseable {
     }
 
     Optional<String> difference(Conversation conversation, Setup setup) {
-        Conversation played = setup == Setup.SESSION_MODE
-                ? KnownDifferences.withoutNamesThatRoutinesReset(conversation)
-                : conversation;
-        return Replay.difference(Recording.of(played, this), this, setup);
+        return Replay.difference(Recording.of(conversation, this), this, setup);
     }
 
     @Override

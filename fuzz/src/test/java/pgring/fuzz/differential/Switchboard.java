@@ -90,7 +90,8 @@ final class Switchboard {
 
     private void start(String mode, Parameters serverParameters) {
         int cached = mode.equals("uncached") ? 0 : 3;
-        rules = new SessionRules(!mode.equals("session"), cached, mode.equals("strict"), 0, LIMIT, LIMIT, LIMIT, LIMIT);
+        rules = new SessionRules(
+                !mode.equals("session"), cached, mode.equals("strict"), 0, List.of(), LIMIT, LIMIT, LIMIT, LIMIT);
         reported = serverParameters;
         for (int i = 0; i < SERVERS; i++) {
             free.add(new Server());

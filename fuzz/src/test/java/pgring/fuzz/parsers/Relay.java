@@ -1,5 +1,6 @@
 package pgring.fuzz.parsers;
 
+import java.util.List;
 import org.agrona.DirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
 import pgring.metrics.PoolCounters;
@@ -24,7 +25,8 @@ import pgring.wire.SqlState;
 
 /** Drives a {@link Conversation} as a client does, with both peers' bytes arriving in pieces of one size. */
 final class Relay implements FrameConsumer {
-    private static final SessionRules RULES = new SessionRules(true, 2, false, 0, 4, 4096, 4, Integer.MAX_VALUE);
+    private static final SessionRules RULES =
+            new SessionRules(true, 2, false, 0, List.of(), 4, 4096, 4, Integer.MAX_VALUE);
 
     private final Sent toServer = new Sent();
     private final Sent toClient = new Sent();

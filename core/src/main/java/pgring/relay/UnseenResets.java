@@ -1,0 +1,212 @@
+package pgring.relay;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.agrona.DirectBuffer;
+import org.jspecify.annotations.Nullable;
+import pgring.sql.Command;
+import pgring.sql.Effect;
+import pgring.sql.FirstWord;
+import pgring.sql.Reach;
+import pgring.sql.Verdict;
+import pgring.sql.Verdict.PossibleReset;
+import pgring.state.ClientState;
+import pgring.state.SetStatements;
+import pgring.statements.Workspace;
+import pgring.wire.Frame;
+import pgring.wire.Parameters;
+import pgring.wire.PgError;
+import pgring.wire.SqlState;
+
+/**
+ * Guards a loan whose backend lacks startup values that code may reset unseen, which shows only once it is too late to get
+ * another. Such code hardly ever does, so it runs. A block behind it fails the transaction if it has.
+ * Only application_name, which no backend has, is given back instead.
+ */
+final class UnseenResets {
+    /** Other statements, such as VACUUM or a CALL, may have to be alone in their Query. */
+    private static final Set<String> MAY_BE_FOLLOWED = Set.of(
+            "select", "with", "values", "table", "insert", "update", "delete", "merge", "copy", "execute", "explain",
+            "fetch", "do");
+
+    private static final Command MAY_COMMIT = new Command.MayCommit();
+
+    private final ServerSession server;
+
+    /** What the code may reset that has been defined since the loan began. Any later statement may run it. */
+    private Parameters byNewCode = Parameters.NONE;
+
+    private boolean nameIsResetForSession;
+    private int resetsHash;
+
+    UnseenResets(ServerSession server) {
+        this.server = server;
+    }
+
+    /** The backend has all that the routines known now may reset. */
+    void onLoanBegun() {
+        byNewCode = Parameters.NONE;
+        resetsHash = server.dialect().reach().resetsHash();
+    }
+
+    /** The backend was chosen by another process, which may have known other routines. */
+    void onResumed() {
+        resetsHash = 0;
+    }
+
+    /** A text stays on this server. The verdict has the resets of the routines that it defines. */
+    void note(Verdict verdict, ClientState client) {
+        if (verdict.has(Effect.DEFINES | Effect.SQL_PREPARE) && verdict.hasSureResets()) {
+            byNewCode = byNewCode.overlaidWith(lackedBy(verdict, client));
+            for (String reset : client.hasName() ? verdict.sureResets() : List.<String>of()) {
+                String setting = PossibleReset.settingOf(reset);
+                if (PossibleReset.covers(setting, ClientState.NAME)) {
+                    byNewCode = byNewCode.with(ClientState.NAME, "");
+                    nameIsResetForSession |= setting.equals(reset);
+                }
+            }
+        }
+    }
+
+    /** The catalog now shows which statements reach a routine that resets the name. */
+    void onTransactionEnded() {
+        nameIsResetForSession = false;
+        byNewCode = byNewCode.get(ClientState.NAME) == null ? byNewCode : byNewCode.without(ClientState.NAME);
+    }
+
+    /** Whether a text needs any block. If so, {@link #addTo} must know how the earlier requests have left the transaction. */
+    boolean areIn(Verdict verdict, ClientState client) {
+        return !doubtedIn(verdict, client).isEmpty();
+    }
+
+    /** Adds one block for each doubted value behind every run of such statements in a whole Query. */
+    void addTo(QueryRewrite rewrite, Frame query, ClientState client, Workspace workspace) {
+        List<Verdict> statements = rewrite.verdictsOf(query, workspace);
+        if (statements.size() == 1 && !server.pipeline.isInTransaction() && !server.pipeline.hasExecutedSinceSync()) {
+            Verdict alone = statements.getFirst();
+            String refusal = refusalOutsideBlock(alone, client);
+            if (refusal != null) {
+                refuse(rewrite, refusal);
+                return;
+            }
+            String word =
+                    FirstWord.of(textOf(rewrite.statementsOf(query, workspace).getFirst()));
+            // Without a reset of its own, a DO does not show whether it commits.
+            if (!MAY_BE_FOLLOWED.contains(word)
+                    || (word.equals("do") && !alone.canBeFollowedUp())
+                    || alone.commands().contains(MAY_COMMIT)) {
+                return;
+            }
+        }
+        List<List<String>> doubts =
+                statements.stream().map(verdict -> doubtedIn(verdict, client)).toList();
+        if (doubts.size() == 1 && !server.pipeline.isInTransaction() && server.pipeline.hasExecutedSinceSync()) {
+            // With a second statement, the Query would commit what PostgreSQL 18 leaves open.
+            doubts.getFirst().stream()
+                    .filter(name -> !name.equals(ClientState.NAME))
+                    .findFirst()
+                    .ifPresent(name -> refuse(rewrite, LoginNeeds.refusalOf(name, client)));
+            return;
+        }
+        for (int i = 0; i < doubts.size(); i++) {
+            List<String> names = new ArrayList<>(doubts.get(i));
+            List<String> next = i + 1 < doubts.size() ? doubts.get(i + 1) : List.of();
+            boolean isLast = i + 1 == doubts.size();
+            // Behind the last one, ResetName can wait for the server's report.
+            names.removeIf(name -> name.equals(ClientState.NAME) ? isLast : next.contains(name));
+            if (!names.isEmpty()) {
+                rewrite.add(i + 1, blocksFor(names, client), () -> {});
+            }
+        }
+    }
+
+    /** The verdict for a portal of this statement, for {@link #blocksAfter}. Only its data can follow the Execute of a COPY. */
+    Verdict ofPortal(Verdict portal, Verdict statement, ClientState client) {
+        List<String> names = doubtedIn(statement, client);
+        return names.isEmpty() || statement.has(Effect.COPY)
+                ? portal
+                : portal.withCommands(Stream.concat(Stream.of(new Command.Doubts(names)), portal.commands().stream())
+                        .toList());
+    }
+
+    List<String> blocksAfter(Verdict portal, ClientState client) {
+        return !portal.commands().isEmpty() && portal.commands().getFirst() instanceof Command.Doubts doubts
+                ? blocksFor(doubts.names(), client)
+                : List.of();
+    }
+
+    @Nullable
+    PgError refusalOfBind(Verdict verdict, ClientState client) {
+        String refusal = server.pipeline.isInTransaction() ? null : refusalOutsideBlock(verdict, client);
+        return refusal == null ? null : PgError.error(SqlState.FEATURE_NOT_SUPPORTED, refusal);
+    }
+
+    private static void refuse(QueryRewrite rewrite, String message) {
+        rewrite.add(0, List.of(SetStatements.refuse(message)), () -> {});
+    }
+
+    /** The block behind a statement that commits would come too late. */
+    private @Nullable String refusalOutsideBlock(Verdict verdict, ClientState client) {
+        if (verdict.commands().isEmpty() || !verdict.commands().contains(MAY_COMMIT) || !client.hasStartupValues()) {
+            return null;
+        }
+        Parameters lacked = lackedBy(verdict, client);
+        return lacked.size() == 0 ? null : LoginNeeds.refusalOf(lacked.name(0), client);
+    }
+
+    /** Without those that the text is seen to reset, which {@link ResetsInCode} brings back. */
+    private List<String> doubtedIn(Verdict verdict, ClientState client) {
+        followRoutines(client);
+        boolean runsNewCode = byNewCode.size() > 0 && verdict.has(Effect.RUNS_ROUTINE | Effect.OPAQUE);
+        if (!runsNewCode && !(verdict.canBeFollowedUp() && verdict.hasSureResets() && client.hasStartupValues())) {
+            return List.of();
+        }
+        return lackedBy(verdict, client)
+                .overlaidWith(runsNewCode ? byNewCode : Parameters.NONE)
+                .toMap()
+                .keySet()
+                .stream()
+                .filter(SetStatements::canName)
+                .filter(name -> verdict.resets().stream()
+                        .noneMatch(reset -> PossibleReset.covers(PossibleReset.settingOf(reset.name()), name)))
+                .toList();
+    }
+
+    private void followRoutines(ClientState client) {
+        Reach reach = server.dialect().reach();
+        if (resetsHash != reach.resetsHash()) {
+            resetsHash = reach.resetsHash();
+            byNewCode = byNewCode.overlaidWith(server.settings().lackedAtLogin(reach.unseenResets(), client));
+        }
+    }
+
+    private Parameters lackedBy(Verdict verdict, ClientState client) {
+        return server.settings()
+                .lackedAtLogin(
+                        verdict.sureResets().stream()
+                                .filter(PossibleReset::isUnseen)
+                                .toList(),
+                        client);
+    }
+
+    private List<String> blocksFor(List<String> names, ClientState client) {
+        Parameters startup = server.settings().resetValuesOf(client);
+        return names.stream()
+                .map(name -> name.equals(ClientState.NAME)
+                        ? SetStatements.ifReset(name, requireNonNull(startup.get(name)), !nameIsResetForSession)
+                        : SetStatements.refuseIfReset(
+                                name, requireNonNull(startup.get(name)), LoginNeeds.refusalOf(name, client)))
+                .toList();
+    }
+
+    private static String textOf(DirectBuffer statement) {
+        byte[] text = new byte[statement.capacity()];
+        statement.getBytes(0, text);
+        return new String(text, ISO_8859_1);
+    }
+}

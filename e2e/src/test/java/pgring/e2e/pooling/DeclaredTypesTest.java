@@ -1,0 +1,153 @@
+package pgring.e2e.pooling;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static pgring.e2e.rig.Checks.eventuallyEquals;
+import static pgring.testkit.wire.Frontend.extended;
+
+import java.util.List;
+import pgring.e2e.rig.OnEachEngine;
+import pgring.e2e.rig.Rig;
+import pgring.e2e.rig.Site;
+import pgring.testkit.wire.WireClient;
+
+/** A backend keeps the types that a PL/pgSQL routine's declarations first found. They must not reach a client that would find others. */
+class DeclaredTypesTest {
+    private static final String TENANTS = """
+            create table public.item(price numeric(9, 0)); create type public.mood as enum ('sad');
+            create schema other; create table other.item(price numeric(9, 2)); create type other.mood as enum ('glad');
+            set check_function_bodies = off;
+            create function price() returns text language plpgsql as $$ declare p item.price%type := 1.25; begin return p; end $$;
+            create function row_price() returns text language plpgsql as $$
+              declare r item%rowtype; begin r.price := 1.25; return r.price; end $$;
+            create function moods() returns text language plpgsql as $$ declare m mood; begin return enum_range(m); end $$;
+            create view priced as select price()""";
+
+    private static final String ALL = "select concat_ws(' ', price(), row_price(), moods())";
+
+    @OnEachEngine
+    void eachTenantGetsItsOwnSchemasTypes(Rig rig) {
+        Site site = rig.site("pool_size=1");
+        site.database().sql(TENANTS);
+        WireClient whole = rig.connect(site.login().parameter("search_path", "public"));
+        WireClient cents = site.connect();
+        cents.value("set search_path = other, public");
+        for (int i = 0; i < 2; i++) {
+            assertThat(whole.value(ALL)).isEqualTo("1 1 {sad}");
+            assertThat(cents.batch(extended(ALL)).value()).isEqualTo("1.25 1.25 {glad}");
+            assertThat(whole.value("table priced")).isEqualTo("1");
+            assertThat(cents.value("table priced")).isEqualTo("1.25");
+        }
+        assertThat(cents.value("select pg_backend_pid()")).isEqualTo(cents.value("select pg_backend_pid()"));
+    }
+
+    @OnEachEngine
+    void soDoesEachSession(Rig rig) {
+        Site site = rig.site("pool_size=1 pool_mode=session");
+        site.database().sql(TENANTS);
+        for (String tenant : List.of("public", "other", "public")) {
+            try (WireClient client = site.connect()) {
+                client.value("select 1");
+                client.value("set search_path = " + tenant + ", public");
+                assertThat(client.value("select price()")).isEqualTo(tenant.equals("public") ? "1" : "1.25");
+            }
+        }
+    }
+
+    @OnEachEngine
+    void pathThatChangesInTheMidstOfATransactionIsRefusedOnce(Rig rig) {
+        Site site = rig.site("pool_size=1");
+        site.database().sql(TENANTS);
+        WireClient whole = rig.connect(site.login().parameter("search_path", "public"));
+        assertThat(whole.value(ALL)).isEqualTo("1 1 {sad}");
+        for (String outcome : List.of("0A000", "", "")) {
+            whole.value("begin; select 1");
+            whole.value("set local search_path = other, public");
+            assertThat(whole.query(ALL).sqlState()).isEqualTo(outcome);
+            whole.value("rollback");
+            assertThat(whole.value(ALL)).isEqualTo("1 1 {sad}");
+        }
+    }
+
+    @OnEachEngine
+    void transactionThatBeginsWithItsPathIsNeverRefused(Rig rig) {
+        Site site = rig.site("pool_size=1");
+        site.database().sql(TENANTS);
+        WireClient client = site.connect();
+        for (int i = 0; i < 2; i++) {
+            assertThat(client.value(ALL)).isEqualTo("1 1 {sad}");
+            client.value("begin");
+            client.value("set local search_path = other, public");
+            assertThat(client.value(ALL)).isEqualTo("1.25 1.25 {glad}");
+            client.value("commit");
+        }
+    }
+
+    @OnEachEngine
+    void changedColumnCountsAtOnceThroughPgringAndSoonWithoutIt(Rig rig) {
+        Site site = rig.site("pool_size=1");
+        site.database().sql("""
+                create table item(price numeric(9, 0));
+                create function price() returns text language plpgsql as $$
+                  declare p public.item.price%type := 1.25; begin return p; end $$""");
+        assertThat(site.connect().value("select price()")).isEqualTo("1");
+        site.connect().value("alter table item alter price type numeric(9, 1)");
+        assertThat(site.connect().value("select price()")).isEqualTo("1.3");
+
+        site.database().sql("alter table item alter price type numeric(9, 2)");
+        WireClient client = site.connect();
+        eventuallyEquals("1.25", () -> client.value("select price()"));
+    }
+
+    @OnEachEngine
+    void tenantsShareABackendUntilTheirTablesDiffer(Rig rig) {
+        Site site = rig.site("pool_size=1");
+        site.database().sql(TENANTS + "; alter table other.item alter price type numeric(9, 0)");
+        WireClient whole = rig.connect(site.login().parameter("search_path", "public"));
+        WireClient cents = rig.connect(site.login().parameter("search_path", "other, public"));
+        whole.value("""
+                create function same(n int) returns int language plpgsql as $$
+                  <<here>> declare a same.n%type; b here.a%type := n; begin return b; end $$""");
+        String sql = "select concat_ws(' ', price(), row_price(), same(1), pg_backend_pid())";
+        assertThat(whole.value(sql)).isEqualTo(cents.value(sql));
+
+        cents.value("alter table item alter price type numeric(9, 2)");
+        assertThat(cents.value(sql)).startsWith("1.25 1.25 ");
+        assertThat(whole.value(sql)).startsWith("1 1 ");
+    }
+
+    @OnEachEngine
+    void replacedOrTemporaryTableLeavesNoTypeBehind(Rig rig) {
+        Site site = rig.site("pool_size=1");
+        site.database().sql("""
+                create table item(price numeric(9, 0)); set check_function_bodies = off;
+                create function row_price() returns text language plpgsql as $$
+                  declare r item%rowtype; begin r.price := 1.25; return r; end $$;
+                create function scratch_price() returns text language plpgsql as $$
+                  declare p scratch.price%type := 1.25; begin return p; end $$""");
+        assertThat(site.connect().value("select row_price()")).isEqualTo("(1)");
+        site.connect().value("drop table item; create table item(price numeric(9, 2))");
+        assertThat(site.connect().value("select row_price()")).isEqualTo("(1.25)");
+
+        for (int scale : List.of(0, 2)) {
+            try (WireClient client = site.connect()) {
+                client.value("create temp table scratch(price numeric(9, " + scale + "))");
+                assertThat(client.value("select scratch_price()")).isEqualTo(scale == 0 ? "1" : "1.25");
+            }
+        }
+    }
+
+    @OnEachEngine
+    void rowTypesWithTheSameColumnsDifferOnceARoutineTakesOne(Rig rig) {
+        Site site = rig.site("pool_size=1");
+        site.database().sql("""
+                create schema other; create table other.t(a int);
+                create function owner_of(public.t) returns text return 'public';
+                create function owner_of(other.t) returns text return 'other';
+                create function owner() returns text language plpgsql as $$ declare r t%rowtype; begin return owner_of(r); end $$""");
+
+        assertThat(site.connect().value("select owner()")).isEqualTo("public");
+        assertThat(rig.connect(site.login().parameter("search_path", "other, public"))
+                        .value("select owner()"))
+                .isEqualTo("other");
+    }
+}
