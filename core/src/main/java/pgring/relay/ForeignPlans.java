@@ -1,6 +1,7 @@
 package pgring.relay;
 
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import pgring.pipeline.Requests;
 import pgring.sql.Effect;
 import pgring.sql.Verdict;
@@ -10,6 +11,7 @@ import pgring.state.TransactionEffects;
 import pgring.statements.RequestLayout;
 import pgring.statements.Workspace;
 import pgring.wire.Frame;
+import pgring.wire.MessageReader;
 import pgring.wire.ProtocolViolation;
 import pgring.wire.ServerMessage;
 import pgring.wire.SqlState;
@@ -29,6 +31,14 @@ final class ForeignPlans {
     private final RoutinePlans plans;
     private final Discard discard;
     private boolean goneBeforeLongQuery;
+
+    /** Whatever changes a setting in this transaction has only been bound so far. */
+    private boolean changeHasNotRun;
+
+    /** A portal that needs no DISCARD if it runs before that change, and the batch with which it ends. */
+    private @Nullable String sparedPortal;
+
+    private long sparedBatch;
 
     ForeignPlans(ServerSession server, Requests requests, TransactionEffects effects) {
         this.server = server;
@@ -56,10 +66,39 @@ final class ForeignPlans {
         }
     }
 
-    void beforeBind(Verdict verdict, ClientState client) {
-        if (areInTheWay(verdict, client) && !discard.coversThisBatch()) {
-            discard.send(isAtStartOfBatch(verdict), false);
+    void beforeBind(Frame bind, Verdict verdict, ClientState client) {
+        changeHasNotRun |= !effects.haveOwnPlans();
+        if (!areInTheWay(verdict, client) || discard.coversThisBatch()) {
+            return;
         }
+        boolean apart = isAtStartOfBatch(verdict);
+        if (!apart && maySpare(verdict, client)) {
+            sparedPortal = portalOf(bind);
+            sparedBatch = server.pipeline.batchNumber();
+        } else {
+            discard.send(apart, false);
+        }
+    }
+
+    /** Returns false if the whole Execute must be at hand. */
+    boolean beforeExecute(Frame execute) {
+        if (hasSpared() && !execute.isWhole()) {
+            return false;
+        }
+        if (hasSpared() && !portalOf(execute).equals(sparedPortal)) {
+            discard.send(false, false);
+        }
+        onRequest(false);
+        return true;
+    }
+
+    /** Something is about to run. A Query ends the portals of its batch unless it may begin a transaction. */
+    void onRequest(boolean keepsPortals) {
+        if (keepsPortals && hasSpared()) {
+            discard.send(false, true);
+        }
+        sparedPortal = null;
+        changeHasNotRun = false;
     }
 
     /** How it is done in front of a Query depends on how the earlier requests have ended. */
@@ -135,6 +174,24 @@ final class ForeignPlans {
         return verdict.has(Effect.RUNS_ROUTINE | Effect.OPAQUE)
                 && client.rules().sharesServers()
                 && plans.areForeignTo(client, verdict.has(Effect.OWN_PLANS) || effects.haveOwnPlans());
+    }
+
+    /** Behind any Execute in its batch, even a hidden one, PostgreSQL 18 lets no CALL or DO commit. */
+    private boolean maySpare(Verdict verdict, ClientState client) {
+        return verdict.has(Effect.OPAQUE)
+                && changeHasNotRun
+                && !hasSpared()
+                && !server.pipeline.isInTransaction()
+                && !effects.has(Effect.OPENS_TRANSACTION)
+                && !plans.areForeignTo(client, verdict.has(Effect.OWN_PLANS));
+    }
+
+    private boolean hasSpared() {
+        return sparedPortal != null && sparedBatch == server.pipeline.batchNumber();
+    }
+
+    private static String portalOf(Frame bindOrExecute) {
+        return bindOrExecute.body(new MessageReader()).rawString();
     }
 
     private boolean isAtStartOfBatch(Verdict verdict) {

@@ -106,11 +106,11 @@ final class LoginNeeds {
             return null;
         }
         if (lacked.size() > 0 && verdict.sureResets().contains(PossibleReset.GOES_ON)) {
-            return refusal(lacked, client);
+            return refusal(lacked);
         }
         boolean evaluates = verdict.has(Effect.RUNS_ROUTINE)
                 || !verdict.has(Effect.NOT_PLAIN_READ | Effect.ENDS_TRANSACTION | Effect.OPENS_TRANSACTION);
-        return evaluates && resetByNewRoutines.size() > 0 ? refusal(resetByNewRoutines, client) : null;
+        return evaluates && resetByNewRoutines.size() > 0 ? refusal(resetByNewRoutines) : null;
     }
 
     /** For a whole Query that stays on this server, and is about to be sent: a statement that is refused fails in its turn. */
@@ -187,16 +187,15 @@ final class LoginNeeds {
                 : Verdict.NONE;
     }
 
-    private static PgError refusal(Parameters lacked, ClientState client) {
-        return PgError.error(SqlState.FEATURE_NOT_SUPPORTED, refusalOf(lacked.name(0), client));
+    private static PgError refusal(Parameters lacked) {
+        return PgError.error(SqlState.FEATURE_NOT_SUPPORTED, refusalOf(lacked.name(0)));
     }
 
-    static String refusalOf(String setting, ClientState client) {
-        boolean getsAnother = client.rules().sharesServers() && client.pins() == 0;
+    static String refusalOf(String setting) {
         return "this statement may reset the startup parameter "
                 + setting.replaceAll("[^ -~]", "?")
-                + " and then use it, which this server connection cannot do: run it again in a new "
-                + (getsAnother ? "transaction" : "session");
+                + " and then use it, which this server connection cannot do: run it again in a new transaction,"
+                + " or in a new session if this one keeps its server";
     }
 
     private static boolean defines(Verdict verdict, ClientState client) {

@@ -330,6 +330,7 @@ final class RequestRelay implements FrameConsumer {
             plans.beforeLongQuery(head.scanner().effectsSoFar(), client());
         }
         boolean settingsUntouched = effects.areSettingsUntouched();
+        plans.onRequest(!frame.isWhole() || verdict.has(Effect.OPENS_TRANSACTION));
         noteRun(verdict);
         startupValues.addTo(rewrite, frame, verdict, client(), settingsUntouched, workspace());
         Reply sent = rewrite.send(frame, workspace());
@@ -354,6 +355,9 @@ final class RequestRelay implements FrameConsumer {
             // StandbyRules must see its columns.
             boundUndescribed = false;
             requests.describe(Requests.UNNAMED);
+        }
+        if (!plans.beforeExecute(frame)) {
+            return Offer.NEEDS_BYTES;
         }
         if (portals.isEmpty()) {
             return forward(frame, Reply.Kind.EXECUTE);
@@ -584,7 +588,7 @@ final class RequestRelay implements FrameConsumer {
         if (plans.mustWaitBeforeStatement(verdict, client()) || !sqlNames.provideToPlan(verdict)) {
             return Offer.MUST_WAIT;
         }
-        plans.beforeBind(verdict, client());
+        plans.beforeBind(bind, verdict, client());
         return Offer.TAKEN;
     }
 
@@ -748,9 +752,18 @@ final class RequestRelay implements FrameConsumer {
                 return refuse(frame, refusal);
             }
         }
-        boolean mayAsk = oid == CURRVAL_OID
-                || oid == LASTVAL_OID
-                || Integer.compareUnsigned(oid, CatalogReader.LAST_BUILT_IN_OID) > 0;
+        boolean isUsers = Integer.compareUnsigned(oid, CatalogReader.LAST_BUILT_IN_OID) > 0;
+        if (isUsers) {
+            Verdict assumed = Verdict.of(server.dialect().reach().ofAnyRoutine(), List.of());
+            if (untouched && mustChangeServer(assumed)) {
+                return Offer.MUST_WAIT;
+            }
+            PgError refusal = types.refusalOf(assumed, client(), effects);
+            if (refusal != null) {
+                return refuse(frame, refusal);
+            }
+        }
+        boolean mayAsk = oid == CURRVAL_OID || oid == LASTVAL_OID || isUsers;
         if (mayAsk && (mustAwaitPrelude(UNSEEN) || plans.mustWaitBeforeQuery(UNSEEN, client()))) {
             return pipeline.awaitPrelude();
         }
@@ -760,15 +773,14 @@ final class RequestRelay implements FrameConsumer {
             return refuse(frame, refusal);
         }
         effects.noteFunctionCall(oid);
-        if (Integer.compareUnsigned(oid, CatalogReader.LAST_BUILT_IN_OID) > 0) {
+        if (isUsers) {
             effects.noteUnseen(server.dialect().reach());
-            if (server.dialect().reach().leavesBackendState()) {
-                effects.noteBackendState();
-            }
+            effects.noteUnfindable(server.dialect().reach().ofAnyRoutine());
         }
         if (mayAsk) {
             plans.beforeFunctionCall(UNSEEN, client());
         }
+        plans.onRequest(false);
         labels.onUnknown();
         requests.forward(frame, Reply.Kind.FUNCTION_CALL);
         labels.onSent();

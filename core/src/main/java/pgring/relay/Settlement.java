@@ -151,11 +151,10 @@ final class Settlement {
             if (hasDefined() || found.revises(judgedBy)) {
                 effects.noteAnyOf(found);
             }
-            if (hasCalled && found.revisesPlans(judgedBy)) {
-                effects.noteOwnPlans();
-            }
-            if (hasCalled && found.revisesBackendState(judgedBy)) {
-                effects.noteBackendState();
+            if (hasCalled) {
+                effects.noteUnfindable((found.revisesPlans(judgedBy) ? Effect.OWN_PLANS : 0)
+                        | (found.revisesUnnamedSettings(judgedBy) ? Effect.UNNAMED_SETTING : 0)
+                        | (found.revisesBackendState(judgedBy) ? Effect.BACKEND_STATE : 0));
             }
             if (!missedAName) {
                 unchecked.forEachLong(known.checked::add);
@@ -208,6 +207,10 @@ final class Settlement {
         OwnQuery query = OwnQuery.inBlock();
         sqlNames.closeStandIns(query);
         Set<String> custom = server.settings().customNamesOf(client);
+        if (effects.hasRunUnseenCode()) {
+            // It may have called any routine.
+            custom.addAll(server.dialect().reach().settings());
+        }
         StateQuery.askForDefaults(
                 StateQuery.write(query, custom, effects.suspectedPins(), attempt > 1),
                 server.settings().customResetsOf(client, effects));

@@ -110,7 +110,7 @@ final class UnseenResets {
             doubts.getFirst().stream()
                     .filter(name -> !name.equals(ClientState.NAME))
                     .findFirst()
-                    .ifPresent(name -> refuse(rewrite, LoginNeeds.refusalOf(name, client)));
+                    .ifPresent(name -> refuse(rewrite, LoginNeeds.refusalOf(name)));
             return;
         }
         for (int i = 0; i < doubts.size(); i++) {
@@ -156,7 +156,7 @@ final class UnseenResets {
             return null;
         }
         Parameters lacked = lackedBy(verdict, client);
-        return lacked.size() == 0 ? null : LoginNeeds.refusalOf(lacked.name(0), client);
+        return lacked.size() == 0 ? null : LoginNeeds.refusalOf(lacked.name(0));
     }
 
     /** Without those that the text is seen to reset, which {@link ResetsInCode} brings back. */
@@ -200,7 +200,7 @@ final class UnseenResets {
                 .map(name -> name.equals(ClientState.NAME)
                         ? SetStatements.ifReset(name, requireNonNull(startup.get(name)), !nameIsResetForSession)
                         : SetStatements.refuseIfReset(
-                                name, requireNonNull(startup.get(name)), LoginNeeds.refusalOf(name, client)))
+                                name, requireNonNull(startup.get(name)), LoginNeeds.refusalOf(name)))
                 .toList();
     }
 

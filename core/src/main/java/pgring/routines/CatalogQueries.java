@@ -139,7 +139,7 @@ final class CatalogQueries {
      */
     private static final String ROUTINES = """
             WITH routine AS (
-              SELECT p.oid, proname, lanname IN ('sql', 'plpgsql') AS readable, lanname, provolatile, prorettype, proconfig, CASE
+              SELECT p.oid, proname, pronamespace, lanname IN ('sql', 'plpgsql') AS readable, lanname, provolatile, prorettype, proconfig, CASE
                   WHEN lanname = 'c' OR lanname = 'internal' THEN concat(probin, ' ', prosrc)
                   WHEN prosrc <> '' THEN prosrc
                   ELSE substring(pg_get_functiondef(p.oid) FROM chr(10) || '(?:BEGIN ATOMIC|RETURN ).*') END AS body
@@ -161,7 +161,7 @@ final class CatalogQueries {
                 ELSE ' provable ' END || provolatile::text
                 || CASE WHEN prorettype IN ('trigger'::regtype, 'event_trigger'::regtype) THEN 't' ELSE '-' END
                 || coalesce((SELECT string_agg(',' || split_part(clause, '=', 1), '') FROM unnest(proconfig) clause), '')
-                || ' ' || lanname, proname, body
+                || ' ' || pronamespace || ' ' || lanname, proname, body
             FROM (SELECT *, sum(octet_length(body)) OVER (ORDER BY oid) - octet_length(body) AS before FROM page) counted
             WHERE coalesce(before, 0) < 1000000
             """);
@@ -253,7 +253,7 @@ final class CatalogQueries {
         return byIndexes(begin()).prepare(USES).execute(hexadecimal(names));
     }
 
-    /** Rows of an oid with a kind, its volatility ("t" follows for a trigger's, and the names in its SET clauses) and a language, a name, and a body. With no oids, of every routine. */
+    /** Rows of an oid with a kind, its volatility ("t" follows for a trigger's, and the names in its SET clauses), a schema's oid and a language, a name, and a body. With no oids, of every routine. */
     static OwnQuery routines(List<Long> oids, long afterOid) {
         return begin().prepare(ROUTINES)
                 .execute(oids.stream().map(String::valueOf).collect(Collectors.joining(",")), Long.toString(afterOid));

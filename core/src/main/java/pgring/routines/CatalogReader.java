@@ -42,6 +42,7 @@ public final class CatalogReader {
             | Effect.OWN_PLANS
             | Effect.PATH
             | Effect.OWN_TYPES
+            | Effect.ANY_ROUTINE
             | Effect.TEMP_OBJECT
             | Effect.ADVISORY_LOCK
             | Effect.HELD_CURSOR
@@ -76,7 +77,7 @@ public final class CatalogReader {
     private @Nullable Writers writers;
     private final Set<String> writingViews = new HashSet<>();
     private final Set<String> calling = new HashSet<>();
-    private final Set<String> compiled = new HashSet<>();
+    private final Set<String> unreadable = new HashSet<>();
     private final ReadSettings readSettings = new ReadSettings();
     private final Set<String> unseenResets = new HashSet<>();
     private final DeclaredTypes.Gathering gathering = new DeclaredTypes.Gathering();
@@ -142,7 +143,7 @@ public final class CatalogReader {
         if (wanted.isEmpty()) {
             onRows.accept(List.of());
         } else {
-            ask(DeclaredTypes.query(wanted), onRows);
+            ask(types.query(wanted), onRows);
         }
     }
 
@@ -158,12 +159,12 @@ public final class CatalogReader {
         ask(CatalogQueries.routines(oids, afterOid), rows -> {
             long lastOid = afterOid;
             for (List<@Nullable String> row : rows) {
-                List<String> about = List.of(requireNonNull(row.get(0)).split(" ", 4));
+                List<String> about = List.of(requireNonNull(row.get(0)).split(" ", 5));
                 long oid = Long.parseLong(about.getFirst());
                 lastOid = Math.max(lastOid, oid);
                 String name = requireNonNull(row.get(1));
                 Vocabulary words = oids.isEmpty() ? new Vocabulary() : null;
-                Reach.Touch touch = judge(name, about.get(1), about.get(3), requireNonNull(row.get(2)), known, words);
+                Reach.Touch touch = judge(name, about.get(1), about.get(4), requireNonNull(row.get(2)), known, words);
                 if (words != null) {
                     writers()
                             .add(
@@ -176,8 +177,13 @@ public final class CatalogReader {
                     if (about.get(2).charAt(1) != 't') {
                         writers().addCallable(name);
                     }
-                    if (about.get(3).equals("plpgsql")) {
-                        gathering.add(name, words.declared, about.get(2).contains(",search_path"));
+                    gathering.addTemporary(name, words.temporary);
+                    if (about.get(4).equals("plpgsql")) {
+                        gathering.add(
+                                name, about.get(3), words.declared, about.get(2).contains(",search_path"));
+                    }
+                    if (touch.resets().contains(Verdict.PossibleReset.UNSEEN)) {
+                        unreadable.add(name);
                     }
                     readSettings.addThoseIn(requireNonNull(row.get(2)));
                 }
@@ -198,12 +204,13 @@ public final class CatalogReader {
     }
 
     private void afterAllRoutines() {
-        types.parted().forEach(name -> add(name, new Reach.Entry(Reach.Touch.KEEPS_TYPES, Reach.Touch.KEEPS_TYPES)));
+        Stream.concat(types.parted().stream(), gathering.hidingTypes())
+                .forEach(name -> add(name, new Reach.Entry(Reach.Touch.KEEPS_TYPES, Reach.Touch.KEEPS_TYPES)));
         writers().folded().forEach(name -> add(name, new Reach.Entry(Reach.Touch.FOLDS, Reach.Touch.FOLDS)));
-        if (compiled.isEmpty()) {
+        if (unreadable.isEmpty()) {
             followGrown();
         } else {
-            suspectCompiledRoutines();
+            suspectUnreadableRoutines();
         }
     }
 
@@ -218,17 +225,17 @@ public final class CatalogReader {
             writers().addWriter(name);
         }
         if (routine.isCompiled()) {
-            compiled.add(name);
+            unreadable.add(name);
         }
         return scan(routine.words(), known, TOUCHING, words).with(routine.touch());
     }
 
     /** Their code cannot be read, so each may set whatever custom setting the database reads. */
-    private void suspectCompiledRoutines() {
+    private void suspectUnreadableRoutines() {
         ask(CatalogQueries.readSettings(), rows -> {
             rows.forEach(row -> readSettings.addConstant(requireNonNull(row.get(2))));
             Reach.Touch touch = new Reach.Touch(0, readSettings.names(), Set.of());
-            compiled.forEach(name -> add(name, new Reach.Entry(touch, touch)));
+            unreadable.forEach(name -> add(name, new Reach.Entry(touch, touch)));
             followGrown();
         });
     }
@@ -317,7 +324,12 @@ public final class CatalogReader {
                                         != 0)
                         .collect(Collectors.toSet()));
         calling.forEach(name -> add(name, new Reach.Entry(Reach.Touch.CALLS, Reach.Touch.CALLS)));
-        Reach reach = new Reach(found, readers, writers().callableWriters(), unseenResets);
+        Reach reach = new Reach(
+                found,
+                readers,
+                writers().callableWriters(),
+                unseenResets,
+                gathering.bareNames().stream().mapToLong(Reach::hashOf).toArray());
         finish(
                 reach.equals(Reach.NONE) ? Reach.NONE : INTERNER.intern(reach),
                 SOURCES.intern(new Evidence.Sources(

@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import pgring.pipeline.OwnQuery;
 import pgring.sql.Declarations;
@@ -39,27 +40,23 @@ record DeclaredTypes(
     /**
      * What one name stands for.
      *
-     * @param schemas how many have it
-     * @param checksum changes with the type in any of them
+     * @param checksum changes with the type in any schema
+     * @param lastOid that of the newest type of that name
      */
-    record Meaning(int schemas, String checksum) {
-        /** A further schema changes nothing that a backend keeps. */
-        boolean replaces(Meaning old) {
-            return schemas <= old.schemas && !checksum.equals(old.checksum);
-        }
-    }
+    record Meaning(String checksum, String lastOid) {}
 
     /** Row types with the same columns serve alike, unless a routine or a column has one of them. */
     private static final String MEANINGS = CatalogQueries.encoded("""
             WITH wanted AS MATERIALIZED (
-              SELECT place, copies::int, convert_from(decode(type, 'hex'), getdatabaseencoding())::name AS type,
+              SELECT place, copies::int, known::oid, convert_from(decode(type, 'hex'), getdatabaseencoding())::name AS type,
                 convert_from(decode(field, 'hex'), getdatabaseencoding())::name AS field
-              FROM unnest(string_to_array($1, ','), string_to_array($2, ','), string_to_array($3, ','))
-                WITH ORDINALITY given(type, field, copies, place))
+              FROM unnest(string_to_array($1, ','), string_to_array($2, ','), string_to_array($3, ','), string_to_array($4, ','))
+                WITH ORDINALITY given(type, field, copies, known, place))
             SELECT place, CASE WHEN count(DISTINCT coalesce(meaning, columns)) > 1 THEN count(*) ELSE 0 END || ' ' || count(*),
-              sum(hashtext(concat(oid, ' ', meaning)))
+              concat_ws(' ', max(oid), sum(hashtext(concat(oid, ' ', meaning))),
+                sum(CASE WHEN oid <= known THEN hashtext(concat(oid, ' ', meaning)) ELSE 0 END))
             FROM (
-              SELECT place, oid,
+              SELECT place, known, oid,
                 CASE WHEN field <> '' THEN (SELECT concat_ws(' ', atttypid, atttypmod, attcollation) FROM pg_attribute
                     WHERE attrelid = typrelid AND attname = field)
                   WHEN typrelid = 0 THEN oid::text END AS meaning,
@@ -76,13 +73,14 @@ record DeclaredTypes(
             GROUP BY place
             """);
 
-    static OwnQuery query(List<Use> uses) {
+    OwnQuery query(List<Use> uses) {
         return CatalogQueries.begin()
                 .prepare(MEANINGS)
                 .execute(
                         joined(uses, use -> CatalogQueries.hexadecimal(use.type.name())),
                         joined(uses, use -> CatalogQueries.hexadecimal(use.type.column())),
-                        joined(uses, use -> Integer.toString(use.fewestCopies())));
+                        joined(uses, use -> Integer.toString(use.fewestCopies())),
+                        joined(uses, use -> meanings.getOrDefault(use.type, new Meaning("", "0")).lastOid));
     }
 
     boolean isDue(String nowSnapshot, boolean afterDefinition, long nowNs) {
@@ -99,14 +97,17 @@ record DeclaredTypes(
             Use use = uses.get(Integer.parseInt(requireNonNull(row.get(0))) - 1);
             List<String> counts = List.of(requireNonNull(row.get(1)).split(" ", 2));
             int differing = Integer.parseInt(counts.getFirst());
-            Meaning meaning = new Meaning(Integer.parseInt(counts.getLast()), requireNonNull(row.get(2)));
-            read += meaning.schemas;
+            List<String> sums = List.of(requireNonNull(row.get(2)).split(" ", 3));
+            Meaning meaning = new Meaning(sums.get(1), sums.getFirst());
+            read += Integer.parseInt(counts.getLast());
             use.copies.forEach((routine, copies) -> {
                 if (copies < differing) {
                     routines.add(routine);
                 }
             });
-            changed |= meaning.replaces(meanings.getOrDefault(use.type, meaning));
+            // A further schema changes nothing that a backend keeps, unless its type differs and so may hide another.
+            Meaning old = meanings.get(use.type);
+            changed |= old != null && !old.checksum.equals(differing > 0 ? meaning.checksum : sums.getLast());
             found.put(use.type, meaning);
         }
         // A table that no schema has may be each client's temporary one.
@@ -137,26 +138,47 @@ record DeclaredTypes(
 
     /** Gathers the uses in one reading of the routines. */
     static final class Gathering {
-        private final Map<Declarations.Type, Set<String>> routines = new HashMap<>();
-        private final Map<String, Integer> copies = new HashMap<>();
+        /** For each type, the schemas of each routine that looks it up by its caller's search_path. */
+        private final Map<Declarations.Type, Map<String, Set<String>>> routines = new HashMap<>();
 
-        void add(String routine, Set<Declarations.Type> types, boolean hasOwnPath) {
-            if (!types.isEmpty()) {
-                copies.merge(routine, 1, Integer::sum);
-            }
+        private final Map<String, Set<String>> makersOfTemporary = new HashMap<>();
+
+        void add(String routine, String schema, Set<Declarations.Type> types, boolean hasOwnPath) {
             for (Declarations.Type type : types) {
-                Set<String> names = routines.computeIfAbsent(type, _ -> new HashSet<>());
+                Map<String, Set<String>> schemas = routines.computeIfAbsent(type, _ -> new HashMap<>());
                 if (!type.qualified() && !hasOwnPath) {
-                    names.add(routine);
+                    schemas.computeIfAbsent(routine, _ -> new HashSet<>()).add(schema);
                 }
             }
+        }
+
+        void addTemporary(String routine, Set<String> relations) {
+            relations.forEach(name -> makersOfTemporary
+                    .computeIfAbsent(name, _ -> new HashSet<>())
+                    .add(routine));
+        }
+
+        /** The names that a temporary relation would hide. It comes first in any search_path that does not name it. */
+        Set<String> bareNames() {
+            return routines.keySet().stream()
+                    .filter(type -> !type.qualified())
+                    .map(Declarations.Type::name)
+                    .collect(Collectors.toSet());
+        }
+
+        /** The routines that make one of those. */
+        Stream<String> hidingTypes() {
+            return bareNames().stream().flatMap(name -> makersOfTemporary.getOrDefault(name, Set.of()).stream());
         }
 
         List<Use> uses() {
             return routines.entrySet().stream()
                     .map(entry -> new Use(
                             entry.getKey(),
-                            entry.getValue().stream().collect(Collectors.toUnmodifiableMap(name -> name, copies::get))))
+                            entry.getValue().entrySet().stream()
+                                    .collect(Collectors.toUnmodifiableMap(
+                                            Map.Entry::getKey,
+                                            copies -> copies.getValue().size()))))
                     .toList();
         }
     }

@@ -20,12 +20,13 @@ public record Handling(String name, String when, String settings, String action)
     /** In the order of their names. */
     public static List<Handling> of(Reach reach) {
         return reach.byName().entrySet().stream()
-                .map(entry -> of(entry.getKey(), entry.getValue()))
+                .map(entry -> of(entry.getKey(), entry.getValue(), reach))
                 .sorted(Comparator.comparing(Handling::name))
                 .toList();
     }
 
-    private static Handling of(String rawName, Reach.Entry entry) {
+    private static Handling of(String rawName, Reach.Entry entry, Reach reach) {
+        long effects = entry.onWrite().effects();
         return new Handling(
                 rawName.equals(Reach.EVERYWHERE) ? "(every statement)" : Parameters.readable(rawName),
                 entry.onRead().effects() == 0 ? "writes" : "always",
@@ -33,7 +34,7 @@ public record Handling(String name, String when, String settings, String action)
                         .sorted()
                         .map(Parameters::readable)
                         .collect(Collectors.joining(", ")),
-                actionFor(entry.onWrite().effects()));
+                actionFor(effects | ((effects & Effect.ANY_ROUTINE) != 0 ? reach.ofAnyRoutine() : 0)));
     }
 
     private static String actionFor(long effects) {

@@ -110,5 +110,8 @@ public final class Effect {
     /** Runs a routine whose variables get other types under another search_path, and keep them while the backend lives. */
     public static final long OWN_TYPES = 1L << 34;
 
+    /** Calls a routine whose name is computed, and so counts as a call of every one. */
+    public static final long ANY_ROUTINE = 1L << 35;
+
     private Effect() {}
 }

@@ -21,6 +21,9 @@ final class Expressions {
     private boolean selects;
     private boolean sets;
 
+    /** The name of a temporary relation comes next. */
+    private boolean namesTemporary;
+
     Expressions(Findings findings, Text text) {
         this.findings = findings;
         this.text = text;
@@ -55,6 +58,12 @@ final class Expressions {
         if ((previous == Token.DOT && token.isWord) || (token == Token.OPEN && previous.isWord)) {
             findings.possibleCall(text);
         }
+        if (namesTemporary && token.isWord && token != Token.QUERY && !isBeforeName(text)) {
+            namesTemporary = false;
+            findings.temporaryName(text);
+        }
+        namesTemporary |=
+                (token == Token.TEMP && makesTemporary(previous)) || (token == Token.DOT && previous == Token.PG_TEMP);
         if (previous == Token.LAST_VALUE && token != Token.OPEN && second != Token.AS) {
             findings.add(Effect.NOT_PLAIN_READ | Effect.SEQUENCE_POSITION);
         }
@@ -96,7 +105,7 @@ final class Expressions {
             case ADVISORY_UNLOCK -> findings.add(Effect.NOT_PLAIN_READ | Effect.RELEASE);
             case SEQUENCE_STATE -> findings.add(Effect.NOT_PLAIN_READ | Effect.SEQUENCE_STATE);
             case PG_NOTIFY -> findings.add(Effect.NOT_PLAIN_READ | Effect.NOTIFY);
-            case RUNS_QUERY -> findings.runsQuery();
+            case RUNS_QUERY, TS_REWRITE -> findings.runsQuery();
             case UESCAPE -> findings.add(Findings.ANYTHING);
             default -> {}
         }
@@ -106,6 +115,11 @@ final class Expressions {
         updates = false;
         selects = false;
         sets = false;
+        namesTemporary = false;
+    }
+
+    private static boolean isBeforeName(Text word) {
+        return word.is("if") || word.is("not") || word.is("exists") || word.is("view") || word.is("recursive");
     }
 
     /** After a SELECT the word may be a column or a label, as in {@code SELECT a.insert INTO TEMP t}. */

@@ -36,6 +36,8 @@ final class Findings {
     /** These pin on the scanner's word alone, since the server cannot be asked. */
     private static final long UNVERIFIABLE = Effect.UNNAMED_SETTING | Effect.LOAD | Effect.BACKEND_STATE;
 
+    private static final PossibleReset UNSEEN = new PossibleReset(PossibleReset.UNSEEN, 0);
+
     private static final int CACHE_BITS = 12;
     private static final int CACHE_PROBES = 8;
 
@@ -285,7 +287,25 @@ final class Findings {
     /** A function runs a query that it is given as text. */
     void runsQuery() {
         add(Effect.NOT_PLAIN_READ | Effect.OPAQUE);
+        runsStrings = true;
         names().addReset(PossibleReset.UNSEEN, 0);
+    }
+
+    /** Code runs SQL of which it shows nothing, if it runs any string. */
+    void runsGivenSql() {
+        effectsIfStringsRun |= Effect.ANY_ROUTINE | SettingNames.effectsOfUnknown(false);
+    }
+
+    void callsComputedName() {
+        effectsIfStringsRun |= Effect.ANY_ROUTINE;
+    }
+
+    /** A routine that declares a type of this name would find that of the temporary relation, and keep it. */
+    void temporaryName(Text name) {
+        if (vocabulary != null) {
+            vocabulary.temporary.add(name.toString());
+        }
+        add(reach.declares(name) ? Effect.OWN_TYPES : 0);
     }
 
     void possibleReset(String name) {
@@ -321,6 +341,7 @@ final class Findings {
     }
 
     void statementUse(StatementUse use) {
+        add(use.kind() == StatementUse.Kind.EXECUTE ? reach.ofUnseenCode() : 0);
         if (hasRoom()) {
             names().uses.add(use);
         }
@@ -367,6 +388,8 @@ final class Findings {
             names().addReset(PossibleReset.UNSEEN, 0);
         }
         addReached();
+        add((effects & Effect.ANY_ROUTINE) != 0 ? reach.ofAnyRoutine() : 0);
+        add(names != null && names.resets.contains(UNSEEN) ? reach.ofUnseenCode() : 0);
         if ((effects & Effect.NOT_PLAIN_READ) != 0) {
             remove(Effect.BEGIN_READ_ONLY);
         }

@@ -24,6 +24,14 @@ public final class Reach {
     private static final long BEYOND_ASCII = 0;
     private static final long LASTING = Effect.BACKEND_STATE | Effect.LOAD;
 
+    /** What a read-back would not find, and so must be assumed of a call that may be of any routine. */
+    private static final long UNFINDABLE = LASTING
+            | Effect.UNNAMED_SETTING
+            | Effect.LOCAL_PARSE_SETTINGS
+            | Effect.OWN_PLANS
+            | Effect.PATH
+            | Effect.OWN_TYPES;
+
     public static final Reach NONE = new Reach(Map.of());
 
     /** For a database whose catalog cannot be read. */
@@ -85,7 +93,10 @@ public final class Reach {
     private final Set<String> resets = new HashSet<>();
     private final Set<String> unseenResets;
     private final int resetsHash;
-    private final boolean leavesBackendState;
+    private final long ofAnyRoutine;
+
+    /** The names that routines declare as types and that a temporary relation would hide, as by {@link #hashOf}. */
+    private final long[] declared;
 
     /** The bytes of such names depend on an encoding, so any of them stands for all. */
     private final @Nullable Entry beyondAscii;
@@ -99,11 +110,13 @@ public final class Reach {
     private final int hashCode;
 
     public Reach(Map<String, Entry> byName) {
-        this(byName, new long[0], Set.of(), Set.of());
+        this(byName, new long[0], Set.of(), Set.of(), new long[0]);
     }
 
-    /** Names have one char for each byte. The readers are given as by {@link #hashOf}. */
-    public Reach(Map<String, Entry> byName, long[] readers, Set<String> writers, Set<String> unseenResets) {
+    /** Names have one char for each byte. The readers and the declared names are given as by {@link #hashOf}. */
+    public Reach(
+            Map<String, Entry> byName, long[] readers, Set<String> writers, Set<String> unseenResets, long[] declared) {
+        this.declared = Arrays.stream(declared).sorted().toArray();
         this.writers = writers.stream()
                 .mapToLong(name -> isAscii(name.getBytes(ISO_8859_1), name.length()) ? hashOf(name) : BEYOND_ASCII)
                 .distinct()
@@ -112,7 +125,9 @@ public final class Reach {
         this.readers = Arrays.stream(readers).sorted().toArray();
         touchesSessions = byName.values().stream()
                 .anyMatch(entry -> (entry.onWrite().effects() & ~(Touch.WRITES.effects() | Effect.OWN_PLANS)) != 0);
-        leavesBackendState = byName.values().stream().anyMatch(entry -> entry.has(LASTING));
+        ofAnyRoutine = byName.values().stream()
+                .mapToLong(entry -> entry.onWrite().effects() & UNFINDABLE)
+                .reduce(0, (some, more) -> some | more);
         hashCode = 31 * byName.hashCode() + Arrays.hashCode(this.readers);
         this.byName = Map.copyOf(byName);
         int slots = BitUtil.findNextPositivePowerOfTwo(byName.size() * 4 + 1);
@@ -157,7 +172,7 @@ public final class Reach {
     public Reach orAnything() {
         Map<String, Entry> all = new HashMap<>(byName);
         UNKNOWN.byName.forEach((name, entry) -> all.merge(name, entry, Entry::with));
-        return new Reach(all, new long[0], Set.of(), unseenResets);
+        return new Reach(all, new long[0], Set.of(), unseenResets, declared);
     }
 
     public boolean touchesSessions() {
@@ -179,19 +194,34 @@ public final class Reach {
         return addsTo(other, Effect.OWN_TYPES);
     }
 
-    /** Whether any of its routines leaves what only the end of the backend removes. */
-    public boolean leavesBackendState() {
-        return leavesBackendState;
+    /** The same for a setting whose name is computed. */
+    public boolean revisesUnnamedSettings(Reach other) {
+        return addsTo(other, Effect.UNNAMED_SETTING);
     }
 
-    /** Whether SQL that was judged by the other may have left such state unseen. */
+    /** The same for what only the end of the backend removes. */
     public boolean revisesBackendState(Reach other) {
-        return leavesBackendState && addsTo(other, LASTING);
+        return addsTo(other, LASTING);
+    }
+
+    /** The effects of a call that may be of any of its routines, besides those that a read-back finds. */
+    public long ofAnyRoutine() {
+        return ofAnyRoutine;
+    }
+
+    /** Those of any code that cannot be read. They do not pin. */
+    long ofUnseenCode() {
+        return ofAnyRoutine & Effect.OWN_TYPES;
+    }
+
+    boolean declares(Text name) {
+        return Arrays.binarySearch(declared, name.hash()) >= 0;
     }
 
     /** Whether some name has one of these effects here, and none of them there. */
     private boolean addsTo(Reach other, long effects) {
-        return !equals(other)
+        return (ofAnyRoutine & effects) != 0
+                && !equals(other)
                 && byName.entrySet().stream()
                         .anyMatch(named -> named.getValue().has(effects)
                                 && !other.byName
@@ -206,6 +236,7 @@ public final class Reach {
                         && hashCode == that.hashCode
                         && byName.equals(that.byName)
                         && unseenResets.equals(that.unseenResets)
+                        && Arrays.equals(declared, that.declared)
                         && Arrays.equals(readers, that.readers)
                         && Arrays.equals(writers, that.writers));
     }

@@ -1,5 +1,6 @@
 package pgring.sql;
 
+import org.jspecify.annotations.Nullable;
 import pgring.sql.Verdict.StatementUse;
 
 /** Finds where statements start and end, and judges each by its first words. */
@@ -43,12 +44,16 @@ final class Statements {
     private final Commands commands;
     private final ResetOrder resetOrder;
     private final Declarations declarations;
+    private final DynamicSql dynamic;
     private State state = State.START;
     private Token previous = Token.SEMICOLON;
     private int depth;
     private boolean first;
     private boolean readOnly;
     private boolean definesRule;
+
+    /** This text is itself a string in code. What it runs from strings, it mostly only defines. */
+    private boolean isDynamic;
 
     /** Nested text is PL/pgSQL or a piece of dynamic SQL, so it need not be complete or balanced. */
     Statements(Findings findings, Text text, boolean nested) {
@@ -61,6 +66,7 @@ final class Statements {
         commands = new Commands(findings, text);
         resetOrder = new ResetOrder(findings, text, nested);
         declarations = new Declarations(text);
+        dynamic = new DynamicSql(findings, text);
     }
 
     void begin() {
@@ -72,6 +78,8 @@ final class Statements {
         commands.begin();
         resetOrder.begin();
         declarations.begin();
+        dynamic.begin();
+        isDynamic = findings.openStrings > 0;
     }
 
     int ended() {
@@ -85,7 +93,8 @@ final class Statements {
     boolean takesStringAsCode() {
         return nested
                 ? state != State.RAISE && findings.readsNestedStrings
-                : (state == State.DO && previous != Token.LANGUAGE)
+                : dynamic.givesQuery()
+                        || (state == State.DO && previous != Token.LANGUAGE)
                         || (state == State.DEFINITION && previous == Token.AS && findings.findsEveryReset);
     }
 
@@ -96,6 +105,14 @@ final class Statements {
     void finish() {
         depth = 0;
         accept(Token.SEMICOLON);
+        dynamic.finish();
+    }
+
+    /** Returns what takes the bytes of the string that begins and is read as code, if it may be dynamic SQL. */
+    @Nullable
+    DynamicSql beginCode() {
+        dynamic.beginString(previous);
+        return (nested || dynamic.givesQuery()) && !isDynamic ? dynamic : null;
     }
 
     void accept(Token token) {
@@ -119,10 +136,13 @@ final class Statements {
         if (findings.vocabulary != null && findings.openStrings == 0) {
             declarations.accept(token, depth, findings.vocabulary.declared);
         }
+        if (nested ? !isDynamic : dynamic.givesQuery() || (token == Token.RUNS_QUERY && !isInDefinition())) {
+            dynamic.accept(token, previous);
+        }
         if (state != State.REST) {
             advance(token);
         }
-        if (nested || findings.findsEveryReset || (state != State.DEFINITION && state != State.ATOMIC_BODY)) {
+        if (nested || findings.findsEveryReset || !isInDefinition()) {
             expressions.accept(token, previous, depth, nested || state == State.PREPARED_QUERY ? 0 : parameter);
         } else if (token == Token.DOT && previous == Token.PG_TEMP) {
             findings.add(Effect.TEMP_OBJECT);
@@ -140,13 +160,17 @@ final class Statements {
                 depth = 0;
             }
         } else if (nested) {
-            findings.runsStrings |= token == Token.EXECUTE || state == State.DO;
+            findings.runsStrings |= token == Token.EXECUTE || token == Token.RUNS_QUERY || state == State.DO;
             if (startsBlock(token)) {
                 state = State.START;
                 resetOrder.onEnd(true);
             }
         }
         previous = token;
+    }
+
+    private boolean isInDefinition() {
+        return state == State.DEFINITION || state == State.ATOMIC_BODY;
     }
 
     private static boolean startsBlock(Token token) {

@@ -60,6 +60,7 @@ final class Strings {
     private long effectsBefore;
     private @Nullable Lexer spare;
     private @Nullable Lexer inner;
+    private @Nullable DynamicSql dynamic;
 
     Strings(Findings findings, Statements statements, Text value, int level) {
         this.findings = findings;
@@ -79,7 +80,12 @@ final class Strings {
         value.clear();
         effectsBefore = findings.effects();
         inner = statements.takesStringAsCode() ? innerLexer() : null;
-        findings.openStrings += inner != null && level > 0 ? 1 : 0;
+        dynamic = null;
+        if (inner != null) {
+            findings.openStrings += level > 0 ? 1 : 0;
+            inner.begin();
+            dynamic = statements.beginCode();
+        }
         wanted = inner != null || statements.needsStringValue();
     }
 
@@ -102,7 +108,6 @@ final class Strings {
         if (spare == null) {
             spare = new Lexer(findings, level + 1);
         }
-        spare.begin();
         return spare;
     }
 
@@ -249,6 +254,9 @@ final class Strings {
             value.add(b);
             if (inner != null) {
                 inner.accept(b);
+            }
+            if (dynamic != null) {
+                dynamic.acceptByte(b);
             }
         }
     }

@@ -29,7 +29,9 @@ enum Token {
     PG_SETTINGS(Kind.NAME),
     PG_NOTIFY(Kind.NAME),
     /** These run a query that they are given as text. */
-    RUNS_QUERY(Kind.NAME, "query_to_xml query_to_xml_and_xmlschema ts_stat ts_rewrite"),
+    RUNS_QUERY(Kind.NAME, "query_to_xml query_to_xml_and_xmlschema ts_stat"),
+    /** One form of it does so too, but as a rule its strings are a user's search words. */
+    TS_REWRITE(Kind.NAME),
     /** These leave what {@link Effect#BACKEND_STATE} stands for. */
     BACKEND_STATE(Kind.NAME, """
             setseed pg_backup_start pg_start_backup pg_replication_origin_session_setup pg_create_physical_replication_slot

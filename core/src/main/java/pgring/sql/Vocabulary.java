@@ -12,4 +12,7 @@ public final class Vocabulary {
     public final LongHashSet calls = new LongHashSet();
 
     public final Set<Declarations.Type> declared = new HashSet<>();
+
+    /** The names of the temporary relations that it makes. */
+    public final Set<String> temporary = new HashSet<>();
 }

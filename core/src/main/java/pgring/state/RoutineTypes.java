@@ -35,15 +35,16 @@ public final class RoutineTypes {
 
     /** Whether a loan's first request may change the path, so that it had better get another server. */
     public boolean areInTheWayOf(Verdict verdict) {
-        return fromEarlierLoan
-                && (verdict.has(Effect.PATH) || !verdict.boundSettings().isEmpty());
+        return fromEarlierLoan && mayChangePath(verdict);
     }
 
     /** For a later request. */
     public @Nullable PgError refusalOf(Verdict verdict, ClientState client, TransactionEffects effects) {
+        // What the transaction has mentioned may yet run, from a cursor or a deferred trigger.
         boolean misled = fromEarlierLoan
-                && verdict.has(Effect.OWN_TYPES)
-                && (verdict.has(Effect.PATH) || effects.mayHaveChangedPath() || !suit(client));
+                && (verdict.has(Effect.OWN_TYPES)
+                        ? verdict.has(Effect.PATH) || effects.mayHaveChangedPath() || !suit(client)
+                        : effects.has(Effect.OWN_TYPES) && mayChangePath(verdict));
         refused |= misled;
         return misled ? REFUSAL : null;
     }
@@ -63,7 +64,7 @@ public final class RoutineTypes {
      */
     public void onTransactionEnded(ClientState client, TransactionEffects effects, AtomicBoolean pathsVary) {
         if (refused || effects.has(Effect.OWN_TYPES)) {
-            if (refused || effects.mayHaveChangedPath()) {
+            if (client.rules().sharesServers() && (refused || effects.mayHaveChangedPath())) {
                 pathsVary.set(true);
             }
             unknown |= pathsVary.get()
@@ -72,6 +73,10 @@ public final class RoutineTypes {
                     || effects.mayHaveTemporaryObjects();
             foundUnder = client.settings;
         }
+    }
+
+    private static boolean mayChangePath(Verdict verdict) {
+        return verdict.has(Effect.PATH) || !verdict.boundSettings().isEmpty();
     }
 
     static boolean haveOnePath(Parameters some, Parameters others) {

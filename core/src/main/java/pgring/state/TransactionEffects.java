@@ -72,7 +72,7 @@ public final class TransactionEffects {
 
     /** Whether a text with this verdict may change a session. */
     public static boolean matter(Verdict verdict) {
-        return verdict.has(RELEVANT | Effect.LOGINS)
+        return verdict.has(RELEVANT | Effect.LOGINS | Effect.OWN_TYPES)
                 || !verdict.boundSettings().isEmpty()
                 || !verdict.commands().isEmpty();
     }
@@ -249,14 +249,9 @@ public final class TransactionEffects {
         reach.resets().forEach(this::noteReset);
     }
 
-    /** A routine may have run that makes plans under settings of its own. */
-    public void noteOwnPlans() {
-        effects |= Effect.OWN_PLANS;
-    }
-
-    /** A routine may have run that leaves what only the end of the backend removes. */
-    public void noteBackendState() {
-        effects |= Effect.BACKEND_STATE;
+    /** A routine may have run with these effects, which no read-back shows. */
+    public void noteUnfindable(long more) {
+        effects |= more;
     }
 
     /** A Close message may end what SQL made, if the client has anything of that kind. */
@@ -324,7 +319,7 @@ public final class TransactionEffects {
         return names.stream().anyMatch(name -> Verdict.PossibleReset.covers(name, setting));
     }
 
-    boolean hasRunUnseenCode() {
+    public boolean hasRunUnseenCode() {
         return resets.contains(Verdict.PossibleReset.UNSEEN);
     }
 

@@ -29,6 +29,55 @@ class RoutinesTest {
     }
 
     @Conversation
+    void settingFromCodeThatNoTextShows(Stage stage) {
+        define(
+                stage,
+                ENTER,
+                routine("dispatch(name text)", "void", "execute format('select %I(1)', name)"),
+                routine("compute(part text)", "void", "execute 'select ' || part"));
+        staysWithItsClient(
+                stage,
+                "select dispatch('enter')",
+                "select compute('enter(2)')",
+                "do $$ begin execute 'select en' || 'ter(3)'; end $$",
+                "select query_to_xml('select enter(4)', true, true, '')");
+    }
+
+    @Conversation
+    void settingFromAFragmentFollowsIfTheDatabaseReadsIt(Stage stage) {
+        define(
+                stage,
+                "create policy own on t using (a::text = current_setting('app.tenant', true))",
+                routine("compute(part text)", "void", "execute 'select ' || part"));
+        staysWithItsClient(stage, "select compute($$set_config('app.tenant', '1', false)$$)");
+    }
+
+    @Conversation
+    void settingInAQueryThatAFunctionIsGiven(Stage stage) {
+        staysWithItsClient(
+                stage, "select query_to_xml($$select set_config('app.tenant', '1', false)$$, true, true, '')");
+    }
+
+    @Conversation(pins = 2)
+    void sqlThatIsWhollyGivenPins(Stage stage) {
+        String run = routine("run(sql text)", "void", "execute sql");
+        staysWithItsClient(stage, run + "; select run('set app.tenant = 1')", "select run('set app.tenant = 2')");
+    }
+
+    @Conversation(pins = 1)
+    void interpretersVariableFromAComputedCallStaysWithItsClient(Stage stage) {
+        stage.database().sql("create extension if not exists pltcl");
+        stage.database().sql("""
+                        create function note(text) returns text language pltcl stable as 'lappend ::seen $1';
+                        create function dispatch(name text, inout v text) language plpgsql as $$
+                          begin execute format('select %I($1)', name) into v using v; end $$""");
+        WireClient a = stage.connect();
+        a.query("select dispatch('note', 'a')");
+        stage.swap();
+        a.query("select dispatch('note', 'again')");
+    }
+
+    @Conversation
     void settingFromTriggersCascadesAndPartitions(Stage stage) {
         define(
                 stage,

@@ -3,6 +3,10 @@ package pgring.e2e.pooling;
 import static org.assertj.core.api.Assertions.assertThat;
 import static pgring.e2e.rig.Checks.eventuallyEquals;
 import static pgring.testkit.wire.Frontend.extended;
+import static pgring.testkit.wire.Frontend.functionCall;
+import static pgring.testkit.wire.Frontend.parse;
+import static pgring.testkit.wire.Frontend.query;
+import static pgring.testkit.wire.Frontend.run;
 
 import java.util.List;
 import pgring.e2e.rig.OnEachEngine;
@@ -21,6 +25,10 @@ class DeclaredTypesTest {
               declare r item%rowtype; begin r.price := 1.25; return r.price; end $$;
             create function moods() returns text language plpgsql as $$ declare m mood; begin return enum_range(m); end $$;
             create view priced as select price()""";
+
+    private static final String ONE_TABLE = """
+            create table item(price numeric(9, 0));
+            create function price() returns text language plpgsql as $$ declare p item.price%type := 1.25; begin return p; end $$""";
 
     private static final String ALL = "select concat_ws(' ', price(), row_price(), moods())";
 
@@ -149,5 +157,93 @@ class DeclaredTypesTest {
         assertThat(rig.connect(site.login().parameter("search_path", "other, public"))
                         .value("select owner()"))
                 .isEqualTo("other");
+    }
+
+    @OnEachEngine
+    void callThatNoTextShowsCountsToo(Rig rig) {
+        Site site = rig.site("pool_size=1");
+        site.database().sql(TENANTS + """
+                ; create function compute(part text, out v text) language plpgsql as $$
+                  begin execute 'select ' || part into v; end $$""");
+        WireClient whole = site.connect();
+        WireClient cents = site.connect();
+        cents.value("set search_path = other, public");
+        int oid = Integer.parseInt(whole.value("select 'price'::regproc::oid"));
+        for (byte[] call : List.of(query("select compute('price()')"), functionCall(oid))) {
+            whole.send(call).ready().orThrow();
+            assertThat(cents.value("select price()")).isEqualTo("1.25");
+            assertThat(whole.value("select compute('price()')")).isEqualTo("1");
+            cents.send(call).ready().orThrow();
+            assertThat(whole.value("select price()")).isEqualTo("1");
+        }
+    }
+
+    @OnEachEngine
+    void soDoesASessionsPreparedStatement(Rig rig) {
+        Site site = rig.site("pool_size=1 pool_mode=session");
+        site.database().sql(TENANTS);
+        for (String tenant : List.of("public", "other")) {
+            try (WireClient client = site.connect()) {
+                client.value("set search_path = " + tenant + ", public");
+                client.batch(parse("s", "select price()")).orThrow();
+                assertThat(client.batch(run("s")).value()).isEqualTo(tenant.equals("public") ? "1" : "1.25");
+            }
+        }
+    }
+
+    @OnEachEngine
+    void pathThatChangesUnderACursorIsRefused(Rig rig) {
+        Site site = rig.site("pool_size=1");
+        site.database().sql(TENANTS);
+        assertThat(site.connect().value("select price()")).isEqualTo("1");
+        WireClient client = site.connect();
+        client.value("begin; declare c cursor for select price()");
+        assertThat(client.query("set local search_path = other, public").sqlState())
+                .isEqualTo("0A000");
+        client.value("rollback");
+        client.value("begin; declare c cursor for select price()");
+        client.value("set local search_path = other, public");
+        assertThat(client.value("fetch c")).isEqualTo("1.25");
+    }
+
+    @OnEachEngine
+    void overloadIsNoCopyOfARoutine(Rig rig) {
+        Site site = rig.site("pool_size=1");
+        site.database().sql(TENANTS + """
+                ; create function price(n int) returns text language plpgsql as $$ declare p item.price%type := n; begin return p; end $$""");
+        assertThat(site.connect().value("select price()")).isEqualTo("1");
+        assertThat(rig.connect(site.login().parameter("search_path", "other, public"))
+                        .value("select price()"))
+                .isEqualTo("1.25");
+    }
+
+    @OnEachEngine
+    void changeCountsBesideANewSchemaWhichAloneDoesNot(Rig rig) {
+        Site site = rig.site("pool_size=1");
+        site.database().sql(ONE_TABLE);
+        String sql = "select price() || ' ' || pg_backend_pid()";
+        String before = site.connect().value(sql);
+        site.connect().value("create schema a; create table a.item(price numeric(9, 0))");
+        assertThat(site.connect().value(sql)).isEqualTo(before).startsWith("1 ");
+        site.connect().value("""
+                alter table item alter price type numeric(9, 2); alter table a.item alter price type numeric(9, 2);
+                create schema b; create table b.item(price numeric(9, 2))""");
+        assertThat(site.connect().value(sql)).startsWith("1.25 ");
+    }
+
+    @OnEachEngine
+    void temporaryTableThatHidesATableLeavesNoTypeBehind(Rig rig) {
+        String hide = "create temp table if not exists item(price numeric(9, 2)) on commit drop";
+        for (String sql : List.of(hide, "select hide()")) {
+            Site site = rig.site("pool_size=1");
+            site.database()
+                    .sql(ONE_TABLE + "; create function hide() returns void language plpgsql as 'begin " + hide
+                            + "; end'");
+            WireClient client = site.connect();
+            client.value("begin; " + sql);
+            assertThat(client.value("select price()")).isEqualTo("1.25");
+            client.value("commit");
+            assertThat(site.connect().value("select price()")).isEqualTo("1");
+        }
     }
 }

@@ -299,13 +299,27 @@ class OwnLoginTest {
     }
 
     @OnEachEngine
+    void laterResetThatAlsoPinsWorksInANewSession(Rig rig) {
+        Site site = rig.site("pool_size=2");
+        for (String outcome : List.of("0A000", "")) {
+            WireClient client = connect(rig, site, "-c work_mem=11MB");
+            client.value("begin; select 1");
+            assertThat(client.query("do $$ begin execute reverse('lla teser'); end $$")
+                            .sqlState())
+                    .isEqualTo(outcome);
+            client.value("commit");
+            assertThat(client.value("show work_mem")).isEqualTo("11MB");
+        }
+    }
+
+    @OnEachEngine
     void laterRequestThatHidesAResetFailsItsTransactionOnce(Rig rig) {
         int clients = 10;
         Site site = rig.site("pool_size=1");
         for (String name : List.of("work_mem", "app.x")) {
             for (String sql : List.of(
                     "select set_config('" + name + "', max(a)::text, true) from t",
-                    "do $$ begin execute reverse('teser') || ' " + name + "'; end $$")) {
+                    "do $$ begin execute 'select 1; ' || reverse('teser') || ' " + name + "'; end $$")) {
                 for (boolean simple : List.of(true, false)) {
                     String value = ++clients + "MB";
                     WireClient client = connect(rig, site, "-c " + name + "=" + value + " -c lock_timeout=0");

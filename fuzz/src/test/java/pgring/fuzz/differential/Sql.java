@@ -186,6 +186,9 @@ final class Sql {
             select claim()
             select pg_advisory_unlock_all()
             select stash()
+            do $$ begin execute format('select %I(%L)', reverse('tup'), 'dispatched'); end $$
+            do $$ begin execute reverse('1 = y.ppa tes'); end $$
+            select query_to_xml('select set_config(''app.y'', ''xml'', false)', true, true, '') is null
             discard temp
             create or replace function changing() returns text language sql as $$ select put('nested') $$
             create or replace function changing() returns text language sql as $$ select 'harmless' $$
@@ -212,10 +215,10 @@ final class Sql {
             insert into copied values (1)
             select set_config('search_path', null, true)
             do $$ begin reset app.x; reset role; end $$
-            do $$ begin execute reverse('teser') || ' all'; end $$
+            do $$ begin execute 'select 1; ' || reverse('teser') || ' all'; end $$
             do $$ begin execute format('select %s', 1); end $$
             select set_config('work_mem', max(a)::text, true) is null from other.t where false
-            create or replace function changing() returns text language plpgsql as $$ begin execute reverse('teser') || ' work_mem'; return 'hidden'; end $$
+            create or replace function changing() returns text language plpgsql as $$ begin execute 'select 1; ' || reverse('teser') || ' work_mem'; return 'hidden'; end $$
             do $$ begin reset timezone; raise notice '%', current_setting('timezone'); end $$
             create or replace function changing() returns text language sql as 'reset role; select current_user'
             create or replace function changing() returns text language sql as $$ reset all; select concat(current_setting('app.x', true), current_setting('datestyle')) $$
