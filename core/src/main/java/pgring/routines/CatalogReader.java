@@ -190,7 +190,7 @@ public final class CatalogReader {
                 if (Stream.of(about.get(2).split(",", -1)).skip(1).anyMatch(SettingNames::partsRoutinePlans)) {
                     touch = touch.with(Reach.Touch.FOLDS);
                 }
-                add(name, new Reach.Entry(touch, touch));
+                add(name, Reach.Entry.ofRoutine(touch));
             }
             if (!rows.isEmpty()) {
                 readRoutines(oids, known, lastOid);
@@ -205,8 +205,8 @@ public final class CatalogReader {
 
     private void afterAllRoutines() {
         Stream.concat(types.parted().stream(), gathering.hidingTypes())
-                .forEach(name -> add(name, new Reach.Entry(Reach.Touch.KEEPS_TYPES, Reach.Touch.KEEPS_TYPES)));
-        writers().folded().forEach(name -> add(name, new Reach.Entry(Reach.Touch.FOLDS, Reach.Touch.FOLDS)));
+                .forEach(name -> add(name, Reach.Entry.ofRoutine(Reach.Touch.KEEPS_TYPES)));
+        writers().folded().forEach(name -> add(name, Reach.Entry.ofRoutine(Reach.Touch.FOLDS)));
         if (unreadable.isEmpty()) {
             followGrown();
         } else {
@@ -235,7 +235,7 @@ public final class CatalogReader {
         ask(CatalogQueries.readSettings(), rows -> {
             rows.forEach(row -> readSettings.addConstant(requireNonNull(row.get(2))));
             Reach.Touch touch = new Reach.Touch(0, readSettings.names(), Set.of());
-            unreadable.forEach(name -> add(name, new Reach.Entry(touch, touch)));
+            unreadable.forEach(name -> add(name, Reach.Entry.ofRoutine(touch)));
             followGrown();
         });
     }
@@ -397,7 +397,7 @@ public final class CatalogReader {
     private void add(String name, Reach.Entry more) {
         Reach.Entry before = found.getOrDefault(name, Reach.Entry.NOTHING);
         Reach.Entry after = before.with(more);
-        if (!after.equals(before)) {
+        if (!after.equals(before) && !more.onWrite().equals(Reach.Touch.NOTHING)) {
             found.put(name, after);
             grown.add(name);
         }

@@ -73,7 +73,7 @@ record ForeignRoutine(String language, boolean isVolatile, String body) {
         return isVolatile ? named.with(Reach.Touch.ANYTHING) : named;
     }
 
-    /** Its words as a list for the SQL scanner, which would take its code for statements. */
+    /** Its words as a list for the SQL scanner, which would take its code for statements. As a field, each may be a call. */
     String words() {
         return isCompiled()
                 ? ""
@@ -82,7 +82,7 @@ record ForeignRoutine(String language, boolean isVolatile, String body) {
                         .map(MatchResult::group)
                         .flatMap(word -> Stream.of(word, word.toLowerCase(Locale.ROOT)))
                         .distinct()
-                        .collect(Collectors.joining("\", \"", "SELECT \"", "\""));
+                        .collect(Collectors.joining("\", t.\"", "SELECT t.\"", "\""));
     }
 
     boolean isCompiled() {

@@ -1,10 +1,12 @@
 package pgring.sql;
 
 import java.util.Set;
+import org.agrona.collections.LongHashSet;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Tells how much of the SQL that code runs from strings can be read. If not even its command is written there, it may do anything.
- * If a name in front of a parenthesis is computed, it may call any routine.
+ * Finds code that runs SQL which it is given whole, by a parameter or from a table, and so may do anything. Other SQL is built: from
+ * a string that starts with a command, the catalog, a function's result, or a variable that has been given one of those.
  */
 final class DynamicSql {
     private static final Set<String> COMMANDS = Set.of("""
@@ -12,35 +14,27 @@ final class DynamicSql {
             explain fetch grant import insert listen load lock merge move notify prepare reassign refresh reindex release reset
             revoke security select set show table truncate unlisten update vacuum values with""".split("\\s+", -1));
 
-    /** What may stand between EXECUTE and the string that its SQL starts with. */
-    private static final Set<String> BUILDERS = Set.of("format", "concat", "pg_catalog");
-
-    /** The name behind one of these is no routine's, or is not called now. */
-    private static final Set<String> BEFORE_A_LIST =
-            Set.of("into", "table", "exists", "on", "copy", "references", "values", "in", "function", "procedure");
-
-    private enum Hole {
-        NONE,
-        /** The name so far has a computed part. */
-        IN_NAME,
-        AFTER_NAME
-    }
+    private static final int NO_OPERAND = -1;
 
     private final Findings findings;
     private final Text text;
-    private final Text word = new Text();
 
-    /** The next string is the start of SQL that is run. */
-    private boolean awaitsCommand;
+    /** Hashes of the variables that hold SQL which is built. */
+    private @Nullable LongHashSet built;
 
-    private boolean givesQuery;
-    private boolean runsVariable;
-    private boolean buildsCommand;
-    private boolean callsComputedName;
-    private boolean inWord;
-    private boolean listFollows;
-    private boolean hasOperand;
-    private Hole hole = Hole.NONE;
+    /** The variable that this statement assigns to, or 0. */
+    private long target;
+
+    private boolean atStart;
+    private boolean targetFollows;
+    private boolean executeMayFollow;
+    private int openCases;
+
+    /** The depth of the SQL that is being given to EXECUTE or to a function. */
+    private int operandDepth = NO_OPERAND;
+
+    /** Whether that, or else the statement, has anything that builds. */
+    private boolean builds;
 
     DynamicSql(Findings findings, Text text) {
         this.findings = findings;
@@ -48,93 +42,82 @@ final class DynamicSql {
     }
 
     void begin() {
-        awaitsCommand = false;
-        givesQuery = false;
-        runsVariable = false;
-        buildsCommand = false;
-        callsComputedName = false;
-        listFollows = false;
-        hasOperand = false;
+        built = null;
+        operandDepth = NO_OPERAND;
+        beginStatement();
     }
 
-    /** Whether this statement's strings are given to a function that runs them. */
-    boolean givesQuery() {
-        return givesQuery;
+    boolean isInOperand() {
+        return operandDepth != NO_OPERAND;
     }
 
-    /** Takes a token of code, or of a statement that {@link #givesQuery} or is about to. */
-    void accept(Token token, Token previous) {
-        if (awaitsCommand) {
-            onOperand(token);
-        } else if (token == Token.STRING) {
-            // One word alone, such as a trigger's 'INSERT', is data.
-            buildsCommand = buildsCommand || (startsWithCommand() && !COMMANDS.contains(text.toLowerCase()));
+    /** Takes each token of code. Of other SQL it needs only the first argument of a function that runs a query. */
+    void accept(Token token, Token previous, int depth) {
+        openCases += token.isWord && !atStart && text.is("case") ? 1 : token == Token.END && openCases > 0 ? -1 : 0;
+        boolean ends = token == Token.SEMICOLON || (openCases == 0 && Statements.startsBlock(token));
+        if (isInOperand() && (ends || (depth <= operandDepth && endsOperand(token)))) {
+            operandDepth = NO_OPERAND;
+            if (!builds) {
+                findings.runsGivenSql();
+            }
         }
-        awaitsCommand |= token == Token.RUNS_QUERY || (token == Token.EXECUTE && mayPrecedeExecute(previous));
-        givesQuery = token == Token.RUNS_QUERY || (givesQuery && token != Token.SEMICOLON);
-        hasOperand = token == Token.OTHER ? hasOperand : token != Token.STRING;
-    }
-
-    /** Behind an operator, a string goes on from a computed value unless that is a string too. */
-    void beginString(Token previous) {
-        hole = previous == Token.OTHER && hasOperand ? Hole.IN_NAME : Hole.NONE;
-        inWord = false;
-    }
-
-    /** Takes a byte of a string that is read as code. */
-    void acceptByte(int b) {
-        boolean isLetter = b <= 0xff && Lexer.isWordByte(b);
-        if (inWord && !isLetter && hole != Hole.IN_NAME && b != '%' && b != '.') {
-            listFollows = BEFORE_A_LIST.contains(word.toLowerCase());
+        if (ends || (token.isWord && text.is("declare"))) {
+            endStatement();
+            return;
         }
-        if (isLetter && !inWord) {
-            word.clear();
+        builds = builds || isBuilding(token, previous);
+        if ((token == Token.EXECUTE && executeMayFollow) || (token == Token.OPEN && previous == Token.RUNS_QUERY)) {
+            operandDepth = depth;
+            builds = false;
         }
-        inWord = isLetter;
-        if (isLetter) {
-            word.add(b);
-            hole = hole == Hole.AFTER_NAME ? Hole.NONE : hole;
-        } else if (b == '%') {
-            hole = Hole.IN_NAME;
-        } else if (b <= ' ') {
-            hole = hole == Hole.NONE ? hole : Hole.AFTER_NAME;
-        } else if (b != '.' && b != '"') {
-            callsComputedName |= b == '(' && hole != Hole.NONE && !listFollows;
-            listFollows = false;
-            hole = Hole.NONE;
+        executeMayFollow = token == Token.FOR || (token.isWord && (text.is("in") || text.is("query")));
+        findTarget(token);
+    }
+
+    private boolean endsOperand(Token token) {
+        return token == Token.COMMA || token == Token.SHUT || token == Token.INTO || (token.isWord && text.is("using"));
+    }
+
+    private boolean isBuilding(Token token, Token previous) {
+        if (token == Token.STRING) {
+            // So long a string may start with a long comment.
+            String first = FirstWord.of(text.toString());
+            return COMMANDS.contains(first) || (first.isEmpty() && (text.isFull() || text.contains('*')));
         }
+        return token == Token.PG_NAME
+                || (token == Token.OPEN && previous == Token.NAME)
+                || (token.isWord && built != null && built.contains(text.hash()));
     }
 
-    /** The code has ended. */
-    void finish() {
-        if (runsVariable && !buildsCommand) {
-            findings.runsGivenSql();
-        } else if (callsComputedName) {
-            findings.callsComputedName();
+    /** It is the statement's first word, or follows FOR, FOREACH or INTO. */
+    private void findTarget(Token token) {
+        boolean announces = token == Token.INTO
+                || (atStart && (token == Token.FOR || text.is("foreach")))
+                || (targetFollows && text.is("strict"));
+        boolean isVariable = token.isWord && token != Token.QUERY && token != Token.WITH && token != Token.EXECUTE;
+        if ((atStart || targetFollows) && isVariable && !announces) {
+            target = text.hash();
         }
+        targetFollows = announces;
+        atStart = false;
     }
 
-    private void onOperand(Token token) {
-        awaitsCommand =
-                token == Token.OPEN || token == Token.DOT || (token.isWord && BUILDERS.contains(text.toLowerCase()));
-        runsVariable |= switch (token) {
-            case STRING -> !startsWithCommand();
-            case PARAMETER -> true;
-            // The word may also be a column, or part of GRANT EXECUTE ON or a trigger's EXECUTE FUNCTION.
-            default -> token.isWord && !awaitsCommand && token != Token.ROUTINE && !text.is("on");
-        };
+    private void endStatement() {
+        if (builds && target != 0) {
+            built = built == null ? new LongHashSet() : built;
+            if (built.size() < Findings.MAX_NAMES) {
+                built.add(target);
+            }
+        }
+        beginStatement();
     }
 
-    private static boolean mayPrecedeExecute(Token token) {
-        return switch (token) {
-            case SEMICOLON, BEGIN, THEN, ELSE, LOOP, FOR, SYNTAX, NAME -> true;
-            default -> false;
-        };
-    }
-
-    private boolean startsWithCommand() {
-        // So long a string may start with a long comment.
-        String first = FirstWord.of(text.toString());
-        return COMMANDS.contains(first) || (first.isEmpty() && text.isFull());
+    private void beginStatement() {
+        target = 0;
+        builds = false;
+        atStart = true;
+        targetFollows = false;
+        executeMayFollow = true;
+        openCases = 0;
     }
 }

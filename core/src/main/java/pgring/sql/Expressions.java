@@ -4,6 +4,13 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds the effects that can stand anywhere in a statement: function calls, clauses and qualified names. */
 final class Expressions {
+    /** Where the text is in the likes of {@code DROP FUNCTION public.f(int)}, which calls nothing. */
+    private enum Signature {
+        NONE,
+        BEFORE_NAME,
+        AFTER_NAME
+    }
+
     private static final int MAX_NESTED_CALLS = 8;
     private static final long WRITES = Effect.NOT_PLAIN_READ | Effect.RUNS_ROUTINE;
     private static final byte[] PG_PREFIX = {'p', 'g', '_'};
@@ -23,6 +30,8 @@ final class Expressions {
 
     /** The name of a temporary relation comes next. */
     private boolean namesTemporary;
+
+    private Signature signature = Signature.NONE;
 
     Expressions(Findings findings, Text text) {
         this.findings = findings;
@@ -57,7 +66,11 @@ final class Expressions {
         }
         if ((previous == Token.DOT && token.isWord) || (token == Token.OPEN && previous.isWord)) {
             findings.possibleCall(text);
+            if (signature == Signature.NONE) {
+                findings.onCallSyntax();
+            }
         }
+        signature = token == Token.ROUTINE || signature != Signature.NONE ? inSignature(token) : signature;
         if (namesTemporary && token.isWord && token != Token.QUERY && !isBeforeName(text)) {
             namesTemporary = false;
             findings.temporaryName(text);
@@ -116,6 +129,17 @@ final class Expressions {
         selects = false;
         sets = false;
         namesTemporary = false;
+        signature = Signature.NONE;
+    }
+
+    private Signature inSignature(Token token) {
+        if (signature == Signature.BEFORE_NAME && token.isWord) {
+            return text.is("if") || text.is("exists") ? signature : Signature.AFTER_NAME;
+        }
+        boolean nameFollows = token == Token.ROUTINE
+                ? signature == Signature.NONE && !selects && !updates && !text.is("rule")
+                : token == Token.DOT && signature == Signature.AFTER_NAME;
+        return nameFollows ? Signature.BEFORE_NAME : Signature.NONE;
     }
 
     private static boolean isBeforeName(Text word) {

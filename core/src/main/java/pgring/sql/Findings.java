@@ -36,6 +36,9 @@ final class Findings {
     /** These pin on the scanner's word alone, since the server cannot be asked. */
     private static final long UNVERIFIABLE = Effect.UNNAMED_SETTING | Effect.LOAD | Effect.BACKEND_STATE;
 
+    /** So a column that is named like a routine does not bring them. */
+    private static final long SURE_PINS = UNVERIFIABLE | Effect.ANY_ROUTINE;
+
     private static final PossibleReset UNSEEN = new PossibleReset(PossibleReset.UNSEEN, 0);
 
     private static final int CACHE_BITS = 12;
@@ -124,6 +127,10 @@ final class Findings {
     private long reachedOnRead;
 
     private long reachedOnWrite;
+
+    /** What the last word adds to that if it is called. */
+    private long ifCalled;
+
     private final Set<Reach.Entry> reachedSettings = Collections.newSetFromMap(new IdentityHashMap<>(4));
 
     private long effects;
@@ -152,7 +159,12 @@ final class Findings {
     }
 
     void onWord(Text word) {
-        onReached(reach.find(word));
+        Reach.Entry entry = reach.find(word);
+        // A string may be given to a call as its name.
+        ifCalled = entry != null && entry.isRoutine() && openStrings == 0
+                ? entry.onWrite().effects() & SURE_PINS
+                : 0;
+        onReached(entry, ifCalled);
         if (vocabulary != null) {
             vocabulary.words.add(word.hash());
             if (Words.find(word) == Token.PG_NAME) {
@@ -160,6 +172,12 @@ final class Findings {
                 vocabulary.calls.add(word.hash());
             }
         }
+    }
+
+    /** The last word stands where it would be called, if it is a routine's name. */
+    void onCallSyntax() {
+        reachedOnRead |= ifCalled;
+        reachedOnWrite |= ifCalled;
     }
 
     /** A function that may be a user's. */
@@ -190,10 +208,10 @@ final class Findings {
         }
     }
 
-    private void onReached(Reach.@Nullable Entry entry) {
+    private void onReached(Reach.@Nullable Entry entry, long without) {
         if (entry != null) {
-            reachedOnRead |= entry.onRead().effects();
-            reachedOnWrite |= entry.onWrite().effects();
+            reachedOnRead |= entry.onRead().effects() & ~without;
+            reachedOnWrite |= entry.onWrite().effects() & ~without;
             if (entry.onWrite().hasNames()) {
                 reachedSettings.add(entry);
                 resetsSeen += entry.onWrite().showsResets() ? 1 : 0;
@@ -203,7 +221,7 @@ final class Findings {
 
     private void addReached() {
         int seenInText = resetsSeen;
-        onReached(reach.everywhere());
+        onReached(reach.everywhere(), 0);
         goesOnAfterReset |= resetsSeen != seenInText;
         boolean writes = (effects & Effect.NOT_PLAIN_READ) != 0;
         long reached = writes ? reachedOnWrite : reachedOnRead;
@@ -293,7 +311,7 @@ final class Findings {
 
     /** Code runs SQL of which it shows nothing, if it runs any string. */
     void runsGivenSql() {
-        effectsIfStringsRun |= Effect.ANY_ROUTINE | SettingNames.effectsOfUnknown(false);
+        effectsIfStringsRun |= Effect.ANY_ROUTINE | Effect.BACKEND_STATE | SettingNames.effectsOfUnknown(false);
     }
 
     void callsComputedName() {

@@ -72,12 +72,24 @@ public final class Reach {
         }
     }
 
-    /** What one name leads to: in a plain read, such as a view's routines, and in any other statement, such as triggers too. */
-    public record Entry(Touch onRead, Touch onWrite) {
-        public static final Entry NOTHING = new Entry(Touch.NOTHING, Touch.NOTHING);
+    /**
+     * What one name leads to: in a plain read, such as a view's routines, and in any other statement, such as triggers too.
+     *
+     * @param isRoutine whether it leads there only as a routine's name
+     */
+    public record Entry(Touch onRead, Touch onWrite, boolean isRoutine) {
+        public static final Entry NOTHING = ofRoutine(Touch.NOTHING);
+
+        public Entry(Touch onRead, Touch onWrite) {
+            this(onRead, onWrite, false);
+        }
+
+        public static Entry ofRoutine(Touch touch) {
+            return new Entry(touch, touch, true);
+        }
 
         public Entry with(Entry other) {
-            return new Entry(onRead.with(other.onRead), onWrite.with(other.onWrite));
+            return new Entry(onRead.with(other.onRead), onWrite.with(other.onWrite), isRoutine && other.isRoutine);
         }
 
         private boolean has(long anyOf) {

@@ -45,6 +45,7 @@ final class Statements {
     private final ResetOrder resetOrder;
     private final Declarations declarations;
     private final DynamicSql dynamic;
+    private final ComputedCalls computedCalls;
     private State state = State.START;
     private Token previous = Token.SEMICOLON;
     private int depth;
@@ -67,6 +68,7 @@ final class Statements {
         resetOrder = new ResetOrder(findings, text, nested);
         declarations = new Declarations(text);
         dynamic = new DynamicSql(findings, text);
+        computedCalls = new ComputedCalls(findings);
     }
 
     void begin() {
@@ -79,6 +81,7 @@ final class Statements {
         resetOrder.begin();
         declarations.begin();
         dynamic.begin();
+        computedCalls.beginStatement();
         isDynamic = findings.openStrings > 0;
     }
 
@@ -93,7 +96,7 @@ final class Statements {
     boolean takesStringAsCode() {
         return nested
                 ? state != State.RAISE && findings.readsNestedStrings
-                : dynamic.givesQuery()
+                : dynamic.isInOperand()
                         || (state == State.DO && previous != Token.LANGUAGE)
                         || (state == State.DEFINITION && previous == Token.AS && findings.findsEveryReset);
     }
@@ -105,14 +108,20 @@ final class Statements {
     void finish() {
         depth = 0;
         accept(Token.SEMICOLON);
-        dynamic.finish();
     }
 
     /** Returns what takes the bytes of the string that begins and is read as code, if it may be dynamic SQL. */
     @Nullable
-    DynamicSql beginCode() {
-        dynamic.beginString(previous);
-        return (nested || dynamic.givesQuery()) && !isDynamic ? dynamic : null;
+    ComputedCalls beginCode() {
+        if (!followsDynamicSql()) {
+            return null;
+        }
+        computedCalls.beginString();
+        return computedCalls;
+    }
+
+    private boolean followsDynamicSql() {
+        return nested ? !isDynamic : dynamic.isInOperand();
     }
 
     void accept(Token token) {
@@ -136,8 +145,10 @@ final class Statements {
         if (findings.vocabulary != null && findings.openStrings == 0) {
             declarations.accept(token, depth, findings.vocabulary.declared);
         }
-        if (nested ? !isDynamic : dynamic.givesQuery() || (token == Token.RUNS_QUERY && !isInDefinition())) {
-            dynamic.accept(token, previous);
+        if (followsDynamicSql()
+                || (!nested && token == Token.OPEN && previous == Token.RUNS_QUERY && !isInDefinition())) {
+            dynamic.accept(token, previous, depth);
+            computedCalls.accept(token);
         }
         if (state != State.REST) {
             advance(token);
@@ -173,7 +184,7 @@ final class Statements {
         return state == State.DEFINITION || state == State.ATOMIC_BODY;
     }
 
-    private static boolean startsBlock(Token token) {
+    static boolean startsBlock(Token token) {
         return token == Token.BEGIN || token == Token.THEN || token == Token.ELSE || token == Token.LOOP;
     }
 

@@ -35,16 +35,17 @@ public final class RoutineTypes {
 
     /** Whether a loan's first request may change the path, so that it had better get another server. */
     public boolean areInTheWayOf(Verdict verdict) {
-        return fromEarlierLoan && mayChangePath(verdict);
+        return fromEarlierLoan
+                && (verdict.has(Effect.PATH) || !verdict.boundSettings().isEmpty());
     }
 
     /** For a later request. */
     public @Nullable PgError refusalOf(Verdict verdict, ClientState client, TransactionEffects effects) {
-        // What the transaction has mentioned may yet run, from a cursor or a deferred trigger.
+        boolean runsOne = verdict.has(Effect.OWN_TYPES)
+                || (verdict.has(Effect.BORROWED_COLUMNS) && effects.has(Effect.OWN_TYPES));
         boolean misled = fromEarlierLoan
-                && (verdict.has(Effect.OWN_TYPES)
-                        ? verdict.has(Effect.PATH) || effects.mayHaveChangedPath() || !suit(client)
-                        : effects.has(Effect.OWN_TYPES) && mayChangePath(verdict));
+                && runsOne
+                && (verdict.has(Effect.PATH) || effects.mayHaveChangedPath() || !suit(client));
         refused |= misled;
         return misled ? REFUSAL : null;
     }
@@ -73,10 +74,6 @@ public final class RoutineTypes {
                     || effects.mayHaveTemporaryObjects();
             foundUnder = client.settings;
         }
-    }
-
-    private static boolean mayChangePath(Verdict verdict) {
-        return verdict.has(Effect.PATH) || !verdict.boundSettings().isEmpty();
     }
 
     static boolean haveOnePath(Parameters some, Parameters others) {

@@ -58,7 +58,7 @@ class RoutinesTest {
                 stage, "select query_to_xml($$select set_config('app.tenant', '1', false)$$, true, true, '')");
     }
 
-    @Conversation(pins = 2)
+    @Conversation(pins = 3)
     void sqlThatIsWhollyGivenPins(Stage stage) {
         String run = routine("run(sql text)", "void", "execute sql");
         staysWithItsClient(stage, run + "; select run('set app.tenant = 1')", "select run('set app.tenant = 2')");

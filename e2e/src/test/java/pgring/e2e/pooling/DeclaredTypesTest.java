@@ -198,8 +198,8 @@ class DeclaredTypesTest {
         assertThat(site.connect().value("select price()")).isEqualTo("1");
         WireClient client = site.connect();
         client.value("begin; declare c cursor for select price()");
-        assertThat(client.query("set local search_path = other, public").sqlState())
-                .isEqualTo("0A000");
+        client.value("set local search_path = other, public");
+        assertThat(client.query("fetch c").sqlState()).isEqualTo("0A000");
         client.value("rollback");
         client.value("begin; declare c cursor for select price()");
         client.value("set local search_path = other, public");
