@@ -43,6 +43,7 @@ public final class CatalogReader {
             | Effect.PATH
             | Effect.OWN_TYPES
             | Effect.ANY_ROUTINE
+            | Effect.FRAGMENT
             | Effect.TEMP_OBJECT
             | Effect.ADVISORY_LOCK
             | Effect.HELD_CURSOR

@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.stream.Collectors;
 import pgring.sql.Effect;
 import pgring.sql.Reach;
+import pgring.sql.Verdict.PossibleReset;
 import pgring.wire.Parameters;
 
 /**
@@ -27,6 +28,7 @@ public record Handling(String name, String when, String settings, String action)
 
     private static Handling of(String rawName, Reach.Entry entry, Reach reach) {
         long effects = entry.onWrite().effects();
+        effects |= entry.onWrite().resets().contains(PossibleReset.UNSEEN) ? reach.ofDynamicSql(effects) : 0;
         return new Handling(
                 rawName.equals(Reach.EVERYWHERE) ? "(every statement)" : Parameters.readable(rawName),
                 entry.onRead().effects() == 0 ? "writes" : "always",
@@ -40,6 +42,8 @@ public record Handling(String name, String when, String settings, String action)
     private static String actionFor(long effects) {
         if ((effects & SURE_PINS) != 0) {
             return "pins its client";
+        } else if ((effects & Effect.UNSEEN_STATE) != 0) {
+            return "closes its server afterwards, since its dynamic SQL could reach a routine that pins";
         } else if ((effects & Effect.OWN_TYPES) != 0) {
             return "keeps its server to one search_path, since a type that it declares differs between schemas";
         } else if ((effects & (Effect.OPAQUE | Effect.DEFINES)) != 0) {

@@ -18,6 +18,7 @@ final class DynamicSql {
 
     private final Findings findings;
     private final Text text;
+    private final Fragments fragments;
 
     /** Hashes of the variables that hold SQL which is built. */
     private @Nullable LongHashSet built;
@@ -39,6 +40,7 @@ final class DynamicSql {
     DynamicSql(Findings findings, Text text) {
         this.findings = findings;
         this.text = text;
+        fragments = new Fragments(findings, text);
     }
 
     void begin() {
@@ -57,9 +59,12 @@ final class DynamicSql {
         boolean ends = token == Token.SEMICOLON || (openCases == 0 && Statements.startsBlock(token));
         if (isInOperand() && (ends || (depth <= operandDepth && endsOperand(token)))) {
             operandDepth = NO_OPERAND;
+            fragments.endOperand();
             if (!builds) {
                 findings.runsGivenSql();
             }
+        } else if (isInOperand()) {
+            fragments.accept(token, depth);
         }
         if (ends || (token.isWord && text.is("declare"))) {
             endStatement();
@@ -68,10 +73,18 @@ final class DynamicSql {
         builds = builds || isBuilding(token, previous);
         if ((token == Token.EXECUTE && executeMayFollow) || (token == Token.OPEN && previous == Token.RUNS_QUERY)) {
             operandDepth = depth;
+            fragments.beginOperand();
             builds = false;
         }
         executeMayFollow = token == Token.FOR || (token.isWord && (text.is("in") || text.is("query")));
         findTarget(token);
+    }
+
+    /** Takes each byte of the strings in that code. */
+    void acceptByte(int b) {
+        if (isInOperand()) {
+            fragments.acceptByte(b);
+        }
     }
 
     private boolean endsOperand(Token token) {

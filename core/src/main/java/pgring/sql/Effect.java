@@ -113,5 +113,11 @@ public final class Effect {
     /** Calls a routine whose name is computed, and so counts as a call of every one. */
     public static final long ANY_ROUTINE = 1L << 35;
 
+    /** Runs dynamic SQL with a part that may be any code. */
+    public static final long FRAGMENT = 1L << 36;
+
+    /** Runs dynamic SQL that could reach a routine with {@link #BACKEND_STATE}. That is too unlikely for a pin, but ends the server. */
+    public static final long UNSEEN_STATE = 1L << 37;
+
     private Effect() {}
 }

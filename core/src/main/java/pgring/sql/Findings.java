@@ -314,6 +314,10 @@ final class Findings {
         effectsIfStringsRun |= Effect.ANY_ROUTINE | Effect.BACKEND_STATE | SettingNames.effectsOfUnknown(false);
     }
 
+    void runsFragment() {
+        effectsIfStringsRun |= Effect.FRAGMENT;
+    }
+
     void callsComputedName() {
         effectsIfStringsRun |= Effect.ANY_ROUTINE;
     }
@@ -407,7 +411,7 @@ final class Findings {
         }
         addReached();
         add((effects & Effect.ANY_ROUTINE) != 0 ? reach.ofAnyRoutine() : 0);
-        add(names != null && names.resets.contains(UNSEEN) ? reach.ofUnseenCode() : 0);
+        add(names != null && names.resets.contains(UNSEEN) ? reach.ofUnseenCode() | reach.ofDynamicSql(effects) : 0);
         if ((effects & Effect.NOT_PLAIN_READ) != 0) {
             remove(Effect.BEGIN_READ_ONLY);
         }

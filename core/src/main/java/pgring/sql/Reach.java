@@ -92,6 +92,11 @@ public final class Reach {
             return new Entry(onRead.with(other.onRead), onWrite.with(other.onWrite), isRoutine && other.isRoutine);
         }
 
+        /** SQL that is given whole pins for what it might do, and shows nothing. */
+        private boolean showsLastingState() {
+            return has(LASTING) && !(has(Effect.ANY_ROUTINE) && has(Effect.UNNAMED_SETTING));
+        }
+
         private boolean has(long anyOf) {
             return (onWrite.effects() & anyOf) != 0;
         }
@@ -106,6 +111,12 @@ public final class Reach {
     private final Set<String> unseenResets;
     private final int resetsHash;
     private final long ofAnyRoutine;
+
+    /** Whether a routine is seen to leave what only the end of the backend removes. */
+    private final boolean hasLastingState;
+
+    /** Whether a table, a view or the like may lead to such a routine. */
+    private final boolean relationsLeadThere;
 
     /** The names that routines declare as types and that a temporary relation would hide, as by {@link #hashOf}. */
     private final long[] declared;
@@ -140,6 +151,9 @@ public final class Reach {
         ofAnyRoutine = byName.values().stream()
                 .mapToLong(entry -> entry.onWrite().effects() & UNFINDABLE)
                 .reduce(0, (some, more) -> some | more);
+        hasLastingState = byName.values().stream().anyMatch(Entry::showsLastingState);
+        relationsLeadThere = byName.values().stream()
+                .anyMatch(entry -> !entry.isRoutine() && entry.has(LASTING | Effect.ANY_ROUTINE | Effect.FRAGMENT));
         hashCode = 31 * byName.hashCode() + Arrays.hashCode(this.readers);
         this.byName = Map.copyOf(byName);
         int slots = BitUtil.findNextPositivePowerOfTwo(byName.size() * 4 + 1);
@@ -224,6 +238,11 @@ public final class Reach {
     /** Those of any code that cannot be read. They do not pin. */
     long ofUnseenCode() {
         return ofAnyRoutine & Effect.OWN_TYPES;
+    }
+
+    /** What else dynamic SQL with these effects may reach: any relation by a computed name, and any routine by a fragment. */
+    public long ofDynamicSql(long effects) {
+        return hasLastingState && (relationsLeadThere || (effects & Effect.FRAGMENT) != 0) ? Effect.UNSEEN_STATE : 0;
     }
 
     boolean declares(Text name) {

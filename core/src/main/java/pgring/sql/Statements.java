@@ -1,6 +1,5 @@
 package pgring.sql;
 
-import org.jspecify.annotations.Nullable;
 import pgring.sql.Verdict.StatementUse;
 
 /** Finds where statements start and end, and judges each by its first words. */
@@ -110,14 +109,17 @@ final class Statements {
         accept(Token.SEMICOLON);
     }
 
-    /** Returns what takes the bytes of the string that begins and is read as code, if it may be dynamic SQL. */
-    @Nullable
-    ComputedCalls beginCode() {
-        if (!followsDynamicSql()) {
-            return null;
+    /** A string that is read as code begins. Returns whether it may be dynamic SQL, whose bytes are wanted. */
+    boolean beginCode() {
+        if (followsDynamicSql()) {
+            computedCalls.beginString();
         }
-        computedCalls.beginString();
-        return computedCalls;
+        return followsDynamicSql();
+    }
+
+    void acceptDynamicByte(int b) {
+        computedCalls.acceptByte(b);
+        dynamic.acceptByte(b);
     }
 
     private boolean followsDynamicSql() {

@@ -60,7 +60,7 @@ final class Strings {
     private long effectsBefore;
     private @Nullable Lexer spare;
     private @Nullable Lexer inner;
-    private @Nullable ComputedCalls calls;
+    private boolean isDynamicSql;
 
     Strings(Findings findings, Statements statements, Text value, int level) {
         this.findings = findings;
@@ -80,11 +80,11 @@ final class Strings {
         value.clear();
         effectsBefore = findings.effects();
         inner = statements.takesStringAsCode() ? innerLexer() : null;
-        calls = null;
+        isDynamicSql = false;
         if (inner != null) {
             findings.openStrings += level > 0 ? 1 : 0;
             inner.begin();
-            calls = statements.beginCode();
+            isDynamicSql = statements.beginCode();
         }
         wanted = inner != null || statements.needsStringValue();
     }
@@ -255,8 +255,8 @@ final class Strings {
             if (inner != null) {
                 inner.accept(b);
             }
-            if (calls != null) {
-                calls.acceptByte(b);
+            if (isDynamicSql) {
+                statements.acceptDynamicByte(b);
             }
         }
     }

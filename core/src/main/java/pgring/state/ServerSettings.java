@@ -342,7 +342,7 @@ public final class ServerSettings {
 
     public void onTransactionEnded(ClientState client, TransactionEffects effects, long loan) {
         tainted |= effects.has(Effect.SETTINGS | Effect.OPAQUE);
-        beyondRepair |= effects.has(Effect.LOAD | Effect.BACKEND_STATE)
+        beyondRepair |= effects.has(Effect.LOAD | Effect.BACKEND_STATE | Effect.UNSEEN_STATE)
                 && client.rules().sharesServers();
         mayHaveUsedTempBuffers |= effects.has(Effect.TEMP_OBJECT | Effect.OPAQUE);
         if (effects.has(Effect.RUNS_ROUTINE | Effect.OPAQUE)) {
@@ -355,7 +355,8 @@ public final class ServerSettings {
 
     /** A client has gone before its session was read back. */
     public void onAbandoned(TransactionEffects effects, boolean leftState) {
-        beyondRepair |= effects.has(Effect.LOAD | Effect.BACKEND_STATE | Effect.OWN_TYPES) || effects.hasLoadUnderWay();
+        beyondRepair |= effects.has(Effect.LOAD | Effect.BACKEND_STATE | Effect.UNSEEN_STATE | Effect.OWN_TYPES)
+                || effects.hasLoadUnderWay();
         if (leftState) {
             tainted = true;
             matching = null;

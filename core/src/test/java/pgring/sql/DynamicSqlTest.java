@@ -100,6 +100,29 @@ class DynamicSqlTest {
         assertThat(kindOf(scanner.finish())).isEqualTo(kind);
     }
 
+    @ParameterizedTest
+    @CsvSource(delimiter = '#', quoteCharacter = '`', textBlock = """
+            true  # execute 'select ' || part
+            true  # execute ('select ' || $1 || ' from t')
+            true  # execute format('select from %I where %2$-5s', t, filter)
+            true  # execute format('select ' || part || ' from %I', t)
+            true  # execute format('select from %I ', t) || rest
+            true  # execute concat('select ', part)
+            true  # execute 'select ' || format
+            true  # execute build_query(filter)
+            true  # s := 'select 1'; execute s
+            true  # perform query_to_xml('select ' || part, true, true, '')
+            false # execute 'select from t where name like ''%s'' and id = $1' into a using part || '%s'
+            false # execute pg_catalog.format('select ''%%s'', %L from %I.%2$I', f(a, (b)), 'x%s' || t)
+            false # execute 'delete from ' || quote_ident(lower(t)) || ' where a = ' || quote_nullable(a)
+            false # perform query_to_xml(format('select from %I', t), nulls, true, target)
+            false # raise notice '%s', 'select ' || part
+            """)
+    void onlyWhatIsQuotedIsNoFragment(boolean isFragment, String code) {
+        assertThat(Scans.scan("do $$ begin " + code + "; end $$").has(Effect.FRAGMENT))
+                .isEqualTo(isFragment);
+    }
+
     private static String kindOf(Verdict verdict) {
         return verdict.has(Effect.UNNAMED_SETTING) ? "given" : verdict.has(Effect.ANY_ROUTINE) ? "call" : null;
     }
