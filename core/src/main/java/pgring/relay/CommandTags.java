@@ -70,7 +70,7 @@ final class CommandTags {
         } else if (tag.bodyStartsWith("UNLISTEN")
                 && unlistensSeen < reply.verdict().unlistened().size()) {
             unlistens.onUnlistened(reply.verdict().unlistened().get(unlistensSeen++), client);
-        } else if (tag.bodyStartsWith("LOAD") && client.rules().sharesServers()) {
+        } else if (tag.bodyStartsWith("LOAD")) {
             onLoaded(reply.verdict(), client);
         } else if (tag.bodyStartsWith("COMMIT")) {
             savepointsSeen++;
@@ -113,7 +113,7 @@ final class CommandTags {
                 .skip(loadsSeen++)
                 .findFirst()
                 .orElse("");
-        if (library.isEmpty() || !settings.onLoaded(client, library)) {
+        if (library.isEmpty() || !client.rules().sharesServers() || !settings.onLoaded(client, library)) {
             effects.noteUnrepeatableLoad();
         }
     }

@@ -652,12 +652,10 @@ public final class Conversation implements ReplyOwner {
     private boolean mayHoldUnseenState() {
         Reach before = lastLentUnder;
         long typeChanges = typeChangesWhenLent;
+        boolean gained = server.takeGainedBackendState();
         lastLentUnder = reach();
         typeChangesWhenLent = follows ? requireNonNull(knowledge).typeChanges() : typeChanges;
-        return before != null
-                && (typeChanges < typeChangesWhenLent
-                        || reach().revisesBackendState(before)
-                        || reach().revisesTypes(before));
+        return before != null && (typeChanges < typeChangesWhenLent || gained || reach().revisesTypes(before));
     }
 
     private boolean mayDiscardSequences() {

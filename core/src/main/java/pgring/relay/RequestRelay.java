@@ -16,6 +16,7 @@ import pgring.sql.Command;
 import pgring.sql.Effect;
 import pgring.sql.Reach;
 import pgring.sql.Verdict;
+import pgring.state.BuiltIns;
 import pgring.state.ClientState;
 import pgring.state.RoutineTypes;
 import pgring.state.SequenceUse;
@@ -53,8 +54,6 @@ final class RequestRelay implements FrameConsumer {
         SCAN_PARSE
     }
 
-    private static final int CURRVAL_OID = 1575;
-    private static final int LASTVAL_OID = 2559;
     private static final Verdict UNSEEN = Verdict.of(Effect.OPAQUE, List.of());
 
     private final ServerSession server;
@@ -739,7 +738,7 @@ final class RequestRelay implements FrameConsumer {
             return Offer.NEEDS_BYTES;
         }
         int oid = frame.body(reader).int32();
-        if (oid == TransactionEffects.SET_CONFIG_OID && client().hasStartupValues()) {
+        if (oid == BuiltIns.SET_CONFIG && client().hasStartupValues()) {
             if (!frame.isWhole() && frame.length() <= Unnamed.MAX_KEPT_BYTES) {
                 return Offer.NEEDS_BYTES;
             }
@@ -763,7 +762,7 @@ final class RequestRelay implements FrameConsumer {
                 return refuse(frame, refusal);
             }
         }
-        boolean mayAsk = oid == CURRVAL_OID || oid == LASTVAL_OID || isUsers;
+        boolean mayAsk = BuiltIns.asksForLastId(oid) || isUsers;
         if (mayAsk && (mustAwaitPrelude(UNSEEN) || plans.mustWaitBeforeQuery(UNSEEN, client()))) {
             return pipeline.awaitPrelude();
         }

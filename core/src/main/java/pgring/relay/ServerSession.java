@@ -46,6 +46,7 @@ public final class ServerSession {
     private Parameters reported;
     private Dialect dialect;
     private boolean runningOwnQuery;
+    private boolean gainedBackendState;
 
     /** Its user may not call the functions that restoring and scrubbing use. */
     private boolean usesLiterals;
@@ -245,8 +246,16 @@ public final class ServerSession {
             if (reach.revisesPlans(dialect.reach())) {
                 settings.routinePlans.onMisjudged();
             }
+            gainedBackendState |= reach.revisesBackendState(dialect.reach());
             dialect = dialect.with(reach);
         }
+    }
+
+    /** Whether a name has come to leave what no reset removes since this was last asked, if only for a while. */
+    boolean takeGainedBackendState() {
+        boolean gained = gainedBackendState;
+        gainedBackendState = false;
+        return gained;
     }
 
     /**

@@ -342,8 +342,7 @@ public final class ServerSettings {
 
     public void onTransactionEnded(ClientState client, TransactionEffects effects, long loan) {
         tainted |= effects.has(Effect.SETTINGS | Effect.OPAQUE);
-        beyondRepair |= effects.has(Effect.LOAD | Effect.BACKEND_STATE | Effect.UNSEEN_STATE)
-                && client.rules().sharesServers();
+        beyondRepair |= effects.has(Effect.LOAD | Effect.BACKEND_STATE | Effect.UNSEEN_STATE);
         mayHaveUsedTempBuffers |= effects.has(Effect.TEMP_OBJECT | Effect.OPAQUE);
         if (effects.has(Effect.RUNS_ROUTINE | Effect.OPAQUE)) {
             sequenceLoan = haveOtherSequencesThan(client) ? SEVERAL : loan;

@@ -21,8 +21,6 @@ import pgring.wire.SqlState;
 
 /** What a client may have done to its session since that was last known, as bits of {@link Effect}. */
 public final class TransactionEffects {
-    public static final int SET_CONFIG_OID = 2078;
-
     public static final long PINNING = Effect.TEMP_OBJECT
             | Effect.ADVISORY_LOCK
             | Effect.HELD_CURSOR
@@ -48,8 +46,6 @@ public final class TransactionEffects {
             | PinReason.LISTEN.bit();
 
     private static final int MAX_RESETS = 1024;
-    private static final int FIRST_ADVISORY_OID = 2880;
-    private static final int LAST_ADVISORY_OID = 2892;
 
     public final ListenBlock listenBlock = new ListenBlock();
 
@@ -294,12 +290,7 @@ public final class TransactionEffects {
 
     public void noteFunctionCall(int oid) {
         listenBlock.ruleOut();
-        effects |= Effect.NOT_ONLY_LISTEN | Effect.NOT_PLAIN_READ | Effect.RUNS_ROUTINE;
-        if (oid == SET_CONFIG_OID) {
-            effects |= Effect.SETTINGS | Effect.UNNAMED_SETTING;
-        } else if (oid >= FIRST_ADVISORY_OID && oid <= LAST_ADVISORY_OID) {
-            effects |= Effect.ADVISORY_LOCK | Effect.RELEASE;
-        }
+        effects |= Effect.NOT_ONLY_LISTEN | Effect.NOT_PLAIN_READ | Effect.RUNS_ROUTINE | BuiltIns.effectsOf(oid);
     }
 
     /** DISCARD ALL has run. */
