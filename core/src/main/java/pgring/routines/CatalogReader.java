@@ -188,8 +188,10 @@ public final class CatalogReader {
                     }
                     readSettings.addThoseIn(requireNonNull(row.get(2)));
                 }
-                if (Stream.of(about.get(2).split(",", -1)).skip(1).anyMatch(SettingNames::partsRoutinePlans)) {
-                    touch = touch.with(Reach.Touch.FOLDS);
+                for (String clause :
+                        Stream.of(about.get(2).split(",", -1)).skip(1).toList()) {
+                    touch = SettingNames.partsRoutinePlans(clause) ? touch.with(Reach.Touch.FOLDS) : touch;
+                    touch = SettingNames.isSeed(clause) ? touch.with(Reach.Touch.SEEDS) : touch;
                 }
                 add(name, Reach.Entry.ofRoutine(touch));
             }

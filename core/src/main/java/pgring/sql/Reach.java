@@ -50,6 +50,7 @@ public final class Reach {
                 new Touch(Effect.OPAQUE | Effect.RUNS_ROUTINE, Set.of(), Set.of(Verdict.PossibleReset.UNSEEN));
         public static final Touch CALLS = new Touch(Effect.RUNS_ROUTINE, Set.of(), Set.of());
         public static final Touch FOLDS = new Touch(Effect.RUNS_ROUTINE | Effect.OWN_PLANS, Set.of(), Set.of());
+        public static final Touch SEEDS = new Touch(Effect.RUNS_ROUTINE | Effect.BACKEND_STATE, Set.of(), Set.of());
         public static final Touch KEEPS_TYPES = new Touch(Effect.RUNS_ROUTINE | Effect.OWN_TYPES, Set.of(), Set.of());
         public static final Touch WRITES = new Touch(Effect.NOT_PLAIN_READ | Effect.RUNS_ROUTINE, Set.of(), Set.of());
 

@@ -15,7 +15,14 @@ public final class SettingNames {
     /** RESET ALL is read as the reset of a setting of that name. */
     private static final String[] PATH = {"search_path", "role", "session_authorization", "all"};
 
+    /** Setting it is a call of setseed, even if that is local or rolled back. */
+    private static final String[] SEED = {"seed"};
+
     private SettingNames() {}
+
+    public static boolean isSeed(CharSequence name) {
+        return isAmong(SEED, name);
+    }
 
     /** Whether sessions that differ in this setting must not share a statement and its plan. */
     public static boolean partsPlans(String name) {
@@ -27,7 +34,7 @@ public final class SettingNames {
         return (effectsOf(name, false) & Effect.OWN_PLANS) != 0;
     }
 
-    /** What a change of the setting, whose name may be in any case, does to plans. Allocates nothing. */
+    /** What a change of the setting, whose name may be in any case, does to plans and to the backend. Allocates nothing. */
     public static long effectsOf(CharSequence name, boolean local) {
         for (int i = 0; i < name.length(); i++) {
             if (name.charAt(i) == '.') {
@@ -39,7 +46,8 @@ public final class SettingNames {
         }
         return (local ? Effect.LOCAL_PARSE_SETTINGS : 0)
                 | (isAmong(FOLD_NOTHING, name) ? 0 : Effect.OWN_PLANS)
-                | (isAmong(PATH, name) ? Effect.PATH : 0);
+                | (isAmong(PATH, name) ? Effect.PATH : 0)
+                | (isSeed(name) ? Effect.BACKEND_STATE : 0);
     }
 
     /** All the effects of a change of a setting whose name cannot be seen. */

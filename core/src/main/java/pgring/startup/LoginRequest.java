@@ -70,6 +70,8 @@ public record LoginRequest(
             }
         });
         settings.keySet().removeAll(PER_TRANSACTION);
+        // PostgreSQL takes a seed only from a SET, which is how a server would be given it.
+        settings.remove("seed");
         return new LoginRequest(
                 user,
                 database.isEmpty() ? user : database,

@@ -15,6 +15,7 @@ import java.util.function.Consumer;
 import pgring.e2e.rig.OnEachEngine;
 import pgring.e2e.rig.Rig;
 import pgring.e2e.rig.Site;
+import pgring.testkit.wire.Login;
 import pgring.testkit.wire.WireClient;
 
 /** What DISCARD ALL leaves in a backend reaches no later client, in either way of pooling. */
@@ -51,7 +52,8 @@ class LastingStateTest {
         for (String mode : MODES) {
             Site site = rig.site("pool_size=1 pool_mode=" + mode);
             site.database().sql(NOTE);
-            for (String sql : List.of("select setseed(0.5)", "load 'auto_explain'", "do language pltcl 'set ::x 1'")) {
+            for (String sql : List.of(
+                    "select setseed(0.5)", "set seed = 0.5", "load 'auto_explain'", "do language pltcl 'set ::x 1'")) {
                 assertThat(outlasts(site, client -> client.query(sql)))
                         .as("%s in %s pooling", sql, mode)
                         .isFalse();
@@ -60,6 +62,38 @@ class LastingStateTest {
             assertThat(outlasts(site, client -> client.value(ordinary)))
                     .as(mode)
                     .isTrue();
+        }
+    }
+
+    @OnEachEngine
+    void seedThatIsSetAsASettingStaysWithItsClient(Rig rig) {
+        Site site = rig.site("pool_size=2");
+        // Later versions refuse the clause.
+        String sows = site.database()
+                        .sql("select current_setting('server_version_num')::int < 160000")
+                        .equals("t")
+                ? "set seed = 0.5 as 'select'"
+                : "as 'set seed = 0.5'";
+        site.database().sql("create function sown() returns void language sql " + sows);
+        site.database().sql("select setseed(0.5)");
+        String seeded = site.database().sql("select random()");
+        for (byte[] call : List.of(
+                query("SET SEED TO 0.5"),
+                query("begin; set local seed = 0.5; rollback"),
+                query("select set_config('Seed', '0.5', true)"),
+                concat(extended("select set_config($1, $2, true)", "seed", "0.5"), sync()),
+                concat(extended("select set_config('seed', $1, false)", "0.5"), sync()),
+                query("select sown()"))) {
+            try (WireClient client = site.connect();
+                    WireClient other = site.connect()) {
+                client.send(call).ready().orThrow();
+                assertThat(other.value("select random()")).isNotEqualTo(seeded);
+                assertThat(client.value("select random()")).isEqualTo(seeded);
+            }
+        }
+        for (Login login : List.of(site.database().login(), site.login())) {
+            assertThat(rig.connect(login.parameter("options", "-c seed=0.5")).value("select random()"))
+                    .isNotEqualTo(seeded);
         }
     }
 

@@ -17,6 +17,8 @@ final class KnownDifferences {
     private static final Pattern ONLY_PREPARES = Pattern.compile("\\[\\S+ ((parse|describe|close)[^|]*\\| )+flush");
     private static final Pattern NOTIFIES_THEN_LISTENS =
             Pattern.compile("notify.*(commit|end)([^|]*;|.*execute - . query) listen");
+    private static final Pattern UNLISTENS_IN_PIECES = Pattern.compile("/\\d+: .*execute.*(unlisten|quit|discard all)");
+    private static final Pattern EXECUTES_LATER = Pattern.compile("query .+; execute [abc]\\b.*");
     private static final Pattern GETS_ADDITIONS =
             Pattern.compile("query [^;]*(reset |to default|quit|forget|changing|front|do \\$).*");
     private static final Pattern NAMES_A_STATEMENT =
@@ -66,7 +68,7 @@ final class KnownDifferences {
     /**
      * PostgreSQL promises nothing of a notification that commits before the LISTEN does. And a shared one waits for the end of
      * its client's batch, which may bring an UNLISTEN. A Parse or Describe that pgring answers itself opens no transaction, so
-     * one may come sooner.
+     * one may come sooner. PostgreSQL itself delivers one between a commit and an UNLISTEN only if it has to wait for a piece there.
      *
      * @param meanwhile all turns since this client was last idle
      */
@@ -80,6 +82,8 @@ final class KnownDifferences {
         return count(
                 "notification that races a change of channels",
                 NOTIFIES_THEN_LISTENS.matcher(own).find()
+                        || (own.contains("notify")
+                                && UNLISTENS_IN_PIECES.matcher(own).find())
                         || (othersNotify
                                 && (CHANGES_CHANNELS.matcher(own).find()
                                         || ONLY_PREPARES.matcher(own).lookingAt())));
@@ -152,6 +156,14 @@ final class KnownDifferences {
                         && !direct.startsWith("E ")
                         && !pooled.startsWith("E ERROR 25P02 ")
                         && ERROR_OF_PARSE.matcher(pooled).matches());
+    }
+
+    /** A Query's EXECUTE has its statement parsed again before the statements in front of it have run. */
+    static boolean failsBeforeItsQuery(String pooled, String cause) {
+        return count(
+                "error of an executed statement before its Query",
+                pooled.matches("E ERROR (42P01|42703|42883) .*")
+                        && EXECUTES_LATER.matcher(cause).matches());
     }
 
     /** A wait for a lock that ends while a statement is parsed again names the place in its text. */

@@ -158,6 +158,7 @@ final class Replay {
                                     && KnownDifferences.commitsBehindAnExecute(expected, reply, cause))
                             || (hadFailed && KnownDifferences.executesBehindAFailedTransaction(reply, cause))
                             || KnownDifferences.failsBeforeItsExecute(expected, reply, cause, client.executing)
+                            || KnownDifferences.failsBeforeItsQuery(reply, cause)
                             || KnownDifferences.isInvalidUnnamedWithoutParameters(expected, reply, cause)
                             || KnownDifferences.isUndescribedStaleUnnamed(expected, cause);
                     break;
