@@ -392,7 +392,6 @@ final class RequestRelay implements FrameConsumer {
     /** A backend that has used a temporary table refuses temp_buffers, although that table was another client's. */
     private boolean needsUnusedTempBuffers(Verdict verdict) {
         return !verdict.commands().isEmpty()
-                && knowledge != null
                 && client().pins() == 0
                 && server.settings().mayHaveUsedTempBuffers()
                 && verdict.commands().contains(new Command.SetTempBuffers());

@@ -98,6 +98,18 @@ class LastingStateTest {
     }
 
     @OnEachEngine
+    void earlierClientsTemporaryTableDoesNotFixTempBuffers(Rig rig) {
+        for (String mode : MODES) {
+            Site site = rig.site("pool_size=1 pool_mode=" + mode);
+            try (WireClient first = site.connect()) {
+                first.value("create temp table scratch as select 1");
+            }
+            assertThat(site.connect().value("set temp_buffers = '16MB'; show temp_buffers"))
+                    .isEqualTo("16MB");
+        }
+    }
+
+    @OnEachEngine
     void fastPathCallOfABuiltInCountsToo(Rig rig) {
         Site site = rig.site("pool_size=1");
         List<Integer> oids = oidsOf(
