@@ -147,6 +147,9 @@ final class Settlement {
         Reach judgedBy = server.dialect().reach();
         server.learn(known, nowNs, () -> {
             Reach found = server.dialect().reach();
+            if (hasDefined()) {
+                effects.onDefinitionsEnded();
+            }
             // What is new may have run, and only the catalog has the names of the settings that it sets.
             if (hasDefined() || found.revises(judgedBy)) {
                 effects.noteAnyOf(found);

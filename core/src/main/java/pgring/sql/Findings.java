@@ -277,7 +277,7 @@ final class Findings {
         settingBytes.wrap(name.bytes);
         add(SettingNames.effectsOf(settingName.wrap(settingBytes, 0, name.length), local));
         if (!local) {
-            add(Effect.SETTINGS);
+            add(Effect.SETTINGS | (name.is("role") || name.is("session_authorization") ? Effect.CLEARS_ROLE : 0));
             if (name.contains('.') && hasRoom()) {
                 names().custom.add(name.toLowerCase());
             }

@@ -65,6 +65,8 @@ final class SetStatement {
             if (nested && !local && token == Token.DEFAULT && name.is("authorization")) {
                 findings.possibleReset("role");
             }
+            boolean clearsRole = name.is("authorization") || (name.is("role") && (!token.isWord || text.is("none")));
+            findings.add(clearsRole && !local ? Effect.CLEARS_ROLE : 0);
             specialForm(previous);
         }
         return false;

@@ -307,7 +307,7 @@ public final class ServerSettings {
         Parameters resetValues = resetValuesOf(client);
         // Unseen code may have dropped the role by RESET or by SET ROLE NONE. In doubt the client gains no rights.
         boolean roleWasReset = effects.mayHaveReset(StateQuery.ROLE)
-                || (effects.hasRunUnseenCode() && !found.role.equals(client.settings.get(StateQuery.ROLE)));
+                || (effects.mayHaveDroppedRoleUnseen() && !found.role.equals(client.settings.get(StateQuery.ROLE)));
         if (resetValues.get(StateQuery.ROLE) != null && !roleWasReset) {
             found.settings.put(StateQuery.ROLE, found.role);
         }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.agrona.AsciiSequenceView;
 import org.jspecify.annotations.Nullable;
 import pgring.metrics.PinReason;
@@ -61,6 +62,11 @@ public final class TransactionEffects {
 
     private final Set<String> sureResets = new HashSet<>();
 
+    /** The startup parameters that the client's SQL has set, and those of them that nothing has reset since. */
+    private final Set<String> ownSets = new HashSet<>();
+
+    private Set<String> keptAsSet = Set.of();
+
     /** The message that has shown a setting to be at its default before the code that might have reset it. */
     private @Nullable String refusal;
 
@@ -85,6 +91,10 @@ public final class TransactionEffects {
         if (!sureResets.isEmpty()) {
             sureResets.clear();
         }
+        if (!ownSets.isEmpty()) {
+            ownSets.clear();
+        }
+        keptAsSet = Set.of();
         refusal = null;
         loadUnderWay = false;
         listenBlock.reset();
@@ -199,6 +209,12 @@ public final class TransactionEffects {
             if (!client().noteCustomSetting(customSettings.get(i))) {
                 effects |= Effect.UNNAMED_SETTING;
             }
+            if (client().startup.get(customSettings.get(i)) != null) {
+                ownSets.add(customSettings.get(i));
+            }
+        }
+        if (verdict.has(Effect.CLEARS_ROLE)) {
+            ownSets.add(StateQuery.ROLE);
         }
     }
 
@@ -243,6 +259,13 @@ public final class TransactionEffects {
     public void noteAnyOf(Reach reach) {
         note(Verdict.of(Effect.OPAQUE | Effect.NOT_PLAIN_READ | Effect.RUNS_ROUTINE, List.copyOf(reach.settings())));
         reach.resets().forEach(this::noteReset);
+    }
+
+    /** The client's own new routines fail if they reset a startup parameter. So one that it has set, and that is now empty, was set to that. */
+    public void onDefinitionsEnded() {
+        keptAsSet = ownSets.stream()
+                .filter(name -> !hasRunUnseenCode() && !covers(resets, name))
+                .collect(Collectors.toSet());
     }
 
     /** A routine may have run with these effects, which no read-back shows. */
@@ -302,6 +325,7 @@ public final class TransactionEffects {
     boolean mayHaveReset(String name) {
         return covers(sureResets, name)
                 || (covers(resets, name)
+                        && !keptAsSet.contains(name)
                         && !client().hasCleared(name)
                         && !SetStatements.refusalOf(name).equals(refusal));
     }
@@ -312,6 +336,10 @@ public final class TransactionEffects {
 
     public boolean hasRunUnseenCode() {
         return resets.contains(Verdict.PossibleReset.UNSEEN);
+    }
+
+    boolean mayHaveDroppedRoleUnseen() {
+        return hasRunUnseenCode() && !keptAsSet.contains(StateQuery.ROLE);
     }
 
     boolean hasLoadUnderWay() {

@@ -43,6 +43,31 @@ class UnknownResetTest {
     }
 
     @OnEachEngine
+    void valueThatTheClientClearsStaysSoWhenItDefinesARoutineThatResets(Rig rig) {
+        String define = "create function forget() returns void language plpgsql as $$ begin %s; end $$";
+        String plain = define.formatted("reset role; reset app.x");
+        String dynamic = define.formatted("execute format('reset %I', current_user)");
+        for (String clear : List.of(
+                "set role none; set app.x = ''",
+                "set role to 'none'; select set_config('app.x', '', false)",
+                "set session authorization postgres; set app.x to ''")) {
+            for (List<String> order : List.of(List.of(clear, plain), List.of(plain, clear))) {
+                assertThat(afterTransaction(rig, order)).as("%s", order).isEqualTo("postgres ");
+            }
+        }
+        assertThat(afterTransaction(rig, List.of(dynamic, "set role none; set app.x = ''")))
+                .isEqualTo("postgres ");
+    }
+
+    private static String afterTransaction(Rig rig, List<String> statements) {
+        WireClient client = rig.connect(rig.site("").login().parameter("options", "-c role=visitor -c app.x=1"));
+        client.value("begin; select 1");
+        statements.forEach(client::value);
+        client.value("commit");
+        return client.value("select current_user || ' ' || current_setting('app.x')");
+    }
+
+    @OnEachEngine
     void doBlockInSessionPoolingLeavesAClearedSettingAlone(Rig rig) {
         WireClient client = rig.connect(rig.site("pool_mode=session").login().parameter("options", "-c app.x=startup"));
         client.value("set app.x = ''");

@@ -16,7 +16,7 @@ final class KnownDifferences {
             Pattern.compile("query (rollback|commit).*; execute [abc]\\b.*");
     private static final Pattern ONLY_PREPARES = Pattern.compile("\\[\\S+ ((parse|describe|close)[^|]*\\| )+flush");
     private static final Pattern NOTIFIES_THEN_LISTENS =
-            Pattern.compile("notify.*(commit|end)([^|]*;|.*execute - . query) listen");
+            Pattern.compile("notify.*(commit|end)([^|]*;|.*execute - . ((close|parse|describe)[^|]*. )*query) listen");
     private static final Pattern UNLISTENS_IN_PIECES = Pattern.compile("/\\d+: .*execute.*(unlisten|quit|discard all)");
     private static final Pattern EXECUTES_LATER = Pattern.compile("query .+; execute [abc]\\b.*");
     private static final Pattern GETS_ADDITIONS =
