@@ -52,6 +52,7 @@ public final class Pipeline implements FrameConsumer {
     private BatchState batch = BatchState.SYNCED;
     private Executed executed = Executed.NOTHING;
     private boolean onlyPrepared;
+    private boolean onlyPreparedSinceExecute;
     private CopyState copy = CopyState.NONE;
     private boolean lastCommandEndedTransaction;
     private long batchNumber;
@@ -209,6 +210,11 @@ public final class Pipeline implements FrameConsumer {
         return onlyPrepared && batch == BatchState.OPEN;
     }
 
+    /** Whether a batch is open that has bound nothing since its last Execute. */
+    public boolean hasOnlyPreparedSinceExecute() {
+        return onlyPreparedSinceExecute && batch == BatchState.OPEN;
+    }
+
     public boolean hasExecutedSinceSync() {
         return executed != Executed.NOTHING;
     }
@@ -330,8 +336,9 @@ public final class Pipeline implements FrameConsumer {
     Reply expect(Reply.Kind kind, ReplyOwner owner) {
         assert !copy.isFencing() : "a request inside a fence";
         flushed = false;
-        onlyPrepared = (onlyPrepared || !isInBatch())
-                && (kind == Reply.Kind.PARSE || kind == Reply.Kind.DESCRIBE || kind == Reply.Kind.CLOSE);
+        boolean prepares = kind == Reply.Kind.PARSE || kind == Reply.Kind.DESCRIBE || kind == Reply.Kind.CLOSE;
+        onlyPrepared = (onlyPrepared || !isInBatch()) && prepares;
+        onlyPreparedSinceExecute = kind == Reply.Kind.EXECUTE || (onlyPreparedSinceExecute && prepares);
         if (kind == Reply.Kind.SYNC) {
             batchNumber++;
             executed = Executed.NOTHING;

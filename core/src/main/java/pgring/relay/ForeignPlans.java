@@ -196,12 +196,14 @@ final class ForeignPlans {
 
     private boolean isAtStartOfBatch(Verdict verdict) {
         server.pipeline.sendPrelude();
-        return (!server.pipeline.isInBatch() || (mayEndBatchFor(verdict) && server.pipeline.isEmpty()))
-                && !server.begin.isUnconfirmed();
+        boolean canEndBatch =
+                mayEndBatchFor(verdict) && server.pipeline.isEmpty() && !server.pipeline.holdsUncommittedExecute();
+        return (!server.pipeline.isInBatch() || canEndBatch) && !server.begin.isUnconfirmed();
     }
 
-    /** Only a DO or CALL is worth that. */
+    /** Only a DO or CALL is worth that. The last Execute may turn out to have been a COMMIT. */
     private boolean mayEndBatchFor(Verdict verdict) {
-        return verdict.has(Effect.OPAQUE) && server.pipeline.hasOnlyPrepared();
+        return verdict.has(Effect.OPAQUE)
+                && (server.pipeline.hasOnlyPrepared() || server.pipeline.hasOnlyPreparedSinceExecute());
     }
 }
