@@ -52,7 +52,6 @@ public final class Pipeline implements FrameConsumer {
     private BatchState batch = BatchState.SYNCED;
     private Executed executed = Executed.NOTHING;
     private boolean onlyPrepared;
-    private boolean onlyPreparedSinceExecute;
     private CopyState copy = CopyState.NONE;
     private boolean lastCommandEndedTransaction;
     private long batchNumber;
@@ -205,14 +204,9 @@ public final class Pipeline implements FrameConsumer {
         return isUnsynced() || hasExecutedSinceSync();
     }
 
-    /** Whether a batch is open that has bound and run nothing. */
+    /** Whether a batch is open that has bound and run nothing since it began, or since its last Execute. */
     public boolean hasOnlyPrepared() {
         return onlyPrepared && batch == BatchState.OPEN;
-    }
-
-    /** Whether a batch is open that has bound nothing since its last Execute. */
-    public boolean hasOnlyPreparedSinceExecute() {
-        return onlyPreparedSinceExecute && batch == BatchState.OPEN;
     }
 
     public boolean hasExecutedSinceSync() {
@@ -337,8 +331,7 @@ public final class Pipeline implements FrameConsumer {
         assert !copy.isFencing() : "a request inside a fence";
         flushed = false;
         boolean prepares = kind == Reply.Kind.PARSE || kind == Reply.Kind.DESCRIBE || kind == Reply.Kind.CLOSE;
-        onlyPrepared = (onlyPrepared || !isInBatch()) && prepares;
-        onlyPreparedSinceExecute = kind == Reply.Kind.EXECUTE || (onlyPreparedSinceExecute && prepares);
+        onlyPrepared = kind == Reply.Kind.EXECUTE || (prepares && (onlyPrepared || !isInBatch()));
         if (kind == Reply.Kind.SYNC) {
             batchNumber++;
             executed = Executed.NOTHING;

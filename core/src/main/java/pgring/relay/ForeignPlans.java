@@ -203,7 +203,6 @@ final class ForeignPlans {
 
     /** Only a DO or CALL is worth that. The last Execute may turn out to have been a COMMIT. */
     private boolean mayEndBatchFor(Verdict verdict) {
-        return verdict.has(Effect.OPAQUE)
-                && (server.pipeline.hasOnlyPrepared() || server.pipeline.hasOnlyPreparedSinceExecute());
+        return verdict.has(Effect.OPAQUE) && server.pipeline.hasOnlyPrepared();
     }
 }

@@ -16,6 +16,8 @@ import pgring.wire.Parameters;
 
 /** What one server's session holds, as far as pgring knows. It plans queries and takes note of them, but runs none. */
 public final class ServerSettings {
+    private static final long BEYOND_REPAIR = Effect.LOAD | Effect.BACKEND_STATE | Effect.UNSEEN_STATE;
+
     private static final long NOBODY = -1;
     private static final long SEVERAL = -2;
     private static final int MAX_LIBRARIES = 16;
@@ -342,7 +344,7 @@ public final class ServerSettings {
 
     public void onTransactionEnded(ClientState client, TransactionEffects effects, long loan) {
         tainted |= effects.has(Effect.SETTINGS | Effect.OPAQUE);
-        beyondRepair |= effects.has(Effect.LOAD | Effect.BACKEND_STATE | Effect.UNSEEN_STATE);
+        beyondRepair |= effects.has(BEYOND_REPAIR);
         mayHaveUsedTempBuffers |= effects.has(Effect.TEMP_OBJECT | Effect.OPAQUE);
         if (effects.has(Effect.RUNS_ROUTINE | Effect.OPAQUE)) {
             sequenceLoan = haveOtherSequencesThan(client) ? SEVERAL : loan;
@@ -354,8 +356,7 @@ public final class ServerSettings {
 
     /** A client has gone before its session was read back. */
     public void onAbandoned(TransactionEffects effects, boolean leftState) {
-        beyondRepair |= effects.has(Effect.LOAD | Effect.BACKEND_STATE | Effect.UNSEEN_STATE | Effect.OWN_TYPES)
-                || effects.hasLoadUnderWay();
+        beyondRepair |= effects.has(BEYOND_REPAIR | Effect.OWN_TYPES) || effects.hasLoadUnderWay();
         if (leftState) {
             tainted = true;
             matching = null;
