@@ -73,6 +73,12 @@ interface PoolKeys {
             "Startup parameters, such as a `search_path` for each tenant, that no dynamic SQL, C code or computed `set_config` resets. Clients with different values then [share servers](transaction-pooling.md#reset-and-startup-parameters) in spite of such code. If it does reset one, it finds the server's default.",
             OWN,
             PER_DATABASE);
+    Key<List<String>> STATELESS_LIBRARIES = POOLING.add(
+            "stateless_libraries",
+            ValueTypes.LIST,
+            "",
+            "C libraries whose functions keep nothing in a session but settings, named as in the log's warning. The volatile functions of any [that pgring does not know](transaction-pooling.md#other-languages) pin their client.",
+            OWN);
     Key<Integer> MAX_PREPARED_STATEMENTS = POOLING.add(
             "max_prepared_statements",
             COUNT,

@@ -12,11 +12,13 @@ import org.jspecify.annotations.Nullable;
 import pgring.config.Config;
 import pgring.config.DatabaseConfig;
 import pgring.config.Endpoint;
+import pgring.config.Keys;
 import pgring.control.Scope;
 import pgring.log.Log;
 import pgring.memory.MemoryBudget;
 import pgring.memory.MemoryKind;
 import pgring.routines.Knowledge;
+import pgring.routines.Libraries;
 import pgring.wire.RawText;
 
 /** The process's pools, and the configuration and pauses that they follow. Any thread may use it. */
@@ -198,7 +200,7 @@ public final class Catalog {
                 break;
             }
         }
-        return new Knowledge(key.database(), definitions);
+        return new Knowledge(key.database(), definitions, () -> new Libraries(config.get(Keys.STATELESS_LIBRARIES)));
     }
 
     Pool retain(PoolKey key, DatabaseConfig database, @Nullable Endpoint replica, int primaryHome) {

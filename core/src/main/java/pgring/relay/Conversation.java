@@ -335,7 +335,7 @@ public final class Conversation implements ReplyOwner {
         if (phase == Phase.SETTLING) {
             enter(Phase.SERVING);
         }
-        forgetTransaction();
+        forgetTransaction(true);
         warnOfLostState();
         if (readyWithheld) {
             readyWithheld = false;
@@ -394,7 +394,7 @@ public final class Conversation implements ReplyOwner {
             leftState = client().dropPins() != 0 || settlement.needsServerState() || effects.has(Effect.SETTINGS);
             server.settings().onAbandoned(effects, leftState);
             sqlNames.clear();
-            forgetTransaction();
+            forgetTransaction(false);
         }
         boolean mustDiscard = leftState && client().rules().sharesServers();
         end();
@@ -711,10 +711,13 @@ public final class Conversation implements ReplyOwner {
         return advance(false, nowNs);
     }
 
-    private void forgetTransaction() {
+    private void forgetTransaction(boolean wasSettled) {
         ClientState borrower = client();
         borrower.setPinned(PinReason.LARGE_STATEMENT, unnamed.holdsLargeStatement());
         server.settings().onTransactionEnded(borrower, effects, server.loan());
+        if (server.isSuperuser() && !(judges && wasSettled)) {
+            server.settings().onUncheckedSuperuser(effects);
+        }
         if (knowledge != null) {
             server.settings().routineTypes.onTransactionEnded(borrower, effects, knowledge.pathsVary());
         }

@@ -148,7 +148,7 @@ public final class ServerSession {
                 then.accept(ran.error());
                 return;
             }
-            run(StateQuery.write(OwnQuery.inBlock(), verdict.customSettings(), 0, false), read -> {
+            run(StateQuery.write(OwnQuery.inBlock(), verdict.customSettings()), read -> {
                 if (read.error() == null) {
                     settings.adoptBaseline(new StateQuery(read, loginUser));
                 }
@@ -241,7 +241,7 @@ public final class ServerSession {
     void follow(Reach reach) {
         if (!reach.equals(dialect.reach())) {
             if (reach.revises(dialect.reach())) {
-                settings.onOtherRoutines();
+                settings.onOtherRoutines(reach);
             }
             if (reach.revisesPlans(dialect.reach())) {
                 settings.routinePlans.onMisjudged();
@@ -272,7 +272,7 @@ public final class ServerSession {
     }
 
     void readLoginState(Outcome then) {
-        run(StateQuery.write(OwnQuery.inBlock(), dialect.reach().settings(), 0, false), read -> {
+        run(StateQuery.write(OwnQuery.inBlock(), dialect.reach().settings()), read -> {
             if (read.error() == null) {
                 settings.adoptLoginState(new StateQuery(read, loginUser));
             }
@@ -346,6 +346,10 @@ public final class ServerSession {
     private void onParameter(String name, String value) {
         reported = reported.with(name, value);
         dialect = Dialect.of(reported).with(dialect.reach());
+    }
+
+    boolean isSuperuser() {
+        return "on".equals(reported.get("is_superuser"));
     }
 
     /** A console runs no SQL, and has no settings to apply. */

@@ -215,7 +215,7 @@ final class Settlement {
             custom.addAll(server.dialect().reach().settings());
         }
         StateQuery.askForDefaults(
-                StateQuery.write(query, custom, effects.suspectedPins(), attempt > 1),
+                StateQuery.write(query, custom, effects.suspectedPins(), server.isSuperuser(), attempt > 1),
                 server.settings().customResetsOf(client, effects));
         server.run(query, done -> {
             PgError error = done.error();

@@ -5,7 +5,9 @@ import static java.util.Objects.requireNonNull;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.agrona.DirectBuffer;
 import org.jspecify.annotations.Nullable;
@@ -33,6 +35,12 @@ final class UnseenResets {
     private static final Set<String> MAY_BE_FOLLOWED = Set.of(
             "select", "with", "values", "table", "insert", "update", "delete", "merge", "copy", "execute", "explain",
             "fetch", "do");
+
+    /** The DDL that can run a routine, unless it does so CONCURRENTLY. */
+    private static final Set<String> DEFINING = Set.of("create", "alter", "refresh");
+
+    private static final Pattern EVALUATING_DDL =
+            Pattern.compile("(?is)(?!.*\\bconcurrently\\b).*?\\b(?:table|index|materialized|domain)\\b");
 
     private static final Command MAY_COMMIT = new Command.MayCommit();
 
@@ -94,10 +102,12 @@ final class UnseenResets {
                 refuse(rewrite, refusal);
                 return;
             }
-            String word =
-                    FirstWord.of(textOf(rewrite.statementsOf(query, workspace).getFirst()));
+            String text = textOf(rewrite.statementsOf(query, workspace).getFirst());
+            String word = FirstWord.of(text);
+            boolean evaluatingDdl =
+                    DEFINING.contains(word) && EVALUATING_DDL.matcher(text).lookingAt();
             // Without a reset of its own, a DO does not show whether it commits.
-            if (!MAY_BE_FOLLOWED.contains(word)
+            if (!(MAY_BE_FOLLOWED.contains(word) || evaluatingDdl)
                     || (word.equals("do") && !alone.canBeFollowedUp())
                     || alone.commands().contains(MAY_COMMIT)) {
                 return;
@@ -107,10 +117,7 @@ final class UnseenResets {
                 statements.stream().map(verdict -> doubtedIn(verdict, client)).toList();
         if (doubts.size() == 1 && !server.pipeline.isInTransaction() && server.pipeline.hasExecutedSinceSync()) {
             // With a second statement, the Query would commit what PostgreSQL 18 leaves open.
-            doubts.getFirst().stream()
-                    .filter(name -> !name.equals(ClientState.NAME))
-                    .findFirst()
-                    .ifPresent(name -> refuse(rewrite, LoginNeeds.refusalOf(name)));
+            refusalOf(doubts.getFirst().stream()).ifPresent(message -> refuse(rewrite, message));
             return;
         }
         for (int i = 0; i < doubts.size(); i++) {
@@ -125,7 +132,7 @@ final class UnseenResets {
         }
     }
 
-    /** The verdict for a portal of this statement, for {@link #blocksAfter}. Only its data can follow the Execute of a COPY. */
+    /** The verdict for a portal of this statement, for {@link #blocksAfter}. Only its data can follow the Execute of a COPY, so {@link #refusalOfBind} refuses that. */
     Verdict ofPortal(Verdict portal, Verdict statement, ClientState client) {
         List<String> names = doubtedIn(statement, client);
         return names.isEmpty() || statement.has(Effect.COPY)
@@ -143,7 +150,14 @@ final class UnseenResets {
     @Nullable
     PgError refusalOfBind(Verdict verdict, ClientState client) {
         String refusal = server.pipeline.isInTransaction() ? null : refusalOutsideBlock(verdict, client);
+        if (refusal == null && verdict.has(Effect.COPY)) {
+            refusal = refusalOf(doubtedIn(verdict, client).stream()).orElse(null);
+        }
         return refusal == null ? null : PgError.error(SqlState.FEATURE_NOT_SUPPORTED, refusal);
+    }
+
+    private static Optional<String> refusalOf(Stream<String> names) {
+        return names.filter(name -> !name.equals(ClientState.NAME)).findFirst().map(LoginNeeds::refusalOf);
     }
 
     private static void refuse(QueryRewrite rewrite, String message) {
@@ -196,12 +210,15 @@ final class UnseenResets {
 
     private List<String> blocksFor(List<String> names, ClientState client) {
         Parameters startup = server.settings().resetValuesOf(client);
-        return names.stream()
+        // No block can follow a deferred trigger, which runs as the transaction commits.
+        Optional<String> deferred = refusalOf(names.stream().filter(name -> byNewCode.get(name) != null))
+                .map(SetStatements::refuseIfDeferred);
+        Stream<String> checks = names.stream()
                 .map(name -> name.equals(ClientState.NAME)
                         ? SetStatements.ifReset(name, requireNonNull(startup.get(name)), !nameIsResetForSession)
                         : SetStatements.refuseIfReset(
-                                name, requireNonNull(startup.get(name)), LoginNeeds.refusalOf(name)))
-                .toList();
+                                name, requireNonNull(startup.get(name)), LoginNeeds.refusalOf(name)));
+        return Stream.concat(checks, deferred.stream()).toList();
     }
 
     private static String textOf(DirectBuffer statement) {

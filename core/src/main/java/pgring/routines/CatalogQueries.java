@@ -135,7 +135,7 @@ final class CatalogQueries {
 
     /**
      * About a megabyte of the routines past oid $2: those whose oids are in $1, or all. The libraries listed keep nothing in a
-     * session, and a routine with an internal argument cannot be called from SQL.
+     * session, and a routine with an internal argument cannot be called from SQL. isn declares its one setter IMMUTABLE.
      */
     private static final String ROUTINES = """
             WITH routine AS (
@@ -146,6 +146,7 @@ final class CatalogQueries {
               FROM pg_proc p JOIN pg_language l ON l.oid = prolang
               WHERE p.oid > $2::text::oid AND (lanname NOT IN ('c', 'internal')
                 OR (lanname = 'internal' AND prosrc ~ '^(set_config|pg_(try_)?advisory_(un)?lock|(next|set|curr|last)val|setseed)')
+                OR prosrc = 'accept_weak_input'
                 OR (provolatile = 'v' AND lanname <> 'internal' AND prorettype <> 'language_handler'::regtype
                 AND NOT proargtypes::oid[] && ARRAY['internal'::regtype, 'cstring'::regtype]::oid[]
                 AND coalesce(probin, '') !~ ('/(uuid-ossp|pgcrypto|hstore|citext|ltree|btree_gin|btree_gist|cube|vector'

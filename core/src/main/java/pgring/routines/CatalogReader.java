@@ -44,6 +44,7 @@ public final class CatalogReader {
             | Effect.OWN_TYPES
             | Effect.ANY_ROUTINE
             | Effect.FRAGMENT
+            | Effect.UNSEEN_BUILT_IN
             | Effect.TEMP_OBJECT
             | Effect.ADVISORY_LOCK
             | Effect.HELD_CURSOR
@@ -70,6 +71,7 @@ public final class CatalogReader {
     private final Runnable then;
     private final long startNs;
     private final long definitions;
+    private final Libraries libraries;
     private final Set<List<@Nullable String>> uses = new HashSet<>();
     private final Set<String> expressions = new HashSet<>();
     private final Map<String, String> owners = new HashMap<>();
@@ -97,6 +99,7 @@ public final class CatalogReader {
         this.then = then;
         startNs = nowNs;
         definitions = knowledge.definitions();
+        libraries = knowledge.libraries();
         types = knowledge.reading().types();
     }
 
@@ -115,7 +118,7 @@ public final class CatalogReader {
         new CatalogWatch(last, definitions, startNs, server, this::fail, checked -> {
                     watch = checked;
                     Evidence.Sources sources = checked.confirmed();
-                    if (sources == null) {
+                    if (sources == null || !sources.libraries().equals(libraries)) {
                         readExpressions();
                     } else if (types.isDue(checked.snapshot(), checked.followsDefinition(), startNs)) {
                         confirmTypes(last, sources);
@@ -229,8 +232,11 @@ public final class CatalogReader {
         }
         if (routine.isCompiled()) {
             unreadable.add(name);
+            if (libraries.isUnknown(Libraries.nameIn(body))) {
+                knowledge.warnOfLibrary(Libraries.nameIn(body));
+            }
         }
-        return scan(routine.words(), known, TOUCHING, words).with(routine.touch());
+        return scan(routine.words(), known, TOUCHING, words).with(routine.touch(libraries));
     }
 
     /** Their code cannot be read, so each may set whatever custom setting the database reads. */
@@ -336,7 +342,7 @@ public final class CatalogReader {
         finish(
                 reach.equals(Reach.NONE) ? Reach.NONE : INTERNER.intern(reach),
                 SOURCES.intern(new Evidence.Sources(
-                        touching, Set.copyOf(uses), Set.copyOf(expressions), Map.copyOf(owners), declared)));
+                        touching, Set.copyOf(uses), Set.copyOf(expressions), Map.copyOf(owners), declared, libraries)));
     }
 
     private void onUserOfWriter(List<@Nullable String> row) {

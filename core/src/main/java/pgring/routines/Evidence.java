@@ -19,13 +19,15 @@ record Evidence(Sources sources, Look look, String anchors, Survey survey) {
      * @param expressions the oids of the defaults and checks that call a built-in function with session state
      * @param owners by oid, the names of the relations and domains that no row of {@code uses} leads to
      * @param declared the types that routines declare
+     * @param libraries what was taken for granted of routines in C
      */
     record Sources(
             Set<String> touching,
             Set<List<@Nullable String>> uses,
             Set<String> expressions,
             Map<String, String> owners,
-            List<DeclaredTypes.Use> declared) {}
+            List<DeclaredTypes.Use> declared,
+            Libraries libraries) {}
 
     /**
      * What one check saw.

@@ -24,11 +24,10 @@ record ForeignRoutine(String language, boolean isVolatile, String body) {
     private static final Pattern COMPUTED_SETTING = Pattern.compile(
             "(?i)\\bset_config\\s*+\\((?!\\s*+\\\\?'{1,2}[\\w.]++\\\\?')(?![^;\\n]{0,200}?,\\s*+true\\s*+\\))");
 
-    /** Package variables, and those of orafce's packages that put something in a session. */
-    private static final Pattern C_STATE = Pattern.compile("""
-            (?x) \\b(?:pg_variables|session_variable|pg_dbms_errlog)\\b
-            | \\s(?:dbms_(?:output_(?:enable|serveroutput)|alert_register|pipe_(?:pack|receive)_message|sql_open_cursor
-              |random_(?:seed|initialize)) | utl_file_fopen | plvsubst_setsubst | plvdate_(?:set|unset|use|default|include))""");
+    /** SQL that is more than one string without a variable in it. */
+    private static final Pattern COMPUTED_SQL = Pattern.compile("""
+            (?xm) \\b(?:pl(?:py|v8)\\.(?:execute|prepare|cursor) | spi_(?:exec|query|prepare|exec_query))\\b
+            (?![\\s(]*+ (?:"[^"$@\\[]*+" | '[^']*+' | \\{[^{}]*+\\}) [\\ \\t]*+ (?:[),;]|$))""");
 
     private static final Pattern PYTHON_STATE = Pattern.compile("""
             (?x) \\b(?:[GS]D|global|globals|vars|exec|eval|setattr|seed|environ|__(?!init__|iter__|next__|name__)\\w+__)\\b
@@ -60,13 +59,14 @@ record ForeignRoutine(String language, boolean isVolatile, String body) {
             MIME::Base64 Digest::MD5 Digest::SHA Unicode::Normalize""".split("\\s+", -1));
 
     /** What it may do besides what the names in {@link #words} lead to. */
-    Reach.Touch touch() {
+    Reach.Touch touch(Libraries libraries) {
         Set<String> settings = NAMED_SETTING
                 .matcher(body)
                 .results()
                 .map(found -> found.group(1).toLowerCase(Locale.ROOT))
                 .collect(Collectors.toUnmodifiableSet());
-        long effects = (keepsState() ? Effect.BACKEND_STATE : 0)
+        long effects = (keepsState(libraries) ? Effect.BACKEND_STATE : 0)
+                | (COMPUTED_SQL.matcher(body).find() ? Effect.FRAGMENT | Effect.UNSEEN_BUILT_IN : 0)
                 | (settings.isEmpty() ? 0 : Effect.SETTINGS)
                 | (COMPUTED_SETTING.matcher(body).find() ? Effect.SETTINGS | Effect.UNNAMED_SETTING : 0);
         Reach.Touch named = new Reach.Touch(effects, settings, Set.of());
@@ -89,9 +89,9 @@ record ForeignRoutine(String language, boolean isVolatile, String body) {
         return language.equals("c") || language.equals("internal");
     }
 
-    private boolean keepsState() {
+    private boolean keepsState(Libraries libraries) {
         if (isCompiled()) {
-            return C_STATE.matcher(body).find();
+            return libraries.mayKeepState(body);
         } else if (language.startsWith("plpython")) {
             return PYTHON_STATE.matcher(body).find() || importsOthers(PYTHON_IMPORT);
         } else if (language.startsWith("plperl")) {

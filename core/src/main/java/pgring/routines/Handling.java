@@ -28,7 +28,10 @@ public record Handling(String name, String when, String settings, String action)
 
     private static Handling of(String rawName, Reach.Entry entry, Reach reach) {
         long effects = entry.onWrite().effects();
-        effects |= entry.onWrite().resets().contains(PossibleReset.UNSEEN) ? reach.ofDynamicSql(effects) : 0;
+        effects |= (effects & Effect.ANY_ROUTINE) != 0 ? reach.ofAnyRoutine() : 0;
+        boolean pinsInDoubt = (effects & SURE_PINS) == 0
+                && entry.onWrite().resets().contains(PossibleReset.UNSEEN)
+                && reach.ofDynamicSql(effects) != 0;
         return new Handling(
                 rawName.equals(Reach.EVERYWHERE) ? "(every statement)" : Parameters.readable(rawName),
                 entry.onRead().effects() == 0 ? "writes" : "always",
@@ -36,14 +39,14 @@ public record Handling(String name, String when, String settings, String action)
                         .sorted()
                         .map(Parameters::readable)
                         .collect(Collectors.joining(", ")),
-                actionFor(effects | ((effects & Effect.ANY_ROUTINE) != 0 ? reach.ofAnyRoutine() : 0)));
+                pinsInDoubt
+                        ? "pins its client, since its dynamic SQL could reach a routine that pins"
+                        : actionFor(effects));
     }
 
     private static String actionFor(long effects) {
         if ((effects & SURE_PINS) != 0) {
             return "pins its client";
-        } else if ((effects & Effect.UNSEEN_STATE) != 0) {
-            return "closes its server afterwards, since its dynamic SQL could reach a routine that pins";
         } else if ((effects & Effect.OWN_TYPES) != 0) {
             return "keeps its server to one search_path, since a type that it declares differs between schemas";
         } else if ((effects & (Effect.OPAQUE | Effect.DEFINES)) != 0) {

@@ -6,6 +6,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import pgring.log.Log;
 import pgring.sql.Reach;
@@ -55,6 +56,8 @@ public final class Knowledge {
 
     private final String database;
     private final AtomicLong definitions;
+    private final Supplier<Libraries> libraries;
+    private final Sightings loggedLibraries = new Sightings();
     private final AtomicReference<Reading> latest = new AtomicReference<>(NEVER);
     private final LateResets lateResets = new LateResets();
     private final AtomicBoolean pathsVary = new AtomicBoolean();
@@ -62,9 +65,10 @@ public final class Knowledge {
     private volatile Reach forRouting = Reach.NONE;
 
     /** The database is only named in the log. The counter is the process's, since any pool may be another way into the same database. */
-    public Knowledge(String database, AtomicLong definitions) {
+    public Knowledge(String database, AtomicLong definitions, Supplier<Libraries> libraries) {
         this.database = database;
         this.definitions = definitions;
+        this.libraries = libraries;
     }
 
     public Reach reach() {
@@ -139,6 +143,20 @@ public final class Knowledge {
             Log.warn(database + ": cannot read the catalog, so the session is read back after every transaction: "
                     + error.message());
         }
+    }
+
+    /** Logs each once. */
+    void warnOfLibrary(String rawName) {
+        if (!loggedLibraries.contains(Reach.hashOf(rawName))) {
+            loggedLibraries.add(Reach.hashOf(rawName));
+            Log.warn(database + ": the C library " + Parameters.readable(rawName)
+                    + " may keep values in a session, so its volatile functions pin, and so does dynamic SQL that could call"
+                    + " them. If it keeps none, add it to stateless_libraries");
+        }
+    }
+
+    Libraries libraries() {
+        return libraries.get();
     }
 
     Reading reading() {

@@ -1,11 +1,12 @@
 package pgring.sql;
 
 import java.util.Set;
+import java.util.regex.Pattern;
 import org.agrona.collections.LongHashSet;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds code that runs SQL which it is given whole, by a parameter or from a table, and so may do anything. Other SQL is built: from
+ * Finds code that runs SQL or an expression which it is given whole, by a parameter or from a table, and so may do anything. Other SQL is built: from
  * a string that starts with a command, the catalog, a function's result, or a variable that has been given one of those.
  */
 final class DynamicSql {
@@ -14,6 +15,10 @@ final class DynamicSql {
             explain fetch grant import insert listen load lock merge move notify prepare reassign refresh reindex release reset
             revoke security select set show table truncate unlisten update vacuum values with""".split("\\s+", -1));
 
+    /** A string that leaves all of a select list to a value. */
+    private static final Pattern BARE_SELECT = Pattern.compile("(?is)\\s*+select[\\s(]++(?:%(?:\\d\\$)?s.*)?");
+
+    private static final int FROM = 'f' << 24 | 'r' << 16 | 'o' << 8 | 'm';
     private static final int NO_OPERAND = -1;
 
     private final Findings findings;
@@ -37,6 +42,10 @@ final class DynamicSql {
     /** Whether that, or else the statement, has anything that builds. */
     private boolean builds;
 
+    private boolean hasBareSelect;
+    private boolean hasFrom;
+    private int lastBytes;
+
     DynamicSql(Findings findings, Text text) {
         this.findings = findings;
         this.text = text;
@@ -46,7 +55,17 @@ final class DynamicSql {
     void begin() {
         built = null;
         operandDepth = NO_OPERAND;
+        hasBareSelect = false;
+        hasFrom = false;
+        lastBytes = 0;
         beginStatement();
+    }
+
+    /** Code that selects from nothing is there to evaluate what it is given. */
+    void finish() {
+        if (hasBareSelect && !hasFrom) {
+            findings.selectsOnlyAValue();
+        }
     }
 
     boolean isInOperand() {
@@ -71,6 +90,8 @@ final class DynamicSql {
             return;
         }
         builds = builds || isBuilding(token, previous);
+        hasBareSelect |=
+                token == Token.STRING && BARE_SELECT.matcher(text.toString()).matches();
         if ((token == Token.EXECUTE && executeMayFollow) || (token == Token.OPEN && previous == Token.RUNS_QUERY)) {
             operandDepth = depth;
             fragments.beginOperand();
@@ -82,6 +103,8 @@ final class DynamicSql {
 
     /** Takes each byte of the strings in that code. */
     void acceptByte(int b) {
+        lastBytes = lastBytes << Byte.SIZE | ((b | ' ') & 0xff);
+        hasFrom |= lastBytes == FROM;
         if (isInOperand()) {
             fragments.acceptByte(b);
         }

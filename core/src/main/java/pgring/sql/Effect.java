@@ -116,8 +116,8 @@ public final class Effect {
     /** Runs dynamic SQL with a part that may be any code. */
     public static final long FRAGMENT = 1L << 36;
 
-    /** Runs dynamic SQL that could reach a routine with {@link #BACKEND_STATE}. That is too unlikely for a pin, but ends the server. */
-    public static final long UNSEEN_STATE = 1L << 37;
+    /** May call a built-in function, or set {@code seed}, by a name that no text shows. */
+    public static final long UNSEEN_BUILT_IN = 1L << 37;
 
     /** May set the role to none for the session. Afterwards that looks like a reset, on a backend that was started without a role. */
     public static final long CLEARS_ROLE = 1L << 38;

@@ -28,6 +28,7 @@ final class Findings {
             | Effect.HELD_CURSOR
             | Effect.SQL_PREPARE
             | Effect.OPAQUE
+            | Effect.UNSEEN_BUILT_IN
             | Effect.LOGINS
             | Effect.NOT_ONLY_LISTEN
             | Effect.RUNS_ROUTINE
@@ -315,11 +316,18 @@ final class Findings {
     }
 
     void runsFragment() {
-        effectsIfStringsRun |= Effect.FRAGMENT;
+        effectsIfStringsRun |= Effect.FRAGMENT | Effect.UNSEEN_BUILT_IN;
+    }
+
+    /** Code has a SELECT of which it shows no more. Unless that is quoted or a call, it may be anything. */
+    void selectsOnlyAValue() {
+        if ((effectsIfStringsRun & (Effect.FRAGMENT | Effect.ANY_ROUTINE)) == Effect.FRAGMENT) {
+            runsGivenSql();
+        }
     }
 
     void callsComputedName() {
-        effectsIfStringsRun |= Effect.ANY_ROUTINE;
+        effectsIfStringsRun |= Effect.ANY_ROUTINE | Effect.UNSEEN_BUILT_IN;
     }
 
     /** A routine that declares a type of this name would find that of the temporary relation, and keep it. */

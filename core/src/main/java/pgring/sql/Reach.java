@@ -30,7 +30,8 @@ public final class Reach {
             | Effect.LOCAL_PARSE_SETTINGS
             | Effect.OWN_PLANS
             | Effect.PATH
-            | Effect.OWN_TYPES;
+            | Effect.OWN_TYPES
+            | Effect.UNSEEN_BUILT_IN;
 
     public static final Reach NONE = new Reach(Map.of());
 
@@ -243,7 +244,7 @@ public final class Reach {
 
     /** What else dynamic SQL with these effects may reach: any relation by a computed name, and any routine by a fragment. */
     public long ofDynamicSql(long effects) {
-        return hasLastingState && (relationsLeadThere || (effects & Effect.FRAGMENT) != 0) ? Effect.UNSEEN_STATE : 0;
+        return hasLastingState && (relationsLeadThere || (effects & Effect.FRAGMENT) != 0) ? Effect.BACKEND_STATE : 0;
     }
 
     boolean declares(Text name) {

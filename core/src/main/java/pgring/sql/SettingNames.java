@@ -54,6 +54,7 @@ public final class SettingNames {
     public static long effectsOfUnknown(boolean local) {
         return Effect.OWN_PLANS
                 | Effect.PATH
+                | Effect.UNSEEN_BUILT_IN
                 | (local ? Effect.LOCAL_PARSE_SETTINGS : Effect.SETTINGS | Effect.UNNAMED_SETTING);
     }
 

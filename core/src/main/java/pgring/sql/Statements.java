@@ -107,6 +107,7 @@ final class Statements {
     void finish() {
         depth = 0;
         accept(Token.SEMICOLON);
+        dynamic.finish();
     }
 
     /** A string that is read as code begins. Returns whether it may be dynamic SQL, whose bytes are wanted. */

@@ -19,7 +19,7 @@ public final class BuiltIns {
 
     static long effectsOf(int oid) {
         return switch (oid) {
-            case SET_CONFIG -> Effect.SETTINGS | Effect.UNNAMED_SETTING;
+            case SET_CONFIG -> Effect.SETTINGS | Effect.UNNAMED_SETTING | Effect.UNSEEN_BUILT_IN;
             // setseed, a backup, a replication origin, and creating or copying a replication slot
             case 1599, 2172, 6006, 3779, 3786, 4220, 4221, 4222, 4223, 4224 -> Effect.BACKEND_STATE;
             // query_to_xml, ts_stat, ts_rewrite and the like run SQL that is not read here, and may do anything.

@@ -3,6 +3,7 @@ package pgring.state;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 import pgring.pipeline.OwnQuery;
 import pgring.wire.Parameters;
@@ -13,6 +14,7 @@ import pgring.wire.Parameters;
  * @param fromScratch whether the session may have more set than {@code actual} shows
  * @param removals statements that remove other state
  * @param discardsPlans whether routines keep plans that were made under other settings
+ * @param reseeds whether another client may have chosen what {@code random()} gives
  * @param libraries those that must be loaded
  */
 public record RestoreQuery(
@@ -21,6 +23,7 @@ public record RestoreQuery(
         boolean fromScratch,
         List<String> removals,
         boolean discardsPlans,
+        boolean reseeds,
         List<String> libraries) {
     static final List<String> RESETS = List.of("SET SESSION AUTHORIZATION DEFAULT", "RESET ROLE", "RESET ALL");
     static final List<String> REMOVALS = List.of("CLOSE ALL", "UNLISTEN *", "DISCARD TEMP");
@@ -38,7 +41,7 @@ public record RestoreQuery(
             + " FROM pg_catalog.convert_from($1, pg_catalog.getdatabaseencoding()) wanted";
 
     public boolean isEmpty() {
-        return !fromScratch && !discardsPlans && wanted.equals(actual) && libraries.isEmpty();
+        return !fromScratch && !discardsPlans && !reseeds && wanted.equals(actual) && libraries.isEmpty();
     }
 
     /** Sets the name in this parameter to the value in the next. Both are bytes in the server's encoding. */
@@ -50,7 +53,7 @@ public record RestoreQuery(
 
     /** The same, but with every setting applied anew. */
     public RestoreQuery afterReset() {
-        return new RestoreQuery(actual, wanted, true, removals, discardsPlans, libraries);
+        return new RestoreQuery(actual, wanted, true, removals, discardsPlans, reseeds, libraries);
     }
 
     /** Whether it gives the session another role than it logged in with. */
@@ -76,6 +79,10 @@ public record RestoreQuery(
         removals.forEach(sql -> query.prepare(sql).execute());
         if (discardsPlans) {
             query.prepare(RoutinePlans.DISCARD).execute();
+        }
+        if (reseeds) {
+            query.prepare("SET seed TO " + ThreadLocalRandom.current().nextDouble(-1, 1))
+                    .execute();
         }
         Map<String, @Nullable String> changes = differences(fromScratch ? Parameters.NONE : actual);
         // A short timeout would hit the statements after it.

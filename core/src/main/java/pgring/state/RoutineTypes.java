@@ -35,17 +35,16 @@ public final class RoutineTypes {
 
     /** Whether a loan's first request may change the path, so that it had better get another server. */
     public boolean areInTheWayOf(Verdict verdict) {
-        return fromEarlierLoan
-                && (verdict.has(Effect.PATH) || !verdict.boundSettings().isEmpty());
+        return fromEarlierLoan && mayChangePath(verdict);
     }
 
     /** For a later request. */
     public @Nullable PgError refusalOf(Verdict verdict, ClientState client, TransactionEffects effects) {
-        boolean runsOne = verdict.has(Effect.OWN_TYPES)
-                || (verdict.has(Effect.BORROWED_COLUMNS) && effects.has(Effect.OWN_TYPES));
+        // What the transaction has mentioned may yet run, from a cursor or a deferred trigger.
         boolean misled = fromEarlierLoan
-                && runsOne
-                && (verdict.has(Effect.PATH) || effects.mayHaveChangedPath() || !suit(client));
+                && (verdict.has(Effect.OWN_TYPES)
+                        ? mayChangePath(verdict) || effects.mayHaveChangedPath() || !suit(client)
+                        : effects.has(Effect.OWN_TYPES) && mayChangePath(verdict));
         refused |= misled;
         return misled ? REFUSAL : null;
     }
@@ -74,6 +73,16 @@ public final class RoutineTypes {
                     || effects.mayHaveTemporaryObjects();
             foundUnder = client.settings;
         }
+    }
+
+    private static boolean mayChangePath(Verdict verdict) {
+        for (int i = 0; i < verdict.boundSettings().size(); i++) {
+            String name = verdict.boundSettings().get(i).name();
+            if (name == null || PATH.contains(name)) {
+                return true;
+            }
+        }
+        return verdict.has(Effect.PATH);
     }
 
     static boolean haveOnePath(Parameters some, Parameters others) {

@@ -12,11 +12,12 @@ import pgring.handover.Fields;
 import pgring.metrics.PinReason;
 import pgring.pipeline.OwnQuery;
 import pgring.sql.Effect;
+import pgring.sql.Reach;
 import pgring.wire.Parameters;
 
 /** What one server's session holds, as far as pgring knows. It plans queries and takes note of them, but runs none. */
 public final class ServerSettings {
-    private static final long BEYOND_REPAIR = Effect.LOAD | Effect.BACKEND_STATE | Effect.UNSEEN_STATE;
+    private static final long BEYOND_REPAIR = Effect.LOAD | Effect.BACKEND_STATE;
 
     private static final long NOBODY = -1;
     private static final long SEVERAL = -2;
@@ -45,6 +46,9 @@ public final class ServerSettings {
 
     /** The loan whose values currval and lastval would give, or {@link #SEVERAL}. */
     private long sequenceLoan = NOBODY;
+
+    /** The client that may have set the seed of random(), which no reset removes, or {@link #SEVERAL}. */
+    private long seededBy = NOBODY;
 
     private List<String> libraries = List.of();
     private boolean scrubbedBefore;
@@ -85,6 +89,7 @@ public final class ServerSettings {
                 && !mustResetFor(client)
                 && !mustDiscardFor(client)
                 && !mustDiscardPlansFor(client)
+                && !mustReseedFor(client)
                 && haveLibrariesOf(client)
                 && !haveOtherLibrariesThan(client);
     }
@@ -103,7 +108,7 @@ public final class ServerSettings {
 
     /** Whether the session holds nothing that only its last client may find, once it has had any scrub that is due. */
     public boolean maySuitSeveral() {
-        return !tainted;
+        return !tainted && seededBy == NOBODY;
     }
 
     public boolean areScrubbed() {
@@ -231,8 +236,11 @@ public final class ServerSettings {
     }
 
     /** The database's routines are known to be others than they were. */
-    public void onOtherRoutines() {
+    public void onOtherRoutines(Reach reach) {
         misjudged |= lastClient != NOBODY;
+        if (lentBefore && (reach.ofAnyRoutine() & Effect.UNSEEN_BUILT_IN) != 0) {
+            seededBy = SEVERAL;
+        }
     }
 
     /** A client has left state behind that it may not keep. */
@@ -262,19 +270,21 @@ public final class ServerSettings {
                 mustResetFor(client) || !removals.isEmpty(),
                 removals,
                 mustDiscardPlansFor(client),
+                mustReseedFor(client),
                 haveLibrariesOf(client) ? List.of() : client.libraries);
     }
 
     /** The way to these settings alone. */
     public RestoreQuery planSettings(Parameters clientSettings, boolean fromScratch) {
         return new RestoreQuery(
-                actual, baseline.overlaidWith(clientSettings), fromScratch, List.of(), false, List.of());
+                actual, baseline.overlaidWith(clientSettings), fromScratch, List.of(), false, false, List.of());
     }
 
     public void onRestored(RestoreQuery plan, Parameters clientSettings) {
         actual = plan.wanted();
         matching = clientSettings;
         tainted &= !plan.fromScratch();
+        seededBy = plan.reseeds() ? NOBODY : seededBy;
         libraries = plan.libraries().isEmpty() ? libraries : plan.libraries();
         if (plan.discardsPlans()) {
             routinePlans.onDiscarded();
@@ -331,6 +341,7 @@ public final class ServerSettings {
                     && !PinReason.SQL_PREPARE.isIn(client.pins);
             found.pins &= doubtful ? ~PinReason.SQL_PREPARE.bit() : -1;
             client.pins = effects.unverifiablePins() | found.pins | (keepsChannels ? PinReason.LISTEN.bit() : 0);
+            beyondRepair |= PinReason.BACKEND_STATE.isIn(found.pins);
         }
         tainted |= effects.has(Effect.OPAQUE);
     }
@@ -345,6 +356,9 @@ public final class ServerSettings {
     public void onTransactionEnded(ClientState client, TransactionEffects effects, long loan) {
         tainted |= effects.has(Effect.SETTINGS | Effect.OPAQUE);
         beyondRepair |= effects.has(BEYOND_REPAIR);
+        if (effects.has(Effect.UNSEEN_BUILT_IN)) {
+            seededBy = mustReseedFor(client) ? SEVERAL : client.id;
+        }
         mayHaveUsedTempBuffers |= effects.has(Effect.TEMP_OBJECT | Effect.OPAQUE);
         if (effects.has(Effect.RUNS_ROUTINE | Effect.OPAQUE)) {
             sequenceLoan = haveOtherSequencesThan(client) ? SEVERAL : loan;
@@ -361,6 +375,11 @@ public final class ServerSettings {
             tainted = true;
             matching = null;
         }
+    }
+
+    /** No read-back has looked for what a superuser's dynamic SQL can leave through a built-in function. */
+    public void onUncheckedSuperuser(TransactionEffects effects) {
+        beyondRepair |= effects.has(Effect.UNSEEN_BUILT_IN) && effects.has(Effect.OPAQUE);
     }
 
     /** Takes note of what a reset query, or any other of pgring's, has done. */
@@ -399,6 +418,10 @@ public final class ServerSettings {
 
     private Parameters withoutLogin(Parameters values) {
         return login.size() == 0 ? values : values.only(name -> login.get(name) == null);
+    }
+
+    private boolean mustReseedFor(ClientState client) {
+        return seededBy != NOBODY && seededBy != client.id;
     }
 
     private boolean mustDiscardPlansFor(ClientState client) {

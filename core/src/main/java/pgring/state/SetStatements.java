@@ -56,6 +56,15 @@ public final class SetStatements {
         return block(name, value, "true", raise(message));
     }
 
+    /** A DO block that fails with 0A000 if a user's trigger may be waiting for the end of the transaction. */
+    public static String refuseIfDeferred(String message) {
+        return "DO " + literal("""
+                BEGIN IF EXISTS (SELECT FROM pg_catalog.pg_trigger WHERE tgdeferrable AND tgfoid OPERATOR(pg_catalog.>=) 16384 \
+                AND tgrelid OPERATOR(pg_catalog.=) ANY (SELECT relation FROM pg_catalog.pg_lock_status() \
+                WHERE pid OPERATOR(pg_catalog.=) pg_catalog.pg_backend_pid() AND mode OPERATOR(pg_catalog.=) 'RowExclusiveLock')) \
+                THEN %s; END IF; END""".formatted(raise(message)));
+    }
+
     /** A DO block that fails with 0A000. */
     public static String refuse(String message) {
         return "DO " + literal("BEGIN " + raise(message) + "; END");

@@ -45,6 +45,16 @@ public final class StateQuery {
             "pg_locks WHERE locktype" + EQUALS + "'advisory' AND pid" + EQUALS + "pg_catalog.pg_backend_pid()");
     private static final String HELD_CURSORS = pin(PinReason.HELD_CURSOR, "pg_cursors WHERE is_holdable");
     private static final String SQL_PREPARED = pin(PinReason.SQL_PREPARE, "pg_prepared_statements WHERE from_sql");
+    private static final String TEMPORARY_SLOTS = pin(
+            PinReason.BACKEND_STATE,
+            "pg_replication_slots WHERE temporary AND active_pid" + EQUALS + "pg_catalog.pg_backend_pid()");
+
+    /** A standby has no origins, and fails the question. */
+    private static final String ORIGIN = pin(
+            PinReason.BACKEND_STATE,
+            "pg_replication_origin WHERE CASE WHEN NOT pg_catalog.pg_is_in_recovery()"
+                    + " THEN pg_catalog.pg_replication_origin_session_is_setup() END");
+
     private static final String CHANNELS =
             " UNION ALL SELECT 'l', channel, '' FROM pg_catalog.pg_listening_channels() channel";
 
@@ -98,13 +108,20 @@ public final class StateQuery {
         settings.remove(AUTHORIZATION, loginUser);
     }
 
+    /** Adds the statements that ask only for settings to a query that runs {@link OwnQuery#inBlock}. */
+    public static OwnQuery write(OwnQuery query, Collection<String> customSettings) {
+        return write(query, customSettings, 0, false, false);
+    }
+
     /**
-     * Adds the statements to a query that runs {@link OwnQuery#inBlock}.
+     * The same, with pins.
      *
      * @param pins the kinds of {@link PinReason} to look for
+     * @param isSuperuser whether it may ask about a replication origin
      * @param liftTimeout whether the client's statement_timeout is too short for the query itself
      */
-    public static OwnQuery write(OwnQuery query, Collection<String> customSettings, int pins, boolean liftTimeout) {
+    public static OwnQuery write(
+            OwnQuery query, Collection<String> customSettings, int pins, boolean isSuperuser, boolean liftTimeout) {
         if (liftTimeout) {
             query.prepare(encoded(TIMEOUT))
                     .execute()
@@ -116,6 +133,7 @@ public final class StateQuery {
                 + (PinReason.ADVISORY_LOCK.isIn(pins) ? ADVISORY_LOCKS : "")
                 + (PinReason.HELD_CURSOR.isIn(pins) ? HELD_CURSORS : "")
                 + (PinReason.SQL_PREPARE.isIn(pins) ? SQL_PREPARED : "")
+                + (PinReason.BACKEND_STATE.isIn(pins) ? TEMPORARY_SLOTS + (isSuperuser ? ORIGIN : "") : "")
                 + (PinReason.LISTEN.isIn(pins) ? CHANNELS : "");
         List<String> unlisted = new ArrayList<>(List.of(ROLE, AUTHORIZATION));
         // No valid name has a comma in it.

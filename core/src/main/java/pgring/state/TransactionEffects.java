@@ -74,7 +74,7 @@ public final class TransactionEffects {
 
     /** Whether a text with this verdict may change a session. */
     public static boolean matter(Verdict verdict) {
-        return verdict.has(RELEVANT | Effect.LOGINS | Effect.OWN_TYPES)
+        return verdict.has(RELEVANT | Effect.LOGINS | Effect.OWN_TYPES | Effect.UNSEEN_BUILT_IN)
                 || !verdict.boundSettings().isEmpty()
                 || !verdict.commands().isEmpty();
     }
@@ -177,7 +177,7 @@ public final class TransactionEffects {
             return 0;
         }
         if (has(Effect.OPAQUE) || client().pins != 0) {
-            return DETECTABLE;
+            return DETECTABLE | pinIf(Effect.UNSEEN_BUILT_IN, PinReason.BACKEND_STATE);
         }
         return pinIf(Effect.TEMP_OBJECT, PinReason.TEMP_OBJECT)
                 | pinIf(Effect.ADVISORY_LOCK, PinReason.ADVISORY_LOCK)
@@ -243,7 +243,7 @@ public final class TransactionEffects {
     public void noteExecuted(Verdict verdict) {
         note(verdict);
         if (!verdict.boundSettings().isEmpty()) {
-            effects |= Effect.SETTINGS | Effect.UNNAMED_SETTING;
+            effects |= Effect.SETTINGS | Effect.UNNAMED_SETTING | Effect.UNSEEN_BUILT_IN;
         }
     }
 
@@ -258,6 +258,7 @@ public final class TransactionEffects {
     /** Anything may have run, known or not. */
     public void noteAnyOf(Reach reach) {
         note(Verdict.of(Effect.OPAQUE | Effect.NOT_PLAIN_READ | Effect.RUNS_ROUTINE, List.copyOf(reach.settings())));
+        effects |= reach.ofAnyRoutine() & Effect.UNSEEN_BUILT_IN;
         reach.resets().forEach(this::noteReset);
     }
 

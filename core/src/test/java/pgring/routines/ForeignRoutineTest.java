@@ -2,13 +2,17 @@ package pgring.routines;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import pgring.sql.Effect;
 import pgring.sql.Reach;
 
 class ForeignRoutineTest {
+    private static final Libraries KNOWN = new Libraries(List.of());
+
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
             plpython3u | GD['tenant'] = n
@@ -30,6 +34,8 @@ class ForeignRoutineTest {
             plv8       | plv8.tenant = n
             c          | $libdir/pg_variables variable_set_any
             c          | $libdir/orafce dbms_output_enable_default
+            c          | $libdir/isn accept_weak_input
+            c          | $libdir/dblink dblink_connect
             """)
     void routineThatMayKeepAValuePinsHoweverItIsDeclared(String language, String body) {
         assertThat(pins(language, false, body)).isTrue();
@@ -45,6 +51,8 @@ class ForeignRoutineTest {
             pltcl      | set n $1; spi_exec "select $n::int as m"; return $m
             c          | $libdir/orafce dbms_output_put_line
             c          | $libdir/pg_trgm set_limit
+            c          | $libdir/dblink dblink_exec
+            internal   | ` pg_advisory_lock_int8`
             """)
     void routineWithOnlyLocalValuesPinsNobody(String language, String body) {
         assertThat(pins(language, true, body)).isFalse();
@@ -56,11 +64,38 @@ class ForeignRoutineTest {
         assertThat(pins("plv8", false, "return n")).isFalse();
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"$libdir/hypopg", "hypopg", "/opt/my libs/hypopg.so", "$libdir/hypopg-1.4.2"})
+    void unknownLibraryPinsUnlessItIsVouchedFor(String file) {
+        ForeignRoutine routine = new ForeignRoutine("c", true, file + " hypopg_create_index");
+
+        assertThat(routine.touch(KNOWN).effects() & Effect.BACKEND_STATE).isNotZero();
+        assertThat(routine.touch(new Libraries(List.of("hypopg"))).effects() & Effect.BACKEND_STATE)
+                .isZero();
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+            true  | plpy.execute(sql)
+            true  | plpy.execute('select ' + part)
+            true  | plpy.execute(f'select {part}')
+            true  | spi_exec_query("select $_[0]");
+            true  | spi_exec "select $1"
+            false | plpy.prepare('select $1', ['int'])
+            false | spi_exec_query("select 1");
+            false | spi_exec {select 1}
+            """)
+    void sqlThatIsNotOneStringHasAFragment(boolean hasFragment, String body) {
+        long effects = new ForeignRoutine("plperl", false, body).touch(KNOWN).effects();
+
+        assertThat((effects & Effect.FRAGMENT) != 0).isEqualTo(hasFragment);
+    }
+
     @Test
     void settingsInItsStringsAreNamedUnlessComputed() {
         Reach.Touch named = new ForeignRoutine(
                         "plperl", false, "spi_exec_query(\"SET App.x = 1; select set_config('app.y', '2', false)\")")
-                .touch();
+                .touch(KNOWN);
         assertThat(named.settings()).containsExactlyInAnyOrder("app.x", "app.y");
         assertThat(named.effects()).isEqualTo(Effect.SETTINGS);
         assertThat(pins("plpython3u", true, "plpy.execute('select set_config(%s, %s, false)' % pair)"))
@@ -70,7 +105,8 @@ class ForeignRoutineTest {
     }
 
     private static boolean pins(String language, boolean isVolatile, String body) {
-        long effects = new ForeignRoutine(language, isVolatile, body).touch().effects();
+        long effects =
+                new ForeignRoutine(language, isVolatile, body).touch(KNOWN).effects();
         return (effects & (Effect.BACKEND_STATE | Effect.UNNAMED_SETTING)) != 0;
     }
 }

@@ -23,6 +23,14 @@ class DynamicSqlTest {
             given # execute q; insert into log values ('update done')
             given # for rule in select * from rules loop execute rule.action; end loop
             given # sql := 'select 1'; execute sql; select job into strict other from jobs; execute other using 'select'
+            given # execute 'select ' || formula into result
+            given # execute format('SELECT (%s)::text', formula) into result
+            given # sql := 'select (' || formula || ')'; execute sql
+                  # execute 'select ' || columns || ' FROM t'
+                  # sql := 'select ' || columns; sql := sql || ' from t'; execute sql
+                  # execute 'select ' || quote_literal(a)
+                  # execute format('select %L::%s', a, type)
+                  # if has_table_privilege(t, 'select') then execute 'analyze ' || t; end if
             call  # execute concat('select ', handler, '()')
             call  # execute replace('select {f}()', '{f}', handler)
             call  # sql := sql || 'where ' || check || '(id)'; execute 'select from t ' || sql

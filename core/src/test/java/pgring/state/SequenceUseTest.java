@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
 import pgring.routines.Knowledge;
+import pgring.routines.Libraries;
 import pgring.sql.Effect;
 import pgring.sql.Verdict;
 import pgring.wire.Parameters;
@@ -16,7 +17,7 @@ class SequenceUseTest {
     private static final long INVOICES = 2;
     private static final Verdict LASTVAL = Verdict.of(Effect.SEQUENCE_STATE, List.of());
 
-    private final Knowledge knowledge = new Knowledge("shop", new AtomicLong());
+    private final Knowledge knowledge = new Knowledge("shop", new AtomicLong(), () -> new Libraries(List.of()));
 
     @Test
     void insertsThatNobodyAsksAboutAreHeldOnceAndBriefly() {

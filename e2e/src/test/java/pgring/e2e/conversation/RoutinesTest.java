@@ -34,7 +34,7 @@ class RoutinesTest {
                 stage,
                 ENTER,
                 routine("dispatch(name text)", "void", "execute format('select %I(1)', name)"),
-                routine("compute(part text)", "void", "execute 'select ' || part"));
+                routine("compute(part text)", "void", "execute 'select ' || part || ' from generate_series(1, 1)'"));
         staysWithItsClient(
                 stage,
                 "select dispatch('enter')",
@@ -48,7 +48,7 @@ class RoutinesTest {
         define(
                 stage,
                 "create policy own on t using (a::text = current_setting('app.tenant', true))",
-                routine("compute(part text)", "void", "execute 'select ' || part"));
+                routine("compute(part text)", "void", "execute 'select ' || part || ' from generate_series(1, 1)'"));
         staysWithItsClient(stage, "select compute($$set_config('app.tenant', '1', false)$$)");
     }
 

@@ -2,11 +2,13 @@ package pgring.e2e.pooling;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static pgring.e2e.rig.Checks.eventuallyEquals;
+import static pgring.testkit.wire.Frontend.concat;
 import static pgring.testkit.wire.Frontend.extended;
 import static pgring.testkit.wire.Frontend.functionCall;
 import static pgring.testkit.wire.Frontend.parse;
 import static pgring.testkit.wire.Frontend.query;
 import static pgring.testkit.wire.Frontend.run;
+import static pgring.testkit.wire.Frontend.sync;
 
 import java.util.List;
 import pgring.e2e.rig.OnEachEngine;
@@ -164,7 +166,7 @@ class DeclaredTypesTest {
         Site site = rig.site("pool_size=1");
         site.database().sql(TENANTS + """
                 ; create function compute(part text, out v text) language plpgsql as $$
-                  begin execute 'select ' || part into v; end $$""");
+                  begin execute 'select ' || part || ' from generate_series(1, 1)' into v; end $$""");
         WireClient whole = site.connect();
         WireClient cents = site.connect();
         cents.value("set search_path = other, public");
@@ -198,12 +200,35 @@ class DeclaredTypesTest {
         assertThat(site.connect().value("select price()")).isEqualTo("1");
         WireClient client = site.connect();
         client.value("begin; declare c cursor for select price()");
-        client.value("set local search_path = other, public");
-        assertThat(client.query("fetch c").sqlState()).isEqualTo("0A000");
+        assertThat(client.query("set local search_path = other, public").sqlState())
+                .isEqualTo("0A000");
         client.value("rollback");
         client.value("begin; declare c cursor for select price()");
         client.value("set local search_path = other, public");
         assertThat(client.value("fetch c")).isEqualTo("1.25");
+    }
+
+    @OnEachEngine
+    void soIsOneThatChangesBeforeADeferredTrigger(Rig rig) {
+        for (byte[] change : List.of(
+                query("set local search_path = other, public"),
+                concat(extended("select set_config($1, $2, true)", "search_path", "other, public"), sync()))) {
+            Site site = rig.site("pool_size=1");
+            site.database().sql(TENANTS + """
+                    ; create table prices(p text);
+                    create function record_price() returns trigger language plpgsql as $$
+                      begin insert into public.prices values (price()); return new; end $$;
+                    create constraint trigger later after insert on t initially deferred
+                      for each row execute function record_price()""");
+            assertThat(site.connect().value("select price()")).isEqualTo("1");
+            WireClient client = site.connect();
+            for (String outcome : List.of("0A000", "")) {
+                client.value("begin; insert into t values (1)");
+                assertThat(client.send(change).ready().sqlState()).isEqualTo(outcome);
+                client.value("commit");
+            }
+            assertThat(client.value("select string_agg(p, ' ') from prices")).isEqualTo("1.25");
+        }
     }
 
     @OnEachEngine

@@ -25,7 +25,7 @@ class OwnLoginTest {
 
     private static final String FRAGMENT = """
             create function evaluate(part text) returns text language plpgsql as $$
-              declare result text; begin execute 'select ' || part into result; return result; end $$""";
+              declare result text; begin execute 'select ' || part || ' from generate_series(1, 1)' into result; return result; end $$""";
 
     @OnEachEngine
     void routineFindsItsOwnClientsStartupValuesRightAfterItsReset(Rig rig) {
@@ -371,7 +371,7 @@ class OwnLoginTest {
         assertThat(early.batch(extended(commits)).types()).isEqualTo("1EZ");
         early.value("do $$ begin /* call */ execute 'create temp table x(a int) on commit drop'; end $$");
         early.value("vacuum t");
-        assertThat(early.value("select evaluate('count(*) from t') || current_setting('work_mem')"))
+        assertThat(early.value("select evaluate('(select count(*) from t)') || current_setting('work_mem')"))
                 .isEqualTo("03MB");
     }
 

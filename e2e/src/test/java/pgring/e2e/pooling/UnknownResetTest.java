@@ -2,8 +2,10 @@ package pgring.e2e.pooling;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static pgring.e2e.rig.Checks.eventuallyEquals;
+import static pgring.testkit.wire.Frontend.concat;
 import static pgring.testkit.wire.Frontend.extended;
 import static pgring.testkit.wire.Frontend.query;
+import static pgring.testkit.wire.Frontend.sync;
 
 import java.util.List;
 import pgring.e2e.rig.OnEachEngine;
@@ -65,6 +67,32 @@ class UnknownResetTest {
         statements.forEach(client::value);
         client.value("commit");
         return client.value("select current_user || ' ' || current_setting('app.x')");
+    }
+
+    @OnEachEngine
+    void newRoutineThatHidesAResetNeverCommitsTheServersDefault(Rig rig) {
+        String define = """
+                create function peek() returns text language plpgsql as $$
+                  begin execute 'select ' || reverse(')eslaf ,llun ,''mem_krow''(gifnoc_tes') || ' from generate_series(1, 1)';
+                  return current_setting('work_mem'); end $$;
+                create function note() returns trigger language plpgsql as $$
+                  begin insert into seen values (peek()); return new; end $$;
+                create table seen(v text); create table source(a int); insert into source values (1);
+                create constraint trigger later after insert on t initially deferred for each row execute function note();
+                create trigger now after insert on source for each row execute function note()""";
+        for (byte[] use : List.of(
+                query("insert into t values (1)"),
+                concat(extended("insert into t values (1)"), sync()),
+                concat(extended("copy source from program 'echo 2'"), sync()),
+                query("alter table source add v text default peek()"))) {
+            WireClient client = pinnedLate(rig, "-c work_mem=3MB");
+            client.value(define);
+
+            assertThat(client.send(use).ready().sqlState()).isEqualTo("0A000");
+            assertThat(client.value("select count(*) from seen")).isEqualTo("0");
+            assertThat(client.query("table source").rows()).containsExactly(List.of("1"));
+            client.value("create index concurrently on seen(v)");
+        }
     }
 
     @OnEachEngine

@@ -1,22 +1,37 @@
 package pgring.e2e.pooling;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static pgring.e2e.rig.Checks.eventuallyEquals;
+import static pgring.testkit.wire.Frontend.concat;
+import static pgring.testkit.wire.Frontend.extended;
+import static pgring.testkit.wire.Frontend.query;
+import static pgring.testkit.wire.Frontend.sync;
 
 import java.util.List;
 import pgring.e2e.rig.OnEachEngine;
+import pgring.e2e.rig.Profile;
 import pgring.e2e.rig.Rig;
+import pgring.e2e.rig.Shared;
 import pgring.e2e.rig.Site;
 import pgring.testkit.wire.WireClient;
 
-/** Dynamic SQL can reach a routine that no text names. What that leaves in an interpreter must not reach the next client. */
+/** Dynamic SQL and C can leave state that no text names. It must stay with its client, and reach no other. */
 class UnseenStateTest {
-    private static final String ROUTINES = """
-            create extension if not exists pltcl;
-            create function note(text) returns text language pltcl stable as 'lappend ::seen $1';
-            create function compute(part text, out v text) language plpgsql as $$ begin execute 'select ' || part into v; end $$;
+    private static final List<String> MODES = List.of("transaction", "session");
+    private static final String BACKEND = "select pg_backend_pid()";
+
+    private static final String DYNAMIC = """
+            create function compute(part text, out v text) language plpgsql as $$
+              begin execute 'select ' || part || ' from generate_series(1, 1)' into v; end $$;
+            create function dispatch(name text, argument text, out v text) language plpgsql as $$
+              begin execute format('select %I(%L)', name, argument) into v; end $$;
             create function fill(name text) returns void language plpgsql as $$
               begin execute format('insert into %I values (%L)', name, 'row'); end $$;
-            create table plain(v text)""";
+            create table plain(v text);""";
+
+    private static final String NOTE = """
+            create extension if not exists pltcl;
+            create function note(text) returns text language pltcl stable as 'lappend ::seen $1';""";
 
     private static final String TRIGGER = """
             create table watched(v text);
@@ -24,38 +39,125 @@ class UnseenStateTest {
             create trigger watch before insert on watched for each row execute function watch()""";
 
     @OnEachEngine
-    void stateFromAFragmentReachesNobody(Rig rig) {
-        for (String mode : List.of("transaction", "session")) {
+    void stateFromAFragmentStaysWithItsClient(Rig rig) {
+        for (String mode : MODES) {
             Site site = rig.site("pool_size=1 pool_mode=" + mode);
-            site.database().sql(ROUTINES);
+            site.database().sql(DYNAMIC + NOTE);
             try (WireClient first = site.connect()) {
-                assertThat(first.value("select compute($$note('first')$$)")).isEqualTo("first");
+                first.value("select compute($$note('first')$$)");
+                assertThat(first.value("select compute($$note('again')$$)")).isEqualTo("first again");
             }
             assertThat(site.connect().value("select note('second')")).as(mode).isEqualTo("second");
         }
     }
 
     @OnEachEngine
-    void stateFromAComputedTablesTriggerReachesNobody(Rig rig) {
-        Site site = rig.site("pool_size=1");
-        site.database().sql(ROUTINES + ";" + TRIGGER);
-        site.connect().value("select fill('watched')");
+    void soDoesStateFromAComputedTablesTrigger(Rig rig) {
+        Site site = rig.site("pool_size=2");
+        site.database().sql(DYNAMIC + NOTE + TRIGGER);
+        WireClient first = site.connect();
+        first.value("select fill('watched')");
         assertThat(site.connect().value("select note('second')")).isEqualTo("second");
+        assertThat(first.value("select note('again')")).isEqualTo("row again");
     }
 
     @OnEachEngine
-    void serverIsKeptWhereNoSuchRoutineIsInReach(Rig rig) {
+    void serverIsSharedWhereNoSuchRoutineIsInReach(Rig rig) {
         Site site = rig.site("pool_size=1");
-        site.database().sql(ROUTINES);
+        site.database().sql(DYNAMIC + NOTE);
         WireClient client = site.connect();
-        String server = client.value("select pg_backend_pid()");
+        String server = client.value(BACKEND);
         client.value("select fill('plain')");
-        assertThat(site.connect().value("select pg_backend_pid()")).isEqualTo(server);
+        assertThat(site.connect().value(BACKEND)).isEqualTo(server);
 
         client.value("drop function note");
         client.value("create function run(sql text) returns void language plpgsql as 'begin execute sql; end'");
-        server = client.value("select pg_backend_pid()");
+        server = client.value(BACKEND);
         client.value("select compute('1')");
-        assertThat(site.connect().value("select pg_backend_pid()")).isEqualTo(server);
+        assertThat(site.connect().value(BACKEND)).isEqualTo(server);
+    }
+
+    @OnEachEngine
+    void whatAGivenExpressionSetsStaysWithItsClient(Rig rig) {
+        Site site = rig.site("pool_size=2");
+        site.database().sql("""
+                create function evaluate(part text, out v text) language plpgsql as $$
+                  begin execute 'select ' || part into v; end $$""");
+        WireClient client = site.connect();
+        client.batch(extended("select evaluate($1)", "set_config('app.unheard', 'mine', false)"))
+                .orThrow();
+        assertThat(site.connect().value("select current_setting('app.unheard', true) is null"))
+                .isEqualTo("t");
+        assertThat(client.value("show app.unheard")).isEqualTo("mine");
+    }
+
+    @OnEachEngine
+    void seedByAComputedNameReachesNobody(Rig rig) {
+        String visitor = Shared.role();
+        for (String settings : List.of("", "pool_mode=session", "session_isolation=strict")) {
+            Site site = rig.site("pool_size=1 user=" + visitor + " " + settings);
+            site.database().sql(DYNAMIC + "select setseed(0.5)");
+            String seeded = site.database().sql("select random()");
+            for (byte[] call : List.of(
+                    query("select set_config(n, '0.5', false) from (values ('seed')) v(n)"),
+                    concat(extended("select set_config(lower($1), '0.5', true)", "seed"), sync()),
+                    query("select compute('setseed(0.5)')"),
+                    query("select dispatch('setseed', '0.5')"),
+                    query("do $$ begin execute format('set local %I = 0.5', reverse('dees')); end $$"))) {
+                String server;
+                try (WireClient first = site.connect()) {
+                    server = first.value(BACKEND);
+                    first.send(call).ready().orThrow();
+                }
+                try (WireClient second = site.connect()) {
+                    assertThat(second.value("select random()")).as(settings).isNotEqualTo(seeded);
+                    assertThat(second.value(BACKEND)).as(settings).isEqualTo(server);
+                }
+            }
+        }
+    }
+
+    @OnEachEngine
+    void originOrSlotByAComputedNameStaysWithItsClient(Rig rig) {
+        for (String mode : MODES) {
+            Site site = rig.site("pool_size=2 pool_mode=" + mode);
+            String name = Shared.uniqueName("unseen");
+            site.database().sql(DYNAMIC + "select pg_replication_origin_create('" + name + "')");
+            String holds = """
+                    select pg_replication_origin_session_is_setup()
+                      or exists (select from pg_replication_slots where active_pid = pg_backend_pid())""";
+            for (String call : List.of(
+                    "select dispatch('pg_replication_origin_session_setup', '%s')",
+                    "select compute($$pg_create_physical_replication_slot('%s', false, true)$$)")) {
+                String server;
+                try (WireClient first = site.connect();
+                        WireClient second = site.connect()) {
+                    first.value(call.formatted(name));
+                    assertThat(second.value(holds)).as(call).isEqualTo("f");
+                    assertThat(first.value(holds)).as(call).isEqualTo("t");
+                    server = first.value(BACKEND);
+                }
+                eventuallyEquals(0, () -> site.database().backends("pid = " + server));
+            }
+            site.database().sql("select pg_replication_origin_drop('" + name + "')");
+        }
+    }
+
+    @OnEachEngine
+    void unknownLibraryPinsUntilItIsVouchedFor(Rig rig) {
+        Site site = rig.ownSite(Profile.SPREAD, "pool_size=2");
+        site.database()
+                .sql(
+                        "create function apart(point, point) returns float8 language c as 'earthdistance', 'geo_distance'");
+        String call = "select apart('(0,0)', '(1,1)')";
+        try (WireClient client = site.connect()) {
+            client.value(call);
+            assertThat(site.pools("sv_active")).isOne();
+        }
+        site.pgring().awaitLog("the C library earthdistance may keep values");
+
+        site.pgring().reload(files -> files.set("stateless_libraries", "other, earthdistance"));
+        site.connect().value(call);
+        eventuallyEquals(0, () -> site.pools("sv_active"));
     }
 }
