@@ -10,6 +10,8 @@
 
   <properties>
     <opentelemetry.version>1.68.0</opentelemetry.version>
+    <!-- Surefire's: each test keeps only one core busy. -->
+    <forkCount>2</forkCount>
   </properties>
 
   <dependencies>

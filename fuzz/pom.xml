@@ -39,6 +39,8 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
+          <!-- Each of these tests keeps only one core busy. -->
+          <forkCount>2</forkCount>
           <excludes>
             <exclude>**/CoverageGuidedTest.java</exclude>
           </excludes>

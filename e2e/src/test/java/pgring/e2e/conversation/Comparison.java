@@ -25,11 +25,13 @@ import pgring.testkit.wire.Transcript;
 
 /** Runs a {@link Conversation}. */
 final class Comparison implements TestTemplateInvocationContextProvider {
-    private static final Profile PLAIN = Profile.SPREAD.with("max_prepared_statements", 8);
+    private static final Profile PLAIN =
+            Profile.SPREAD.with("max_prepared_statements", 8).common();
     private static final Profile GUARDED = PLAIN.withClientTls("allow")
             .with("server_tls_sslmode", "require")
             .with("session_isolation", "strict")
-            .with("shard_placement", "adaptive");
+            .with("shard_placement", "adaptive")
+            .common();
     private static final Map<Method, CompletableFuture<Transcript>> EXPECTED = new ConcurrentHashMap<>();
 
     @Override

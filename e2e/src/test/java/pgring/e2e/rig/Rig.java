@@ -28,13 +28,13 @@ public final class Rig {
     private static final Pattern STACK_FRAME = Pattern.compile("at pgring\\.\\w+\\.[\\w$.<>]+\\(");
 
     private final String engine;
-    private final ExtensionContext.Store classStore;
+    private final ExtensionContext testClass;
     private final Deque<AutoCloseable> owned = new ConcurrentLinkedDeque<>();
     private final Map<Pgring, Integer> logStarts = new ConcurrentHashMap<>();
 
-    Rig(String engine, ExtensionContext.Store classStore) {
+    Rig(String engine, ExtensionContext testClass) {
         this.engine = engine;
-        this.classStore = classStore;
+        this.testClass = testClass;
     }
 
     public String engine() {
@@ -47,8 +47,10 @@ public final class Rig {
     }
 
     public Site site(Profile profile, String settings) {
-        Pgring pgring = classStore.getOrComputeIfAbsent(
-                List.of(profile, engine), _ -> files(profile).start(), Pgring.class);
+        Pgring pgring = (profile.isCommon() ? testClass.getRoot() : testClass)
+                .getStore(ExtensionContext.Namespace.create(Rig.class))
+                .getOrComputeIfAbsent(
+                        List.of(profile, engine), _ -> files(profile).start(), Pgring.class);
         logStarts.putIfAbsent(pgring, pgring.log().length());
         Database database = own(Database.lease());
         String name = Shared.uniqueName("site");

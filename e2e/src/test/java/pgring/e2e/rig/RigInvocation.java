@@ -19,8 +19,7 @@ public abstract class RigInvocation implements TestTemplateInvocationContext, Pa
 
     protected RigInvocation(String engine, String label, ExtensionContext template) {
         this.label = label;
-        rig = new Rig(
-                engine, template.getParent().orElseThrow().getStore(ExtensionContext.Namespace.create(Rig.class)));
+        rig = new Rig(engine, template.getParent().orElseThrow());
     }
 
     protected final Rig rig() {

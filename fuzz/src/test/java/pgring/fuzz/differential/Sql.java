@@ -188,6 +188,9 @@ final class Sql {
             select stash()
             do $$ begin execute format('select %I(%L)', reverse('tup'), 'dispatched'); end $$
             do $$ begin execute reverse('1 = y.ppa tes'); end $$
+            do $$ begin execute 'select ' || reverse(')eslaf ,''nevig'' ,''y.ppa''(gifnoc_tes'); end $$
+            do $$ begin execute 'select ' || reverse(')''decilps''(tup') || ' from generate_series(1, 1)'; end $$
+            select set_config(lower('APP.X'), 'computed', true)
             select query_to_xml('select set_config(''app.y'', ''xml'', false)', true, true, '') is null
             discard temp
             create or replace function changing() returns text language sql as $$ select put('nested') $$
@@ -216,7 +219,7 @@ final class Sql {
             select set_config('search_path', null, true)
             do $$ begin reset app.x; reset role; end $$
             do $$ begin execute 'select 1; ' || reverse('teser') || ' all'; end $$
-            do $$ begin execute format('select %s', 1); end $$
+            do $$ begin execute format('select %s from generate_series(1, 1)', 1); end $$
             select set_config('work_mem', max(a)::text, true) is null from other.t where false
             create or replace function changing() returns text language plpgsql as $$ begin execute 'select 1; ' || reverse('teser') || ' work_mem'; return 'hidden'; end $$
             do $$ begin reset timezone; raise notice '%', current_setting('timezone'); end $$
