@@ -715,7 +715,7 @@ public final class Conversation implements ReplyOwner {
         ClientState borrower = client();
         borrower.setPinned(PinReason.LARGE_STATEMENT, unnamed.holdsLargeStatement());
         server.settings().onTransactionEnded(borrower, effects, server.loan());
-        if (server.isSuperuser() && !(judges && wasSettled)) {
+        if (server.isSuperuser() ? !(judges && wasSettled) : server.mayHaveBeenSuperuser(effects)) {
             server.settings().onUncheckedSuperuser(effects);
         }
         if (knowledge != null) {

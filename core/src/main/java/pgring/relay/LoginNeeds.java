@@ -167,7 +167,7 @@ final class LoginNeeds {
         if (!bind.isWhole() || !mayDependOnValues(verdict, client)) {
             return verdict;
         }
-        int formatsOffset = RequestLayout.nameEnd(bind, RequestLayout.nameEnd(bind, bind.bodyOffset()) + 1) + 1;
+        int formatsOffset = RequestLayout.formatsOffset(bind);
         if (!BoundSettings.hasNull(bind, formatsOffset, reader)) {
             return verdict;
         }

@@ -284,7 +284,7 @@ final class RequestRelay implements FrameConsumer {
             if (untouched && mustChangeServer(loginNeeds.ofQuery(verdict, frame, client(), workspace()))) {
                 return Offer.MUST_WAIT;
             }
-            refusal = types.refusalOf(verdict, client(), effects);
+            refusal = types.refusalOf(verdict, null, client(), effects);
             if (refusal != null) {
                 return refuse(frame, refusal);
             }
@@ -574,7 +574,7 @@ final class RequestRelay implements FrameConsumer {
             return Offer.MUST_WAIT;
         }
         PgError refusal = loginNeeds.refusalOf(bound, client());
-        refusal = refusal != null ? refusal : types.refusalOf(verdict, client(), effects);
+        refusal = refusal != null ? refusal : types.refusalOf(verdict, bind, client(), effects);
         refusal = refusal != null ? refusal : startupValues.unseen.refusalOfBind(verdict, client());
         if (refusal != null) {
             return refuse(bind, refusal);
@@ -756,7 +756,7 @@ final class RequestRelay implements FrameConsumer {
             if (untouched && mustChangeServer(assumed)) {
                 return Offer.MUST_WAIT;
             }
-            PgError refusal = types.refusalOf(assumed, client(), effects);
+            PgError refusal = types.refusalOf(assumed, null, client(), effects);
             if (refusal != null) {
                 return refuse(frame, refusal);
             }

@@ -10,6 +10,7 @@ import pgring.pipeline.Pipeline;
 import pgring.pipeline.ReplyOwner;
 import pgring.routines.CatalogReader;
 import pgring.routines.Knowledge;
+import pgring.sql.Effect;
 import pgring.sql.Reach;
 import pgring.sql.Verdict;
 import pgring.state.ClientState;
@@ -17,6 +18,7 @@ import pgring.state.RestoreQuery;
 import pgring.state.Scrub;
 import pgring.state.ServerSettings;
 import pgring.state.StateQuery;
+import pgring.state.TransactionEffects;
 import pgring.statements.ServerStatements;
 import pgring.statements.Workspace;
 import pgring.wire.ByteSink;
@@ -43,6 +45,7 @@ public final class ServerSession {
     final Scrub scrub = new Scrub(settings);
     private final ChainStatements chain;
     private final ReplyOwner nobody;
+    private final boolean startedAsSuperuser;
     private Parameters reported;
     private Dialect dialect;
     private boolean runningOwnQuery;
@@ -62,6 +65,7 @@ public final class ServerSession {
      */
     public ServerSession(long id, String user, Parameters reported, ByteSink toServer, Consumer<Frame> notifications) {
         this.reported = reported;
+        startedAsSuperuser = isSuperuser();
         loginUser = Parameters.raw(user);
         dialect = Dialect.of(reported);
         loan = id << 32;
@@ -350,6 +354,11 @@ public final class ServerSession {
 
     boolean isSuperuser() {
         return "on".equals(reported.get("is_superuser"));
+    }
+
+    /** Whether a transaction with these effects may have had a superuser's rights, and given them up. */
+    boolean mayHaveBeenSuperuser(TransactionEffects effects) {
+        return startedAsSuperuser && effects.has(Effect.PATH);
     }
 
     /** A console runs no SQL, and has no settings to apply. */

@@ -32,15 +32,14 @@ import pgring.wire.SqlState;
  */
 final class UnseenResets {
     /** Other statements, such as VACUUM or a CALL, may have to be alone in their Query. */
-    private static final Set<String> MAY_BE_FOLLOWED = Set.of(
-            "select", "with", "values", "table", "insert", "update", "delete", "merge", "copy", "execute", "explain",
-            "fetch", "do");
+    private static final Set<String> MAY_BE_FOLLOWED = Set.of("""
+            select with values table insert update delete merge copy execute explain fetch do truncate refresh
+            create alter drop grant revoke comment""".split("\\s+", -1));
 
-    /** The DDL that can run a routine, unless it does so CONCURRENTLY. */
-    private static final Set<String> DEFINING = Set.of("create", "alter", "refresh");
-
-    private static final Pattern EVALUATING_DDL =
-            Pattern.compile("(?is)(?!.*\\bconcurrently\\b).*?\\b(?:table|index|materialized|domain)\\b");
+    private static final Set<String> DDL = Set.of("create", "alter", "drop");
+    private static final Pattern DDL_THAT_RUNS_ALONE = Pattern.compile("""
+            (?ix) \\b(?:create|alter|drop) \\s++ (?:unique\\s++)? (?:database|tablespace|subscription|system|index\\s++concurrently)\\b
+            | \\bdetach\\s++partition\\s++\\S++\\s++concurrently\\b""");
 
     private static final Command MAY_COMMIT = new Command.MayCommit();
 
@@ -104,10 +103,10 @@ final class UnseenResets {
             }
             String text = textOf(rewrite.statementsOf(query, workspace).getFirst());
             String word = FirstWord.of(text);
-            boolean evaluatingDdl =
-                    DEFINING.contains(word) && EVALUATING_DDL.matcher(text).lookingAt();
+            boolean runsAlone = !MAY_BE_FOLLOWED.contains(word)
+                    || (DDL.contains(word) && DDL_THAT_RUNS_ALONE.matcher(text).find());
             // Without a reset of its own, a DO does not show whether it commits.
-            if (!(MAY_BE_FOLLOWED.contains(word) || evaluatingDdl)
+            if (runsAlone
                     || (word.equals("do") && !alone.canBeFollowedUp())
                     || alone.commands().contains(MAY_COMMIT)) {
                 return;

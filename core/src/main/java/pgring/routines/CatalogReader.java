@@ -43,6 +43,7 @@ public final class CatalogReader {
             | Effect.PATH
             | Effect.OWN_TYPES
             | Effect.ANY_ROUTINE
+            | Effect.DYNAMIC_SQL
             | Effect.FRAGMENT
             | Effect.UNSEEN_BUILT_IN
             | Effect.TEMP_OBJECT

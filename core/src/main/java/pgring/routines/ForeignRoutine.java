@@ -25,9 +25,10 @@ record ForeignRoutine(String language, boolean isVolatile, String body) {
             "(?i)\\bset_config\\s*+\\((?!\\s*+\\\\?'{1,2}[\\w.]++\\\\?')(?![^;\\n]{0,200}?,\\s*+true\\s*+\\))");
 
     /** SQL that is more than one string without a variable in it. */
-    private static final Pattern COMPUTED_SQL = Pattern.compile("""
-            (?xm) \\b(?:pl(?:py|v8)\\.(?:execute|prepare|cursor) | spi_(?:exec|query|prepare|exec_query))\\b
-            (?![\\s(]*+ (?:"[^"$@\\[]*+" | '[^']*+' | \\{[^{}]*+\\}) [\\ \\t]*+ (?:[),;]|$))""");
+    private static final Pattern COMPUTED_SQL =
+            Pattern.compile("""
+            (?x) \\b(?:pl(?:py|v8)\\.(?:execute|prepare|cursor) | spi_(?:exec|query|prepare|exec_query))\\b
+            (?! \\s*+ \\( \\s*+ %1$s \\s*+ [),] | [\\ \\t]++ %1$s (?!\\s*+\\.) )""".formatted("(?:\"[^\"$@\\[]*+\"|'[^']*+'|\\{[^{}]*+\\})"));
 
     private static final Pattern PYTHON_STATE = Pattern.compile("""
             (?x) \\b(?:[GS]D|global|globals|vars|exec|eval|setattr|seed|environ|__(?!init__|iter__|next__|name__)\\w+__)\\b
@@ -65,12 +66,13 @@ record ForeignRoutine(String language, boolean isVolatile, String body) {
                 .results()
                 .map(found -> found.group(1).toLowerCase(Locale.ROOT))
                 .collect(Collectors.toUnmodifiableSet());
+        boolean computesSql = COMPUTED_SQL.matcher(body).find();
         long effects = (keepsState(libraries) ? Effect.BACKEND_STATE : 0)
-                | (COMPUTED_SQL.matcher(body).find() ? Effect.FRAGMENT | Effect.UNSEEN_BUILT_IN : 0)
+                | (computesSql ? Effect.DYNAMIC_SQL | Effect.FRAGMENT | Effect.UNSEEN_BUILT_IN : 0)
                 | (settings.isEmpty() ? 0 : Effect.SETTINGS)
                 | (COMPUTED_SETTING.matcher(body).find() ? Effect.SETTINGS | Effect.UNNAMED_SETTING : 0);
         Reach.Touch named = new Reach.Touch(effects, settings, Set.of());
-        return isVolatile ? named.with(Reach.Touch.ANYTHING) : named;
+        return isVolatile || computesSql ? named.with(Reach.Touch.ANYTHING) : named;
     }
 
     /** Its words as a list for the SQL scanner, which would take its code for statements. As a field, each may be a call. */

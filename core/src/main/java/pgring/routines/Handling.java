@@ -5,7 +5,6 @@ import java.util.List;
 import java.util.stream.Collectors;
 import pgring.sql.Effect;
 import pgring.sql.Reach;
-import pgring.sql.Verdict.PossibleReset;
 import pgring.wire.Parameters;
 
 /**
@@ -29,9 +28,7 @@ public record Handling(String name, String when, String settings, String action)
     private static Handling of(String rawName, Reach.Entry entry, Reach reach) {
         long effects = entry.onWrite().effects();
         effects |= (effects & Effect.ANY_ROUTINE) != 0 ? reach.ofAnyRoutine() : 0;
-        boolean pinsInDoubt = (effects & SURE_PINS) == 0
-                && entry.onWrite().resets().contains(PossibleReset.UNSEEN)
-                && reach.ofDynamicSql(effects) != 0;
+        boolean pinsInDoubt = (effects & SURE_PINS) == 0 && reach.ofDynamicSql(effects, false) != 0;
         return new Handling(
                 rawName.equals(Reach.EVERYWHERE) ? "(every statement)" : Parameters.readable(rawName),
                 entry.onRead().effects() == 0 ? "writes" : "always",

@@ -20,7 +20,7 @@ public record Libraries(List<String> vouchedFor) {
             timescaledb""".split("\\s+", -1));
 
     private static final Pattern STATEFUL_SYMBOLS = Pattern.compile("""
-            (?x) dblink_connect | accept_weak_input | set_system_time
+            (?x) setseed | dblink_connect | accept_weak_input | set_system_time
             | dbms_(?:output_(?:enable|serveroutput)|alert_register|pipe_(?:pack|receive)_message|sql_open_cursor
               |random_(?:seed|initialize)) | utl_file_fopen | plvsubst_setsubst | plvdate_(?:set|unset|use|default|include)""");
 

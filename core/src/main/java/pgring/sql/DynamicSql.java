@@ -1,12 +1,11 @@
 package pgring.sql;
 
 import java.util.Set;
-import java.util.regex.Pattern;
 import org.agrona.collections.LongHashSet;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds code that runs SQL or an expression which it is given whole, by a parameter or from a table, and so may do anything. Other SQL is built: from
+ * Finds code that runs SQL which it is given whole, by a parameter or from a table, and so may do anything. Other SQL is built: from
  * a string that starts with a command, the catalog, a function's result, or a variable that has been given one of those.
  */
 final class DynamicSql {
@@ -15,15 +14,12 @@ final class DynamicSql {
             explain fetch grant import insert listen load lock merge move notify prepare reassign refresh reindex release reset
             revoke security select set show table truncate unlisten update vacuum values with""".split("\\s+", -1));
 
-    /** A string that leaves all of a select list to a value. */
-    private static final Pattern BARE_SELECT = Pattern.compile("(?is)\\s*+select[\\s(]++(?:%(?:\\d\\$)?s.*)?");
-
-    private static final int FROM = 'f' << 24 | 'r' << 16 | 'o' << 8 | 'm';
     private static final int NO_OPERAND = -1;
 
     private final Findings findings;
     private final Text text;
     private final Fragments fragments;
+    private final GivenExpressions expressions;
 
     /** Hashes of the variables that hold SQL which is built. */
     private @Nullable LongHashSet built;
@@ -42,30 +38,22 @@ final class DynamicSql {
     /** Whether that, or else the statement, has anything that builds. */
     private boolean builds;
 
-    private boolean hasBareSelect;
-    private boolean hasFrom;
-    private int lastBytes;
-
     DynamicSql(Findings findings, Text text) {
         this.findings = findings;
         this.text = text;
         fragments = new Fragments(findings, text);
+        expressions = new GivenExpressions(findings, text);
     }
 
     void begin() {
+        expressions.begin();
         built = null;
         operandDepth = NO_OPERAND;
-        hasBareSelect = false;
-        hasFrom = false;
-        lastBytes = 0;
         beginStatement();
     }
 
-    /** Code that selects from nothing is there to evaluate what it is given. */
     void finish() {
-        if (hasBareSelect && !hasFrom) {
-            findings.selectsOnlyAValue();
-        }
+        expressions.finish();
     }
 
     boolean isInOperand() {
@@ -74,11 +62,13 @@ final class DynamicSql {
 
     /** Takes each token of code. Of other SQL it needs only the first argument of a function that runs a query. */
     void accept(Token token, Token previous, int depth) {
+        expressions.accept(token, isInOperand());
         openCases += token.isWord && !atStart && text.is("case") ? 1 : token == Token.END && openCases > 0 ? -1 : 0;
         boolean ends = token == Token.SEMICOLON || (openCases == 0 && Statements.startsBlock(token));
         if (isInOperand() && (ends || (depth <= operandDepth && endsOperand(token)))) {
             operandDepth = NO_OPERAND;
             fragments.endOperand();
+            expressions.endStatement();
             if (!builds) {
                 findings.runsGivenSql();
             }
@@ -90,8 +80,6 @@ final class DynamicSql {
             return;
         }
         builds = builds || isBuilding(token, previous);
-        hasBareSelect |=
-                token == Token.STRING && BARE_SELECT.matcher(text.toString()).matches();
         if ((token == Token.EXECUTE && executeMayFollow) || (token == Token.OPEN && previous == Token.RUNS_QUERY)) {
             operandDepth = depth;
             fragments.beginOperand();
@@ -103,8 +91,7 @@ final class DynamicSql {
 
     /** Takes each byte of the strings in that code. */
     void acceptByte(int b) {
-        lastBytes = lastBytes << Byte.SIZE | ((b | ' ') & 0xff);
-        hasFrom |= lastBytes == FROM;
+        expressions.acceptByte(b);
         if (isInOperand()) {
             fragments.acceptByte(b);
         }
@@ -139,6 +126,7 @@ final class DynamicSql {
     }
 
     private void endStatement() {
+        expressions.endStatement();
         if (builds && target != 0) {
             built = built == null ? new LongHashSet() : built;
             if (built.size() < Findings.MAX_NAMES) {

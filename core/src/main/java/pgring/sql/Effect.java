@@ -68,7 +68,7 @@ public final class Effect {
     /** Runs FETCH or EXECUTE, whose columns are those of whatever has the name at the time. */
     public static final long BORROWED_COLUMNS = 1L << 21;
 
-    /** Runs COPY. */
+    /** Has a top-level COPY, which may exchange data with the client. */
     public static final long COPY = 1L << 22;
 
     /** Takes a lock that ends with the transaction: LOCK, or a transaction-level advisory lock. */
@@ -121,6 +121,12 @@ public final class Effect {
 
     /** May set the role to none for the session. Afterwards that looks like a reset, on a backend that was started without a role. */
     public static final long CLEARS_ROLE = 1L << 38;
+
+    /** Runs dynamic SQL, which may name any relation. */
+    public static final long DYNAMIC_SQL = 1L << 39;
+
+    /** Could reach a routine with {@link #BACKEND_STATE}, in a way that is too unlikely for a pin but ends the server. */
+    public static final long UNSEEN_STATE = 1L << 40;
 
     private Effect() {}
 }

@@ -38,7 +38,7 @@ final class Findings {
     private static final long UNVERIFIABLE = Effect.UNNAMED_SETTING | Effect.LOAD | Effect.BACKEND_STATE;
 
     /** So a column that is named like a routine does not bring them. */
-    private static final long SURE_PINS = UNVERIFIABLE | Effect.ANY_ROUTINE;
+    private static final long SURE_PINS = UNVERIFIABLE | Effect.ANY_ROUTINE | Effect.DYNAMIC_SQL | Effect.FRAGMENT;
 
     private static final PossibleReset UNSEEN = new PossibleReset(PossibleReset.UNSEEN, 0);
 
@@ -98,6 +98,9 @@ final class Findings {
 
     /** Counts the places that may reset a setting. */
     int resetsSeen;
+
+    /** Counts the calls whose function's name is computed. */
+    int computedCalls;
 
     boolean goesOnAfterReset;
 
@@ -319,14 +322,12 @@ final class Findings {
         effectsIfStringsRun |= Effect.FRAGMENT | Effect.UNSEEN_BUILT_IN;
     }
 
-    /** Code has a SELECT of which it shows no more. Unless that is quoted or a call, it may be anything. */
-    void selectsOnlyAValue() {
-        if ((effectsIfStringsRun & (Effect.FRAGMENT | Effect.ANY_ROUTINE)) == Effect.FRAGMENT) {
-            runsGivenSql();
-        }
+    boolean hasFragment() {
+        return (effectsIfStringsRun & Effect.FRAGMENT) != 0;
     }
 
     void callsComputedName() {
+        computedCalls++;
         effectsIfStringsRun |= Effect.ANY_ROUTINE | Effect.UNSEEN_BUILT_IN;
     }
 
@@ -415,11 +416,13 @@ final class Findings {
             names().addReset("application_name", 0);
         }
         if (runsStrings || (effects & ANYTHING) == ANYTHING) {
+            add(Effect.DYNAMIC_SQL);
             names().addReset(PossibleReset.UNSEEN, 0);
         }
         addReached();
         add((effects & Effect.ANY_ROUTINE) != 0 ? reach.ofAnyRoutine() : 0);
-        add(names != null && names.resets.contains(UNSEEN) ? reach.ofUnseenCode() | reach.ofDynamicSql(effects) : 0);
+        add(names != null && names.resets.contains(UNSEEN) ? reach.ofUnseenCode() : 0);
+        add(reach.ofDynamicSql(effects, hasBlock && buildsUpdate && (reachedSoFar() & Effect.FRAGMENT) == 0));
         if ((effects & Effect.NOT_PLAIN_READ) != 0) {
             remove(Effect.BEGIN_READ_ONLY);
         }

@@ -73,8 +73,12 @@ final class Fragments {
         inPlaceholder = inPlaceholder ? "0123456789$-*".indexOf(b) >= 0 : b == '%';
     }
 
+    static boolean quotes(Text function) {
+        return function.is("quote_ident") || function.is("quote_literal") || function.is("quote_nullable");
+    }
+
     private Function named() {
-        if (text.is("quote_ident") || text.is("quote_literal") || text.is("quote_nullable")) {
+        if (quotes(text)) {
             return Function.QUOTE;
         }
         return text.is("format") ? Function.FORMAT : Function.NONE;

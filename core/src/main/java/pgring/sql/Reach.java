@@ -229,7 +229,11 @@ public final class Reach {
 
     /** The same for what only the end of the backend removes. */
     public boolean revisesBackendState(Reach other) {
-        return addsTo(other, LASTING);
+        return (ofAnyRoutine & LASTING) != 0
+                && !equals(other)
+                && byName.entrySet().stream()
+                        .anyMatch(named -> mayLast(named.getValue())
+                                && !other.mayLast(other.byName.getOrDefault(named.getKey(), Entry.NOTHING)));
     }
 
     /** The effects of a call that may be of any of its routines, besides those that a read-back finds. */
@@ -242,9 +246,22 @@ public final class Reach {
         return ofAnyRoutine & Effect.OWN_TYPES;
     }
 
-    /** What else dynamic SQL with these effects may reach: any relation by a computed name, and any routine by a fragment. */
-    public long ofDynamicSql(long effects) {
-        return hasLastingState && (relationsLeadThere || (effects & Effect.FRAGMENT) != 0) ? Effect.BACKEND_STATE : 0;
+    /**
+     * What else SQL with these effects may reach: any relation by a computed name, and any routine by a fragment.
+     *
+     * @param isBuiltUpdate whether its only fragments are those of a DO block that builds an UPDATE, as migrations do
+     */
+    public long ofDynamicSql(long effects, boolean isBuiltUpdate) {
+        if (!hasLastingState || (effects & (relationsLeadThere ? Effect.DYNAMIC_SQL : Effect.FRAGMENT)) == 0) {
+            return 0;
+        }
+        return isBuiltUpdate && !relationsLeadThere ? Effect.UNSEEN_STATE : Effect.BACKEND_STATE;
+    }
+
+    /** Whether a name with this entry may leave what only the end of the backend removes. */
+    private boolean mayLast(Entry entry) {
+        long effects = entry.onWrite().effects() | (entry.has(Effect.ANY_ROUTINE) ? ofAnyRoutine : 0);
+        return (effects & LASTING) != 0 || ofDynamicSql(effects, false) != 0;
     }
 
     boolean declares(Text name) {

@@ -252,7 +252,7 @@ final class Statements {
                 yield State.SET;
             }
             case CREATE -> found(Effect.CREATE, State.CREATE);
-            case COPY -> found(Effect.COPY, State.REST);
+            case COPY -> found(nested ? 0 : Effect.COPY, State.REST);
             case EXPLAIN -> State.EXPLAIN;
             case EXECUTE -> found(nested ? 0 : Effect.BORROWED_COLUMNS, State.EXECUTE);
             case FETCH -> found(nested ? 0 : Effect.BORROWED_COLUMNS, State.REST);

@@ -11,6 +11,7 @@ import pgring.sql.Effect;
 import pgring.sql.SettingNames;
 import pgring.sql.Verdict;
 import pgring.startup.LoginRequest;
+import pgring.statements.RequestLayout;
 import pgring.wire.Frame;
 import pgring.wire.MessageReader;
 
@@ -61,6 +62,20 @@ public final class BoundSettings {
             }
         }
         return names;
+    }
+
+    /** Whether this Bind may make one of the text's calls set one of these names. */
+    static boolean maySetAny(List<String> names, Verdict verdict, Frame bind) {
+        for (int i = 0; i < verdict.boundSettings().size(); i++) {
+            Verdict.BoundSetting call = verdict.boundSettings().get(i);
+            String name = call.name() != null || !bind.isWhole()
+                    ? call.name()
+                    : nameOf(call, bind, RequestLayout.formatsOffset(bind), new MessageReader());
+            if (name == null || names.contains(name)) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** Whether a Bind that is wholly at hand gives any parameter no value. */

@@ -81,8 +81,8 @@ public record RestoreQuery(
             query.prepare(RoutinePlans.DISCARD).execute();
         }
         if (reseeds) {
-            query.prepare("SET seed TO " + ThreadLocalRandom.current().nextDouble(-1, 1))
-                    .execute();
+            writeChange(
+                    query, "seed", Double.toString(ThreadLocalRandom.current().nextDouble(-1, 1)), literals);
         }
         Map<String, @Nullable String> changes = differences(fromScratch ? Parameters.NONE : actual);
         // A short timeout would hit the statements after it.

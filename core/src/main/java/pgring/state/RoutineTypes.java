@@ -6,6 +6,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import pgring.sql.Effect;
 import pgring.sql.Verdict;
+import pgring.wire.Frame;
 import pgring.wire.Parameters;
 import pgring.wire.PgError;
 import pgring.wire.SqlState;
@@ -35,16 +36,19 @@ public final class RoutineTypes {
 
     /** Whether a loan's first request may change the path, so that it had better get another server. */
     public boolean areInTheWayOf(Verdict verdict) {
-        return fromEarlierLoan && mayChangePath(verdict);
+        return fromEarlierLoan
+                && (verdict.has(Effect.PATH) || !verdict.boundSettings().isEmpty());
     }
 
-    /** For a later request. */
-    public @Nullable PgError refusalOf(Verdict verdict, ClientState client, TransactionEffects effects) {
+    /** For a later request, with its Bind if it has one. */
+    public @Nullable PgError refusalOf(
+            Verdict verdict, @Nullable Frame bind, ClientState client, TransactionEffects effects) {
         // What the transaction has mentioned may yet run, from a cursor or a deferred trigger.
         boolean misled = fromEarlierLoan
-                && (verdict.has(Effect.OWN_TYPES)
-                        ? mayChangePath(verdict) || effects.mayHaveChangedPath() || !suit(client)
-                        : effects.has(Effect.OWN_TYPES) && mayChangePath(verdict));
+                && (verdict.has(Effect.OWN_TYPES) || effects.has(Effect.OWN_TYPES))
+                && (verdict.has(Effect.PATH)
+                        || (bind != null && BoundSettings.maySetAny(PATH, verdict, bind))
+                        || (verdict.has(Effect.OWN_TYPES) && (effects.mayHaveChangedPath() || !suit(client))));
         refused |= misled;
         return misled ? REFUSAL : null;
     }
@@ -73,16 +77,6 @@ public final class RoutineTypes {
                     || effects.mayHaveTemporaryObjects();
             foundUnder = client.settings;
         }
-    }
-
-    private static boolean mayChangePath(Verdict verdict) {
-        for (int i = 0; i < verdict.boundSettings().size(); i++) {
-            String name = verdict.boundSettings().get(i).name();
-            if (name == null || PATH.contains(name)) {
-                return true;
-            }
-        }
-        return verdict.has(Effect.PATH);
     }
 
     static boolean haveOnePath(Parameters some, Parameters others) {

@@ -67,4 +67,9 @@ public final class RequestLayout {
         }
         return frame.buffer().getByte(frame.bodyOffset()) == ClientMessage.OF_STATEMENT ? frame.end() - 1 - start : -1;
     }
+
+    /** Where a Bind goes on behind its two names. */
+    public static int formatsOffset(Frame bind) {
+        return nameEnd(bind, nameEnd(bind, bind.bodyOffset()) + 1) + 1;
+    }
 }

@@ -34,6 +34,7 @@ class ForeignRoutineTest {
             plv8       | plv8.tenant = n
             c          | $libdir/pg_variables variable_set_any
             c          | $libdir/orafce dbms_output_enable_default
+            internal   | ` setseed`
             c          | $libdir/isn accept_weak_input
             c          | $libdir/dblink dblink_connect
             """)
@@ -81,12 +82,17 @@ class ForeignRoutineTest {
             true  | plpy.execute(f'select {part}')
             true  | spi_exec_query("select $_[0]");
             true  | spi_exec "select $1"
+            true  | plpy.execute("select "~ + part)
+            true  | spi_exec_query 'select '~ . $part;
+            false | spi_exec "select 1"~ return 1
             false | plpy.prepare('select $1', ['int'])
             false | spi_exec_query("select 1");
             false | spi_exec {select 1}
             """)
     void sqlThatIsNotOneStringHasAFragment(boolean hasFragment, String body) {
-        long effects = new ForeignRoutine("plperl", false, body).touch(KNOWN).effects();
+        long effects = new ForeignRoutine("plperl", false, body.replace('~', '\n'))
+                .touch(KNOWN)
+                .effects();
 
         assertThat((effects & Effect.FRAGMENT) != 0).isEqualTo(hasFragment);
     }

@@ -26,6 +26,10 @@ class DynamicSqlTest {
             given # execute 'select ' || formula into result
             given # execute format('SELECT (%s)::text', formula) into result
             given # sql := 'select (' || formula || ')'; execute sql
+            given # execute 'select ' || formula into v; insert into log values ('from a rule'); execute format('call %I()', f)
+            given # execute 'select (' || formula || ') as valid_from' using 'from'
+                  # execute 'select ' || quote_literal(a) || '::' || type
+                  # execute 'select ' || quote_literal(a); execute 'analyze ' || t
                   # execute 'select ' || columns || ' FROM t'
                   # sql := 'select ' || columns; sql := sql || ' from t'; execute sql
                   # execute 'select ' || quote_literal(a)

@@ -16,6 +16,7 @@ final class Scans {
             | Effect.PATH
             | Effect.BORROWED_COLUMNS
             | Effect.COPY
+            | Effect.DYNAMIC_SQL
             | Effect.UNSEEN_BUILT_IN
             | Effect.CLEARS_ROLE
             | Effect.DEFINES

@@ -224,6 +224,8 @@ class DeclaredTypesTest {
             WireClient client = site.connect();
             for (String outcome : List.of("0A000", "")) {
                 client.value("begin; insert into t values (1)");
+                client.batch(extended("select set_config($1, $2, true)", "app.tenant", "1"))
+                        .orThrow();
                 assertThat(client.send(change).ready().sqlState()).isEqualTo(outcome);
                 client.value("commit");
             }

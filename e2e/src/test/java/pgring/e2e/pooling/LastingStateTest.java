@@ -9,6 +9,7 @@ import static pgring.testkit.wire.Frontend.query;
 import static pgring.testkit.wire.Frontend.run;
 import static pgring.testkit.wire.Frontend.sync;
 
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Consumer;
@@ -117,6 +118,8 @@ class LastingStateTest {
                 "setseed|pg_backup_start|pg_start_backup|pg_replication_origin_session_setup|pg_(create|copy)_.*_slot"
                         + "|query_to_xml(_and_xmlschema)?|ts_stat");
         assertThat(oids).hasSize(14);
+        oids = new ArrayList<>(oids);
+        oids.add(Integer.valueOf(site.database().sql("select 'ts_rewrite(tsquery, text)'::regprocedure::oid")));
         for (int oid : oids) {
             // Without its arguments it fails, and pgring cannot know how far it got.
             assertThat(outlasts(site, client -> client.send(functionCall(oid)).ready()))

@@ -79,12 +79,14 @@ class UnknownResetTest {
                   begin insert into seen values (peek()); return new; end $$;
                 create table seen(v text); create table source(a int); insert into source values (1);
                 create constraint trigger later after insert on t initially deferred for each row execute function note();
-                create trigger now after insert on source for each row execute function note()""";
+                create trigger now after insert on source for each row execute function note();
+                create trigger emptied before truncate on source execute function note()""";
         for (byte[] use : List.of(
                 query("insert into t values (1)"),
                 concat(extended("insert into t values (1)"), sync()),
                 concat(extended("copy source from program 'echo 2'"), sync()),
-                query("alter table source add v text default peek()"))) {
+                query("truncate source"),
+                query("alter table source add v text default /* not concurrently */ peek()"))) {
             WireClient client = pinnedLate(rig, "-c work_mem=3MB");
             client.value(define);
 
@@ -92,6 +94,8 @@ class UnknownResetTest {
             assertThat(client.value("select count(*) from seen")).isEqualTo("0");
             assertThat(client.query("table source").rows()).containsExactly(List.of("1"));
             client.value("create index concurrently on seen(v)");
+            client.batch(extended("do $$ begin if false then execute 'copy seen to stdout'; end if; end $$"))
+                    .orThrow();
         }
     }
 

@@ -62,6 +62,41 @@ class UnseenStateTest {
     }
 
     @OnEachEngine
+    void soDoesStateFromARoutineThatIsNewOrInAnotherLanguage(Rig rig) {
+        Site site = rig.site("pool_size=3");
+        site.database().sql(NOTE + """
+                create function relay(text) returns text language pltcl stable as 'spi_exec "select $1 as v"; return $v'""");
+        List<String> calls = List.of(
+                "select relay($$note('first')$$)", "begin; " + DYNAMIC + "select compute($$note('first')$$); commit");
+        for (String call : calls) {
+            try (WireClient first = site.connect();
+                    WireClient second = site.connect()) {
+                first.value(call);
+                assertThat(second.value("select note('second')")).isEqualTo("second");
+                assertThat(first.value("select note('again')")).isEqualTo("first again");
+            }
+        }
+    }
+
+    @OnEachEngine
+    void neitherAMentionNorAKnownLibraryNorABuiltUpdatePins(Rig rig) {
+        Site site = rig.site("pool_size=1");
+        site.database()
+                .sql(DYNAMIC + NOTE + "create extension if not exists pg_trgm; alter table plain add compute int");
+        site.database().sql("insert into plain values ('row')");
+        for (String sql : List.of(
+                "select compute from plain",
+                "grant execute on function compute(text) to public",
+                "select set_limit(0.4)",
+                "do $$ declare v text := reverse(')''tsrif''(eton'); begin execute 'update plain set v = ' || v; end $$")) {
+            site.connect().value(sql);
+            try (WireClient second = site.connect()) {
+                assertThat(second.value("select note('second')")).as(sql).isEqualTo("second");
+            }
+        }
+    }
+
+    @OnEachEngine
     void serverIsSharedWhereNoSuchRoutineIsInReach(Rig rig) {
         Site site = rig.site("pool_size=1");
         site.database().sql(DYNAMIC + NOTE);
@@ -129,16 +164,23 @@ class UnseenStateTest {
             for (String call : List.of(
                     "select dispatch('pg_replication_origin_session_setup', '%s')",
                     "select compute($$pg_create_physical_replication_slot('%s', false, true)$$)")) {
-                String server;
+                String pid;
                 try (WireClient first = site.connect();
                         WireClient second = site.connect()) {
                     first.value(call.formatted(name));
                     assertThat(second.value(holds)).as(call).isEqualTo("f");
                     assertThat(first.value(holds)).as(call).isEqualTo("t");
-                    server = first.value(BACKEND);
+                    pid = first.value(BACKEND);
                 }
-                eventuallyEquals(0, () -> site.database().backends("pid = " + server));
+                eventuallyEquals(0, () -> site.database().backends("pid = " + pid));
             }
+            String server;
+            try (WireClient giving = site.connect()) {
+                server = giving.value("begin; " + BACKEND);
+                giving.value("select dispatch('pg_replication_origin_session_setup', '" + name
+                        + "'); set role visitor; commit");
+            }
+            eventuallyEquals(0, () -> site.database().backends("pid = " + server));
             site.database().sql("select pg_replication_origin_drop('" + name + "')");
         }
     }
