@@ -29,16 +29,4 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
-
-  <build>
-    <plugins>
-      <plugin>
-        <artifactId>maven-surefire-plugin</artifactId>
-        <configuration>
-          <!-- These tests only drive other processes, which need the cores more. -->
-          <argLine>${test.jvmFlags} -XX:TieredStopAtLevel=1</argLine>
-        </configuration>
-      </plugin>
-    </plugins>
-  </build>
 </project>
