@@ -54,6 +54,7 @@ public final class Pipeline implements FrameConsumer {
     private boolean onlyPrepared;
     private CopyState copy = CopyState.NONE;
     private boolean lastCommandEndedTransaction;
+    private boolean hasCompletedSinceReady;
     private long batchNumber;
     private byte status = ServerMessage.IDLE;
     private @Nullable PgError fatalError;
@@ -163,6 +164,11 @@ public final class Pipeline implements FrameConsumer {
 
     public boolean isInTransaction() {
         return status != ServerMessage.IDLE;
+    }
+
+    /** Whether a failed transaction is still open, which any command that has completed since would have mended. Nothing may be owed but Closes. */
+    public boolean isStillFailed() {
+        return status == ServerMessage.FAILED_TRANSACTION && !hasCompletedSinceReady;
     }
 
     /** The error with which the server has announced its end, if it has. */
@@ -496,6 +502,7 @@ public final class Pipeline implements FrameConsumer {
                 || frame.bodyStartsWith("ROLLBACK")
                 || frame.bodyStartsWith("DISCARD ALL");
         if (frame.type() == ServerMessage.COMMAND_COMPLETE) {
+            hasCompletedSinceReady = true;
             // A COPY that succeeded has read, and so swallowed, all the Syncs sent during it.
             if (copy.hasDoubtfulSyncs() && frame.bodyStartsWith("COPY ")) {
                 setCopy(copy.isReading() ? CopyState.READING : CopyState.EXPECTED);
@@ -540,6 +547,7 @@ public final class Pipeline implements FrameConsumer {
 
     private boolean onReady(Frame frame, ReplyOwner owner) {
         status = frame.body(reader).int8();
+        hasCompletedSinceReady = false;
         if (copy == CopyState.FENCE_SENT) {
             // They are all alike, so the first can stand for the fence's own.
             setCopy(CopyState.FENCE_OPEN);

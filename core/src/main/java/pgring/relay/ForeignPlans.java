@@ -13,7 +13,6 @@ import pgring.statements.Workspace;
 import pgring.wire.Frame;
 import pgring.wire.MessageReader;
 import pgring.wire.ProtocolViolation;
-import pgring.wire.ServerMessage;
 import pgring.wire.SqlState;
 
 /**
@@ -129,7 +128,7 @@ final class ForeignPlans {
                 ? areInTheWay(LONG_QUERY, client)
                 : (effectsOfHead & Effect.TRANSACTION_LOCK) == 0
                         && areInTheWay(Verdict.of(Effect.OPAQUE | effectsOfHead, List.of()), client);
-        goneBeforeLongQuery = isNeeded && server.pipeline.status() != ServerMessage.FAILED_TRANSACTION;
+        goneBeforeLongQuery = isNeeded && !server.pipeline.isStillFailed();
         if (isNeeded) {
             discardInFront();
         }
@@ -165,7 +164,7 @@ final class ForeignPlans {
 
     /** In a transaction that has failed, the server would skip the request behind it. */
     private void discardInFront() {
-        if (server.pipeline.isUnsynced() || server.pipeline.status() != ServerMessage.FAILED_TRANSACTION) {
+        if (!server.pipeline.isStillFailed()) {
             discard.send(!server.pipeline.holdsUncommittedExecute(), true);
         }
     }
