@@ -166,6 +166,13 @@ final class KnownDifferences {
                         && EXECUTES_LATER.matcher(cause).matches());
     }
 
+    /** The portal that a failed Query leaves points into freed memory. PostgreSQL itself answers its Execute either way, by what came between. */
+    static boolean executesThePortalOfAFailedQuery(String direct, String pooled) {
+        return count(
+                "portal of a failed Query",
+                direct.equals("E ERROR 55000 portal \"\" cannot be run") && pooled.startsWith("E ERROR 25P02 "));
+    }
+
     /** A wait for a lock that ends while a statement is parsed again names the place in its text. */
     static boolean isLockErrorWithAPosition(String direct, String pooled) {
         return count(

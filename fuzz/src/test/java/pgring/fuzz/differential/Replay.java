@@ -143,7 +143,9 @@ final class Replay {
                 }
                 boolean otherError = KnownDifferences.isOtherOfTwoErrors(expected, reply);
                 bindFailedEarly |= otherError || KnownDifferences.mayBeOfAHiddenParse(reply, cause);
-                boolean excused = otherError || KnownDifferences.isLockErrorWithAPosition(expected, reply);
+                boolean excused = otherError
+                        || KnownDifferences.isLockErrorWithAPosition(expected, reply)
+                        || KnownDifferences.executesThePortalOfAFailedQuery(expected, reply);
                 boolean hadFailed = client.hasFailed;
                 client.hasFailed =
                         expected.startsWith("Z") ? expected.equals("Z E") : hadFailed || expected.startsWith("E");
