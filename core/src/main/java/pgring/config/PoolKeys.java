@@ -77,7 +77,7 @@ interface PoolKeys {
             "stateless_libraries",
             ValueTypes.LIST,
             "",
-            "C libraries whose functions keep nothing in a session but settings, named as in the log's warning. The volatile functions of any [that pgring does not know](transaction-pooling.md#other-languages) pin their client.",
+            "C libraries whose functions keep nothing in a session but settings, as `pgring check` names them. The volatile functions of any [that pgring does not know](transaction-pooling.md#other-languages) pin their client.",
             OWN);
     Key<Integer> MAX_PREPARED_STATEMENTS = POOLING.add(
             "max_prepared_statements",

@@ -8,6 +8,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
@@ -82,6 +83,7 @@ public final class CatalogReader {
     private final Set<String> writingViews = new HashSet<>();
     private final Set<String> calling = new HashSet<>();
     private final Set<String> unreadable = new HashSet<>();
+    private final Set<String> unknownLibraries = new TreeSet<>();
     private final ReadSettings readSettings = new ReadSettings();
     private final Set<String> unseenResets = new HashSet<>();
     private final DeclaredTypes.Gathering gathering = new DeclaredTypes.Gathering();
@@ -234,7 +236,7 @@ public final class CatalogReader {
         if (routine.isCompiled()) {
             unreadable.add(name);
             if (libraries.isUnknown(Libraries.nameIn(body))) {
-                knowledge.warnOfLibrary(Libraries.nameIn(body));
+                unknownLibraries.add(Libraries.nameIn(body));
             }
         }
         return scan(routine.words(), known, TOUCHING, words).with(routine.touch(libraries));
@@ -340,10 +342,18 @@ public final class CatalogReader {
                 writers().callableWriters(),
                 unseenResets,
                 gathering.bareNames().stream().mapToLong(Reach::hashOf).toArray());
+        List<String> unknown = List.copyOf(unknownLibraries);
+        knowledge.warnOfLibraries(unknown);
         finish(
                 reach.equals(Reach.NONE) ? Reach.NONE : INTERNER.intern(reach),
                 SOURCES.intern(new Evidence.Sources(
-                        touching, Set.copyOf(uses), Set.copyOf(expressions), Map.copyOf(owners), declared, libraries)));
+                        touching,
+                        Set.copyOf(uses),
+                        Set.copyOf(expressions),
+                        Map.copyOf(owners),
+                        declared,
+                        libraries,
+                        unknown)));
     }
 
     private void onUserOfWriter(List<@Nullable String> row) {

@@ -27,7 +27,8 @@ record Evidence(Sources sources, Look look, String anchors, Survey survey) {
             Set<String> expressions,
             Map<String, String> owners,
             List<DeclaredTypes.Use> declared,
-            Libraries libraries) {}
+            Libraries libraries,
+            List<String> unknownLibraries) {}
 
     /**
      * What one check saw.

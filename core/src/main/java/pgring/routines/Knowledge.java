@@ -2,6 +2,7 @@ package pgring.routines;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
@@ -57,7 +58,6 @@ public final class Knowledge {
     private final String database;
     private final AtomicLong definitions;
     private final Supplier<Libraries> libraries;
-    private final Sightings loggedLibraries = new Sightings();
     private final AtomicReference<Reading> latest = new AtomicReference<>(NEVER);
     private final LateResets lateResets = new LateResets();
     private final AtomicBoolean pathsVary = new AtomicBoolean();
@@ -145,14 +145,18 @@ public final class Knowledge {
         }
     }
 
-    /** Logs each once. */
-    void warnOfLibrary(String rawName) {
-        if (!loggedLibraries.contains(Reach.hashOf(rawName))) {
-            loggedLibraries.add(Reach.hashOf(rawName));
-            Log.warn(database + ": the C library " + Parameters.readable(rawName)
-                    + " may keep values in a session, so its volatile functions pin, and so does dynamic SQL that could call"
-                    + " them. If it keeps none, add it to stateless_libraries");
-        }
+    /** The C libraries whose functions pin because nothing is known of them, in order. */
+    public List<String> unknownLibraries() {
+        Evidence evidence = reading().evidence();
+        return evidence == null ? List.of() : evidence.sources().unknownLibraries();
+    }
+
+    /** Logs those that the last reading did not have. */
+    void warnOfLibraries(List<String> unknown) {
+        unknown.stream()
+                .filter(library -> !unknownLibraries().contains(library))
+                .forEach(
+                        library -> Log.warn(database + ": " + Libraries.doubtAbout(library) + ": " + Libraries.REMEDY));
     }
 
     Libraries libraries() {

@@ -3,6 +3,7 @@ package pgring.routines;
 import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
+import pgring.wire.Parameters;
 
 /**
  * What is known of the C libraries behind routines. Their code cannot be read, so any that is not listed may keep a value.
@@ -10,6 +11,8 @@ import java.util.regex.Pattern;
  * @param vouchedFor the setting {@code stateless_libraries}
  */
 public record Libraries(List<String> vouchedFor) {
+    public static final String REMEDY = "if it keeps none, add it to stateless_libraries";
+
     /** They keep nothing that a session could tell, apart from settings and what {@link #STATEFUL_SYMBOLS} do. */
     private static final Set<String> STATELESS = Set.of("""
             adminpack amcheck autoinc bloom dblink dict_int dict_xsyn file_fdw isn lo old_snapshot pageinspect pg_freespacemap
@@ -28,6 +31,12 @@ public record Libraries(List<String> vouchedFor) {
     private static final Set<String> STATEFUL = Set.of("pg_variables", "session_variable", "pg_dbms_errlog");
 
     private static final Pattern FOLDER_VERSION_OR_SUFFIX = Pattern.compile("^.*/|(?:-\\d[\\w.-]*+|\\.so)$");
+
+    /** In words for an operator. */
+    public static String doubtAbout(String rawName) {
+        return "the C library " + Parameters.readable(rawName)
+                + " may keep values in a session, so its volatile functions pin, as does dynamic SQL that could call them";
+    }
 
     /** Takes a routine's library and symbol, with a space between them. A built-in function has no library. */
     static String nameIn(String body) {

@@ -18,7 +18,6 @@ import pgring.pool.Permit;
 import pgring.pool.Pool;
 import pgring.relay.ServerSession;
 import pgring.routines.Knowledge;
-import pgring.sql.Reach;
 import pgring.wire.Parameters;
 import pgring.wire.PgError;
 import pgring.wire.SqlState;
@@ -68,13 +67,13 @@ public final class TrialLogin implements Opening.Outcome, Watched {
      * How it went.
      *
      * @param server its version and TLS, or null if the login failed
-     * @param reach what the catalog says, if the plan asked for it
+     * @param knowledge what the catalog says, if the plan asked for it
      */
     public record Result(
             @Nullable String server,
             List<List<@Nullable String>> rows,
             @Nullable PgError error,
-            @Nullable Reach reach) {}
+            @Nullable Knowledge knowledge) {}
 
     /** The {@code *} entry names no database, so the one that nearly every server has stands in. */
     private static final String STAND_IN = "postgres";
@@ -135,7 +134,7 @@ public final class TrialLogin implements Opening.Outcome, Watched {
         InternalQuery.run(opened, work, error -> {
             watchNode.unlink();
             opened.retire("the check is done");
-            then.accept(new Result(description, query.rows(), error, plan.readsCatalog() ? knowledge.reach() : null));
+            then.accept(new Result(description, query.rows(), error, plan.readsCatalog() ? knowledge : null));
         });
     }
 

@@ -16,6 +16,8 @@ import pgring.config.Endpoint;
 import pgring.config.Keys;
 import pgring.config.PoolMode;
 import pgring.routines.Handling;
+import pgring.routines.Knowledge;
+import pgring.routines.Libraries;
 import pgring.server.TrialLogin;
 import pgring.sql.Reach;
 import pgring.wire.PgError;
@@ -111,8 +113,8 @@ final class DatabaseChecks {
                         visit.report = new Report();
                         visit.report.ok(CHECK, visit.place() + ": logged in as " + user + " to " + result.server());
                         visit.usableConnections = number(result);
-                        if (result.reach() != null) {
-                            routines(visit, result.reach());
+                        if (result.knowledge() != null) {
+                            routines(visit, result.knowledge());
                         }
                     } else if (error.sqlState().equals(SqlState.CONNECTION_FAILURE)) {
                         visit.report.error(
@@ -129,7 +131,8 @@ final class DatabaseChecks {
                 });
     }
 
-    private static void routines(Visit visit, Reach reach) {
+    private static void routines(Visit visit, Knowledge knowledge) {
+        Reach reach = knowledge.reach();
         String name = visit.database.name();
         if (reach.equals(Reach.UNKNOWN)) {
             visit.report.warning(
@@ -137,6 +140,9 @@ final class DatabaseChecks {
                     name + ": the catalog cannot be read, so every transaction costs a further round trip",
                     "let this user read pg_catalog, as every role may by default");
             return;
+        }
+        for (String library : knowledge.unknownLibraries()) {
+            visit.report.warning("routines", name + ": " + Libraries.doubtAbout(library), Libraries.REMEDY);
         }
         List<Handling> all = Handling.of(reach);
         all.stream()

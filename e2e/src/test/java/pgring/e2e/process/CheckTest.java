@@ -58,9 +58,12 @@ class CheckTest {
     void routinesThatTouchTheSessionAreListed() throws IOException {
         POSTGRES.sql(
                 "create function enter() returns text language sql as $$ select set_config('app.tenant', '1', false) $$");
+        POSTGRES.sql(
+                "create function apart(point, point) returns float8 language c as 'earthdistance', 'geo_distance'");
         Path ini = ini("hunter2", "app = " + POSTGRES.target("postgres"), "pool_mode = transaction");
 
         assertThat(Launcher.run("check", ini).output())
+                .contains("app: the C library earthdistance may keep values", "add it to stateless_libraries")
                 .contains("app: enter: pgring carries its settings with its client");
     }
 
