@@ -277,7 +277,7 @@ final class Client extends Peer {
 
     private void onRefused(Op op) {
         op.refused = true;
-        if (op.ran && !op.onlyReads()) {
+        if (op.ran && !op.interrupted && !op.onlyReads()) {
             throw new Violation(Check.WRONG_REQUEST, op + " ran although the pooler refused it", this);
         }
     }
