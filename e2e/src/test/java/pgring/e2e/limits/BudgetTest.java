@@ -12,6 +12,7 @@ import static pgring.testkit.wire.Frontend.extended;
 import static pgring.testkit.wire.Frontend.query;
 import static pgring.testkit.wire.Frontend.sync;
 
+import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.condition.EnabledOnOs;
@@ -62,11 +63,18 @@ class BudgetTest {
         WireClient largest = site.connect();
         largest.value("set app.claims = '" + "x".repeat(2 * MEGABYTE) + "'");
 
-        List<WireClient> others = site.connect(60);
+        // In transit a setting takes several times its size, which must not reach the step that refuses input.
+        List<WireClient> others = site.connect(150);
         for (int i = 0; i < others.size(); i++) {
-            others.get(i).value("set app.claims = '" + i + "x".repeat(MEGABYTE) + "'");
+            try {
+                others.get(i).value("set app.claims = '" + i + "x".repeat(420_000) + "'");
+            } catch (UncheckedIOException closed) {
+                // For that moment the sender may be the one that holds most.
+                assertThat(site.pgring().log()).as(closed.toString()).contains("among those that hold most");
+            }
         }
 
+        assertThat(site.pgring().log()).doesNotContain("no memory left for buffered input");
         assertThat(assertFatal(largest, "53200").text()).contains("among those that hold most");
         assertThat(modest.value("select length(current_setting('app.claims'))")).isEqualTo("100000");
         long peak = Footprint.residentMegabytes(site.pgring());
