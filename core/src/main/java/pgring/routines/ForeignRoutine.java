@@ -24,6 +24,10 @@ record ForeignRoutine(String language, boolean isVolatile, String body) {
     private static final Pattern COMPUTED_SETTING = Pattern.compile(
             "(?i)\\bset_config\\s*+\\((?!\\s*+\\\\?'{1,2}[\\w.]++\\\\?')(?![^;\\n]{0,200}?,\\s*+true\\s*+\\))");
 
+    /** A set_config that is not known to set another name may set the seed too, even a local one. */
+    private static final Pattern MAY_SEED =
+            Pattern.compile("(?i)\\bseed\\b|\\bset_config\\s*+\\((?!\\s*+\\\\?'{1,2}[\\w.]++\\\\?')");
+
     /** SQL that is more than one string without a variable in it. */
     private static final Pattern COMPUTED_SQL =
             Pattern.compile("""
@@ -69,6 +73,7 @@ record ForeignRoutine(String language, boolean isVolatile, String body) {
         boolean computesSql = COMPUTED_SQL.matcher(body).find();
         long effects = (keepsState(libraries) ? Effect.BACKEND_STATE : 0)
                 | (computesSql ? Effect.DYNAMIC_SQL | Effect.FRAGMENT | Effect.UNSEEN_BUILT_IN : 0)
+                | (!isCompiled() && MAY_SEED.matcher(body).find() ? Effect.UNSEEN_BUILT_IN : 0)
                 | (settings.isEmpty() ? 0 : Effect.SETTINGS)
                 | (COMPUTED_SETTING.matcher(body).find() ? Effect.SETTINGS | Effect.UNNAMED_SETTING : 0);
         Reach.Touch named = new Reach.Touch(effects, settings, Set.of());

@@ -44,11 +44,12 @@ public final class RoutineTypes {
     public @Nullable PgError refusalOf(
             Verdict verdict, @Nullable Frame bind, ClientState client, TransactionEffects effects) {
         // What the transaction has mentioned may yet run, from a cursor or a deferred trigger.
+        boolean mayRunNow = verdict.has(Effect.OWN_TYPES | Effect.BORROWED_COLUMNS);
         boolean misled = fromEarlierLoan
                 && (verdict.has(Effect.OWN_TYPES) || effects.has(Effect.OWN_TYPES))
                 && (verdict.has(Effect.PATH)
                         || (bind != null && BoundSettings.maySetAny(PATH, verdict, bind))
-                        || (verdict.has(Effect.OWN_TYPES) && (effects.mayHaveChangedPath() || !suit(client))));
+                        || (mayRunNow && (effects.mayHaveChangedPath() || !suit(client))));
         refused |= misled;
         return misled ? REFUSAL : null;
     }

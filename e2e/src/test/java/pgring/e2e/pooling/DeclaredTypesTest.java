@@ -209,6 +209,21 @@ class DeclaredTypesTest {
     }
 
     @OnEachEngine
+    void soIsAFetchAfterAFastPathCallHasChangedIt(Rig rig) {
+        Site site = rig.site("pool_size=1");
+        site.database().sql(TENANTS);
+        int setConfig = Integer.parseInt(site.database().sql("select 'set_config'::regproc::oid"));
+        assertThat(site.connect().value("select price()")).isEqualTo("1");
+        WireClient client = site.connect();
+        client.value("begin; declare c cursor for select price()");
+        client.send(functionCall(setConfig, "search_path", "other, public", "true"))
+                .ready()
+                .orThrow();
+
+        assertThat(client.query("fetch c").sqlState()).isEqualTo("0A000");
+    }
+
+    @OnEachEngine
     void soIsOneThatChangesBeforeADeferredTrigger(Rig rig) {
         for (byte[] change : List.of(
                 query("set local search_path = other, public"),

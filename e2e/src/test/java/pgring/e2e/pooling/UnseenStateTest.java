@@ -131,12 +131,16 @@ class UnseenStateTest {
         String visitor = Shared.role();
         for (String settings : List.of("", "pool_mode=session", "session_isolation=strict")) {
             Site site = rig.site("pool_size=1 user=" + visitor + " " + settings);
-            site.database().sql(DYNAMIC + "select setseed(0.5)");
+            site.database().sql(DYNAMIC + """
+                    create extension if not exists pltcl;
+                    create function sow() returns void language pltcl as 'spi_exec {set seed = 0.5}';
+                    select setseed(0.5)""");
             String seeded = site.database().sql("select random()");
             for (byte[] call : List.of(
                     query("select set_config(n, '0.5', false) from (values ('seed')) v(n)"),
                     concat(extended("select set_config(lower($1), '0.5', true)", "seed"), sync()),
                     query("select compute('setseed(0.5)')"),
+                    query("select sow()"),
                     query("select dispatch('setseed', '0.5')"),
                     query("do $$ begin execute format('set local %I = 0.5', reverse('dees')); end $$"))) {
                 String server;
