@@ -37,7 +37,7 @@ public final class Database implements AutoCloseable {
             killBackends();
         }
         sql("""
-                drop schema if exists public, other cascade;
+                drop schema if exists public, other, a, b cascade;
                 create schema public; grant all on schema public to public;
                 create table t(a int primary key); grant all on t to public""");
     }
