@@ -79,6 +79,12 @@ interface PoolKeys {
             "",
             "C libraries whose functions keep nothing in a session but settings, as `pgring check` names them. The volatile functions of any [that pgring does not know](transaction-pooling.md#other-languages) pin their client.",
             OWN);
+    Key<List<String>> STATELESS_ROUTINES = POOLING.add(
+            "stateless_routines",
+            ValueTypes.LIST,
+            "",
+            "Routines, by their bare names, that need not pin although pgring [cannot see what they run](transaction-pooling.md#dynamic-sql). The session is still read back after them, but a seed, a backup or an interpreter's variable would stay on the server.",
+            OWN);
     Key<Integer> MAX_PREPARED_STATEMENTS = POOLING.add(
             "max_prepared_statements",
             COUNT,

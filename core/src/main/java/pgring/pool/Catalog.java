@@ -19,6 +19,7 @@ import pgring.memory.MemoryBudget;
 import pgring.memory.MemoryKind;
 import pgring.routines.Knowledge;
 import pgring.routines.Libraries;
+import pgring.routines.Stateless;
 import pgring.wire.RawText;
 
 /** The process's pools, and the configuration and pauses that they follow. Any thread may use it. */
@@ -200,7 +201,11 @@ public final class Catalog {
                 break;
             }
         }
-        return new Knowledge(key.database(), definitions, () -> new Libraries(config.get(Keys.STATELESS_LIBRARIES)));
+        return new Knowledge(
+                key.database(),
+                definitions,
+                () -> new Stateless(
+                        new Libraries(config.get(Keys.STATELESS_LIBRARIES)), config.get(Keys.STATELESS_ROUTINES)));
     }
 
     Pool retain(PoolKey key, DatabaseConfig database, @Nullable Endpoint replica, int primaryHome) {

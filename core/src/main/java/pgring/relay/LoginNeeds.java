@@ -91,6 +91,10 @@ final class LoginNeeds {
         Parameters lacked = takeLacked(verdict, client);
         lackedLate = lackedLate.overlaidWith(lacked);
         unseen.note(verdict, client);
+        // It could reset a value, use it, and set it again, which no block behind it would find.
+        if (lacked.size() > 0 && verdict.has(Effect.UNKNOWN_SQL) && verdict.canBeFollowedUp()) {
+            return refusal(lacked);
+        }
         if (lacked.size() > 0) {
             lacked = server.settings()
                     .lackedAtLogin(
@@ -113,21 +117,28 @@ final class LoginNeeds {
         return evaluates && resetByNewRoutines.size() > 0 ? refusal(resetByNewRoutines) : null;
     }
 
-    /** For a whole Query that stays on this server, and is about to be sent: a statement that is refused fails in its turn. */
-    void addRefusal(Verdict verdict, Frame query, ClientState client, Workspace workspace) {
+    /**
+     * For a whole Query that stays on this server, and is about to be sent: a statement that is refused fails in its turn. Returns the
+     * verdict without the pins of what will not run, which would keep the client from the backend that it needs.
+     */
+    Verdict addRefusal(Verdict verdict, Frame query, ClientState client, Workspace workspace) {
         Verdict whole = ofQuery(verdict, query, client, workspace);
         unseen.note(whole, client);
         if (resetByNewRoutines.size() == 0 && !areUnmet(whole, client)) {
-            return;
+            return verdict;
         }
+        long spared = Effect.BACKEND_STATE | Effect.UNNAMED_SETTING;
         List<DirectBuffer> statements = rewrite.statementsOf(query, workspace);
         for (int i = 0; i < statements.size(); i++) {
-            PgError refusal = refusalOf(workspace.withEveryReset(server.dialect(), statements.get(i)), client);
+            Verdict statement = workspace.withEveryReset(server.dialect(), statements.get(i));
+            PgError refusal = refusalOf(statement, client);
             if (refusal != null) {
                 rewrite.add(i, List.of(SetStatements.refuse(refusal.message())), () -> {});
-                return;
+                return verdict.without(spared);
             }
+            spared &= ~statement.effects();
         }
+        return verdict;
     }
 
     /** The verdict on a whole Query, as far as resets go. */

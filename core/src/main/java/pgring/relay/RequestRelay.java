@@ -309,7 +309,7 @@ final class RequestRelay implements FrameConsumer {
             if (mirrors(verdict)) {
                 mirror.beforeQuery(verdict, client(), rewrite);
             }
-            loginNeeds.addRefusal(verdict, frame, client(), workspace());
+            verdict = loginNeeds.addRefusal(verdict, frame, client(), workspace());
             plans.beforeQuery(frame, verdict, client(), rewrite, workspace());
         } else if (startupValues.awaitsWhole(frame.length(), client()) || plans.awaitMoreOf(frame, client())) {
             return Offer.NEEDS_BYTES;
@@ -661,7 +661,8 @@ final class RequestRelay implements FrameConsumer {
             server.forgetPreludes();
         }
         startupValues.beforeBind(verdict, client());
-        List<String> resets = effects.noteBind(verdict, frame, nameEnd + 1);
+        List<String> resets =
+                effects.noteBind(verdict, frame, nameEnd + 1, server.dialect().reach());
         portals.onBind(frame, startupValues.ofPortal(verdict, resets, client()), reader);
     }
 

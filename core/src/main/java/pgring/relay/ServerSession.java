@@ -250,7 +250,7 @@ public final class ServerSession {
             if (reach.revisesPlans(dialect.reach())) {
                 settings.routinePlans.onMisjudged();
             }
-            gainedBackendState |= reach.revisesBackendState(dialect.reach());
+            gainedBackendState |= reach.revisesBackendState(dialect.reach(), Reach.ALL_CALLS);
             dialect = dialect.with(reach);
         }
     }

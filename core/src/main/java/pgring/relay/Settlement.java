@@ -60,6 +60,7 @@ final class Settlement {
 
     private boolean missedAName;
     private boolean hasCalled;
+    private long calls;
     private Stage stage = Stage.DONE;
     private @Nullable PgError failure;
     private Set<String> channels = Set.of();
@@ -87,12 +88,15 @@ final class Settlement {
         ranOnOldKnowledge = false;
         missedAName = false;
         hasCalled = false;
+        calls = 0;
         reportedWhenKnown = server.reported();
     }
 
     /** A text is about to run. */
     void note(Verdict verdict) {
         hasCalled |= verdict.subjects() != 0;
+        // Dynamic SQL, and a statement that SQL has prepared, call what this text does not show.
+        calls |= verdict.has(Effect.DYNAMIC_SQL | Effect.BORROWED_COLUMNS) ? Reach.ALL_CALLS : verdict.calls();
         if (knowledge != null
                 && verdict.subjects() != 0
                 && !knowledge.checked.contains(verdict.subjects())
@@ -157,7 +161,7 @@ final class Settlement {
             if (hasCalled) {
                 effects.noteUnfindable((found.revisesPlans(judgedBy) ? Effect.OWN_PLANS : 0)
                         | (found.revisesUnnamedSettings(judgedBy) ? Effect.UNNAMED_SETTING : 0)
-                        | (found.revisesBackendState(judgedBy) ? Effect.BACKEND_STATE : 0));
+                        | (found.revisesBackendState(judgedBy, calls) ? Effect.BACKEND_STATE : 0));
             }
             if (!missedAName) {
                 unchecked.forEachLong(known.checked::add);

@@ -24,6 +24,9 @@ final class CatalogQueries {
     static final String IN_WRITES = "writes";
     static final String ALWAYS = "always";
 
+    /** Like {@link #IN_WRITES}, with the trigger's arguments behind it in hexadecimal digits. */
+    static final String BY_TRIGGER = "trigger ";
+
     /** Like {@link #ALWAYS}, in a domain's check. */
     static final String IN_DOMAIN = "domain";
 
@@ -94,7 +97,7 @@ final class CatalogQueries {
               SELECT name, ev_class, CASE ev_type WHEN '1' THEN 'alike' ELSE 'writes' END
                 FROM dependent JOIN pg_rewrite o ON classid = o.tableoid AND objid = o.oid
               UNION ALL SELECT name, polrelid, 'alike' FROM dependent JOIN pg_policy o ON classid = o.tableoid AND objid = o.oid
-              UNION ALL SELECT name, tgrelid, 'writes'
+              UNION ALL SELECT name, tgrelid, 'trigger ' || encode(tgargs, 'hex')
                 FROM dependent JOIN pg_trigger o ON classid = o.tableoid AND objid = o.oid AND calls
               UNION ALL SELECT name, adrelid, 'writes'
                 FROM dependent JOIN pg_attrdef o ON classid = o.tableoid AND objid = o.oid AND NOT of_relation
@@ -134,12 +137,27 @@ final class CatalogQueries {
             """.formatted(CatalogReader.LOGIN_TRIGGER));
 
     /**
+     * A routine's parameters as a DECLARE section, in hexadecimal digits. It tells text from what is none, and has $0 where a
+     * parameter's number may not be its place in a call.
+     */
+    private static final String PARAMETERS = """
+            (SELECT encode(convert_to('declare ' || string_agg(concat(
+                '"$', n, '" ', kind, ' := ', CASE WHEN array_to_string(proargmodes, '') ~ 'v|o.*[ib]' THEN '$0' ELSE 'null' END,
+                ' || ' || pg_get_function_arg_default(counted.oid, n::int), ';',
+                quote_ident(nullif(name, '')) || ' ' || kind || ' := $' || n || ';'), '') || ' begin ', getdatabaseencoding()), 'hex')
+              FROM unnest(types, proargnames) WITH ORDINALITY parameter(type, name, n),
+                LATERAL (SELECT CASE WHEN type = 'uuid'::regtype
+                  OR (SELECT typcategory IN ('B', 'D', 'I', 'N', 'T') FROM pg_type WHERE oid = type) THEN 'int' ELSE 'text' END) k(kind))""";
+
+    /**
      * About a megabyte of the routines past oid $2: those whose oids are in $1, or all. The libraries listed keep nothing in a
-     * session, and a routine with an internal argument cannot be called from SQL. isn declares its one setter IMMUTABLE.
+     * session, and a routine with an internal argument cannot be called from SQL. One that returns nothing is called for its
+     * effect, however it is declared. isn declares its one setter IMMUTABLE.
      */
     private static final String ROUTINES = """
             WITH routine AS (
-              SELECT p.oid, proname, pronamespace, lanname IN ('sql', 'plpgsql') AS readable, lanname, provolatile, prorettype, proconfig, CASE
+              SELECT p.oid, proname, pronamespace, lanname IN ('sql', 'plpgsql') AS readable, lanname, provolatile, prorettype, proconfig,
+                pronargs, proargnames, proargmodes, coalesce(proallargtypes, proargtypes::oid[]) AS types, CASE
                   WHEN lanname = 'c' OR lanname = 'internal' THEN concat(probin, ' ', prosrc)
                   WHEN prosrc <> '' THEN prosrc
                   ELSE substring(pg_get_functiondef(p.oid) FROM chr(10) || '(?:BEGIN ATOMIC|RETURN ).*') END AS body
@@ -147,7 +165,7 @@ final class CatalogQueries {
               WHERE p.oid > $2::text::oid AND (lanname NOT IN ('c', 'internal')
                 OR (lanname = 'internal' AND prosrc ~ '^(set_config|pg_(try_)?advisory_(un)?lock|(next|set|curr|last)val|setseed)')
                 OR prosrc = 'accept_weak_input'
-                OR (provolatile = 'v' AND lanname <> 'internal' AND prorettype <> 'language_handler'::regtype
+                OR ((provolatile = 'v' OR prorettype = 'void'::regtype) AND lanname <> 'internal' AND prorettype <> 'language_handler'::regtype
                 AND NOT proargtypes::oid[] && ARRAY['internal'::regtype, 'cstring'::regtype]::oid[]
                 AND coalesce(probin, '') !~ ('/(uuid-ossp|pgcrypto|hstore|citext|ltree|btree_gin|btree_gist|cube|vector'
                   || '|moddatetime|insert_username|pg_stat_statements|pg_buffercache|pgstattuple|postgis-[0-9.]+)$')))),
@@ -156,16 +174,16 @@ final class CatalogQueries {
               ORDER BY oid LIMIT 1000)
             """ + encoded("""
             SELECT oid || CASE WHEN NOT readable
-                  THEN CASE WHEN provolatile = 'v' OR lanname = 'internal' THEN ' volatile ' ELSE ' stable ' END
+                  THEN CASE WHEN provolatile = 'v' OR prorettype = 'void'::regtype OR lanname = 'internal' THEN ' volatile ' ELSE ' stable ' END
                 WHEN EXISTS (SELECT FROM pg_proc twin JOIN pg_language l ON l.oid = prolang WHERE twin.proname = counted.proname
                   AND (twin.oid < 16384 OR lanname NOT IN ('sql', 'plpgsql'))) THEN ' readable '
                 ELSE ' provable ' END || provolatile::text
                 || CASE WHEN prorettype IN ('trigger'::regtype, 'event_trigger'::regtype) THEN 't' ELSE '-' END
                 || coalesce((SELECT string_agg(',' || split_part(clause, '=', 1), '') FROM unnest(proconfig) clause), '')
-                || ' ' || pronamespace || ' ' || lanname, proname, body
+                || ' ' || pronamespace || ' ' || CASE WHEN readable AND pronargs > 0 THEN %s ELSE '' END || ' ' || lanname, proname, body
             FROM (SELECT *, sum(octet_length(body)) OVER (ORDER BY oid) - octet_length(body) AS before FROM page) counted
             WHERE coalesce(before, 0) < 1000000
-            """);
+            """.formatted(PARAMETERS));
 
     /**
      * Views, rules, policies, defaults and checks that call a built-in function with session state, which leaves no dependency;
@@ -254,7 +272,7 @@ final class CatalogQueries {
         return byIndexes(begin()).prepare(USES).execute(hexadecimal(names));
     }
 
-    /** Rows of an oid with a kind, its volatility ("t" follows for a trigger's, and the names in its SET clauses), a schema's oid and a language, a name, and a body. With no oids, of every routine. */
+    /** Rows of an oid with a kind, its volatility ("t" follows for a trigger's, and the names in its SET clauses), a schema's oid, {@link #PARAMETERS} and a language, a name, and a body. With no oids, of every routine. */
     static OwnQuery routines(List<Long> oids, long afterOid) {
         return begin().prepare(ROUTINES)
                 .execute(oids.stream().map(String::valueOf).collect(Collectors.joining(",")), Long.toString(afterOid));

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -20,6 +21,7 @@ import pgring.pipeline.OwnQuery;
 import pgring.sql.Effect;
 import pgring.sql.Reach;
 import pgring.sql.SettingNames;
+import pgring.sql.SplicedValue;
 import pgring.sql.SqlScanner;
 import pgring.sql.Verdict;
 import pgring.sql.Vocabulary;
@@ -43,9 +45,9 @@ public final class CatalogReader {
             | Effect.OWN_PLANS
             | Effect.PATH
             | Effect.OWN_TYPES
-            | Effect.ANY_ROUTINE
+            | Effect.UNKNOWN_SQL
             | Effect.DYNAMIC_SQL
-            | Effect.FRAGMENT
+            | Effect.SPLICED
             | Effect.UNSEEN_BUILT_IN
             | Effect.TEMP_OBJECT
             | Effect.ADVISORY_LOCK
@@ -73,7 +75,7 @@ public final class CatalogReader {
     private final Runnable then;
     private final long startNs;
     private final long definitions;
-    private final Libraries libraries;
+    private final Stateless stateless;
     private final Set<List<@Nullable String>> uses = new HashSet<>();
     private final Set<String> expressions = new HashSet<>();
     private final Map<String, String> owners = new HashMap<>();
@@ -102,7 +104,7 @@ public final class CatalogReader {
         this.then = then;
         startNs = nowNs;
         definitions = knowledge.definitions();
-        libraries = knowledge.libraries();
+        stateless = knowledge.stateless();
         types = knowledge.reading().types();
     }
 
@@ -121,7 +123,7 @@ public final class CatalogReader {
         new CatalogWatch(last, definitions, startNs, server, this::fail, checked -> {
                     watch = checked;
                     Evidence.Sources sources = checked.confirmed();
-                    if (sources == null || !sources.libraries().equals(libraries)) {
+                    if (sources == null || !sources.stateless().equals(stateless)) {
                         readExpressions();
                     } else if (types.isDue(checked.snapshot(), checked.followsDefinition(), startNs)) {
                         confirmTypes(last, sources);
@@ -166,12 +168,12 @@ public final class CatalogReader {
         ask(CatalogQueries.routines(oids, afterOid), rows -> {
             long lastOid = afterOid;
             for (List<@Nullable String> row : rows) {
-                List<String> about = List.of(requireNonNull(row.get(0)).split(" ", 5));
+                List<String> about = List.of(requireNonNull(row.get(0)).split(" ", 6));
                 long oid = Long.parseLong(about.getFirst());
                 lastOid = Math.max(lastOid, oid);
                 String name = requireNonNull(row.get(1));
                 Vocabulary words = oids.isEmpty() ? new Vocabulary() : null;
-                Reach.Touch touch = judge(name, about.get(1), about.get(4), requireNonNull(row.get(2)), known, words);
+                Reach.Touch touch = judge(name, about, requireNonNull(row.get(2)), known, words);
                 if (words != null) {
                     writers()
                             .add(
@@ -185,7 +187,7 @@ public final class CatalogReader {
                         writers().addCallable(name);
                     }
                     gathering.addTemporary(name, words.temporary);
-                    if (about.get(4).equals("plpgsql")) {
+                    if (about.get(5).equals("plpgsql")) {
                         gathering.add(
                                 name, about.get(3), words.declared, about.get(2).contains(",search_path"));
                     }
@@ -199,7 +201,7 @@ public final class CatalogReader {
                     touch = SettingNames.partsRoutinePlans(clause) ? touch.with(Reach.Touch.FOLDS) : touch;
                     touch = SettingNames.isSeed(clause) ? touch.with(Reach.Touch.SEEDS) : touch;
                 }
-                add(name, Reach.Entry.ofRoutine(touch));
+                add(name, Reach.Entry.ofRoutine(stateless.apply(name, touch)));
             }
             if (!rows.isEmpty()) {
                 readRoutines(oids, known, lastOid);
@@ -223,23 +225,23 @@ public final class CatalogReader {
         }
     }
 
-    private Reach.Touch judge(
-            String name, String kind, String language, String body, Reach known, @Nullable Vocabulary words) {
+    private Reach.Touch judge(String name, List<String> about, String body, Reach known, @Nullable Vocabulary words) {
+        String kind = about.get(1);
         boolean isVolatile = kind.equals(CatalogQueries.VOLATILE);
         if (!isVolatile && !kind.equals(CatalogQueries.STABLE)) {
-            return scan(body, known, TOUCHING, words);
+            return scan(fromHexadecimal(about.get(4)) + body, known, TOUCHING, words);
         }
-        ForeignRoutine routine = new ForeignRoutine(language, isVolatile, body);
+        ForeignRoutine routine = new ForeignRoutine(about.get(5), isVolatile, body);
         if (isVolatile) {
             writers().addWriter(name);
         }
         if (routine.isCompiled()) {
             unreadable.add(name);
-            if (libraries.isUnknown(Libraries.nameIn(body))) {
+            if (stateless.libraries().isUnknown(Libraries.nameIn(body))) {
                 unknownLibraries.add(Libraries.nameIn(body));
             }
         }
-        return scan(routine.words(), known, TOUCHING, words).with(routine.touch(libraries));
+        return scan(routine.words(), known, TOUCHING, words).with(routine.touch(stateless.libraries()));
     }
 
     /** Their code cannot be read, so each may set whatever custom setting the database reads. */
@@ -352,7 +354,7 @@ public final class CatalogReader {
                         Set.copyOf(expressions),
                         Map.copyOf(owners),
                         declared,
-                        libraries,
+                        stateless,
                         unknown)));
     }
 
@@ -401,17 +403,29 @@ public final class CatalogReader {
     }
 
     private void inherit(String user, Reach.Entry used, String how) {
+        if (how.startsWith(CatalogQueries.BY_TRIGGER)) {
+            String arguments = fromHexadecimal(how.substring(CatalogQueries.BY_TRIGGER.length()));
+            Reach.Touch touch = SplicedValue.isSuspect(arguments.replace('\0', ','))
+                    ? used.onWrite().withUnknownArguments()
+                    : used.onWrite().without(Effect.SPLICED);
+            add(user, new Reach.Entry(Reach.Touch.NOTHING, touch));
+            return;
+        }
         Reach.Touch onRead = switch (how) {
             case CatalogQueries.ALIKE -> used.onRead();
             case CatalogQueries.IN_WRITES -> Reach.Touch.NOTHING;
             default -> used.onWrite();
         };
-        add(user, new Reach.Entry(onRead, used.onWrite()));
+        add(user, new Reach.Entry(onRead.withUnknownArguments(), used.onWrite().withUnknownArguments()));
         if (how.equals(CatalogQueries.IN_DOMAIN) && (used.onWrite().effects() & Effect.OWN_PLANS) != 0) {
             // A backend keeps a domain's check, with its constants, through any DISCARD.
             Reach.Touch lasting = new Reach.Touch(Effect.BACKEND_STATE, Set.of(), Set.of());
             add(user, new Reach.Entry(lasting, lasting));
         }
+    }
+
+    private static String fromHexadecimal(String digits) {
+        return new String(HexFormat.of().parseHex(digits), ISO_8859_1);
     }
 
     private void add(String name, Reach.Entry more) {

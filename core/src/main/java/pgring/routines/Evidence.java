@@ -19,7 +19,7 @@ record Evidence(Sources sources, Look look, String anchors, Survey survey) {
      * @param expressions the oids of the defaults and checks that call a built-in function with session state
      * @param owners by oid, the names of the relations and domains that no row of {@code uses} leads to
      * @param declared the types that routines declare
-     * @param libraries what was taken for granted of routines in C
+     * @param stateless what the operator had vouched for
      */
     record Sources(
             Set<String> touching,
@@ -27,7 +27,7 @@ record Evidence(Sources sources, Look look, String anchors, Survey survey) {
             Set<String> expressions,
             Map<String, String> owners,
             List<DeclaredTypes.Use> declared,
-            Libraries libraries,
+            Stateless stateless,
             List<String> unknownLibraries) {}
 
     /**

@@ -2,6 +2,7 @@ package pgring.routines;
 
 import java.util.HashSet;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Set;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
@@ -28,11 +29,16 @@ record ForeignRoutine(String language, boolean isVolatile, String body) {
     private static final Pattern MAY_SEED =
             Pattern.compile("(?i)\\bseed\\b|\\bset_config\\s*+\\((?!\\s*+\\\\?'{1,2}[\\w.]++\\\\?')");
 
-    /** SQL that is more than one string without a variable in it. */
-    private static final Pattern COMPUTED_SQL =
-            Pattern.compile("""
-            (?x) \\b(?:pl(?:py|v8)\\.(?:execute|prepare|cursor) | spi_(?:exec|query|prepare|exec_query))\\b
-            (?! \\s*+ \\( \\s*+ %1$s \\s*+ [),] | [\\ \\t]++ %1$s (?!\\s*+\\.) )""".formatted("(?:\"[^\"$@\\[]*+\"|'[^']*+'|\\{[^{}]*+\\})"));
+    /** SQL that is more than one string without a variable in it. Perl and Tcl put variables into double quotes. */
+    private static final Pattern COMPUTED_SQL = Pattern.compile("""
+            (?x) \\bspi_(?:exec|query|prepare|exec_query)\\b (?! \\s*+ \\( \\s*+ %1$s \\s*+ [),] | [\\ \\t]++ %1$s (?!\\s*+\\.) )
+            | \\bpl(?:py|v8)\\.(?:execute|prepare|cursor)\\b (?! \\s*+ \\( \\s*+ (?: %2$s \\s*+ [),] | plpy\\.prepare\\b ) )
+               (?: \\s*+ \\( \\s*+ (?<plan>\\w++) \\s*+ [),] )?""".formatted(
+                    "(?:\"[^\"$@\\[]*+\"|'[^']*+'|\\{[^{}]*+\\})",
+                    "(?:\"{3}[^\"]*+\"{3}|'{3}[^']*+'{3}|\"[^\"]*+\"|'[^']*+')"));
+
+    private static final Pattern ASSIGNMENT =
+            Pattern.compile("\\b(\\w++)\\s*+\\+?=(?!=)\\s*+(pl(?:py|v8)\\.prepare\\b)?");
 
     private static final Pattern PYTHON_STATE = Pattern.compile("""
             (?x) \\b(?:[GS]D|global|globals|vars|exec|eval|setattr|seed|environ|__(?!init__|iter__|next__|name__)\\w+__)\\b
@@ -70,9 +76,9 @@ record ForeignRoutine(String language, boolean isVolatile, String body) {
                 .results()
                 .map(found -> found.group(1).toLowerCase(Locale.ROOT))
                 .collect(Collectors.toUnmodifiableSet());
-        boolean computesSql = COMPUTED_SQL.matcher(body).find();
+        boolean computesSql = computesSql();
         long effects = (keepsState(libraries) ? Effect.BACKEND_STATE : 0)
-                | (computesSql ? Effect.DYNAMIC_SQL | Effect.FRAGMENT | Effect.UNSEEN_BUILT_IN : 0)
+                | (computesSql ? Effect.DYNAMIC_SQL | Effect.OF_UNKNOWN_SQL : 0)
                 | (!isCompiled() && MAY_SEED.matcher(body).find() ? Effect.UNSEEN_BUILT_IN : 0)
                 | (settings.isEmpty() ? 0 : Effect.SETTINGS)
                 | (COMPUTED_SETTING.matcher(body).find() ? Effect.SETTINGS | Effect.UNNAMED_SETTING : 0);
@@ -94,6 +100,16 @@ record ForeignRoutine(String language, boolean isVolatile, String body) {
 
     boolean isCompiled() {
         return language.equals("c") || language.equals("internal");
+    }
+
+    /** A variable that is only ever given a plan has no SQL but that plan's. */
+    private boolean computesSql() {
+        Map<String, Boolean> plans = ASSIGNMENT
+                .matcher(body)
+                .results()
+                .collect(Collectors.toMap(
+                        found -> found.group(1), found -> found.group(2) != null, Boolean::logicalAnd));
+        return COMPUTED_SQL.matcher(body).results().anyMatch(found -> !plans.getOrDefault(found.group("plan"), false));
     }
 
     private boolean keepsState(Libraries libraries) {

@@ -13,6 +13,10 @@ import pgring.wire.Parameters;
  * @param when "always", or "writes" if a plain read of it does not count
  */
 public record Handling(String name, String when, String settings, String action) {
+    private static final String RUNS_UNKNOWN_SQL = "pins its client, since it runs SQL with a part that no text shows";
+    public static final String UNKNOWN_SQL_REMEDY =
+            "quote or cast that part, or add the routine to stateless_routines if it leaves nothing in a session";
+
     private static final long PINS =
             Effect.TEMP_OBJECT | Effect.ADVISORY_LOCK | Effect.HELD_CURSOR | Effect.SQL_PREPARE | Effect.LISTEN;
     private static final long SURE_PINS = Effect.UNNAMED_SETTING | Effect.LOAD | Effect.BACKEND_STATE;
@@ -25,10 +29,13 @@ public record Handling(String name, String when, String settings, String action)
                 .toList();
     }
 
+    public boolean runsUnknownSql() {
+        return action.equals(RUNS_UNKNOWN_SQL);
+    }
+
     private static Handling of(String rawName, Reach.Entry entry, Reach reach) {
         long effects = entry.onWrite().effects();
-        effects |= (effects & Effect.ANY_ROUTINE) != 0 ? reach.ofAnyRoutine() : 0;
-        boolean pinsInDoubt = (effects & SURE_PINS) == 0 && reach.ofDynamicSql(effects, false) != 0;
+        boolean pinsInDoubt = (effects & SURE_PINS) == 0 && reach.ofDynamicSql(effects) != 0;
         return new Handling(
                 rawName.equals(Reach.EVERYWHERE) ? "(every statement)" : Parameters.readable(rawName),
                 entry.onRead().effects() == 0 ? "writes" : "always",
@@ -37,15 +44,19 @@ public record Handling(String name, String when, String settings, String action)
                         .map(Parameters::readable)
                         .collect(Collectors.joining(", ")),
                 pinsInDoubt
-                        ? "pins its client, since its dynamic SQL could reach a routine that pins"
+                        ? "pins its client, since its dynamic SQL could name a table that does"
                         : actionFor(effects));
     }
 
     private static String actionFor(long effects) {
-        if ((effects & SURE_PINS) != 0) {
+        if ((effects & Effect.UNKNOWN_SQL) != 0) {
+            return RUNS_UNKNOWN_SQL;
+        } else if ((effects & SURE_PINS) != 0) {
             return "pins its client";
         } else if ((effects & Effect.OWN_TYPES) != 0) {
             return "keeps its server to one search_path, since a type that it declares differs between schemas";
+        } else if ((effects & Effect.SPLICED) != 0) {
+            return "reads the whole session back, and pins its client if an argument is computed or could be code";
         } else if ((effects & (Effect.OPAQUE | Effect.DEFINES)) != 0) {
             return "reads the whole session back, and resets it for the next client";
         } else if ((effects & PINS) != 0) {

@@ -57,7 +57,7 @@ public final class Knowledge {
 
     private final String database;
     private final AtomicLong definitions;
-    private final Supplier<Libraries> libraries;
+    private final Supplier<Stateless> stateless;
     private final AtomicReference<Reading> latest = new AtomicReference<>(NEVER);
     private final LateResets lateResets = new LateResets();
     private final AtomicBoolean pathsVary = new AtomicBoolean();
@@ -65,10 +65,10 @@ public final class Knowledge {
     private volatile Reach forRouting = Reach.NONE;
 
     /** The database is only named in the log. The counter is the process's, since any pool may be another way into the same database. */
-    public Knowledge(String database, AtomicLong definitions, Supplier<Libraries> libraries) {
+    public Knowledge(String database, AtomicLong definitions, Supplier<Stateless> stateless) {
         this.database = database;
         this.definitions = definitions;
-        this.libraries = libraries;
+        this.stateless = stateless;
     }
 
     public Reach reach() {
@@ -159,8 +159,8 @@ public final class Knowledge {
                         library -> Log.warn(database + ": " + Libraries.doubtAbout(library) + ": " + Libraries.REMEDY));
     }
 
-    Libraries libraries() {
-        return libraries.get();
+    Stateless stateless() {
+        return stateless.get();
     }
 
     Reading reading() {

@@ -68,7 +68,8 @@ final class WatchQueries {
 
     private static final String DEPENDENTS = encoded("""
             SELECT 'anchors', count(*), sum(hashint8(hashname(name) + id::int8
-              + coalesce((SELECT sum(hashoid(objid)) FROM pg_depend WHERE refclassid = class AND refobjid = id), 0)
+              + coalesce((SELECT sum(hashoid(objid) + CASE classid WHEN 'pg_trigger'::regclass THEN xmin::text::int8 ELSE 0 END)::int8
+                FROM pg_depend WHERE refclassid = class AND refobjid = id), 0)
               + coalesce((SELECT sum(hashoid(inhparent)) FROM pg_inherits WHERE inhrelid = id), 0)))
             FROM (SELECT tableoid, oid, proname FROM pg_proc WHERE proname = ANY (ARRAY(%s))
               UNION ALL SELECT tableoid, oid, relname FROM pg_class WHERE relname = ANY (ARRAY(%s))

@@ -11,7 +11,6 @@ final class ComputedCalls {
     private static final Set<String> BEFORE_A_CALL =
             Set.of("select", "call", "from", "join", "lateral", "where", "and", "or", "not", "when", "then", "else");
 
-    private final Findings findings;
     private final Text name = new Text();
     private boolean callMayFollow;
     private boolean hasHole;
@@ -20,9 +19,18 @@ final class ComputedCalls {
     private boolean afterComputedName;
 
     private boolean valueBetweenStrings;
+    private boolean found;
 
-    ComputedCalls(Findings findings) {
-        this.findings = findings;
+    /** Whether the last string has ended such a name. */
+    boolean takeFound() {
+        boolean was = found;
+        found = false;
+        return was;
+    }
+
+    /** Whether a parenthesis, which another statement may append, would make a computed call. */
+    boolean endsInName() {
+        return afterComputedName || (callMayFollow && (hasHole || valueBetweenStrings));
     }
 
     void beginStatement() {
@@ -30,15 +38,13 @@ final class ComputedCalls {
         callMayFollow = false;
         hasHole = false;
         afterComputedName = false;
+        found = false;
     }
 
     /** Takes a token of the code that the strings are in. */
     void accept(Token token) {
         valueBetweenStrings =
                 token != Token.STRING && (valueBetweenStrings || token.isWord || token == Token.PARAMETER);
-        if (token == Token.SEMICOLON) {
-            beginStatement();
-        }
     }
 
     void beginString() {
@@ -60,9 +66,7 @@ final class ComputedCalls {
             name.clear();
         }
         if (b > ' ') {
-            if (b == '(' && afterComputedName) {
-                findings.callsComputedName();
-            }
+            found |= b == '(' && afterComputedName;
             afterComputedName = false;
             callMayFollow = b != ')' && b != '\'';
         }

@@ -110,13 +110,10 @@ public final class Effect {
     /** Runs a routine whose variables get other types under another search_path, and keep them while the backend lives. */
     public static final long OWN_TYPES = 1L << 34;
 
-    /** Calls a routine whose name is computed, and so counts as a call of every one. */
-    public static final long ANY_ROUTINE = 1L << 35;
+    /** Runs SQL with a part that the scanner never sees. It counts as a call of every routine, and pins. */
+    public static final long UNKNOWN_SQL = 1L << 35;
 
-    /** Runs dynamic SQL with a part that may be any code. */
-    public static final long FRAGMENT = 1L << 36;
-
-    /** May call a built-in function, or set {@code seed}, by a name that no text shows. */
+    /** May call a built-in function, or set {@code seed}, by a name that is put together. */
     public static final long UNSEEN_BUILT_IN = 1L << 37;
 
     /** May set the role to none for the session. Afterwards that looks like a reset, on a backend that was started without a role. */
@@ -125,8 +122,26 @@ public final class Effect {
     /** Runs dynamic SQL, which may name any relation. */
     public static final long DYNAMIC_SQL = 1L << 39;
 
-    /** Could reach a routine with {@link #BACKEND_STATE}, in a way that is too unlikely for a pin but ends the server. */
+    /** A DO block builds an UPDATE with an unknown part, as migrations do. That does not pin, but ends the server. */
     public static final long UNSEEN_STATE = 1L << 40;
 
+    /**
+     * The parameters whose text becomes a part of dynamic SQL: a routine's arguments, or the values of a Bind. Each of the first 15
+     * has a bit, and the lowest bit stands for all.
+     */
+    public static final long SPLICED = 0xffffL << 44;
+
+    /** All that {@link #UNKNOWN_SQL} brings with it. */
+    public static final long OF_UNKNOWN_SQL = UNKNOWN_SQL | BACKEND_STATE | SettingNames.effectsOfUnknown(false);
+
     private Effect() {}
+
+    /** The bit of {@link #SPLICED} for a parameter, from 1. */
+    static long spliced(int parameter) {
+        return Long.lowestOneBit(SPLICED) << (parameter < Long.bitCount(SPLICED) ? parameter : 0);
+    }
+
+    public static boolean splices(long effects, int parameter) {
+        return (effects & (spliced(parameter) | spliced(0))) != 0;
+    }
 }

@@ -49,6 +49,11 @@ final class Expressions {
         return call != null;
     }
 
+    /** Whether the next word may name a routine without calling it. */
+    boolean isInSignature() {
+        return signature == Signature.BEFORE_NAME;
+    }
+
     /**
      * Takes a token. A parenthesis counts towards its own depth.
      *
@@ -109,7 +114,7 @@ final class Expressions {
             // A function of one argument can be called without parentheses, as a field of that argument.
             case WRITING_FUNCTION -> {
                 if (previous == Token.DOT && second != Token.PG_CATALOG) {
-                    findings.call(text, true);
+                    findings.call(text, true, false);
                 }
             }
             case ADVISORY_LOCK -> findings.add(Effect.NOT_PLAIN_READ | Effect.ADVISORY_LOCK);
@@ -174,7 +179,7 @@ final class Expressions {
             return;
         }
         if (inUserSchema || !isUnderstood(previous)) {
-            findings.call(text, previous != Token.PG_NAME);
+            findings.call(text, previous != Token.PG_NAME, signature != Signature.NONE);
         } else {
             findings.add(Effect.NOT_PLAIN_READ);
         }

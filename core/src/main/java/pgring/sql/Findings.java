@@ -22,6 +22,7 @@ final class Findings {
     static final long ANYTHING = Effect.SETTINGS
             | Effect.LOCAL_PARSE_SETTINGS
             | Effect.UNNAMED_SETTING
+            | Effect.BACKEND_STATE
             | Effect.OWN_PLANS
             | Effect.TEMP_OBJECT
             | Effect.ADVISORY_LOCK
@@ -38,7 +39,7 @@ final class Findings {
     private static final long UNVERIFIABLE = Effect.UNNAMED_SETTING | Effect.LOAD | Effect.BACKEND_STATE;
 
     /** So a column that is named like a routine does not bring them. */
-    private static final long SURE_PINS = UNVERIFIABLE | Effect.ANY_ROUTINE | Effect.DYNAMIC_SQL | Effect.FRAGMENT;
+    private static final long SURE_PINS = UNVERIFIABLE | Effect.UNKNOWN_SQL | Effect.DYNAMIC_SQL;
 
     private static final PossibleReset UNSEEN = new PossibleReset(PossibleReset.UNSEEN, 0);
 
@@ -99,8 +100,8 @@ final class Findings {
     /** Counts the places that may reset a setting. */
     int resetsSeen;
 
-    /** Counts the calls whose function's name is computed. */
-    int computedCalls;
+    /** The {@link Effect#SPLICED} bits of the routine that the last word names. */
+    long splicedByWord;
 
     boolean goesOnAfterReset;
 
@@ -125,6 +126,7 @@ final class Findings {
     private final UnsafeBuffer settingBytes = new UnsafeBuffer();
     private final AsciiSequenceView settingName = new AsciiSequenceView();
     private long subjects;
+    private long calls;
     private boolean mayDraw;
 
     /** What the text's names lead to, if it turns out to be a plain read and if not. */
@@ -145,6 +147,7 @@ final class Findings {
         effects = 0;
         effectsIfStringsRun = 0;
         subjects = 0;
+        calls = 0;
         mayDraw = false;
         dependsOnStringSyntax = false;
         runsStrings = false;
@@ -168,7 +171,8 @@ final class Findings {
         ifCalled = entry != null && entry.isRoutine() && openStrings == 0
                 ? entry.onWrite().effects() & SURE_PINS
                 : 0;
-        onReached(entry, ifCalled);
+        splicedByWord = entry == null ? 0 : entry.onWrite().effects() & Effect.SPLICED;
+        onReached(entry, ifCalled | Effect.SPLICED);
         if (vocabulary != null) {
             vocabulary.words.add(word.hash());
             if (Words.find(word) == Token.PG_NAME) {
@@ -185,8 +189,9 @@ final class Findings {
     }
 
     /** A function that may be a user's. */
-    void call(Text name, boolean mayCallNextval) {
+    void call(Text name, boolean mayCallNextval, boolean isOnlyNamed) {
         long hash = name.hash();
+        calls |= isOnlyNamed ? 0 : Reach.filterOf(hash);
         boolean reads = reach.onlyReads(hash);
         add(Effect.RUNS_ROUTINE | (reads ? 0 : Effect.NOT_PLAIN_READ));
         subjects = subjects * 31 + hash;
@@ -313,22 +318,24 @@ final class Findings {
         names().addReset(PossibleReset.UNSEEN, 0);
     }
 
-    /** Code runs SQL of which it shows nothing, if it runs any string. */
-    void runsGivenSql() {
-        effectsIfStringsRun |= Effect.ANY_ROUTINE | Effect.BACKEND_STATE | SettingNames.effectsOfUnknown(false);
+    /** The text runs SQL that is made of these {@link Sources}. */
+    void runsSqlOf(long sources, boolean inCode) {
+        boolean inBlock = inCode && hasBlock;
+        long arguments = sources & Effect.SPLICED;
+        // No Bind reaches into a block.
+        if (!Sources.areUnknown(sources) && !(inBlock && arguments != 0)) {
+            add(arguments | ((sources & Sources.ASSEMBLED) != 0 ? Effect.UNSEEN_BUILT_IN : 0));
+        } else if (inCode) {
+            effectsIfStringsRun |=
+                    inBlock && (sources & Sources.UPDATE) != 0 ? Effect.UNSEEN_STATE : Effect.OF_UNKNOWN_SQL;
+        } else {
+            add(Effect.OF_UNKNOWN_SQL);
+        }
     }
 
-    void runsFragment() {
-        effectsIfStringsRun |= Effect.FRAGMENT | Effect.UNSEEN_BUILT_IN;
-    }
-
-    boolean hasFragment() {
-        return (effectsIfStringsRun & Effect.FRAGMENT) != 0;
-    }
-
-    void callsComputedName() {
-        computedCalls++;
-        effectsIfStringsRun |= Effect.ANY_ROUTINE | Effect.UNSEEN_BUILT_IN;
+    /** A string that may be run is itself dynamic SQL, which is not followed. */
+    void runsNestedSql() {
+        effectsIfStringsRun |= Effect.OF_UNKNOWN_SQL;
     }
 
     /** A routine that declares a type of this name would find that of the temporary relation, and keep it. */
@@ -420,9 +427,9 @@ final class Findings {
             names().addReset(PossibleReset.UNSEEN, 0);
         }
         addReached();
-        add((effects & Effect.ANY_ROUTINE) != 0 ? reach.ofAnyRoutine() : 0);
+        add((effects & Effect.UNKNOWN_SQL) != 0 ? reach.ofAnyRoutine() : 0);
         add(names != null && names.resets.contains(UNSEEN) ? reach.ofUnseenCode() : 0);
-        add(reach.ofDynamicSql(effects, hasBlock && buildsUpdate && (reachedSoFar() & Effect.FRAGMENT) == 0));
+        add(reach.ofDynamicSql(effects));
         if ((effects & Effect.NOT_PLAIN_READ) != 0) {
             remove(Effect.BEGIN_READ_ONLY);
         }
@@ -443,6 +450,7 @@ final class Findings {
         return new Verdict(
                 effects,
                 subjects,
+                calls,
                 mayDraw,
                 List.copyOf(found.custom),
                 List.copyOf(found.resets),
@@ -460,13 +468,14 @@ final class Findings {
             if (cached != null
                     && cached.effects() == effects
                     && cached.subjects() == subjects
+                    && cached.calls() == calls
                     && cached.mayDraw() == mayDraw) {
                 return cached;
             }
             if (cached == null || slot == last) {
                 Verdict verdict = new Verdict(
-                        effects, subjects, mayDraw, List.of(), List.of(), List.of(), List.of(), List.of(), List.of(),
-                        List.of());
+                        effects, subjects, calls, mayDraw, List.of(), List.of(), List.of(), List.of(), List.of(),
+                        List.of(), List.of());
                 CACHE[slot] = verdict;
                 return verdict;
             }

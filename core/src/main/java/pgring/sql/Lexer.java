@@ -142,8 +142,11 @@ final class Lexer {
             case CODE -> code(b);
             case WORD -> word(b);
             case NUMBER -> {
-                if (!isDigit(b) && b != '.') {
+                if (isDigit(b) || b == '.') {
+                    number = b == '.' ? MAX_PARAMETER : Math.min(number * 10 + b - '0', MAX_PARAMETER);
+                } else {
                     normal.number(b);
+                    statements.number = number;
                     emitBefore(Token.OTHER, b);
                 }
             }
@@ -195,7 +198,10 @@ final class Lexer {
                 previous = b;
                 state = State.PAIR;
             }
-            case '0', '1', '2', '3', '4', '5', '6', '7', '8', '9' -> state = State.NUMBER;
+            case '0', '1', '2', '3', '4', '5', '6', '7', '8', '9' -> {
+                number = b - '0';
+                state = State.NUMBER;
+            }
             default -> emit(Token.OTHER, b);
         }
     }
@@ -291,7 +297,7 @@ final class Lexer {
         if (isDigit(b)) {
             number = Math.min(number * 10 + b - '0', MAX_PARAMETER + 1);
         } else {
-            statements.parameter = number;
+            statements.number = number;
             normal.constant();
             emitBefore(Token.PARAMETER, b);
         }

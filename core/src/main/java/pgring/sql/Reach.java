@@ -33,6 +33,9 @@ public final class Reach {
             | Effect.OWN_TYPES
             | Effect.UNSEEN_BUILT_IN;
 
+    /** In place of a {@link Verdict#calls}. */
+    public static final long ALL_CALLS = -1;
+
     public static final Reach NONE = new Reach(Map.of());
 
     /** For a database whose catalog cannot be read. */
@@ -57,6 +60,17 @@ public final class Reach {
 
         public Touch with(Touch other) {
             return new Touch(effects | other.effects, union(settings, other.settings), union(resets, other.resets));
+        }
+
+        public Touch without(long unwanted) {
+            return new Touch(effects & ~unwanted, settings, resets);
+        }
+
+        /** For a call that no text shows, as in a view. */
+        public Touch withUnknownArguments() {
+            return (effects & Effect.SPLICED) == 0
+                    ? this
+                    : new Touch((effects & ~Effect.SPLICED) | Effect.OF_UNKNOWN_SQL, settings, resets);
         }
 
         boolean showsResets() {
@@ -94,11 +108,6 @@ public final class Reach {
             return new Entry(onRead.with(other.onRead), onWrite.with(other.onWrite), isRoutine && other.isRoutine);
         }
 
-        /** SQL that is given whole pins for what it might do, and shows nothing. */
-        private boolean showsLastingState() {
-            return has(LASTING) && !(has(Effect.ANY_ROUTINE) && has(Effect.UNNAMED_SETTING));
-        }
-
         private boolean has(long anyOf) {
             return (onWrite.effects() & anyOf) != 0;
         }
@@ -114,10 +123,7 @@ public final class Reach {
     private final int resetsHash;
     private final long ofAnyRoutine;
 
-    /** Whether a routine is seen to leave what only the end of the backend removes. */
-    private final boolean hasLastingState;
-
-    /** Whether a table, a view or the like may lead to such a routine. */
+    /** Whether a table, a view or the like may lead to what only the end of the backend removes. */
     private final boolean relationsLeadThere;
 
     /** The names that routines declare as types and that a temporary relation would hide, as by {@link #hashOf}. */
@@ -143,7 +149,7 @@ public final class Reach {
             Map<String, Entry> byName, long[] readers, Set<String> writers, Set<String> unseenResets, long[] declared) {
         this.declared = Arrays.stream(declared).sorted().toArray();
         this.writers = writers.stream()
-                .mapToLong(name -> isAscii(name.getBytes(ISO_8859_1), name.length()) ? hashOf(name) : BEYOND_ASCII)
+                .mapToLong(name -> isAscii(name) ? hashOf(name) : BEYOND_ASCII)
                 .distinct()
                 .sorted()
                 .toArray();
@@ -151,11 +157,9 @@ public final class Reach {
         touchesSessions = byName.values().stream()
                 .anyMatch(entry -> (entry.onWrite().effects() & ~(Touch.WRITES.effects() | Effect.OWN_PLANS)) != 0);
         ofAnyRoutine = byName.values().stream()
-                .mapToLong(entry -> entry.onWrite().effects() & UNFINDABLE)
+                .mapToLong(entry -> entry.onWrite().withUnknownArguments().effects() & UNFINDABLE)
                 .reduce(0, (some, more) -> some | more);
-        hasLastingState = byName.values().stream().anyMatch(Entry::showsLastingState);
-        relationsLeadThere = byName.values().stream()
-                .anyMatch(entry -> !entry.isRoutine() && entry.has(LASTING | Effect.ANY_ROUTINE | Effect.FRAGMENT));
+        relationsLeadThere = byName.values().stream().anyMatch(entry -> !entry.isRoutine() && entry.has(LASTING));
         hashCode = 31 * byName.hashCode() + Arrays.hashCode(this.readers);
         this.byName = Map.copyOf(byName);
         int slots = BitUtil.findNextPositivePowerOfTwo(byName.size() * 4 + 1);
@@ -185,6 +189,11 @@ public final class Reach {
 
     public static long hashOf(String rawName) {
         return hashOf(rawName.getBytes(ISO_8859_1), rawName.length());
+    }
+
+    /** The bits that stand for a name in a Bloom filter. */
+    static long filterOf(long hash) {
+        return (1L << (hash >>> 32)) | (1L << hash);
     }
 
     /** FNV-1a. */
@@ -227,11 +236,14 @@ public final class Reach {
         return addsTo(other, Effect.UNNAMED_SETTING);
     }
 
-    /** The same for what only the end of the backend removes. */
-    public boolean revisesBackendState(Reach other) {
+    /** The same for what only the end of the backend removes, after a call of the routines in this {@link Verdict#calls}. */
+    public boolean revisesBackendState(Reach other, long calls) {
         return (ofAnyRoutine & LASTING) != 0
                 && !equals(other)
                 && byName.entrySet().stream()
+                        .filter(named -> !named.getValue().isRoutine()
+                                || !isAscii(named.getKey())
+                                || (filterOf(hashOf(named.getKey())) & ~calls) == 0)
                         .anyMatch(named -> mayLast(named.getValue())
                                 && !other.mayLast(other.byName.getOrDefault(named.getKey(), Entry.NOTHING)));
     }
@@ -246,22 +258,21 @@ public final class Reach {
         return ofAnyRoutine & Effect.OWN_TYPES;
     }
 
-    /**
-     * What else SQL with these effects may reach: any relation by a computed name, and any routine by a fragment.
-     *
-     * @param isBuiltUpdate whether its only fragments are those of a DO block that builds an UPDATE, as migrations do
-     */
-    public long ofDynamicSql(long effects, boolean isBuiltUpdate) {
-        if (!hasLastingState || (effects & (relationsLeadThere ? Effect.DYNAMIC_SQL : Effect.FRAGMENT)) == 0) {
-            return 0;
-        }
-        return isBuiltUpdate && !relationsLeadThere ? Effect.UNSEEN_STATE : Effect.BACKEND_STATE;
+    /** What else SQL with these effects may reach, since dynamic SQL can name any relation. */
+    public long ofDynamicSql(long effects) {
+        return relationsLeadThere && (effects & Effect.DYNAMIC_SQL) != 0 ? Effect.BACKEND_STATE : 0;
+    }
+
+    /** Whether the word names what may do more than a read-back finds. */
+    boolean leadsToUnfindable(Text word) {
+        Entry entry = find(word);
+        return entry != null && entry.has(UNFINDABLE | Effect.SPLICED);
     }
 
     /** Whether a name with this entry may leave what only the end of the backend removes. */
     private boolean mayLast(Entry entry) {
-        long effects = entry.onWrite().effects() | (entry.has(Effect.ANY_ROUTINE) ? ofAnyRoutine : 0);
-        return (effects & LASTING) != 0 || ofDynamicSql(effects, false) != 0;
+        return entry.has(LASTING | Effect.SPLICED)
+                || ofDynamicSql(entry.onWrite().effects()) != 0;
     }
 
     boolean declares(Text name) {
@@ -352,6 +363,10 @@ public final class Reach {
             }
         }
         return null;
+    }
+
+    private static boolean isAscii(String rawName) {
+        return isAscii(rawName.getBytes(ISO_8859_1), rawName.length());
     }
 
     private static boolean isAscii(byte[] name, int length) {

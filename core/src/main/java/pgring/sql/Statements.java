@@ -31,8 +31,8 @@ final class Statements {
         RAISE
     }
 
-    /** The number of the last parameter token. */
-    int parameter;
+    /** That of the next token if it is a parameter or a short number, and otherwise -1. */
+    int number = -1;
 
     private final Findings findings;
     private final Text text;
@@ -44,7 +44,6 @@ final class Statements {
     private final ResetOrder resetOrder;
     private final Declarations declarations;
     private final DynamicSql dynamic;
-    private final ComputedCalls computedCalls;
     private State state = State.START;
     private Token previous = Token.SEMICOLON;
     private int depth;
@@ -66,8 +65,7 @@ final class Statements {
         commands = new Commands(findings, text);
         resetOrder = new ResetOrder(findings, text, nested);
         declarations = new Declarations(text);
-        dynamic = new DynamicSql(findings, text);
-        computedCalls = new ComputedCalls(findings);
+        dynamic = new DynamicSql(findings, text, nested);
     }
 
     void begin() {
@@ -80,7 +78,6 @@ final class Statements {
         resetOrder.begin();
         declarations.begin();
         dynamic.begin();
-        computedCalls.beginStatement();
         isDynamic = findings.openStrings > 0;
     }
 
@@ -95,7 +92,7 @@ final class Statements {
     boolean takesStringAsCode() {
         return nested
                 ? state != State.RAISE && findings.readsNestedStrings
-                : dynamic.isInOperand()
+                : dynamic.isInQuery()
                         || (state == State.DO && previous != Token.LANGUAGE)
                         || (state == State.DEFINITION && previous == Token.AS && findings.findsEveryReset);
     }
@@ -110,21 +107,39 @@ final class Statements {
         dynamic.finish();
     }
 
-    /** A string that is read as code begins. Returns whether it may be dynamic SQL, whose bytes are wanted. */
-    boolean beginCode() {
+    /** Returns whether the string may become dynamic SQL, so that its bytes are wanted. */
+    boolean beginString() {
         if (followsDynamicSql()) {
-            computedCalls.beginString();
+            dynamic.beginString();
         }
         return followsDynamicSql();
     }
 
     void acceptDynamicByte(int b) {
-        computedCalls.acceptByte(b);
         dynamic.acceptByte(b);
     }
 
     private boolean followsDynamicSql() {
-        return nested ? !isDynamic : dynamic.isInOperand();
+        return nested ? !isDynamic && findings.readsNestedStrings : dynamic.isInCall();
+    }
+
+    private void followValues(Token token, int parameter) {
+        long splices = !token.isWord || expressions.isInSignature() || (!nested && isInDefinition())
+                ? 0
+                : token == Token.RUNS_QUERY
+                        ? Effect.spliced(1)
+                        : token == Token.TS_REWRITE ? Effect.spliced(2) : findings.splicedByWord;
+        findings.runsStrings |= nested && splices != 0;
+        if (isDynamic) {
+            boolean nests = splices != 0
+                    || (state == State.DO && previous == Token.DO && !token.isWord)
+                    || (previous == Token.SET_CONFIG && token != Token.OPEN);
+            if (nests) {
+                findings.runsNestedSql();
+            }
+        } else if (followsDynamicSql() || (splices != 0 && !nested)) {
+            dynamic.accept(token, previous, depth, nested || token == Token.OTHER ? number : parameter, splices);
+        }
     }
 
     void accept(Token token) {
@@ -148,16 +163,15 @@ final class Statements {
         if (findings.vocabulary != null && findings.openStrings == 0) {
             declarations.accept(token, depth, findings.vocabulary.declared);
         }
-        if (followsDynamicSql()
-                || (!nested && token == Token.OPEN && previous == Token.RUNS_QUERY && !isInDefinition())) {
-            dynamic.accept(token, previous, depth);
-            computedCalls.accept(token);
+        int parameter = nested || state == State.PREPARED_QUERY ? 0 : number;
+        if (nested || token.isWord || dynamic.isInCall()) {
+            followValues(token, parameter);
         }
         if (state != State.REST) {
             advance(token);
         }
         if (nested || findings.findsEveryReset || !isInDefinition()) {
-            expressions.accept(token, previous, depth, nested || state == State.PREPARED_QUERY ? 0 : parameter);
+            expressions.accept(token, previous, depth, parameter);
         } else if (token == Token.DOT && previous == Token.PG_TEMP) {
             findings.add(Effect.TEMP_OBJECT);
         }
@@ -181,6 +195,7 @@ final class Statements {
             }
         }
         previous = token;
+        number = -1;
     }
 
     private boolean isInDefinition() {

@@ -80,13 +80,12 @@ final class Strings {
         value.clear();
         effectsBefore = findings.effects();
         inner = statements.takesStringAsCode() ? innerLexer() : null;
-        isDynamicSql = false;
         if (inner != null) {
             findings.openStrings += level > 0 ? 1 : 0;
             inner.begin();
-            isDynamicSql = statements.beginCode();
         }
-        wanted = inner != null || statements.needsStringValue();
+        isDynamicSql = statements.beginString();
+        wanted = inner != null || isDynamicSql || statements.needsStringValue();
     }
 
     private void keepTag() {

@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param effects bits of {@link Effect}
  * @param subjects a hash of the functions that it calls and the tables that it inserts into, or 0 if there are none
+ * @param calls a Bloom filter of those functions, as by {@link Reach#filterOf}
  * @param mayDraw whether one of those may take a value from a sequence
  * @param customSettings dotted names that it may set for the session, in lower case; the server cannot list these
  * @param resets those that no {@link Command} shows
@@ -22,6 +23,7 @@ import org.jspecify.annotations.Nullable;
 public record Verdict(
         long effects,
         long subjects,
+        long calls,
         boolean mayDraw,
         List<String> customSettings,
         List<PossibleReset> resets,
@@ -117,7 +119,7 @@ public record Verdict(
 
     public static Verdict of(long effects, List<String> customSettings) {
         return new Verdict(
-                effects, 0, false, customSettings, List.of(), List.of(), List.of(), List.of(), List.of(), List.of());
+                effects, 0, 0, false, customSettings, List.of(), List.of(), List.of(), List.of(), List.of(), List.of());
     }
 
     public boolean has(long effect) {
@@ -157,10 +159,26 @@ public record Verdict(
                 .toList();
     }
 
+    public Verdict without(long unwanted) {
+        return new Verdict(
+                effects & ~unwanted,
+                subjects,
+                calls,
+                mayDraw,
+                customSettings,
+                resets,
+                boundSettings,
+                statementUses,
+                unlistened,
+                exclusiveDatabases,
+                commands);
+    }
+
     public Verdict withCommands(List<Command> others) {
         return new Verdict(
                 effects,
                 subjects,
+                calls,
                 mayDraw,
                 customSettings,
                 resets,
@@ -176,6 +194,7 @@ public record Verdict(
         return new Verdict(
                 effects,
                 subjects,
+                calls,
                 mayDraw,
                 customSettings,
                 names.stream().map(name -> new PossibleReset(name, 0)).toList(),
@@ -191,6 +210,7 @@ public record Verdict(
         return new Verdict(
                 effects | (other.effects & Findings.ANYTHING),
                 subjects,
+                calls,
                 mayDraw,
                 Stream.concat(customSettings.stream(), other.customSettings.stream())
                         .distinct()

@@ -74,7 +74,7 @@ public final class TransactionEffects {
 
     /** Whether a text with this verdict may change a session. */
     public static boolean matter(Verdict verdict) {
-        return verdict.has(RELEVANT | Effect.LOGINS | Effect.OWN_TYPES | Effect.UNSEEN_BUILT_IN)
+        return verdict.has(RELEVANT | Effect.LOGINS | Effect.OWN_TYPES | Effect.UNSEEN_BUILT_IN | Effect.SPLICED)
                 || !verdict.boundSettings().isEmpty()
                 || !verdict.commands().isEmpty();
     }
@@ -221,13 +221,16 @@ public final class TransactionEffects {
     /** Whether enough of a Bind is at hand for {@link #noteBind}. */
     public static boolean canJudge(Verdict verdict, Frame bind) {
         return bind.isWhole()
-                || (verdict.boundSettings().isEmpty() && verdict.resets().isEmpty())
+                || (verdict.boundSettings().isEmpty() && verdict.resets().isEmpty() && !verdict.has(Effect.SPLICED))
                 || bind.length() > Unnamed.MAX_KEPT_BYTES;
     }
 
     /** Returns the names that the text may reset with these parameters. */
-    public List<String> noteBind(Verdict verdict, Frame bind, int formatsOffset) {
+    public List<String> noteBind(Verdict verdict, Frame bind, int formatsOffset, Reach reach) {
         note(verdict);
+        if (verdict.has(Effect.SPLICED) && BoundSettings.splicesCode(verdict, bind, formatsOffset, reach, reader)) {
+            effects |= Effect.OF_UNKNOWN_SQL | reach.ofAnyRoutine();
+        }
         List<Verdict.BoundSetting> calls = verdict.boundSettings();
         for (int i = 0; i < calls.size(); i++) {
             effects |= BoundSettings.judge(calls.get(i), bind, formatsOffset, client(), reader, boundName);
@@ -242,6 +245,7 @@ public final class TransactionEffects {
     /** A stand-in for one of the client's statements is about to run through SQL's EXECUTE. */
     public void noteExecuted(Verdict verdict) {
         note(verdict);
+        effects |= verdict.has(Effect.SPLICED) ? Effect.OF_UNKNOWN_SQL : 0;
         if (!verdict.boundSettings().isEmpty()) {
             effects |= Effect.SETTINGS | Effect.UNNAMED_SETTING | Effect.UNSEEN_BUILT_IN;
         }

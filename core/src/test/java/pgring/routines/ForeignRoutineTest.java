@@ -31,6 +31,7 @@ class ForeignRoutineTest {
             pltcl      | set GD(tenant) $1
             pltcl      | global tenant; set tenant $1
             pltclu     | set ::tenant $1
+            pltcl      | spi_exec "select $1"
             plv8       | plv8.tenant = n
             c          | $libdir/pg_variables variable_set_any
             c          | $libdir/orafce dbms_output_enable_default
@@ -49,7 +50,7 @@ class ForeignRoutineTest {
             plpython3u | return plpy.execute("select a.b from a join c on a.id = c.id")[0]['b']
             plperl     | use strict; my ($n, @rest) = @_; for my $i (@rest) { $n += $i } return sprintf('%d@x.org', $n);
             plperl     | $_TD->{new}{a} = 1; return 'MODIFY';
-            pltcl      | set n $1; spi_exec "select $n::int as m"; return $m
+            pltcl      | set n $1; spi_execp [spi_prepare {select $1::int as m} int] [list $n]; return $m
             c          | $libdir/orafce dbms_output_put_line
             c          | $libdir/pg_trgm set_limit
             c          | $libdir/dblink dblink_exec
@@ -84,17 +85,21 @@ class ForeignRoutineTest {
             true  | spi_exec "select $1"
             true  | plpy.execute("select "~ + part)
             true  | spi_exec_query 'select '~ . $part;
+            true  | plan = plpy.prepare('select 1')~ plan = sql~ plpy.execute(plan)
+            true  | plan = plpy.prepare(sql)~ plpy.execute(plan)
+            false | plan = plpy.prepare("select $1", ["int"])~ plpy.execute(plan, [n])
+            false | plpy.execute(\"""select 'a'~ from t\""")
             false | spi_exec "select 1"~ return 1
             false | plpy.prepare('select $1', ['int'])
             false | spi_exec_query("select 1");
             false | spi_exec {select 1}
             """)
-    void sqlThatIsNotOneStringHasAFragment(boolean hasFragment, String body) {
+    void sqlThatIsNotOneStringIsUnknown(boolean isUnknown, String body) {
         long effects = new ForeignRoutine("plperl", false, body.replace('~', '\n'))
                 .touch(KNOWN)
                 .effects();
 
-        assertThat((effects & Effect.FRAGMENT) != 0).isEqualTo(hasFragment);
+        assertThat((effects & Effect.UNKNOWN_SQL) != 0).isEqualTo(isUnknown);
     }
 
     @Test
@@ -104,9 +109,15 @@ class ForeignRoutineTest {
                 .touch(KNOWN);
         assertThat(named.settings()).containsExactlyInAnyOrder("app.x", "app.y");
         assertThat(named.effects()).isEqualTo(Effect.SETTINGS);
-        assertThat(pins("plpython3u", true, "plpy.execute('select set_config(%s, %s, false)' % pair)"))
+        assertThat(pins(
+                        "plpython3u",
+                        true,
+                        "plpy.execute(plpy.prepare('select set_config($1, $2, false)', types), pair)"))
                 .isTrue();
-        assertThat(pins("plpython3u", true, "plpy.execute('select set_config(%s, %s, true)' % pair)"))
+        assertThat(pins(
+                        "plpython3u",
+                        true,
+                        "plpy.execute(plpy.prepare('select set_config($1, $2, true)', types), pair)"))
                 .isFalse();
     }
 

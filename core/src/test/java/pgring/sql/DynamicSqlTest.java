@@ -5,137 +5,269 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.agrona.concurrent.UnsafeBuffer;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class DynamicSqlTest {
+    /** Two parameters of text and a number, as the catalog spells them, and some variables. */
+    private static final String HEAD = """
+            declare "$1" text := null; a text := $1; "$2" text := null; b text := $2; "$3" int := null; n int := $3; begin
+            declare s text; t text; r record; i integer; rel regclass; begin\s""";
+
+    private static final Reach REACH = new Reach(Map.of(
+            "search", routine(Effect.OPAQUE | Effect.spliced(2)),
+            "run", routine(Effect.OPAQUE | Effect.OF_UNKNOWN_SQL),
+            "sow", routine(Effect.BACKEND_STATE)));
+
     @ParameterizedTest
     @CsvSource(delimiter = '#', quoteCharacter = '`', textBlock = """
-            given # execute sql
-            given # execute $1 into result
-            given # execute 'set local role visitor'; execute job.sql
-            given # if tg_op = 'INSERT' then execute tg_argv[0]; end if
-            given # return query execute (select sql from jobs)
-            given # for r in execute format('%s limit 1', sql) loop end loop
-            given # open c for execute 'se' || 't app.x = 1'
-            given # perform query_to_xml(sql, true, true, '')
-            given # execute q; insert into log values ('update done')
-            given # for rule in select * from rules loop execute rule.action; end loop
-            given # sql := 'select 1'; execute sql; select job into strict other from jobs; execute other using 'select'
-            given # execute 'select ' || formula into result
-            given # execute format('SELECT (%s)::text', formula) into result
-            given # sql := 'select (' || formula || ')'; execute sql
-            given # execute 'select ' || formula into v; insert into log values ('from a rule'); execute format('call %I()', f)
-            given # execute 'select (' || formula || ') as valid_from' using 'from'
-                  # execute 'select ' || quote_literal(a) || '::' || type
-                  # execute 'select ' || quote_literal(a); execute 'analyze ' || t
-                  # execute 'select ' || columns || ' FROM t'
-                  # sql := 'select ' || columns; sql := sql || ' from t'; execute sql
-                  # execute 'select ' || quote_literal(a)
-                  # execute format('select %L::%s', a, type)
-                  # if has_table_privilege(t, 'select') then execute 'analyze ' || t; end if
-            call  # execute concat('select ', handler, '()')
-            call  # execute replace('select {f}()', '{f}', handler)
-            call  # sql := sql || 'where ' || check || '(id)'; execute 'select from t ' || sql
-            call  # execute format('select %I($1)', handler) using n
-            call  # execute format('select * from %1$I.%2$I (1)', a, b)
-            call  # execute format('call on_%s_event()', kind)
-            call  # execute 'select ' || quote_ident(handler) || '(1)'
-            call  # sql := 'select "on_' || kind || '"()'; execute sql
-            call  # execute format('insert into log values (%s())', handler)
-            call  # execute format('insert into log select %s()', handler)
-                  # execute format('insert into %I.%I (a) values (%L)', s, t, v)
-                  # execute 'insert into log_' || month || ' (a) values ' || list || '(1)'
-                  # execute format('create table if not exists part_%s (a int)', n)
-                  # execute format('create index on %I(a)', t)
-                  # execute 'select count' || '(*) from t where a % b in (1)'
-                  # sql := format('(%s)', a); execute 'select f(1) from ' || t
-                  # sql := '/* purge */ delete from ' || t; execute sql
-                  # for r in select 'drop table ' || name as sql from old loop execute r.sql; end loop
-                  # execute 'create function f(q text) returns void as ''begin execute q; end'' language plpgsql'
-                  # s := 'SELECT'; s := s || 'count(*) from t where '; s := s || '(id = 1)'; execute s
-                  # execute 'insert into log values ($1)' using tg_table_name || '(' || new.id || ')', 'done ' || s || ' (ok)'
-                  # execute format('alter table t add %I %s(%s); analyze %I (id); select id % (2)', a, b, c, d)
-                  # execute format('%s select on t to web', case when a then 'grant' else 'revoke' end)
-                  # s := case when a then 'delete from t' else b end; t := s || ' limit 1'; execute t
-                  # execute '/* ' || job || ' */ select 1'
-                  # for r in select indexdef from pg_indexes loop execute r.indexdef; end loop
-                  # select 'truncate ' || name into strict s from old; execute s
-                  # declare s text := build_query(filter); begin return query execute s; end
-                  # perform 1 from perms where read and execute and true
-                  # grant execute on function f to web; create trigger t after insert on t execute function f()
-                  # select execute, p.execute into a, b from perms p where execute = true
-                  # perform query_to_xml(format('select count(*) from %I', t), true, true, '')
+            execute 'select from t where name like ''%s'' and id = $1' into s using new.v || '%s'
+            execute pg_catalog.format('select ''%%s'', %L from %I.%2$I', f(a, (b)), 'x%s' || new.v)
+            execute 'delete from ' || quote_ident(lower(new.v)) || ' where a = ' || quote_nullable(f(a))
+            execute format('select from %I where %s limit %s', new.v, 'true', n)
+            execute format('select from %2$I limit %1$-5s', n, new.v)
+            execute 'insert into audit.' || tg_table_name || ' select $1.*' using new
+            s := 'log_' || to_char(new.at, 'YYYY_MM'); execute 'insert into ' || s || ' (a) values ($1)' using new.a
+            execute 'create table part_' || extract(year from new.at) || ' (like t)'
+            execute 'delete from t where id = ' || new.id::bigint || ' or id = ' || cast(old.id as int)
+            execute 'analyze ' || tg_argv[0]::regclass || ', ' || (new.doc ->> 't')::regclass::text
+            select tbl, count(*) into rel, i from jobs; execute 'select from ' || rel || ' limit ' || i
+            s := 'select from t where true'; if new.v is null then s := s || ' and a = $1'; end if; execute s using a
+            execute 'select from t order by ' || case new.v when 'a' then 'name' else 'id' end
+            s := case when new.v > f(1) then 'asc' else 'desc' end; execute 'select from t order by 1 ' || s
+            for r in select * from pg_tables where tablename = new.v loop execute 'analyze ' || r.tablename; end loop
+            for r in select c.relname from pg_catalog.pg_class c join pg_index x on true, pg_type loop execute 'analyze ' || r.relname; end loop
+            select string_agg(column_name, ', ') into s from information_schema.columns; execute 'select ' || s || ' from t'
+            with c as (table t) select string_agg(quote_ident(v), ', '), 1 into s, t from c; execute 'select ' || s
+            s := s || (select quote_literal(v) from t where a = b union select 'x'); execute s
+            for r in select indexdef from pg_indexes loop execute r.indexdef; end loop
+            for k in 1..array_length(new.list, 1) loop execute 'analyze part_' || k; end loop
+            foreach s in array array['x', 'y'] loop execute 'analyze ' || s; end loop
+            execute 'select 1' || chr(13) || chr(10) || 'from t'
+            execute 'select count' || '(*) from t where a % b in (1)'
+            s := 'SELECT '; s := s || 'count(*) from t where '; s := s || '(id = 1)'; execute s
+            execute 'insert into log values ($1)' using 'error, ' || new.v || ' (bad)'
+            execute format('insert into %I.%I (a) values (%L)', a, b, new.v)
+            execute 'insert into t values (1) on conflict' || ' do nothing'
+            execute 'create function f(q text) returns void as ''begin execute q; end'' language plpgsql'
+            perform query_to_xml(format('select count(*) from %I', new.v), true, true, a)
+            perform search(new.v, tg_table_name)
+            perform 1 from perms where read and execute and true
+            grant execute on function search(text, text) to web; create trigger t after insert on t execute function f()
+            select execute, p.execute into s, t from perms p where execute = true
+            raise notice '%s', 'select ' || new.v
             """)
-    void tellsWhatCannotBeRead(String kind, String statements) {
-        String body = "begin " + statements + "; end";
-        Verdict routine = new SqlScanner().scanRoutine(new UnsafeBuffer(body.getBytes(UTF_8)), Reach.NONE, null);
-
-        assertThat(kindOf(routine)).isEqualTo(kind);
-        assertThat(kindOf(Scans.scan("do $$" + body + "$$"))).isEqualTo(kind);
-        assertThat(kindOf(Scans.scan("create procedure p() as $$" + body + "$$")))
-                .isNull();
+    void codeThatSplicesOnlyNamesNumbersAndItsOwnStringsIsKnown(String code) {
+        assertThat(inRoutine(code)).isEmpty();
     }
 
     @ParameterizedTest
     @CsvSource(delimiter = '#', quoteCharacter = '`', textBlock = """
-            given # select query_to_xml($1, true, true, '')
-            given # select ts_stat(sql) from jobs
-            call  # select pg_catalog.query_to_xml('select ' || f || '()', true, true, '') from handlers
-                  # select query_to_xml('select 1', true, true, ''); select '%s()'
-                  # select ts_rewrite(query, 'a', 'b')
-                  # execute prepared
-                  # select ts_stat.word from ts_stat('select v from t') where word <> 'set ' || x and word <> 'load %'
+            1   # execute a
+            2   # execute $2 into s
+            1 2 # execute concat('select ', a, ' from t order by ', lower(b))
+            2   # execute format('select from %I where %s', a, b)
+            1   # t := s; s := coalesce(a, 'id'); execute 'select from t order by ' || t
+            1   # for r in select * from jsonb_each_text(a::jsonb) loop s := s || r.key; end loop; execute s
+            2   # declare c alias for $2; begin return query execute 'select from ' || c; end
+            1   # perform search(b, a)
+            1 2 3 4 # if tg_op = 'INSERT' then execute tg_argv[0]; end if
+            1   # perform query_to_xml('select ' || a, true, true, b)
             """)
-    void alsoInAQuery(String kind, String sql) {
-        assertThat(kindOf(Scans.scan(sql))).isEqualTo(kind);
+    void argumentsAreLeftToTheCaller(String positions, String code) {
+        assertThat(inRoutine(code)).isEqualTo(positions);
     }
 
     @ParameterizedTest
     @CsvSource(delimiter = '#', quoteCharacter = '`', textBlock = """
-            given # select run('x')
-            given # select job.run from jobs job
-            given # select function, rule ilike public."run" (a) from t
-            given # do $$ begin execute format('select %s(1)', 'run'); end $$
-                  # insert into jobs (id, run) select 1, run from old
-                  # revoke execute on function public.run(text) from public
-                  # do $$ begin drop function if exists run(text); end $$
-                  # create or replace function run(text) returns void return null
+            execute 'select from t where ' || new.v
+            execute 'select from t where ' || key
+            return query execute (select sql from jobs)
+            select sql into strict s from jobs; execute 'select from t where ' || s
+            select 1, j.sql into i, s from pg_class c, jobs j; execute s
+            select (select v from key) into s from pg_class; execute s
+            select new.v into s from pg_class; execute s
+            s := relname from pg_class union select v from t; execute s
+            select description into s from pg_description; execute s
+            s := t; execute s; update jobs set done = true returning sql into t
+            execute 'table jobs' into s; execute s
+            select * into r from jobs; execute r.sql
+            select distinct *, 1 into r from jobs; execute r.sql
+            for r in select * from jobs where true loop execute r.sql; end loop
+            select r.sql into s from jobs r; execute s
+            with j as (table jobs) select sql into s from j; execute s
+            with j as (select 1) delete from jobs where true returning * into r; execute r.sql
+            for r in select * from rules loop execute 'select ' || r.action || ' from t'; end loop
+            <<outer>> for r in execute 'table rules' loop execute r.action; end loop
+            declare c cursor for table rules; begin for k in c loop execute k.action; end loop; end
+            fetch c into s; execute s
+            call fill(s); execute s
+            get stacked diagnostics s = message_text; execute s
+            r.action = new.v; execute r.action
+            declare c alias for s; begin c := new.v; execute s; end
+            declare u text default new.v; begin execute u; end
+            declare u date.v%type := new.v; begin execute u; end
+            declare n text := new.v; begin execute 'select ' || n; end
+            execute build_query(1)
+            execute 'select from ' || public.quote_ident(new.v)
+            execute 'select from ' || current_setting('app.schema')
+            execute 'select ' || reverse('dees')
+            execute chr(115) || 'et seed = 0'
+            execute format('select from %I where %2$-5s', 't', new.v)
+            execute format('select %*s', 1, new.v)
+            execute format('select %I' || ', %s', 'a', new.v)
+            execute format(s, 1, new.v)
+            execute format('select from %I where %s', variadic new.list)
+            execute format('select from %I ', 't') || new.v
+            execute 'select ' || new.id::int || new.v
+            execute 'select ' || case when true then new.v end
+            open c for execute 'se' || 't app.x = 1'
+            s := 'set_'; t := 'config(''app.x'', ''1'', false)'; execute 'select ' || s || t
+            s := 'set_config'; execute 'select ' || s || ' ' || t
+            execute format('select %I($1)', new.v) using n
+            execute format('select * from %1$I.%2$I (1)', 'a', 'b')
+            execute replace('select {f}()', '{f}', 'g')
+            s := 'select ' || quote_ident(new.v); s := s || '(1)'; execute s
+            execute 'do ' || quote_literal(new.v)
+            execute format('do %L', new.v)
+            execute 'select query_to_xml($1, true, true, '''')' using new.v
+            execute 'select search(1, $1)' using new.v
+            perform search('x', new.v)
+            perform search(sort => new.v)
+            perform j.search from jobs j
             """)
-    void onlyACallOfSuchARoutinePins(String kind, String sql) {
-        Reach.Touch given = new Reach.Touch(Effect.OPAQUE | Effect.UNNAMED_SETTING, Set.of(), Set.of());
+    void anyOtherPartIsUnknown(String code) {
+        assertThat(inRoutine(code)).isEqualTo("unknown");
+        assertThat(inClientsSql("do $body$ " + HEAD.replace("$", "x") + code + "; end $body$"))
+                .isEqualTo("unknown");
+        assertThat(inClientsSql("create procedure p() as $body$ " + code + " $body$"))
+                .isEmpty();
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '#', quoteCharacter = '`', emptyValue = "", textBlock = """
+            ``      # select search(f(x), 'name desc') from t
+            ``      # select * from public.search($1, 'lower(name) = ''a'' and (b or c in (1))'::text) s
+            ``      # select search(1, null), search(sort => 'id'), search(1, quote_ident(name)) from t
+            ``      # select search from t; insert into jobs (id, run) select 1, run from old
+            ``      # drop function if exists search(text, text); revoke execute on function public.run(text) from public
+            ``      # create or replace function search(a text, b text) returns void return null
+            ``      # select query_to_xml('select 1', true, true, ''); select '%s()'
+            ``      # select ts_rewrite(query, $1, $2)
+            ``      # execute prepared
+            3       # select search($1, $3) limit $2
+            1       # select query_to_xml($1, true, true, '')
+            2       # select ts_rewrite($1, $2)
+            unknown # select search(1, sort) from t
+            unknown # select search(1, (select v from t))
+            unknown # select search(1, 'setseed(0.5)')
+            unknown # select search(1, 'x' || 'y')
+            unknown # select (search(1, 'id')).a, search(2, key)
+            unknown # select ('setseed(0.5)').search
+            unknown # prepare p as select search(1, $1)
+            unknown # select ts_stat(sql) from jobs
+            unknown # select query_to_xml('select ' || f || '()', true, true, '') from handlers
+            unknown # select run('x')
+            unknown # select job.run from jobs job
+            unknown # select function, rule ilike public."run" (a) from t
+            """)
+    void aClientsCallShowsItsArguments(String found, String sql) {
+        assertThat(inClientsSql(sql)).isEqualTo(found);
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "orders",
+                "name desc, \"Made At\"",
+                "lower(name) like 'a%' and (a in (1, 2) or not (b > 3))",
+                "update t set a = 1",
+                "{\"sort\": \"na\\\"me\"}",
+                "\0\0\0\1\0\0\0\0\0\0\0\31\0\0\0;name"
+            })
+    void namesAndConditionsAreHarmlessValues(String value) {
+        assertThat(isSuspect(value)).isFalse();
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "SetSeed(0.5)",
+                "(0.5).setseed",
+                "(1).sow",
+                "unheard_of (1)",
+                "\"unheard of\"(1)",
+                "f/**/(1)",
+                "t; listen c",
+                "set app.x = 1",
+                "load 'auto_explain'",
+                "U&\"\\0073etseed\"",
+                "\0\0\0\1\0\0\0Aload"
+            })
+    void anyOtherValueIsSuspect(String value) {
+        assertThat(isSuspect(value)).isTrue();
+    }
+
+    @Test
+    void blockThatBuildsAnUpdateFromRowsEndsItsServerInPlaceOfAPin() {
+        String block = "do $$ declare r record; begin for r in table jobs loop execute %s; end loop; end $$";
+        Verdict update = Scans.scan(block.formatted("'update t set ' || r.v"));
+
+        assertThat(update.has(Effect.BACKEND_STATE | Effect.UNNAMED_SETTING)).isFalse();
+        assertThat(update.has(Effect.UNSEEN_STATE)).isTrue();
+        assertThat(inClientsSql(block.formatted("r.v; insert into log values ('update done')")))
+                .isEqualTo("unknown");
+    }
+
+    @Test
+    void variableThatAColumnMayHideIsUnknown() {
+        String code = "declare u text; begin select t into u from jobs; execute u; end";
+        assertThat(inRoutine(code)).isEmpty();
+        assertThat(inRoutine("#variable_conflict use_column " + code)).isEqualTo("unknown");
+    }
+
+    @Test
+    void codePastTheLimitsIsUnknown() {
+        String longStatement = "perform " + "1,".repeat(DynamicSql.MAX_STATEMENT_PIECES) + "1";
+        assertThat(inRoutine(longStatement)).isEmpty();
+        assertThat(inRoutine(longStatement + "; execute 'select 1'")).isEqualTo("unknown");
+        assertThat(inRoutine("s := t;".repeat(DynamicSql.MAX_KEPT_PIECES) + "execute s"))
+                .isEqualTo("unknown");
+        assertThat(inClientsSql("select " + "search(1, quote_ident(".repeat(9) + "'a'" + "))".repeat(9)))
+                .isEqualTo("unknown");
+    }
+
+    private static Reach.Entry routine(long effects) {
+        return Reach.Entry.ofRoutine(new Reach.Touch(effects, Set.of(), Set.of()));
+    }
+
+    private static boolean isSuspect(String value) {
+        return new SplicedValue().isSuspect(REACH, new UnsafeBuffer(value.getBytes(UTF_8)), 0, value.length());
+    }
+
+    private static String inRoutine(String code) {
+        return kindOf(
+                new SqlScanner().scanRoutine(new UnsafeBuffer((HEAD + code + "; end").getBytes(UTF_8)), REACH, null));
+    }
+
+    private static String inClientsSql(String sql) {
         SqlScanner scanner = new SqlScanner();
-        scanner.begin(true, ClientEncoding.UTF8, new Reach(Map.of("run", Reach.Entry.ofRoutine(given))));
+        scanner.begin(true, ClientEncoding.UTF8, REACH);
         scanner.scan(new UnsafeBuffer(sql.getBytes(UTF_8)), 0, sql.length());
-
-        assertThat(kindOf(scanner.finish())).isEqualTo(kind);
-    }
-
-    @ParameterizedTest
-    @CsvSource(delimiter = '#', quoteCharacter = '`', textBlock = """
-            true  # execute 'select ' || part
-            true  # execute ('select ' || $1 || ' from t')
-            true  # execute format('select from %I where %2$-5s', t, filter)
-            true  # execute format('select ' || part || ' from %I', t)
-            true  # execute format('select from %I ', t) || rest
-            true  # execute concat('select ', part)
-            true  # execute 'select ' || format
-            true  # execute build_query(filter)
-            true  # s := 'select 1'; execute s
-            true  # perform query_to_xml('select ' || part, true, true, '')
-            false # execute 'select from t where name like ''%s'' and id = $1' into a using part || '%s'
-            false # execute pg_catalog.format('select ''%%s'', %L from %I.%2$I', f(a, (b)), 'x%s' || t)
-            false # execute 'delete from ' || quote_ident(lower(t)) || ' where a = ' || quote_nullable(a)
-            false # perform query_to_xml(format('select from %I', t), nulls, true, target)
-            false # raise notice '%s', 'select ' || part
-            """)
-    void onlyWhatIsQuotedIsNoFragment(boolean isFragment, String code) {
-        assertThat(Scans.scan("do $$ begin " + code + "; end $$").has(Effect.FRAGMENT))
-                .isEqualTo(isFragment);
+        return kindOf(scanner.finish());
     }
 
     private static String kindOf(Verdict verdict) {
-        return verdict.has(Effect.UNNAMED_SETTING) ? "given" : verdict.has(Effect.ANY_ROUTINE) ? "call" : null;
+        return verdict.has(Effect.UNKNOWN_SQL | Effect.BACKEND_STATE)
+                ? "unknown"
+                : IntStream.rangeClosed(1, 4)
+                        .filter(n -> Effect.splices(verdict.effects(), n))
+                        .mapToObj(Integer::toString)
+                        .collect(Collectors.joining(" "));
     }
 }

@@ -44,7 +44,7 @@ final class Scans {
     static Set<String> summary(Verdict verdict) throws IllegalAccessException {
         Set<String> found = new TreeSet<>(verdict.customSettings());
         for (Field effect : Effect.class.getFields()) {
-            if (verdict.has(effect.getLong(null) & ~UNLISTED)) {
+            if (!effect.getName().startsWith("OF_") && verdict.has(effect.getLong(null) & ~UNLISTED)) {
                 found.add(effect.getName());
             }
         }

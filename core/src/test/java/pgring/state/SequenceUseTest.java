@@ -7,6 +7,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
 import pgring.routines.Knowledge;
 import pgring.routines.Libraries;
+import pgring.routines.Stateless;
 import pgring.sql.Effect;
 import pgring.sql.Verdict;
 import pgring.wire.Parameters;
@@ -17,7 +18,8 @@ class SequenceUseTest {
     private static final long INVOICES = 2;
     private static final Verdict LASTVAL = Verdict.of(Effect.SEQUENCE_STATE, List.of());
 
-    private final Knowledge knowledge = new Knowledge("shop", new AtomicLong(), () -> new Libraries(List.of()));
+    private final Knowledge knowledge =
+            new Knowledge("shop", new AtomicLong(), () -> new Stateless(new Libraries(List.of()), List.of()));
 
     @Test
     void insertsThatNobodyAsksAboutAreHeldOnceAndBriefly() {
@@ -46,6 +48,7 @@ class SequenceUseTest {
         Verdict verdict = new Verdict(
                 Effect.RUNS_ROUTINE,
                 table,
+                0,
                 true,
                 List.of(),
                 List.of(),

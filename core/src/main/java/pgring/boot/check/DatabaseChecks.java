@@ -146,8 +146,16 @@ final class DatabaseChecks {
         }
         List<Handling> all = Handling.of(reach);
         all.stream()
+                .sorted(Comparator.comparing(each -> !each.runsUnknownSql()))
                 .limit(MAX_ROUTINES_LISTED)
-                .forEach(each -> visit.report.ok("routines", name + ": " + each.name() + ": pgring " + each.action()));
+                .forEach(each -> {
+                    String line = name + ": " + each.name() + ": pgring " + each.action();
+                    if (each.runsUnknownSql()) {
+                        visit.report.warning("routines", line, Handling.UNKNOWN_SQL_REMEDY);
+                    } else {
+                        visit.report.ok("routines", line);
+                    }
+                });
         if (all.size() > MAX_ROUTINES_LISTED) {
             visit.report.ok("routines", name + ": SHOW ROUTINES lists " + (all.size() - MAX_ROUTINES_LISTED) + " more");
         }

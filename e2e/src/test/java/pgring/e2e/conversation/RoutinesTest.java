@@ -28,7 +28,7 @@ class RoutinesTest {
         staysWithItsClient(stage, "select enter(1)", "select größe()", "select dynamic()", "select total(4)");
     }
 
-    @Conversation
+    @Conversation(pins = 3)
     void settingFromCodeThatNoTextShows(Stage stage) {
         define(
                 stage,
@@ -44,12 +44,12 @@ class RoutinesTest {
     }
 
     @Conversation
-    void settingFromAFragmentFollowsIfTheDatabaseReadsIt(Stage stage) {
+    void settingThatStringsSpellFollowsIfTheDatabaseReadsIt(Stage stage) {
         define(
                 stage,
                 "create policy own on t using (a::text = current_setting('app.tenant', true))",
-                routine("compute(part text)", "void", "execute 'select ' || part || ' from generate_series(1, 1)'"));
-        staysWithItsClient(stage, "select compute($$set_config('app.tenant', '1', false)$$)");
+                routine("compute()", "void", "execute replace('sXet app.tenant = 1', 'X', '')"));
+        staysWithItsClient(stage, "select compute()");
     }
 
     @Conversation
@@ -174,7 +174,7 @@ class RoutinesTest {
         define(
                 stage,
                 ENTER,
-                "create function direct(int) returns void language pltcl as $$ set n $1; spi_exec \"set app.tenant = $n\" $$",
+                "create function direct(int) returns void language pltcl as $$ set n $1; spi_exec {set app.tenant = 1} $$",
                 "create function nested() returns void language pltcl as $$ spi_exec {select enter(2)} $$");
         staysWithItsClient(stage, "select direct(1)", "select nested()");
     }

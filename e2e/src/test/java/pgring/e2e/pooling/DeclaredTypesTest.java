@@ -165,16 +165,16 @@ class DeclaredTypesTest {
     void callThatNoTextShowsCountsToo(Rig rig) {
         Site site = rig.site("pool_size=1");
         site.database().sql(TENANTS + """
-                ; create function compute(part text, out v text) language plpgsql as $$
-                  begin execute 'select ' || part || ' from generate_series(1, 1)' into v; end $$""");
+                ; create function compute(out v text) language plpgsql as $$
+                  begin execute replace('select priXce()', 'X', '') into v; end $$""");
         WireClient whole = site.connect();
         WireClient cents = site.connect();
         cents.value("set search_path = other, public");
         int oid = Integer.parseInt(whole.value("select 'price'::regproc::oid"));
-        for (byte[] call : List.of(query("select compute('price()')"), functionCall(oid))) {
+        for (byte[] call : List.of(query("select compute()"), functionCall(oid))) {
             whole.send(call).ready().orThrow();
             assertThat(cents.value("select price()")).isEqualTo("1.25");
-            assertThat(whole.value("select compute('price()')")).isEqualTo("1");
+            assertThat(whole.value("select compute()")).isEqualTo("1");
             cents.send(call).ready().orThrow();
             assertThat(whole.value("select price()")).isEqualTo("1");
         }

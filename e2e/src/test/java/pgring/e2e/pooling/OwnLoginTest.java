@@ -332,9 +332,27 @@ class OwnLoginTest {
                                 .isEqualTo(outcome.isEmpty() ? List.of(List.of(value)) : List.of());
                         client.value("rollback");
                     }
+                    client.close();
                 }
             }
         }
+    }
+
+    @OnEachEngine
+    void unknownSqlCannotUseAResetAndUndoIt(Rig rig) {
+        Site site = rig.site("pool_size=1");
+        site.database().sql("""
+                create table seen(v text); create table jobs as select
+                  $$reset work_mem; insert into seen values (current_setting('work_mem')); set work_mem = '23MB'$$ as sql""");
+        WireClient client = connect(rig, site, "-c work_mem=23MB");
+        for (String outcome : List.of("0A000", "")) {
+            client.value("begin; select 1");
+            assertThat(client.query("do $$ begin execute 'select 1; ' || (select sql from jobs); end $$")
+                            .sqlState())
+                    .isEqualTo(outcome);
+            client.value("commit");
+        }
+        assertThat(client.query("table seen").rows()).containsExactly(List.of("23MB"));
     }
 
     @OnEachEngine

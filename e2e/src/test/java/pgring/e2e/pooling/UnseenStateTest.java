@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static pgring.e2e.rig.Checks.eventuallyEquals;
 import static pgring.testkit.wire.Frontend.concat;
 import static pgring.testkit.wire.Frontend.extended;
+import static pgring.testkit.wire.Frontend.parse;
 import static pgring.testkit.wire.Frontend.query;
 import static pgring.testkit.wire.Frontend.sync;
 
@@ -88,6 +89,7 @@ class UnseenStateTest {
                 "select compute from plain",
                 "grant execute on function compute(text) to public",
                 "select set_limit(0.4)",
+                "select compute('1'), compute(quote_literal(v)) from plain",
                 "do $$ declare v text := reverse(')''tsrif''(eton'); begin execute 'update plain set v = ' || v; end $$")) {
             site.connect().value(sql);
             try (WireClient second = site.connect()) {
@@ -127,6 +129,108 @@ class UnseenStateTest {
     }
 
     @OnEachEngine
+    void whatAnyUnseenPartSetsStaysWithItsClient(Rig rig) {
+        Site site = rig.site("pool_size=2 user=" + Shared.role());
+        String state = "concat(setseed(0.5), set_config($$app.unheard$$, $$mine$$, false))";
+        site.database().sql(DYNAMIC + """
+                create table rules as select '%1$s'::text as part;
+                create function by_rule(out v text) language plpgsql as $b$ begin select part into v from rules;
+                  execute 'select ' || v || ' from generate_series(1, 1)' into v; end $b$;
+                create function relay(n int, out v text, part text) language plpgsql as 'begin v := compute(part); end';
+                create function preset(part text default '%1$s') returns text language plpgsql
+                  as 'begin return compute(part); end';
+                create view front as select compute(part) from rules;
+                create table sink(v text);
+                create function obey() returns trigger language plpgsql as $b$
+                  begin execute 'select ' || tg_argv[0]; return new; end $b$;
+                create trigger obey before insert on sink for each row execute function obey('%1$s');
+                grant all on rules, front, sink to public;
+                select setseed(0.5)""".formatted(state));
+        String seeded = site.database().sql("select random()");
+        String look = "select random() || ' ' || coalesce(current_setting('app.un' || 'heard', true), '')";
+        for (byte[] call : List.of(
+                query("select compute('" + state + "')"),
+                concat(extended("select compute($1)", state), sync()),
+                concat(extended("select relay($1, $2)", "1", state), sync()),
+                query("execute s('" + state + "')"),
+                query("select compute(part) from rules"),
+                query("select by_rule()"),
+                query("select preset()"),
+                query("table front"),
+                query("insert into sink values ('row')"),
+                query("do $b$ begin execute 'select ' || (select part from rules); end $b$"))) {
+            try (WireClient first = site.connect();
+                    WireClient second = site.connect()) {
+                first.batch(parse("s", "select compute($1)")).orThrow();
+                first.send(call).ready().orThrow();
+                assertThat(second.value(look)).doesNotStartWith(seeded).endsWith(" ");
+                assertThat(first.value(look)).isEqualTo(seeded + " mine");
+            }
+        }
+    }
+
+    @OnEachEngine
+    void libraryThatAnUnseenPartLoadsReachesNobody(Rig rig) {
+        for (String mode : MODES) {
+            Site site = rig.site("pool_size=1 pool_mode=" + mode);
+            site.database().sql("create table jobs as select $$load 'auto_explain'$$ as sql");
+            String isLoaded = "select count(*) from pg_settings where name = 'auto_explain.log_analyze'";
+            try (WireClient first = site.connect()) {
+                first.value("do $$ begin execute 'select 1; ' || (select sql from jobs); end $$");
+                assertThat(first.value(isLoaded)).isEqualTo("1");
+            }
+            assertThat(site.connect().value(isLoaded)).isEqualTo("0");
+        }
+    }
+
+    @OnEachEngine
+    void namesAndNumbersInDynamicSqlPinNobody(Rig rig) {
+        Site site = rig.site("pool_size=1");
+        site.connect().value("""
+                create table orders(id int); create table history(id int);
+                create function keep() returns trigger language plpgsql as $$
+                  begin execute 'insert into ' || tg_argv[0] || ' select $1.*' using new; return new; end $$;
+                create trigger keep after insert on orders for each row execute function keep('public.history');
+                create function search(term text, sort text, n int) returns setof orders language plpgsql as $$
+                  declare sql text := 'select * from orders where id::text <> $1';
+                  begin return query execute sql || ' order by ' || sort || ' limit ' || n using term; end $$;
+                grant execute on function search(text, text, int) to public; insert into history values (0)""");
+        WireClient client = site.connect();
+        String server = client.value(BACKEND);
+        client.value("insert into orders values (1)");
+        client.value("select search(version(), 'abs(id) desc', id) from orders");
+        client.batch(extended("select search($1, $2, $3)", "set x; f()", "id", "5"))
+                .orThrow();
+        assertThat(site.connect().value(BACKEND)).isEqualTo(server);
+
+        client.value("""
+                create or replace trigger keep after insert on orders for each row
+                  execute function keep('history values (1); set app.unheard = 1; insert into history')""");
+        client.value("insert into orders values (2)");
+        assertThat(site.pools("sv_active")).isOne();
+        assertThat(client.value("show app.unheard")).isEqualTo("1");
+    }
+
+    @OnEachEngine
+    void unknownSqlPinsUntilItsRoutineIsVouchedFor(Rig rig) {
+        Site site = rig.ownSite(Profile.SPREAD, "pool_size=2");
+        site.database().sql("""
+                create function echo() returns trigger language plpgsql as $$
+                  begin execute 'select ' || new.a; return new; end $$;
+                create table source(a int);
+                create trigger echo before insert on source for each row execute function echo()""");
+        String write = "insert into source values (1)";
+        try (WireClient client = site.connect()) {
+            client.value(write);
+            assertThat(site.pools("sv_active")).isOne();
+        }
+
+        site.pgring().reload(files -> files.set("stateless_routines", "other, echo"));
+        site.connect().value(write);
+        eventuallyEquals(0, () -> site.pools("sv_active"));
+    }
+
+    @OnEachEngine
     void seedByAComputedNameReachesNobody(Rig rig) {
         String visitor = Shared.role();
         for (String settings : List.of("", "pool_mode=session", "session_isolation=strict")) {
@@ -139,9 +243,8 @@ class UnseenStateTest {
             for (byte[] call : List.of(
                     query("select set_config(n, '0.5', false) from (values ('seed')) v(n)"),
                     concat(extended("select set_config(lower($1), '0.5', true)", "seed"), sync()),
-                    query("select compute('setseed(0.5)')"),
                     query("select sow()"),
-                    query("select dispatch('setseed', '0.5')"),
+                    query("do $$ begin execute replace('select setsXeed(0.5)', 'X', ''); end $$"),
                     query("do $$ begin execute format('set local %I = 0.5', reverse('dees')); end $$"))) {
                 String server;
                 try (WireClient first = site.connect()) {

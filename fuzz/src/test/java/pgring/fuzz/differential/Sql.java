@@ -190,6 +190,11 @@ final class Sql {
             do $$ begin execute reverse('1 = y.ppa tes'); end $$
             do $$ begin execute 'select ' || reverse(')eslaf ,''nevig'' ,''y.ppa''(gifnoc_tes'); end $$
             do $$ begin execute 'select ' || reverse(')''decilps''(tup') || ' from generate_series(1, 1)'; end $$
+            create or replace function splice(part text) returns void language plpgsql as $$ begin execute 'select ' || part || ' from generate_series(1, 1)'; end $$
+            select splice('1')
+            select splice($$set_config('app.z', 'argument', false)$$)
+            do $$ begin execute 'select ' || reverse(')eslaf ,''neesnu'' ,''z.ppa''(gifnoc_tes') || ' from generate_series(1, 1)'; end $$
+            select coalesce(current_setting('app.z', true), '')
             select set_config(lower('APP.X'), 'computed', true)
             select query_to_xml('select set_config(''app.y'', ''xml'', false)', true, true, '') is null
             discard temp

@@ -1,0 +1,94 @@
+package pgring.sql;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import org.agrona.DirectBuffer;
+import org.agrona.concurrent.UnsafeBuffer;
+
+/**
+ * Judges a value that a client or a trigger gives to a routine, which splices it into SQL. Names, conditions and plain queries are harmless.
+ * Reusable.
+ */
+public final class SplicedValue {
+    private final Text word = new Text();
+    private Reach reach = Reach.NONE;
+    private Token last = Token.OTHER;
+    private boolean inWord;
+    private boolean quoted;
+    private boolean updates;
+    private boolean suspect;
+    private int previous;
+
+    /** For a constant in the catalog, with one char for each byte. */
+    public static boolean isSuspect(String raw) {
+        return new SplicedValue().isSuspect(Reach.NONE, new UnsafeBuffer(raw.getBytes(ISO_8859_1)), 0, raw.length());
+    }
+
+    /** Whether the value of a Bind, in text or binary form, may be code that a read-back would not show. */
+    public boolean isSuspect(Reach known, DirectBuffer value, int offset, int length) {
+        begin(known);
+        for (int i = offset; i < offset + length && !suspect; i++) {
+            int b = value.getByte(i) & 0xff;
+            accept(b);
+            // No text has a NUL. In a binary array it starts an integer.
+            i += b == 0 ? Integer.BYTES - 1 : 0;
+        }
+        return finish();
+    }
+
+    void begin(Reach known) {
+        reach = known;
+        last = Token.OTHER;
+        inWord = false;
+        quoted = false;
+        updates = false;
+        suspect = false;
+        previous = ' ';
+    }
+
+    void accept(int b) {
+        // A comment or an escape could part a name from its parenthesis, or spell it otherwise.
+        suspect |= b == ';'
+                || (previous == '-' && b == '-')
+                || (previous == '/' && b == '*')
+                || (previous == '\\' && b != '"' && b != '\\');
+        previous = b;
+        if (Lexer.isWordByte(b)) {
+            if (!inWord) {
+                word.clear();
+            }
+            inWord = true;
+            word.add(quoted ? b : Text.lower(b));
+            return;
+        }
+        endWord();
+        quoted ^= b == '"';
+        suspect |= b == '('
+                && !last.isHarmlessBeforeParenthesis
+                && last != Token.SIMPLE_FUNCTION
+                && !reach.onlyReads(word.hash());
+        last = b <= ' ' || b == '"' ? last : Token.OTHER;
+    }
+
+    boolean finish() {
+        endWord();
+        return suspect;
+    }
+
+    private void endWord() {
+        if (!inWord) {
+            return;
+        }
+        inWord = false;
+        last = Words.find(word);
+        updates |= last == Token.UPDATE;
+        suspect |= reach.leadsToUnfindable(word)
+                || word.is("alter")
+                || switch (last) {
+                    case BACKEND_STATE, SET_CONFIG, PG_SETTINGS, RUNS_QUERY, UESCAPE -> true;
+                    case RESET, LOAD, DO, CALL, EXECUTE, CREATE, DISCARD, UNLISTEN -> true;
+                    case SET -> !updates;
+                    default -> false;
+                };
+    }
+}
