@@ -125,7 +125,8 @@ final class CatalogQueries {
 
     private static final String USES = USERS + encoded("""
             SELECT name, relname, CASE relkind WHEN 'm' THEN 'writes' ELSE how END FROM by_relation JOIN pg_class ON oid = relation
-            UNION SELECT name, proname, 'always' FROM dependent JOIN pg_proc o ON classid = o.tableoid AND objid = o.oid AND calls
+            UNION SELECT name, proname, CASE prokind WHEN 'a' THEN 'always' ELSE 'routine' END
+              FROM dependent JOIN pg_proc o ON classid = o.tableoid AND objid = o.oid AND calls
             UNION SELECT name, typname, 'always'
               FROM dependent JOIN pg_type o ON classid = o.tableoid AND objid = o.oid AND NOT of_relation
             UNION SELECT name, typname, 'domain' FROM dependent JOIN pg_constraint o ON classid = o.tableoid AND objid = o.oid
@@ -141,8 +142,9 @@ final class CatalogQueries {
      * parameter's number may not be its place in a call.
      */
     private static final String PARAMETERS = """
-            (SELECT encode(convert_to('declare ' || string_agg(concat(
-                '"$', n, '" ', kind, ' := ', CASE WHEN array_to_string(proargmodes, '') ~ 'v|o.*[ib]' THEN '$0' ELSE 'null' END,
+            (SELECT encode(convert_to(CASE lanname WHEN 'sql' THEN '#variable_conflict use_column ' ELSE '' END
+              || 'declare ' || string_agg(concat(
+                '"$', n, '" ', CASE WHEN array_to_string(proargmodes, '') ~ 'v|o.*[ib]' THEN 'text := $0' ELSE kind || ' := null' END,
                 ' || ' || pg_get_function_arg_default(counted.oid, n::int), ';',
                 quote_ident(nullif(name, '')) || ' ' || kind || ' := $' || n || ';'), '') || ' begin ', getdatabaseencoding()), 'hex')
               FROM unnest(types, proargnames) WITH ORDINALITY parameter(type, name, n),

@@ -411,6 +411,12 @@ public final class CatalogReader {
             add(user, new Reach.Entry(Reach.Touch.NOTHING, touch));
             return;
         }
+        if (how.equals(CatalogQueries.ROUTINE)) {
+            // Its body shows the call's arguments, and is scanned again.
+            Reach.Touch touch = stateless.apply(user, used.onWrite().without(Effect.SPLICED));
+            add(user, new Reach.Entry(touch, touch));
+            return;
+        }
         Reach.Touch onRead = switch (how) {
             case CatalogQueries.ALIKE -> used.onRead();
             case CatalogQueries.IN_WRITES -> Reach.Touch.NOTHING;

@@ -35,7 +35,7 @@ public record Libraries(List<String> vouchedFor) {
     /** In words for an operator. */
     public static String doubtAbout(String rawName) {
         return "the C library " + Parameters.readable(rawName)
-                + " may keep values in a session, so its volatile functions pin, as does dynamic SQL that could call them";
+                + " may keep values in a session, so its volatile functions pin";
     }
 
     /** Takes a routine's library and symbol, with a space between them. A built-in function has no library. */

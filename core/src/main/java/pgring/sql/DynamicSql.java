@@ -44,6 +44,11 @@ final class DynamicSql {
 
     private int queryDepth;
 
+    /** There, what the routine that the last token named would splice, and whether a dot stood before it. */
+    private long namedSplices;
+
+    private boolean namedAsField;
+
     DynamicSql(Findings findings, Text text, boolean isCode) {
         this.findings = findings;
         this.text = text;
@@ -52,6 +57,7 @@ final class DynamicSql {
 
     void begin() {
         progress = null;
+        namedSplices = 0;
         openCases = 0;
         callDepth = NOWHERE;
         queryDepth = NOWHERE;
@@ -61,6 +67,11 @@ final class DynamicSql {
     /** Whether a client's own SQL is within such a call. */
     boolean isInCall() {
         return callDepth != NOWHERE;
+    }
+
+    /** Whether it needs the next token of a client's own SQL, whatever that is. */
+    boolean awaitsToken() {
+        return isInCall() || namedSplices != 0;
     }
 
     /** Whether it is within a query that a built-in function runs. */
@@ -75,31 +86,10 @@ final class DynamicSql {
      * @param splices those of a routine that the word may call
      */
     void accept(Token token, Token previous, int depth, int number, long splices) {
-        if (progress == null) {
-            progress = new Progress();
-        }
-        if (!isCode && isInCall() && depth <= callDepth && token != Token.DOT) {
-            endStatement();
-        }
-        if (!isCode && !followCall(token, previous, depth, splices)) {
-            return;
-        }
-        computedCalls.accept(token);
-        boolean isCase = token.isWord && text.is("case") && !progress.statement.isEmpty();
-        openCases += isCase ? 1 : token == Token.END && openCases > 0 ? -1 : 0;
-        boolean declares = isCode && token.isWord && text.is("declare");
-        if (token == Token.SEMICOLON || declares || (isCode && openCases == 0 && Statements.startsBlock(token))) {
-            endStatement();
-            if (declares || token == Token.BEGIN) {
-                progress.variables.setDeclaring(declares);
-            }
-        } else if (progress.statement.size() < MAX_STATEMENT_PIECES && progress.kept < MAX_KEPT_PIECES) {
-            if (previous == Token.DOT && progress.statement.isEmpty()) {
-                progress.statement.add(pieceOf(Token.DOT, 0, 0));
-            }
-            progress.statement.add(pieceOf(token, number, splices));
-        } else {
-            progress.isTooLong = true;
+        if (isCode || followCall(token, previous, depth, splices)) {
+            // Behind a dot, a keyword is a name.
+            boolean isField = previous == Token.DOT && token.isWord && !token.mayBeQuoted;
+            add(isField ? Token.NAME : token, number, splices);
         }
     }
 
@@ -130,17 +120,50 @@ final class DynamicSql {
         progress = null;
     }
 
-    /** Returns whether the token is a part of such a call. */
+    /** For a client's own SQL. Returns whether the token is within the parentheses of a call that splices. */
     private boolean followCall(Token token, Token previous, int depth, long splices) {
-        if (!isInCall() && splices != 0) {
-            callDepth = depth;
+        if (isInCall() && depth < callDepth) {
+            endStatement();
         }
-        if (token == Token.OPEN && previous == Token.RUNS_QUERY && !isInQuery()) {
+        if (!isInCall() && namedSplices != 0 && token == Token.OPEN) {
+            add(previous, 0, namedSplices);
+            callDepth = depth;
+        } else if (!isInCall() && namedAsField && isFieldCall(namedSplices, token)) {
+            findings.runsSqlOf(Sources.UNKNOWN, false);
+        }
+        namedSplices = splices;
+        namedAsField = previous == Token.DOT;
+        if (token == Token.OPEN && previous == Token.RUNS_QUERY && isInCall() && !isInQuery()) {
             queryDepth = depth;
         } else if (depth <= queryDepth && (token == Token.COMMA || token == Token.SHUT)) {
             queryDepth = NOWHERE;
         }
         return isInCall();
+    }
+
+    /** A function of one argument can be called as a field of that. */
+    private static boolean isFieldCall(long splices, Token next) {
+        return Effect.splices(splices, 1) && next != Token.DOT && next != Token.OPEN;
+    }
+
+    private void add(Token token, int number, long splices) {
+        if (progress == null) {
+            progress = new Progress();
+        }
+        computedCalls.accept(token);
+        boolean isCase = token == Token.SYNTAX && text.is("case") && !progress.statement.isEmpty();
+        openCases += isCase ? 1 : token == Token.END && openCases > 0 ? -1 : 0;
+        boolean declares = isCode && token.isWord && text.is("declare");
+        if (token == Token.SEMICOLON || declares || (isCode && openCases == 0 && Statements.startsBlock(token))) {
+            endStatement();
+            if (declares || token == Token.BEGIN) {
+                progress.variables.setDeclaring(declares);
+            }
+        } else if (progress.statement.size() < MAX_STATEMENT_PIECES && progress.kept < MAX_KEPT_PIECES) {
+            progress.statement.add(pieceOf(token, number, splices));
+        } else {
+            progress.isTooLong = true;
+        }
     }
 
     private Piece pieceOf(Token token, int number, long splices) {
@@ -159,36 +182,36 @@ final class DynamicSql {
 
     private void endStatement() {
         Progress known = requireNonNull(progress);
-        List<Piece> code = known.statement;
-        if (!code.isEmpty() && !known.isTooLong) {
-            Inputs inputs = new Inputs(code, known.variables, !isCode);
+        if (!known.statement.isEmpty() && !known.isTooLong) {
+            Pieces code = new Pieces(known.statement);
+            Inputs inputs = new Inputs(code, new FromItems(code, !isCode), known.variables);
             int runsBefore = known.runs.size();
             findRuns(code, inputs, known.runs);
-            boolean quotes = code.stream().anyMatch(piece -> piece.is("quote_ident") || piece.is("format"));
+            boolean quotes = known.statement.stream().anyMatch(piece -> piece.is("quote_ident") || piece.is("format"));
             boolean assigns = isCode
                     && known.variables.accept(
                             code, inputs, quotes && computedCalls.endsInName() ? Sources.NAME_AT_END : 0);
             known.kept += assigns || known.runs.size() > runsBefore ? code.size() : 0;
         }
-        code.clear();
+        known.statement.clear();
         openCases = 0;
         callDepth = NOWHERE;
         queryDepth = NOWHERE;
         computedCalls.beginStatement();
     }
 
-    private void findRuns(List<Piece> code, Inputs inputs, List<Variables.Value> runs) {
+    private void findRuns(Pieces code, Inputs inputs, List<Variables.Value> runs) {
         List<Integer> openUntil = new ArrayList<>();
         for (int i = 0; i < code.size(); i++) {
-            Piece previous = Piece.at(code, i - 1);
-            boolean executes = code.get(i).token() == Token.EXECUTE
+            Piece previous = code.at(i - 1);
+            boolean executes = code.at(i).token() == Token.EXECUTE
                     && isCode
                     && (i == 0 || previous.token() == Token.FOR || previous.is("in") || previous.is("query"));
-            boolean splices = code.get(i).splices() != 0;
-            Token next = Piece.at(code, i + 1).token();
+            boolean splices = code.at(i).splices() != 0;
+            Token next = code.at(i + 1).token();
             if (executes || (splices && next == Token.OPEN)) {
                 int at = i;
-                int end = executes ? endOfOperand(code, inputs, i + 1) : inputs.after(i + 1);
+                int end = executes ? endOfOperand(code, i + 1) : code.after(i + 1);
                 openUntil.removeIf(until -> until <= at);
                 openUntil.add(end);
                 if (openUntil.size() > MAX_NESTED_RUNS) {
@@ -196,32 +219,31 @@ final class DynamicSql {
                     return;
                 }
                 runs.addAll(executes ? List.of(inputs.of(i + 1, end)) : splicedArguments(code, inputs, i));
-            } else if (splices && previous.token() == Token.DOT && next != Token.DOT) {
-                // A function of one argument can be called as a field of that.
+            } else if (previous.token() == Token.DOT && isFieldCall(code.at(i).splices(), next)) {
                 runs.add(Variables.Value.UNKNOWN);
             }
         }
     }
 
-    private static int endOfOperand(List<Piece> code, Inputs inputs, int start) {
+    private static int endOfOperand(Pieces code, int start) {
         int end = start;
         while (end < code.size()
-                && code.get(end).token() != Token.INTO
-                && !code.get(end).is("using")) {
-            end = inputs.after(end);
+                && code.at(end).token() != Token.INTO
+                && !code.at(end).isKeyword("using")) {
+            end = code.after(end);
         }
         return end;
     }
 
-    private static List<Variables.Value> splicedArguments(List<Piece> code, Inputs inputs, int call) {
-        List<Integer> starts = inputs.argumentsOf(call + 1);
+    private static List<Variables.Value> splicedArguments(Pieces code, Inputs inputs, int call) {
+        List<Integer> starts = code.argumentsOf(call + 1);
         List<Variables.Value> values = new ArrayList<>();
         // With three arguments, it runs no query.
-        boolean runsNone = code.get(call).token() == Token.TS_REWRITE && starts.size() > 3;
+        boolean runsNone = code.at(call).token() == Token.TS_REWRITE && starts.size() > 3;
         for (int n = 1; n < starts.size() && !runsNone; n++) {
             int start = starts.get(n - 1);
-            boolean isNamed = Piece.at(code, start + 1).token() == Token.ARROW;
-            if (isNamed || Effect.splices(code.get(call).splices(), n)) {
+            boolean isNamed = code.at(start + 1).token() == Token.ARROW;
+            if (isNamed || Effect.splices(code.at(call).splices(), n)) {
                 values.add(inputs.of(start, starts.get(n) - 1));
             }
         }

@@ -91,6 +91,9 @@ final class Findings {
     /** Whether strings inside code are scanned as code too. */
     boolean readsNestedStrings = true;
 
+    /** Whether the last string in code is the body of a DO. */
+    boolean inNestedBlock;
+
     /** How many strings inside code are being scanned. */
     int openStrings;
 

@@ -1,9 +1,5 @@
 package pgring.sql;
 
-import java.util.ArrayDeque;
-import java.util.ArrayList;
-import java.util.BitSet;
-import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -21,78 +17,33 @@ final class Inputs {
     /** Their results can have words that their arguments lack. */
     private static final Set<String> DECODING = words("chr convert_from decode encode reverse translate");
 
-    /** They hold names, and no text that a user chooses freely. */
-    private static final Set<String> CATALOGS = words("""
-            information_schema pg_attribute pg_class pg_constraint pg_database pg_depend pg_event_trigger_ddl_commands
-            pg_event_trigger_dropped_objects pg_extension pg_index pg_indexes pg_inherits pg_matviews pg_namespace
-            pg_partition_tree pg_policies pg_proc pg_roles pg_sequences pg_tables pg_trigger pg_type pg_user pg_views""");
-
     private static final Set<String> HARMLESS = words("""
             all and array as collate current_catalog current_date current_role current_schema current_timestamp current_user
             default distinct else end false for from in into is not null or select session_user strict union tg_level tg_name
-            tg_op tg_relid tg_relname tg_table_name tg_table_schema tg_tag tg_when then true variadic""");
+            tg_op tg_relid tg_relname tg_table_name tg_table_schema tg_tag tg_when then true variadic
+            at both leading placing precision tg_nargs time trailing varying without zone""");
+
+    /** Whatever they give may be any code. */
+    private static final Set<String> FREE_TEXT = words("execute prosrc returning routine_definition table");
 
     /** PL/pgSQL's own variables that can hold any text. */
     private static final Set<String> DATA = words("new old sqlerrm");
 
-    private static final Set<String> AFTER_FROM = words("where group order limit union intersect except into for");
-
     /** Characters up to this are white space, quotes and signs. */
     private static final int LAST_SIGN = '\'';
 
-    private final List<Piece> code;
+    private final Pieces code;
+    private final FromItems tables;
     private final Variables variables;
-
-    /** For each piece, the last of the group that it opens, or itself. */
-    private final int[] groupEnd;
 
     /** For a piece that starts an argument which a format quotes, where that ends. */
     private final int[] quotedUntil;
 
-    private final BitSet startsFrom = new BitSet();
-
-    /** Whether the statement reads a table other than the catalog's lists of names. */
-    private boolean readsRows;
-
-    /** With {@code amongRows}, the code is a part of a query that is not at hand. */
-    Inputs(List<Piece> code, Variables variables, boolean amongRows) {
+    Inputs(Pieces code, FromItems tables, Variables variables) {
         this.code = code;
+        this.tables = tables;
         this.variables = variables;
-        groupEnd = new int[code.size()];
         quotedUntil = new int[code.size()];
-        Deque<Integer> open = new ArrayDeque<>();
-        for (int i = 0; i < code.size(); i++) {
-            groupEnd[i] = at(i).opens() ? code.size() - 1 : i;
-            if (at(i).opens()) {
-                open.push(i);
-            } else if (at(i).token() == Token.SHUT && !open.isEmpty()) {
-                groupEnd[open.pop()] = i;
-            }
-        }
-        readsRows = amongRows;
-        findTables(-1);
-        for (int i = 0; i < code.size(); i++) {
-            if (at(i).token() == Token.OPEN) {
-                findTables(i);
-            }
-        }
-    }
-
-    /** The index behind the piece, and behind the group if it opens one. */
-    int after(int index) {
-        return index < code.size() ? groupEnd[index] + 1 : index + 1;
-    }
-
-    /** Where each argument behind this parenthesis starts, and one past where the last ends. */
-    List<Integer> argumentsOf(int open) {
-        List<Integer> starts = new ArrayList<>(List.of(open + 1));
-        for (int i = open + 1; i < groupEnd[open]; i = after(i)) {
-            if (at(i).token() == Token.COMMA) {
-                starts.add(i + 1);
-            }
-        }
-        starts.add(groupEnd[open] + 1);
-        return starts;
     }
 
     Variables.Value of(int from, int to) {
@@ -103,8 +54,8 @@ final class Inputs {
             if (next == i && at(i).token() == Token.STRING) {
                 sources |= ofString(i);
             } else if (next == i && at(i).isName()) {
-                sources |= ofName(i, used);
-            } else if (next == i && readsRows && mayBeStar(i)) {
+                sources |= ofName(i, used, tables.areKnownWithin(from, to));
+            } else if (next == i && tables.readRows() && mayBeStar(i)) {
                 sources |= Sources.UNKNOWN;
             }
             i = Math.max(next, i + 1);
@@ -116,7 +67,7 @@ final class Inputs {
         Piece next = at(i + 1);
         return at(i).token() == Token.OTHER
                 && at(i).word().isEmpty()
-                && (next == Piece.END
+                && (next.equals(Piece.END)
                         || next.token() == Token.COMMA
                         || next.token() == Token.SHUT
                         || next.is("from")
@@ -131,17 +82,17 @@ final class Inputs {
         return at(i).sources() | (splitsAWord ? Sources.UNKNOWN : 0);
     }
 
-    private long ofName(int i, Set<String> used) {
+    private long ofName(int i, Set<String> used, boolean columnsAreKnown) {
         Piece name = at(i);
-        if (name.token() == Token.EXECUTE || name.is("table") || name.is("returning")) {
+        if (FREE_TEXT.contains(name.word())) {
             return Sources.UNKNOWN;
         }
         boolean isField = at(i - 1).token() == Token.DOT;
         if (at(i + 1).token() == Token.OPEN && !HARMLESS.contains(name.word())) {
             return !isOwnFunction(i) ? Sources.UNKNOWN : name.is("format") ? 0 : Sources.ASSEMBLED;
         }
-        boolean mayBeColumn = readsRows
-                && !startsFrom.isEmpty()
+        boolean mayBeColumn = tables.readRows()
+                && tables.exist()
                 && (variables.yieldToColumns() || at(i + 1).token() == Token.DOT);
         if (variables.has(name.word()) && !mayBeColumn) {
             if (variables.isPlain(name.word())) {
@@ -160,7 +111,7 @@ final class Inputs {
                 || at(i - 1).token() == Token.AS
                 || (at(i - 1).token() == Token.COLON && at(i - 2).token() == Token.COLON);
         boolean isLabel = at(i + 1).token() == Token.ARROW || name.token() == Token.PG_CATALOG;
-        boolean isCatalogsColumn = !startsFrom.isEmpty() && !readsRows && !DATA.contains(name.word());
+        boolean isCatalogsColumn = columnsAreKnown && !DATA.contains(name.word());
         return isField || isType || isLabel || isCatalogsColumn || HARMLESS.contains(name.word()) ? 0 : Sources.UNKNOWN;
     }
 
@@ -168,7 +119,7 @@ final class Inputs {
     private boolean isOwnFunction(int i) {
         return !isInUserSchema(i)
                 && !DECODING.contains(at(i).word())
-                && (at(i).token().isHarmlessBeforeParenthesis || CATALOGS.contains(at(i).word()));
+                && (at(i).token().isHarmlessBeforeParenthesis || FromItems.isCatalog(at(i)));
     }
 
     private boolean isInUserSchema(int i) {
@@ -181,31 +132,33 @@ final class Inputs {
         if (quotedUntil[i] > i) {
             return quotedUntil[i];
         }
-        if (piece.is("case") || piece.is("when")) {
+        if (piece.isKeyword("case") || piece.isKeyword("when")) {
             return nextOf(Token.THEN, i);
         }
         // Of a user's tables any column is unknown, so only what a query selects counts.
-        if (piece.is("where") || (readsRows && (startsFrom.get(i) || piece.token() == Token.WITH))) {
+        if (piece.isKeyword("where")
+                || (piece.is("order") && at(i + 1).is("by"))
+                || (tables.readRows() && (tables.startAt(i) || piece.token() == Token.WITH))) {
             return nextOf(Token.QUERY, i);
         }
         if (!piece.opens() && !piece.isName()) {
             return i;
         }
-        int end = after(i);
+        int end = code.after(i);
         boolean isCall = piece.isName() && at(end).token() == Token.OPEN && !HARMLESS.contains(piece.word());
         if (piece.isName() && at(i - 1).token() != Token.DOT) {
             while (at(end).token() == Token.DOT || at(end).token() == Token.OPEN_BRACKET) {
-                end = at(end).token() == Token.DOT ? end + 2 : after(end);
+                end = at(end).token() == Token.DOT ? end + 2 : code.after(end);
             }
         }
-        end = isCall ? after(i + 1) : end;
+        end = isCall ? code.after(i + 1) : end;
         if (at(end).token() == Token.COLON && at(end + 1).token() == Token.COLON && Variables.isPlain(code, end + 2)) {
             return end + 3;
         }
         return isCall && !isInUserSchema(i) && seals(i, end) ? end : i;
     }
 
-    /** Or the end of the group that this piece is in. */
+    /** Finds the next such token at this depth. The end of the group or of the query stops it too. */
     private int nextOf(Token wanted, int start) {
         int i = start + 1;
         while (i < code.size()
@@ -213,7 +166,7 @@ final class Inputs {
                 && at(i).token() != wanted
                 && !at(i).is("returning")
                 && !at(i).is("union")) {
-            i = after(i);
+            i = code.after(i);
         }
         return i;
     }
@@ -236,7 +189,7 @@ final class Inputs {
     }
 
     private void noteQuotedArguments(int call) {
-        List<Integer> starts = argumentsOf(call + 1);
+        List<Integer> starts = code.argumentsOf(call + 1);
         long raw = ~1L;
         if (at(call).is("format")) {
             raw = 1;
@@ -254,39 +207,8 @@ final class Inputs {
         }
     }
 
-    /** Looks at the queries right within a parenthesis, or with -1 outside any. */
-    private void findTables(int open) {
-        boolean selects = false;
-        boolean inFrom = false;
-        for (int i = open + 1; i < (open < 0 ? code.size() : groupEnd[open]); i = after(i)) {
-            Piece piece = at(i);
-            selects |= piece.is("select");
-            readsRows |= piece.is("table") || piece.is("returning");
-            boolean starts =
-                    selects && piece.token() == Token.FROM && !at(i - 1).is("distinct");
-            inFrom = starts || (inFrom && !AFTER_FROM.contains(piece.word()));
-            startsFrom.set(i, starts);
-            if (starts || piece.is("join") || (inFrom && piece.token() == Token.COMMA)) {
-                readsRows |= isUsersTable(i + 1);
-            }
-        }
-    }
-
-    private boolean isUsersTable(int start) {
-        int i = start;
-        while (at(i).is("lateral")
-                || at(i).token() == Token.PG_CATALOG
-                || at(i).token() == Token.DOT
-                || at(i).opens()) {
-            i++;
-        }
-        return !CATALOGS.contains(at(i).word())
-                && at(i).token() != Token.QUERY
-                && at(i + 1).token() != Token.OPEN;
-    }
-
     private Piece at(int index) {
-        return Piece.at(code, index);
+        return code.at(index);
     }
 
     private static Set<String> words(String list) {

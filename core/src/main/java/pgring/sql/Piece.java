@@ -1,7 +1,5 @@
 package pgring.sql;
 
-import java.util.List;
-
 /**
  * One token of a statement that may build or run dynamic SQL.
  *
@@ -14,12 +12,13 @@ record Piece(Token token, String word, long splices, long sources, long rawArgum
     /** Stands before and behind every statement. */
     static final Piece END = new Piece(Token.SEMICOLON, "", 0, 0, 0);
 
-    static Piece at(List<Piece> code, int index) {
-        return index >= 0 && index < code.size() ? code.get(index) : END;
-    }
-
     boolean is(String name) {
         return token.isWord && word.equals(name);
+    }
+
+    /** Not a column that is named so. */
+    boolean isKeyword(String name) {
+        return token != Token.NAME && is(name);
     }
 
     boolean isName() {

@@ -14,7 +14,13 @@ public final class SplicedValue {
     private Reach reach = Reach.NONE;
     private Token last = Token.OTHER;
     private boolean inWord;
-    private boolean quoted;
+
+    /** Whether a statement could start here, as at the start of an element of an array or of JSON. */
+    private boolean atStart;
+
+    /** Whether the last word may be a table's name, with its columns behind it. */
+    private boolean namesTable;
+
     private boolean updates;
     private boolean suspect;
     private int previous;
@@ -40,7 +46,8 @@ public final class SplicedValue {
         reach = known;
         last = Token.OTHER;
         inWord = false;
-        quoted = false;
+        atStart = true;
+        namesTable = false;
         updates = false;
         suspect = false;
         previous = ' ';
@@ -52,43 +59,48 @@ public final class SplicedValue {
                 || (previous == '-' && b == '-')
                 || (previous == '/' && b == '*')
                 || (previous == '\\' && b != '"' && b != '\\');
+        boolean followsDot = previous == '.';
         previous = b;
         if (Lexer.isWordByte(b)) {
             if (!inWord) {
                 word.clear();
+                namesTable = last == Token.INTO || (namesTable && followsDot);
             }
             inWord = true;
-            word.add(quoted ? b : Text.lower(b));
+            word.add(Text.lower(b));
             return;
         }
-        endWord();
-        quoted ^= b == '"';
-        suspect |= b == '('
-                && !last.isHarmlessBeforeParenthesis
-                && last != Token.SIMPLE_FUNCTION
-                && !reach.onlyReads(word.hash());
+        endWord(b == '"');
+        suspect |= b == '(' && !namesTable && !isHarmlessCall();
+        atStart |= b < ' ' || b == '"' || b == ',' || b == '{' || b == '|';
         last = b <= ' ' || b == '"' ? last : Token.OTHER;
     }
 
     boolean finish() {
-        endWord();
+        endWord(false);
         return suspect;
     }
 
-    private void endWord() {
+    private boolean isHarmlessCall() {
+        return last.isHarmlessBeforeParenthesis || last == Token.SIMPLE_FUNCTION || reach.onlyReads(word.hash());
+    }
+
+    /** A word that a double quote ends is no command, which would have more behind it. */
+    private void endWord(boolean byQuote) {
         if (!inWord) {
             return;
         }
         inWord = false;
         last = Words.find(word);
-        updates |= last == Token.UPDATE;
+        boolean isCommand = atStart && !byQuote;
         suspect |= reach.leadsToUnfindable(word)
-                || word.is("alter")
                 || switch (last) {
                     case BACKEND_STATE, SET_CONFIG, PG_SETTINGS, RUNS_QUERY, UESCAPE -> true;
-                    case RESET, LOAD, DO, CALL, EXECUTE, CREATE, DISCARD, UNLISTEN -> true;
-                    case SET -> !updates;
-                    default -> false;
+                    case RESET, LOAD, DO, EXECUTE, CREATE, DISCARD, UNLISTEN -> isCommand;
+                    case SET -> isCommand && !updates;
+                    default -> isCommand && word.is("alter");
                 };
+        updates = last == Token.UPDATE ? isCommand : updates && last != Token.SET;
+        atStart = false;
     }
 }

@@ -54,6 +54,8 @@ final class Statements {
     /** This text is itself a string in code. What it runs from strings, it mostly only defines. */
     private boolean isDynamic;
 
+    private boolean previousSplices;
+
     /** Nested text is PL/pgSQL or a piece of dynamic SQL, so it need not be complete or balanced. */
     Statements(Findings findings, Text text, boolean nested) {
         this.findings = findings;
@@ -78,6 +80,7 @@ final class Statements {
         resetOrder.begin();
         declarations.begin();
         dynamic.begin();
+        previousSplices = false;
         isDynamic = findings.openStrings > 0;
     }
 
@@ -110,6 +113,7 @@ final class Statements {
     /** Returns whether the string may become dynamic SQL, so that its bytes are wanted. */
     boolean beginString() {
         if (followsDynamicSql()) {
+            findings.inNestedBlock = nested && state == State.DO;
             dynamic.beginString();
         }
         return followsDynamicSql();
@@ -131,13 +135,15 @@ final class Statements {
                         : token == Token.TS_REWRITE ? Effect.spliced(2) : findings.splicedByWord;
         findings.runsStrings |= nested && splices != 0;
         if (isDynamic) {
-            boolean nests = splices != 0
-                    || (state == State.DO && previous == Token.DO && !token.isWord)
+            boolean nests = (previousSplices && token == Token.OPEN)
+                    || (state == State.DO && previous == Token.DO && (!token.isWord || token == Token.LANGUAGE))
+                    || (token == Token.EXECUTE && findings.inNestedBlock)
                     || (previous == Token.SET_CONFIG && token != Token.OPEN);
+            previousSplices = splices != 0;
             if (nests) {
                 findings.runsNestedSql();
             }
-        } else if (followsDynamicSql() || (splices != 0 && !nested)) {
+        } else if (nested ? followsDynamicSql() : splices != 0 || dynamic.awaitsToken()) {
             dynamic.accept(token, previous, depth, nested || token == Token.OTHER ? number : parameter, splices);
         }
     }
@@ -164,7 +170,7 @@ final class Statements {
             declarations.accept(token, depth, findings.vocabulary.declared);
         }
         int parameter = nested || state == State.PREPARED_QUERY ? 0 : number;
-        if (nested || token.isWord || dynamic.isInCall()) {
+        if (nested || token.isWord || dynamic.awaitsToken()) {
             followValues(token, parameter);
         }
         if (state != State.REST) {

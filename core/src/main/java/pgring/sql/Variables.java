@@ -7,6 +7,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.IntStream;
 
 /** Follows text through the variables of one routine or DO block. The order of its statements does not count, as in a loop. */
 final class Variables {
@@ -32,10 +33,10 @@ final class Variables {
     private boolean yieldToColumns;
 
     /** Whether the name of such a type stands here. */
-    static boolean isPlain(List<Piece> code, int index) {
-        Piece suffix = Piece.at(code, index + 2);
-        return PLAIN_TYPES.contains(Piece.at(code, index).word())
-                && Piece.at(code, index + 1).token() != Token.DOT
+    static boolean isPlain(Pieces code, int index) {
+        Piece suffix = code.at(index + 2);
+        return PLAIN_TYPES.contains(code.at(index).word())
+                && code.at(index + 1).token() != Token.DOT
                 && !suffix.is("type")
                 && !suffix.is("rowtype");
     }
@@ -65,11 +66,11 @@ final class Variables {
     }
 
     /** Takes what a statement declares or assigns, and returns whether it does. The sources are added to those of its value. */
-    boolean accept(List<Piece> code, Inputs inputs, long sources) {
-        yieldToColumns |= Piece.at(code, 2).is("use_column");
+    boolean accept(Pieces code, Inputs inputs, long sources) {
+        yieldToColumns |= code.at(2).is("use_column");
         // A label is two signs, a word and two signs.
-        int start = Piece.at(code, 0).token() == Token.OTHER ? 5 : 0;
-        Piece first = Piece.at(code, start);
+        int start = code.at(0).token() == Token.OTHER ? 5 : 0;
+        Piece first = code.at(start);
         List<String> targets = new ArrayList<>();
         int valueStart = 0;
         boolean isFilled =
@@ -77,21 +78,14 @@ final class Variables {
         if (declares && first.isName()) {
             valueStart = declare(code, start, targets);
         } else if (first.token() == Token.FOR || first.is("foreach")) {
-            for (valueStart = start + 1;
-                    valueStart < code.size() && !code.get(valueStart).is("in");
-                    valueStart++) {
-                if (code.get(valueStart).token().isWord) {
-                    targets.add(code.get(valueStart).word());
-                    byName.putIfAbsent(code.get(valueStart).word(), new Node());
-                }
-            }
+            valueStart = declareLoop(code, start, targets);
         } else if (isFilled) {
-            code.forEach(piece -> targets.add(piece.word()));
+            IntStream.range(0, code.size()).forEach(i -> targets.add(code.at(i).word()));
         } else {
             addNames(code, start, targets);
-            for (int i = start; i < code.size(); i = inputs.after(i)) {
-                if (code.get(i).token() == Token.INTO && Piece.at(code, i - 1).token() != Token.INSERT) {
-                    addNames(code, Piece.at(code, i + 1).is("strict") ? i + 2 : i + 1, targets);
+            for (int i = start; i < code.size(); i = code.after(i)) {
+                if (code.at(i).token() == Token.INTO && code.at(i - 1).token() != Token.INSERT) {
+                    addNames(code, code.at(i + 1).is("strict") ? i + 2 : i + 1, targets);
                 }
             }
         }
@@ -111,23 +105,41 @@ final class Variables {
     }
 
     /** Returns where its first value starts. */
-    private int declare(List<Piece> code, int start, List<String> targets) {
-        String name = code.get(start).word();
-        int type = Piece.at(code, start + 1).is("constant") ? start + 2 : start + 1;
+    private int declare(Pieces code, int start, List<String> targets) {
+        String name = code.at(start).word();
+        int type = code.at(start + 1).is("constant") ? start + 2 : start + 1;
         boolean isPlain = isPlain(code, type) && (!has(name) || isPlain(name));
         nodeOf(name).isPlain = isPlain;
         targets.add(name);
         if (name.matches("\\$\\d{1,5}") && !isPlain) {
             raise(nodeOf(name), sourceOf(name));
         }
-        if (Piece.at(code, type).is("alias")) {
-            assign(List.of(Piece.at(code, type + 2).word()), new Value(Set.of(name), 0));
+        if (code.at(type).is("alias")) {
+            assign(List.of(code.at(type + 2).word()), new Value(Set.of(name), 0));
         }
         int i = type;
-        while (i < code.size() && !startsValue(code.get(i))) {
+        while (i < code.size() && !startsValue(code.at(i))) {
             i++;
         }
         return i;
+    }
+
+    /** Returns where what it loops over starts. Only a loop over numbers or a cursor has a variable of its own. */
+    private int declareLoop(Pieces code, int start, List<String> targets) {
+        int in = start + 1;
+        for (; in < code.size() && !code.at(in).is("in"); in++) {
+            if (code.at(in).token().isWord) {
+                targets.add(code.at(in).word());
+            }
+        }
+        String over = code.at(in + 1).word();
+        boolean isCursor = (has(over) && !isPlain(over))
+                || (code.at(in + 2).token() == Token.DOT && code.at(in + 3).isName());
+        for (String name : targets) {
+            boolean isNumber = (!has(name) || isPlain(name)) && !isCursor;
+            nodeOf(name).isPlain = isNumber;
+        }
+        return in;
     }
 
     private static boolean startsValue(Piece piece) {
@@ -137,11 +149,11 @@ final class Variables {
         };
     }
 
-    /** Those with dots or commas between them. */
-    private void addNames(List<Piece> code, int start, List<String> names) {
-        for (int i = start; Piece.at(code, i).isName(); i += 2) {
-            names.add(code.get(i).word());
-            Token next = Piece.at(code, i + 1).token();
+    /** Adds the names of an assignment's targets, such as {@code a, r.b}. */
+    private void addNames(Pieces code, int start, List<String> names) {
+        for (int i = start; code.at(i).isName(); i += 2) {
+            names.add(code.at(i).word());
+            Token next = code.at(i + 1).token();
             if (next != Token.DOT && next != Token.COMMA) {
                 break;
             }

@@ -208,7 +208,7 @@ public record Verdict(
     /** Adds what another reading of the same text may do to the session. */
     public Verdict orSessionEffectsOf(Verdict other) {
         return new Verdict(
-                effects | (other.effects & Findings.ANYTHING),
+                effects | (other.effects & (Findings.ANYTHING | Effect.UNKNOWN_SQL | Effect.SPLICED)),
                 subjects,
                 calls,
                 mayDraw,

@@ -52,12 +52,12 @@ public final class BoundSettings {
         return local ? 0 : Effect.SETTINGS | (client.noteCustomSetting(name) ? 0 : Effect.UNNAMED_SETTING);
     }
 
-    /** Whether a value that becomes a part of dynamic SQL may be code. */
-    static boolean splicesCode(Verdict verdict, Frame bind, int formatsOffset, Reach reach, MessageReader reader) {
+    /** Whether a value that becomes a part of dynamic SQL may be code. The last two are scratch. */
+    static boolean splicesCode(
+            Verdict verdict, Frame bind, int formatsOffset, Reach reach, MessageReader reader, SplicedValue value) {
         if (!bind.isWhole()) {
             return true;
         }
-        SplicedValue value = new SplicedValue();
         for (int n = 1, count = countValues(bind, formatsOffset, reader); n <= count; n++) {
             int length = Math.max(reader.int32(), 0);
             int offset = reader.skip(length);

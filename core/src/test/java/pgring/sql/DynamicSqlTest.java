@@ -21,6 +21,7 @@ class DynamicSqlTest {
 
     private static final Reach REACH = new Reach(Map.of(
             "search", routine(Effect.OPAQUE | Effect.spliced(2)),
+            "eval", routine(Effect.OPAQUE | Effect.spliced(1)),
             "run", routine(Effect.OPAQUE | Effect.OF_UNKNOWN_SQL),
             "sow", routine(Effect.BACKEND_STATE)));
 
@@ -57,6 +58,10 @@ class DynamicSqlTest {
             execute 'create function f(q text) returns void as ''begin execute q; end'' language plpgsql'
             perform query_to_xml(format('select count(*) from %I', new.v), true, true, a)
             perform search(new.v, tg_table_name)
+            perform eval(relname) from pg_class
+            for k in reverse tg_nargs..1 by 2 loop execute 'analyze part_' || k; end loop
+            select string_agg(quote_ident(v), ',' order by at) into s from t; execute 'select ' || s
+            execute 'analyze ' || trim(both from 't'::character varying); insert into log values ('eval done')
             perform 1 from perms where read and execute and true
             grant execute on function search(text, text) to web; create trigger t after insert on t execute function f()
             select execute, p.execute into s, t from perms p where execute = true
@@ -106,6 +111,16 @@ class DynamicSqlTest {
             <<outer>> for r in execute 'table rules' loop execute r.action; end loop
             declare c cursor for table rules; begin for k in c loop execute k.action; end loop; end
             fetch c into s; execute s
+            perform eval(u) from unnest(new.list) u
+            select count(eval(j.sql)) into i from pending() j
+            perform eval(sql) from jobs where exists (select from pg_tables)
+            s := sql from jobs where v in (select tablename from pg_tables); execute s
+            update jobs set v = eval(sql) where v in (select relname from pg_class)
+            select p.prosrc into s from pg_proc p; execute s
+            if new."case" > 0 then execute new.sql; end if
+            execute 'select ' || new.when || new.v
+            do $x$ declare u text; begin select sql into u from jobs; execute u; end $x$
+            execute 'do language plpgsql ' || quote_literal(new.v)
             call fill(s); execute s
             get stacked diagnostics s = message_text; execute s
             r.action = new.v; execute r.action
@@ -139,7 +154,7 @@ class DynamicSqlTest {
             execute 'select search(1, $1)' using new.v
             perform search('x', new.v)
             perform search(sort => new.v)
-            perform j.search from jobs j
+            perform j.eval from jobs j
             """)
     void anyOtherPartIsUnknown(String code) {
         assertThat(inRoutine(code)).isEqualTo("unknown");
@@ -154,7 +169,7 @@ class DynamicSqlTest {
             ``      # select search(f(x), 'name desc') from t
             ``      # select * from public.search($1, 'lower(name) = ''a'' and (b or c in (1))'::text) s
             ``      # select search(1, null), search(sort => 'id'), search(1, quote_ident(name)) from t
-            ``      # select search from t; insert into jobs (id, run) select 1, run from old
+            ``      # select search, t.search, eval from t; insert into jobs (id, run) select 1, run from old
             ``      # drop function if exists search(text, text); revoke execute on function public.run(text) from public
             ``      # create or replace function search(a text, b text) returns void return null
             ``      # select query_to_xml('select 1', true, true, ''); select '%s()'
@@ -168,7 +183,7 @@ class DynamicSqlTest {
             unknown # select search(1, 'setseed(0.5)')
             unknown # select search(1, 'x' || 'y')
             unknown # select (search(1, 'id')).a, search(2, key)
-            unknown # select ('setseed(0.5)').search
+            unknown # select ('setseed(0.5)').eval
             unknown # prepare p as select search(1, $1)
             unknown # select ts_stat(sql) from jobs
             unknown # select query_to_xml('select ' || f || '()', true, true, '') from handlers
@@ -186,7 +201,10 @@ class DynamicSqlTest {
                 "orders",
                 "name desc, \"Made At\"",
                 "lower(name) like 'a%' and (a in (1, 2) or not (b > 3))",
-                "update t set a = 1",
+                "update \"T\"\nset a = 1",
+                "insert into public.t (a) values (1)",
+                "status = 'create' and name = 'chess set'",
+                "{\"action\": \"load\"}",
                 "{\"sort\": \"na\\\"me\"}",
                 "\0\0\0\1\0\0\0\0\0\0\0\31\0\0\0;name"
             })
@@ -206,6 +224,8 @@ class DynamicSqlTest {
                 "t; listen c",
                 "set app.x = 1",
                 "load 'auto_explain'",
+                "[\"LOAD 'auto_explain'\"]",
+                "{\"update t set a = 1\",\"SET app.x = 1\"}",
                 "U&\"\\0073etseed\"",
                 "\0\0\0\1\0\0\0Aload"
             })

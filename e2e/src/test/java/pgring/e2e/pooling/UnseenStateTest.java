@@ -139,6 +139,9 @@ class UnseenStateTest {
                 create function relay(n int, out v text, part text) language plpgsql as 'begin v := compute(part); end';
                 create function preset(part text default '%1$s') returns text language plpgsql
                   as 'begin return compute(part); end';
+                create function shifted(out n int, part text) language sql as 'select length(compute($1))';
+                create function hidden(part text) returns text language sql as 'select compute(part) from rules';
+                create function atomic(part text) returns text return compute(part);
                 create view front as select compute(part) from rules;
                 create table sink(v text);
                 create function obey() returns trigger language plpgsql as $b$
@@ -156,6 +159,9 @@ class UnseenStateTest {
                 query("select compute(part) from rules"),
                 query("select by_rule()"),
                 query("select preset()"),
+                query("select shifted('" + state + "')"),
+                query("select hidden('1')"),
+                query("select atomic('" + state + "')"),
                 query("table front"),
                 query("insert into sink values ('row')"),
                 query("do $b$ begin execute 'select ' || (select part from rules); end $b$"))) {
@@ -191,13 +197,14 @@ class UnseenStateTest {
                 create function keep() returns trigger language plpgsql as $$
                   begin execute 'insert into ' || tg_argv[0] || ' select $1.*' using new; return new; end $$;
                 create trigger keep after insert on orders for each row execute function keep('public.history');
-                create function search(term text, sort text, n int) returns setof orders language plpgsql as $$
+                create function search(term text, sort varchar default 'id', n int default 5) returns setof orders language plpgsql as $$
                   declare sql text := 'select * from orders where id::text <> $1';
                   begin return query execute sql || ' order by ' || sort || ' limit ' || n using term; end $$;
-                grant execute on function search(text, text, int) to public; insert into history values (0)""");
+                create function by_id() returns bigint return (select count(*) from search('', 'id'));
+                grant execute on function search(text, varchar, int) to public; insert into history values (0)""");
         WireClient client = site.connect();
         String server = client.value(BACKEND);
-        client.value("insert into orders values (1)");
+        client.value("insert into orders values (1); select by_id()");
         client.value("select search(version(), 'abs(id) desc', id) from orders");
         client.batch(extended("select search($1, $2, $3)", "set x; f()", "id", "5"))
                 .orThrow();

@@ -60,10 +60,13 @@ class CheckTest {
                 "create function enter() returns text language sql as $$ select set_config('app.tenant', '1', false) $$");
         POSTGRES.sql(
                 "create function apart(point, point) returns float8 language c as 'earthdistance', 'geo_distance'");
+        POSTGRES.sql("create procedure obey() language plpgsql as 'begin execute (select sql from jobs); end'");
         Path ini = ini("hunter2", "app = " + POSTGRES.target("postgres"), "pool_mode = transaction");
 
         assertThat(Launcher.run("check", ini).output())
                 .contains("app: the C library earthdistance may keep values", "add it to stateless_libraries")
+                .containsPattern("warning +routines +app: obey: pgring pins its client")
+                .contains("add the routine to stateless_routines")
                 .contains("app: enter: pgring carries its settings with its client");
     }
 
