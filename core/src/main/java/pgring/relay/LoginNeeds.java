@@ -12,6 +12,7 @@ import pgring.sql.Verdict.PossibleReset;
 import pgring.state.BoundSettings;
 import pgring.state.ClientState;
 import pgring.state.SetStatements;
+import pgring.state.SplicedBinds;
 import pgring.state.TransactionEffects;
 import pgring.statements.RequestLayout;
 import pgring.statements.Scanned;
@@ -44,6 +45,7 @@ final class LoginNeeds {
     private final UnseenResets unseen;
     private final MessageReader reader = new MessageReader();
     private final Frame next = new Frame();
+    private final SplicedBinds splicedBinds = new SplicedBinds();
 
     /** What the routines may reset that this transaction has defined, and that the catalog does not show yet. */
     private Parameters resetByNewRoutines = Parameters.NONE;
@@ -134,7 +136,7 @@ final class LoginNeeds {
             PgError refusal = refusalOf(statement, client);
             if (refusal != null) {
                 rewrite.add(i, List.of(SetStatements.refuse(refusal.message())), () -> {});
-                return verdict.without(spared);
+                return verdict.withEffects(verdict.effects() & ~spared);
             }
             spared &= ~statement.effects();
         }
@@ -157,11 +159,19 @@ final class LoginNeeds {
         }
         boolean bindFollows = parse.inputEnd() - parse.end() >= Frames.HEADER_BYTES
                 && parse.buffer().getByte(parse.end()) == ClientMessage.BIND;
-        if (!bindFollows || !mayDependOnValues(statement.verdict(), client)) {
+        if (!bindFollows
+                || !(mayDependOnValues(statement.verdict(), client)
+                        || statement.verdict().has(Effect.SPLICED))) {
             return statement.verdict();
         }
         next.wrap(parse.buffer(), parse.end(), parse.inputEnd());
-        return ofBind(statement, next, client, workspace);
+        Verdict bound = ofBind(statement, next, client, workspace);
+        return next.isWhole() ? withValues(bound, next) : bound;
+    }
+
+    /** Adds what the values may do that a routine splices into SQL. */
+    Verdict withValues(Verdict verdict, Frame bind) {
+        return splicedBinds.addTo(verdict, bind, server.dialect().reach());
     }
 
     /** Whether more of the Bind must be at hand for {@link #ofBind}. */

@@ -569,7 +569,8 @@ final class RequestRelay implements FrameConsumer {
         if (!TransactionEffects.canJudge(verdict, bind) || loginNeeds.awaitWhole(verdict, bind, client())) {
             return Offer.NEEDS_BYTES;
         }
-        Verdict bound = loginNeeds.ofBind(statement, bind, client(), workspace());
+        verdict = loginNeeds.withValues(verdict, bind);
+        Verdict bound = loginNeeds.withValues(loginNeeds.ofBind(statement, bind, client(), workspace()), bind);
         if (untouched && mustChangeServer(bound)) {
             return Offer.MUST_WAIT;
         }
@@ -661,8 +662,7 @@ final class RequestRelay implements FrameConsumer {
             server.forgetPreludes();
         }
         startupValues.beforeBind(verdict, client());
-        List<String> resets =
-                effects.noteBind(verdict, frame, nameEnd + 1, server.dialect().reach());
+        List<String> resets = effects.noteBind(loginNeeds.withValues(verdict, frame), frame, nameEnd + 1);
         portals.onBind(frame, startupValues.ofPortal(verdict, resets, client()), reader);
     }
 

@@ -97,7 +97,8 @@ final class CatalogQueries {
               SELECT name, ev_class, CASE ev_type WHEN '1' THEN 'alike' ELSE 'writes' END
                 FROM dependent JOIN pg_rewrite o ON classid = o.tableoid AND objid = o.oid
               UNION ALL SELECT name, polrelid, 'alike' FROM dependent JOIN pg_policy o ON classid = o.tableoid AND objid = o.oid
-              UNION ALL SELECT name, tgrelid, 'trigger ' || encode(tgargs, 'hex')
+              UNION ALL SELECT name, tgrelid, CASE WHEN name = (SELECT proname FROM pg_proc WHERE oid = tgfoid)
+                  THEN 'trigger ' || encode(tgargs, 'hex') ELSE 'writes' END
                 FROM dependent JOIN pg_trigger o ON classid = o.tableoid AND objid = o.oid AND calls
               UNION ALL SELECT name, adrelid, 'writes'
                 FROM dependent JOIN pg_attrdef o ON classid = o.tableoid AND objid = o.oid AND NOT of_relation
@@ -146,9 +147,10 @@ final class CatalogQueries {
               || 'declare ' || string_agg(concat(
                 '"$', n, '" ', CASE WHEN array_to_string(proargmodes, '') ~ 'v|o.*[ib]' THEN 'text := $0' ELSE kind || ' := null' END,
                 ' || ' || pg_get_function_arg_default(counted.oid, n::int), ';',
-                quote_ident(nullif(name, '')) || ' ' || kind || ' := $' || n || ';'), '') || ' begin ', getdatabaseencoding()), 'hex')
-              FROM unnest(types, proargnames) WITH ORDINALITY parameter(type, name, n),
-                LATERAL (SELECT CASE WHEN type = 'uuid'::regtype
+                quote_ident(nullif(name, '')) || ' ' || kind || CASE WHEN mode IN ('o', 't') THEN '' ELSE ' := $' || n END || ';'), '')
+              || ' begin ', getdatabaseencoding()), 'hex')
+              FROM unnest(types, proargnames, proargmodes) WITH ORDINALITY parameter(type, name, mode, n),
+                LATERAL (SELECT CASE WHEN type = 'regprocedure'::regtype THEN 'text' WHEN type = 'uuid'::regtype
                   OR (SELECT typcategory IN ('B', 'D', 'I', 'N', 'T') FROM pg_type WHERE oid = type) THEN 'int' ELSE 'text' END) k(kind))""";
 
     /**
@@ -159,7 +161,7 @@ final class CatalogQueries {
     private static final String ROUTINES = """
             WITH routine AS (
               SELECT p.oid, proname, pronamespace, lanname IN ('sql', 'plpgsql') AS readable, lanname, provolatile, prorettype, proconfig,
-                pronargs, proargnames, proargmodes, coalesce(proallargtypes, proargtypes::oid[]) AS types, CASE
+                proargnames, proargmodes, coalesce(proallargtypes, proargtypes::oid[]) AS types, CASE
                   WHEN lanname = 'c' OR lanname = 'internal' THEN concat(probin, ' ', prosrc)
                   WHEN prosrc <> '' THEN prosrc
                   ELSE substring(pg_get_functiondef(p.oid) FROM chr(10) || '(?:BEGIN ATOMIC|RETURN ).*') END AS body
@@ -182,7 +184,7 @@ final class CatalogQueries {
                 ELSE ' provable ' END || provolatile::text
                 || CASE WHEN prorettype IN ('trigger'::regtype, 'event_trigger'::regtype) THEN 't' ELSE '-' END
                 || coalesce((SELECT string_agg(',' || split_part(clause, '=', 1), '') FROM unnest(proconfig) clause), '')
-                || ' ' || pronamespace || ' ' || CASE WHEN readable AND pronargs > 0 THEN %s ELSE '' END || ' ' || lanname, proname, body
+                || ' ' || pronamespace || ' ' || CASE WHEN readable AND cardinality(types) > 0 THEN %s ELSE '' END || ' ' || lanname, proname, body
             FROM (SELECT *, sum(octet_length(body)) OVER (ORDER BY oid) - octet_length(body) AS before FROM page) counted
             WHERE coalesce(before, 0) < 1000000
             """.formatted(PARAMETERS));

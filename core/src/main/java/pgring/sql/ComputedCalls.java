@@ -9,7 +9,8 @@ import java.util.Set;
 final class ComputedCalls {
     /** A name with a parenthesis behind any other word is a table's, a type's or the like. */
     private static final Set<String> BEFORE_A_CALL =
-            Set.of("select", "call", "from", "join", "lateral", "where", "and", "or", "not", "when", "then", "else");
+            Set.of("select distinct call from join lateral where having by returning and or not when then else"
+                    .split(" ", -1));
 
     private final Text name = new Text();
     private boolean callMayFollow;

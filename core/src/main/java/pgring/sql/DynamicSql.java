@@ -95,6 +95,7 @@ final class DynamicSql {
 
     void beginString() {
         computedCalls.beginString();
+        findings.hasOpenSet = false;
         shape.begin();
         value.begin(findings.reach);
     }
@@ -170,7 +171,10 @@ final class DynamicSql {
         if (token == Token.STRING) {
             // Other strings have been scanned as code.
             boolean isSuspect = !isCode && !isInQuery() && value.finish();
-            return shape.finish(text, computedCalls.takeFound() || isSuspect ? Sources.UNKNOWN : 0);
+            return shape.finish(
+                    text,
+                    (computedCalls.takeFound() || isSuspect ? Sources.UNKNOWN : 0)
+                            | (findings.hasOpenSet ? Sources.OPEN_SET : 0));
         }
         String word = switch (token) {
             case PARAMETER -> number == 0 && !isCode ? "" : "$" + number;

@@ -85,8 +85,8 @@ final class Findings {
     /** Whether a DO block has a statement that runs a string. */
     boolean runsStrings;
 
-    /** Whether one of those strings holds an UPDATE, whose SET may follow in another. */
-    boolean buildsUpdate;
+    /** Whether the string at hand has a SET whose name is computed. It may be that of an UPDATE in another string. */
+    boolean hasOpenSet;
 
     /** Whether strings inside code are scanned as code too. */
     boolean readsNestedStrings = true;
@@ -159,7 +159,7 @@ final class Findings {
         hasBlock = false;
         openStrings = 0;
         goesOnAfterReset = false;
-        buildsUpdate = false;
+        hasOpenSet = false;
         reachedOnRead = 0;
         reachedOnWrite = 0;
         if (!reachedSettings.isEmpty()) {
@@ -324,6 +324,7 @@ final class Findings {
     /** The text runs SQL that is made of these {@link Sources}. */
     void runsSqlOf(long sources, boolean inCode) {
         boolean inBlock = inCode && hasBlock;
+        effectsIfStringsRun |= Sources.setUnnamedSetting(sources) ? SettingNames.effectsOfUnknown(false) : 0;
         long arguments = sources & Effect.SPLICED;
         // No Bind reaches into a block.
         if (!Sources.areUnknown(sources) && !(inBlock && arguments != 0)) {

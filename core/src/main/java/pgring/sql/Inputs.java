@@ -24,7 +24,8 @@ final class Inputs {
             at both leading placing precision tg_nargs time trailing varying without zone""");
 
     /** Whatever they give may be any code. */
-    private static final Set<String> FREE_TEXT = words("execute prosrc returning routine_definition table");
+    private static final Set<String> FREE_TEXT =
+            words("execute prosrc regprocedure returning routine_definition table");
 
     /** PL/pgSQL's own variables that can hold any text. */
     private static final Set<String> DATA = words("new old sqlerrm");
@@ -119,6 +120,7 @@ final class Inputs {
     private boolean isOwnFunction(int i) {
         return !isInUserSchema(i)
                 && !DECODING.contains(at(i).word())
+                && !at(i).is("quote_ident")
                 && (at(i).token().isHarmlessBeforeParenthesis || FromItems.isCatalog(at(i)));
     }
 
@@ -176,6 +178,13 @@ final class Inputs {
         Piece function = at(call);
         if (function.is("format") || function.is("to_char")) {
             noteQuotedArguments(call);
+        }
+        boolean isCalled = (at(call - 3).sources() & Sources.CALL_FOLLOWS) != 0
+                && at(end).token() == Token.OTHER
+                && at(end + 2).isName();
+        if (function.is("quote_ident") && isCalled) {
+            // What follows the name may be its arguments.
+            return false;
         }
         String character = at(call + 2).word();
         return SEALING.contains(function.word())

@@ -43,7 +43,6 @@ final class Lexer {
     private final Statements statements;
     private final Strings strings;
     private final NormalText normal;
-    private final boolean inNestedString;
     private State state = State.CODE;
     private int previous;
     private int number;
@@ -62,7 +61,6 @@ final class Lexer {
     Lexer(Findings findings, int level, NormalText normal) {
         this.normal = normal;
         this.findings = findings;
-        inNestedString = level > 1;
         statements = new Statements(findings, text, level > 0);
         strings = new Strings(findings, statements, text, level);
     }
@@ -240,7 +238,6 @@ final class Lexer {
         findings.onWord(text);
         Token token = Words.find(text);
         normal.word(text, token);
-        findings.buildsUpdate |= inNestedString && token == Token.UPDATE;
         statements.accept(token);
     }
 

@@ -244,8 +244,10 @@ public final class Reach {
                         .filter(named -> !named.getValue().isRoutine()
                                 || !isAscii(named.getKey())
                                 || (filterOf(hashOf(named.getKey())) & ~calls) == 0)
-                        .anyMatch(named -> mayLast(named.getValue())
-                                && !other.mayLast(other.byName.getOrDefault(named.getKey(), Entry.NOTHING)));
+                        .anyMatch(named -> {
+                            long before = other.lastingOf(other.byName.getOrDefault(named.getKey(), Entry.NOTHING));
+                            return (before & LASTING) == 0 && (lastingOf(named.getValue()) & ~before) != 0;
+                        });
     }
 
     /** The effects of a call that may be of any of its routines, besides those that a read-back finds. */
@@ -269,10 +271,10 @@ public final class Reach {
         return entry != null && entry.has(UNFINDABLE | Effect.SPLICED);
     }
 
-    /** Whether a name with this entry may leave what only the end of the backend removes. */
-    private boolean mayLast(Entry entry) {
-        return entry.has(LASTING | Effect.SPLICED)
-                || ofDynamicSql(entry.onWrite().effects()) != 0;
+    /** The ways in which a name with this entry may leave what only the end of the backend removes. */
+    private long lastingOf(Entry entry) {
+        long effects = entry.onWrite().effects();
+        return (effects & (LASTING | Effect.SPLICED)) | ofDynamicSql(effects);
     }
 
     boolean declares(Text name) {

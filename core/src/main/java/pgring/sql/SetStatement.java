@@ -85,9 +85,11 @@ final class SetStatement {
 
     /** At the top level this is a syntax error. In dynamic SQL the rest of the name is computed, unless this SET is an UPDATE's. */
     private void incomplete() {
-        if (nested && !reset && !findings.buildsUpdate) {
+        boolean mayBeUpdates = !local && findings.openStrings == 1 && !findings.inNestedBlock;
+        if (nested && !reset && !mayBeUpdates) {
             findings.unnamedSetting(local);
         } else {
+            findings.hasOpenSet |= nested && !reset;
             findings.add(Effect.SETTINGS | Effect.OWN_PLANS | (name.is("session") ? Effect.PATH : 0));
         }
         if (nested && reset && (name.is("time") || name.is("session"))) {

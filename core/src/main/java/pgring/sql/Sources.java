@@ -21,7 +21,19 @@ final class Sources {
     /** A variable or a function, by which strings that were scanned apart could be made to spell another word. */
     static final long ASSEMBLED = 1L << 6;
 
+    /** A string that ends with SELECT or CALL. */
+    static final long CALL_FOLLOWS = 1L << 7;
+
+    /** A string with a SET whose name is computed, which is harmless only beside one that has the word UPDATE. */
+    static final long OPEN_SET = 1L << 8;
+
+    static final long HAS_UPDATE = 1L << 9;
+
     private Sources() {}
+
+    static boolean setUnnamedSetting(long sources) {
+        return (sources & (OPEN_SET | HAS_UPDATE)) == OPEN_SET;
+    }
 
     static boolean areUnknown(long sources) {
         long call = NAME_AT_END | PARENTHESIS_FIRST;

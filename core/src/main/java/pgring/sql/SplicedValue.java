@@ -11,6 +11,10 @@ import org.agrona.concurrent.UnsafeBuffer;
  */
 public final class SplicedValue {
     private final Text word = new Text();
+
+    /** The same word in its own case, as a quoted name has it. */
+    private final Text spelled = new Text();
+
     private Reach reach = Reach.NONE;
     private Token last = Token.OTHER;
     private boolean inWord;
@@ -64,10 +68,12 @@ public final class SplicedValue {
         if (Lexer.isWordByte(b)) {
             if (!inWord) {
                 word.clear();
+                spelled.clear();
                 namesTable = last == Token.INTO || (namesTable && followsDot);
             }
             inWord = true;
             word.add(Text.lower(b));
+            spelled.add(b);
             return;
         }
         endWord(b == '"');
@@ -94,9 +100,10 @@ public final class SplicedValue {
         last = Words.find(word);
         boolean isCommand = atStart && !byQuote;
         suspect |= reach.leadsToUnfindable(word)
+                || (byQuote && reach.leadsToUnfindable(spelled))
                 || switch (last) {
                     case BACKEND_STATE, SET_CONFIG, PG_SETTINGS, RUNS_QUERY, UESCAPE -> true;
-                    case RESET, LOAD, DO, EXECUTE, CREATE, DISCARD, UNLISTEN -> isCommand;
+                    case RESET, DEALLOCATE, LOAD, DO, EXECUTE, CREATE, DISCARD, UNLISTEN -> isCommand;
                     case SET -> isCommand && !updates;
                     default -> isCommand && word.is("alter");
                 };

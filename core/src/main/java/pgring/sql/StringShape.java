@@ -1,6 +1,7 @@
 package pgring.sql;
 
 import java.util.List;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Reads one string of code for what it would be as a part of dynamic SQL, or as a format. Reused. */
@@ -12,9 +13,16 @@ final class StringShape {
     /** A shorter start of such a name, like "set", is a word of its own. */
     private static final int SHORTEST_START = 4;
 
+    private static final Pattern CALL_FOLLOWS = Pattern.compile("(?i)\\b(?:select|call)\\s++$");
+
+    /** The second placeholder may be the arguments of the first. */
+    private static final Pattern PLACEHOLDERS_CALL =
+            Pattern.compile("(?i)\\b(?:select|call)\\s++(?:[\\w%]++\\.)?%I\\s*+%s");
+
     private static final int OUTSIDE = -1;
 
     private final Text lastWord = new Text();
+    private boolean hasUpdate;
     private long rawArguments;
     private int argument;
 
@@ -25,6 +33,7 @@ final class StringShape {
 
     void begin() {
         lastWord.clear();
+        hasUpdate = false;
         rawArguments = 0;
         argument = 0;
         number = OUTSIDE;
@@ -34,6 +43,7 @@ final class StringShape {
         if (Lexer.isWordByte(b) && number == OUTSIDE) {
             lastWord.add(Text.lower(b));
         } else {
+            hasUpdate |= lastWord.is("update");
             lastWord.clear();
             acceptFormat(b);
         }
@@ -45,7 +55,9 @@ final class StringShape {
         String last = lastWord.toString();
         boolean endsInHalfAName = last.length() >= SHORTEST_START
                 && STATEFUL.stream().anyMatch(name -> name.startsWith(last) && !name.equals(last));
-        long sources = (endsInHalfAName ? Sources.UNKNOWN : 0)
+        long sources = (endsInHalfAName || PLACEHOLDERS_CALL.matcher(start).find() ? Sources.UNKNOWN : 0)
+                | (CALL_FOLLOWS.matcher(start).find() ? Sources.CALL_FOLLOWS : 0)
+                | (hasUpdate || lastWord.is("update") ? Sources.HAS_UPDATE : 0)
                 | (FirstWord.of(start).equals("update") ? Sources.UPDATE : 0)
                 | (start.stripLeading().startsWith("(") ? Sources.PARENTHESIS_FIRST : 0)
                 | (text.length > 0 && Lexer.isWordByte(text.bytes[0] & 0xff) ? Sources.STARTS_IN_WORD : 0)

@@ -19,7 +19,7 @@ final class Variables {
     /** The text of a value of these types is no code. */
     private static final Set<String> PLAIN_TYPES = Set.of("""
             bigint bool boolean date decimal double float float4 float8 inet int int2 int4 int8 integer interval numeric oid
-            real regclass regnamespace regprocedure regrole regtype smallint time timestamp timestamptz uuid""".split("\\s+", -1));
+            real regclass regnamespace regrole regtype smallint time timestamp timestamptz uuid""".split("\\s+", -1));
 
     /** A variable, or a value that is given to some. */
     private static final class Node {
@@ -114,6 +114,10 @@ final class Variables {
         if (name.matches("\\$\\d{1,5}") && !isPlain) {
             raise(nodeOf(name), sourceOf(name));
         }
+        if (code.at(type).is("regprocedure")) {
+            // Its text is a call.
+            raise(nodeOf(name), Sources.UNKNOWN);
+        }
         if (code.at(type).is("alias")) {
             assign(List.of(code.at(type + 2).word()), new Value(Set.of(name), 0));
         }
@@ -135,8 +139,14 @@ final class Variables {
         String over = code.at(in + 1).word();
         boolean isCursor = (has(over) && !isPlain(over))
                 || (code.at(in + 2).token() == Token.DOT && code.at(in + 3).isName());
+        boolean isQuery = IntStream.range(in, code.size())
+                .mapToObj(code::at)
+                .anyMatch(piece -> piece.token() == Token.QUERY
+                        || piece.token() == Token.EXECUTE
+                        || piece.is("returning")
+                        || piece.is("array"));
         for (String name : targets) {
-            boolean isNumber = (!has(name) || isPlain(name)) && !isCursor;
+            boolean isNumber = has(name) ? isPlain(name) && !isCursor : !isCursor && !isQuery;
             nodeOf(name).isPlain = isNumber;
         }
         return in;

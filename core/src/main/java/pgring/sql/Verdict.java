@@ -159,9 +159,9 @@ public record Verdict(
                 .toList();
     }
 
-    public Verdict without(long unwanted) {
+    public Verdict withEffects(long others) {
         return new Verdict(
-                effects & ~unwanted,
+                others,
                 subjects,
                 calls,
                 mayDraw,

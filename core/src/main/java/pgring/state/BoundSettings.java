@@ -8,16 +8,14 @@ import java.util.List;
 import org.agrona.AsciiSequenceView;
 import org.jspecify.annotations.Nullable;
 import pgring.sql.Effect;
-import pgring.sql.Reach;
 import pgring.sql.SettingNames;
-import pgring.sql.SplicedValue;
 import pgring.sql.Verdict;
 import pgring.startup.LoginRequest;
 import pgring.statements.RequestLayout;
 import pgring.wire.Frame;
 import pgring.wire.MessageReader;
 
-/** Judges a set_config call, or a routine with dynamic SQL, whose arguments arrive in a Bind. */
+/** Judges a set_config call whose arguments arrive in a Bind. */
 public final class BoundSettings {
     private static final int MAX_NAME_BYTES = 1024;
 
@@ -50,22 +48,6 @@ public final class BoundSettings {
             return SettingNames.effectsOf(name, local) | (local ? 0 : Effect.SETTINGS);
         }
         return local ? 0 : Effect.SETTINGS | (client.noteCustomSetting(name) ? 0 : Effect.UNNAMED_SETTING);
-    }
-
-    /** Whether a value that becomes a part of dynamic SQL may be code. The last two are scratch. */
-    static boolean splicesCode(
-            Verdict verdict, Frame bind, int formatsOffset, Reach reach, MessageReader reader, SplicedValue value) {
-        if (!bind.isWhole()) {
-            return true;
-        }
-        for (int n = 1, count = countValues(bind, formatsOffset, reader); n <= count; n++) {
-            int length = Math.max(reader.int32(), 0);
-            int offset = reader.skip(length);
-            if (Effect.splices(verdict.effects(), n) && value.isSuspect(reach, bind.buffer(), offset, length)) {
-                return true;
-            }
-        }
-        return false;
     }
 
     /** The names that the text may reset with these parameters. */
@@ -164,7 +146,7 @@ public final class BoundSettings {
     }
 
     /** Leaves the reader at the first. */
-    private static int countValues(Frame bind, int formatsOffset, MessageReader reader) {
+    static int countValues(Frame bind, int formatsOffset, MessageReader reader) {
         reader.wrap(bind.buffer(), formatsOffset, bind.end() - formatsOffset);
         reader.skip(2 * reader.int16());
         return reader.int16();

@@ -12,7 +12,6 @@ import pgring.metrics.PinReason;
 import pgring.sql.Command;
 import pgring.sql.Effect;
 import pgring.sql.Reach;
-import pgring.sql.SplicedValue;
 import pgring.sql.Verdict;
 import pgring.statements.Unnamed;
 import pgring.wire.Frame;
@@ -53,7 +52,6 @@ public final class TransactionEffects {
 
     private final MessageReader reader = new MessageReader();
     private final AsciiSequenceView boundName = new AsciiSequenceView();
-    private final SplicedValue splicedValue = new SplicedValue();
     private @Nullable ClientState client;
     private long effects;
     private Parameters knownSettings = Parameters.NONE;
@@ -228,12 +226,8 @@ public final class TransactionEffects {
     }
 
     /** Returns the names that the text may reset with these parameters. */
-    public List<String> noteBind(Verdict verdict, Frame bind, int formatsOffset, Reach reach) {
+    public List<String> noteBind(Verdict verdict, Frame bind, int formatsOffset) {
         note(verdict);
-        if (verdict.has(Effect.SPLICED)
-                && BoundSettings.splicesCode(verdict, bind, formatsOffset, reach, reader, splicedValue)) {
-            effects |= Effect.OF_UNKNOWN_SQL | reach.ofAnyRoutine();
-        }
         List<Verdict.BoundSetting> calls = verdict.boundSettings();
         for (int i = 0; i < calls.size(); i++) {
             effects |= BoundSettings.judge(calls.get(i), bind, formatsOffset, client(), reader, boundName);

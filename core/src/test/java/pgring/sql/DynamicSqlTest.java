@@ -23,6 +23,7 @@ class DynamicSqlTest {
             "search", routine(Effect.OPAQUE | Effect.spliced(2)),
             "eval", routine(Effect.OPAQUE | Effect.spliced(1)),
             "run", routine(Effect.OPAQUE | Effect.OF_UNKNOWN_SQL),
+            "Orders", routine(Effect.UNNAMED_SETTING),
             "sow", routine(Effect.BACKEND_STATE)));
 
     @ParameterizedTest
@@ -111,6 +112,12 @@ class DynamicSqlTest {
             <<outer>> for r in execute 'table rules' loop execute r.action; end loop
             declare c cursor for table rules; begin for k in c loop execute k.action; end loop; end
             fetch c into s; execute s
+            for u in select sql from jobs loop execute u; end loop
+            declare f regprocedure := 1; begin execute 'select ' || f; end
+            select oid::regprocedure into s from pg_proc; execute 'select ' || s
+            execute 'select ' || quote_ident(a) || b
+            execute format('select %I%s', a, b)
+            execute format('select distinct %I(v) from t', a)
             perform eval(u) from unnest(new.list) u
             select count(eval(j.sql)) into i from pending() j
             perform eval(sql) from jobs where exists (select from pg_tables)
@@ -218,6 +225,8 @@ class DynamicSqlTest {
                 "SetSeed(0.5)",
                 "(0.5).setseed",
                 "(1).sow",
+                "deallocate all",
+                "delete from \"Orders\"",
                 "unheard_of (1)",
                 "\"unheard of\"(1)",
                 "f/**/(1)",
@@ -242,6 +251,19 @@ class DynamicSqlTest {
         assertThat(update.has(Effect.UNSEEN_STATE)).isTrue();
         assertThat(inClientsSql(block.formatted("r.v; insert into log values ('update done')")))
                 .isEqualTo("unknown");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '#', quoteCharacter = '`', textBlock = """
+            true  # if tg_op = 'UPDATE' then execute format('set app.%I = %L', new.k, new.v); end if
+            true  # execute 'update t set a = 1'; s := 'set ' || quote_ident(new.k); execute s || ' = 1'
+            false # s := 'update t '; execute s || 'set ' || quote_ident(new.k) || ' = 1'
+            false # execute 'insert into t values (1) on conflict (a) do update' || format(' set %I = 1', new.k)
+            """)
+    void computedSetPinsUnlessItIsAnUpdates(boolean pins, String code) {
+        assertThat(Scans.scan("do $$ declare s text; begin " + code + "; end $$")
+                        .has(Effect.UNNAMED_SETTING))
+                .isEqualTo(pins);
     }
 
     @Test

@@ -181,6 +181,19 @@ class DeclaredTypesTest {
     }
 
     @OnEachEngine
+    void soDoesAChangeOfThePathInABoundValue(Rig rig) {
+        Site site = rig.site("pool_size=1");
+        site.database().sql(TENANTS + """
+                ; create function run(sql text, out v text) language plpgsql as 'begin execute sql into v; end'""");
+        assertThat(site.connect().value("select price()")).isEqualTo("1");
+
+        assertThat(site.connect()
+                        .batch(extended("select run($1)", "set search_path = other, public; select price()"))
+                        .value())
+                .isEqualTo("1.25");
+    }
+
+    @OnEachEngine
     void soDoesASessionsPreparedStatement(Rig rig) {
         Site site = rig.site("pool_size=1 pool_mode=session");
         site.database().sql(TENANTS);

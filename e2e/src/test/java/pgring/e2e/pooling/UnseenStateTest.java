@@ -142,12 +142,17 @@ class UnseenStateTest {
                 create function shifted(out n int, part text) language sql as 'select length(compute($1))';
                 create function hidden(part text) returns text language sql as 'select compute(part) from rules';
                 create function atomic(part text) returns text return compute(part);
+                create function listed() returns table(v text) language plpgsql as $b$
+                  begin for v in select part from rules loop execute 'select ' || v; end loop; end $b$;
+                create table tested(v text);
+                create function pass() returns trigger language plpgsql as 'begin return new; end';
+                create trigger pass before insert on tested for each row when (compute(new.v) = '') execute function pass();
                 create view front as select compute(part) from rules;
                 create table sink(v text);
                 create function obey() returns trigger language plpgsql as $b$
                   begin execute 'select ' || tg_argv[0]; return new; end $b$;
                 create trigger obey before insert on sink for each row execute function obey('%1$s');
-                grant all on rules, front, sink to public;
+                grant all on rules, front, sink, tested to public;
                 select setseed(0.5)""".formatted(state));
         String seeded = site.database().sql("select random()");
         String look = "select random() || ' ' || coalesce(current_setting('app.un' || 'heard', true), '')";
@@ -159,6 +164,8 @@ class UnseenStateTest {
                 query("select compute(part) from rules"),
                 query("select by_rule()"),
                 query("select preset()"),
+                query("select listed()"),
+                query("insert into tested table rules"),
                 query("select shifted('" + state + "')"),
                 query("select hidden('1')"),
                 query("select atomic('" + state + "')"),
@@ -173,6 +180,21 @@ class UnseenStateTest {
                 assertThat(first.value(look)).isEqualTo(seeded + " mine");
             }
         }
+    }
+
+    @OnEachEngine
+    void routineThatSplicesAndComesToKeepStatePinsAtOnce(Rig rig) {
+        Site site = rig.site("pool_size=2");
+        site.database().sql(DYNAMIC + "select setseed(0.5)");
+        String seeded = site.database().sql("select random()");
+        WireClient first = site.connect();
+        first.value("select compute('1')");
+        first.value("""
+                create or replace function compute(part text, out v text) language plpgsql as $$
+                  begin perform setseed(0.5); execute 'select ' || part into v; end $$; select compute('1')""");
+
+        assertThat(site.connect().value("select random()")).isNotEqualTo(seeded);
+        assertThat(first.value("select random()")).isEqualTo(seeded);
     }
 
     @OnEachEngine
