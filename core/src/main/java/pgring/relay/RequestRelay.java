@@ -70,6 +70,7 @@ final class RequestRelay implements FrameConsumer {
     private final ForeignPlans plans;
     private final RoutineTypes types;
     private final ChannelMirror mirror;
+    private final UnrunBinds unrunBinds;
     private final StartupValues startupValues;
     private final LoginNeeds loginNeeds;
     private final QueryRewrite rewrite;
@@ -123,6 +124,7 @@ final class RequestRelay implements FrameConsumer {
         plans = new ForeignPlans(server, requests, effects);
         types = server.settings().routineTypes;
         mirror = new ChannelMirror(server, requests, unlistens);
+        unrunBinds = new UnrunBinds(server);
         rewrite = new QueryRewrite(server, requests);
         startupValues = new StartupValues(server, requests, effects);
         loginNeeds = new LoginNeeds(server, rewrite, startupValues.unseen);
@@ -311,6 +313,7 @@ final class RequestRelay implements FrameConsumer {
             }
             verdict = loginNeeds.addRefusal(verdict, frame, client(), workspace());
             plans.beforeQuery(frame, verdict, client(), rewrite, workspace());
+            unrunBinds.beforeQuery(frame, rewrite, workspace());
         } else if (startupValues.awaitsWhole(frame.length(), client()) || plans.awaitMoreOf(frame, client())) {
             return Offer.NEEDS_BYTES;
         } else {
@@ -344,6 +347,7 @@ final class RequestRelay implements FrameConsumer {
         labels.onExecute(frame);
         Offer offer = forwardExecute(frame);
         if (offer == Offer.TAKEN) {
+            unrunBinds.onExecute();
             labels.onSent();
         }
         return offer;
@@ -662,6 +666,7 @@ final class RequestRelay implements FrameConsumer {
             server.forgetPreludes();
         }
         startupValues.beforeBind(verdict, client());
+        unrunBinds.onBind();
         List<String> resets = effects.noteBind(loginNeeds.withValues(verdict, frame), frame, nameEnd + 1);
         portals.onBind(frame, startupValues.ofPortal(verdict, resets, client()), reader);
     }
