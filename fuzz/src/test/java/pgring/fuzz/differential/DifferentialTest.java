@@ -43,6 +43,8 @@ class DifferentialTest {
             @ForAll("conversations") Conversation conversation, @ForAll("setups") Setup setup) {
         Optional<String> first = stage.difference(conversation, setup);
         if (first.isPresent()) {
+            // Shrinking fails by itself if PostgreSQL has crashed.
+            System.out.println("Before shrinking: " + first.get());
             Conversation small = Shrinker.shrink(
                     conversation, fewer -> stage.difference(fewer, setup).isPresent());
             String difference = stage.difference(small, setup).orElse("only once, before shrinking: " + first.get());
