@@ -57,7 +57,10 @@ final class StreakTrial {
     void onServed(long nowNs) {
         served++;
         if (nowNs - periodSinceNs >= PERIOD_NS) {
-            endPeriod((double) served / (nowNs - periodSinceNs));
+            // A period that a lull has drawn out says nothing of either way.
+            if (nowNs - periodSinceNs < 2 * PERIOD_NS) {
+                endPeriod((double) served / (nowNs - periodSinceNs));
+            }
             periodSinceNs = nowNs;
             served = 0;
             writes = 0;
@@ -74,8 +77,8 @@ final class StreakTrial {
             onTrial = false;
             periodsSinceTrial = 0;
         } else if (writes < MIN_WRITES) {
+            gap = Math.min(gap, adopted ? FIRST_GAP_WITHOUT : FIRST_GAP_WITH);
             adopted = false;
-            gap = Math.min(gap, FIRST_GAP_WITH);
         } else {
             usualRate = periodsSinceTrial == 0 ? rate : (usualRate + rate) / 2;
             periodsSinceTrial = Math.min(periodsSinceTrial + 1, MAX_GAP);

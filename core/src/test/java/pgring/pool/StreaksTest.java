@@ -29,6 +29,18 @@ class StreaksTest {
     }
 
     @Test
+    void aLullBetweenBurstsDoesNotEndStreaks() {
+        World world = new World(25, 64, 0, 200 * MICROSECOND);
+        for (int burst = 0; burst < 30; burst++) {
+            world.run(SECOND + burst * 37_000 * MICROSECOND).stopped = true;
+            world.run(SECOND).stopped = false;
+            world.clients.forEach(World.Client::ask);
+        }
+
+        assertThat(world.scrubs).isLessThan(world.writes / 8);
+    }
+
+    @Test
     void aStreakKeepsNobodyWaitingMuchBeyondTheLimit() {
         World world = new World(25, 64, 0, 200 * MICROSECOND).run(10 * SECOND);
 
