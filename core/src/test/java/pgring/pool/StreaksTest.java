@@ -32,7 +32,7 @@ class StreaksTest {
     void aLullBetweenBurstsDoesNotEndStreaks() {
         World world = new World(25, 64, 0, 200 * MICROSECOND);
         for (int burst = 0; burst < 30; burst++) {
-            world.run(SECOND + burst * 37_000 * MICROSECOND).stopped = true;
+            world.run(SECOND + 37_000 * MICROSECOND * burst).stopped = true;
             world.run(SECOND).stopped = false;
             world.clients.forEach(World.Client::ask);
         }
