@@ -93,10 +93,7 @@ final class LoginNeeds {
         Parameters lacked = takeLacked(verdict, client);
         lackedLate = lackedLate.overlaidWith(lacked);
         unseen.note(verdict, client);
-        // It could reset a value, use it, and set it again, which no block behind it would find.
-        if (lacked.size() > 0 && verdict.has(Effect.UNKNOWN_SQL) && verdict.canBeFollowedUp()) {
-            return refusal(lacked);
-        }
+        Parameters undone = unseen.undoneBy(verdict, client);
         if (lacked.size() > 0) {
             lacked = server.settings()
                     .lackedAtLogin(
@@ -107,12 +104,16 @@ final class LoginNeeds {
         }
         // As a rule, DDL only names a routine.
         if (verdict.has(Effect.DEFINES | Effect.RELEASE | Effect.LOGINS) && !verdict.canBeFollowedUp()) {
-            resetByNewRoutines =
-                    resetByNewRoutines.overlaidWith(verdict.has(Effect.DEFINES) ? lacked : Parameters.NONE);
+            resetByNewRoutines = resetByNewRoutines.overlaidWith(
+                    verdict.has(Effect.DEFINES) ? lacked.overlaidWith(undone) : Parameters.NONE);
             return null;
         }
         if (lacked.size() > 0 && verdict.sureResets().contains(PossibleReset.GOES_ON)) {
             return refusal(lacked);
+        }
+        undone = verdict.canBeFollowedUp() && undone.size() > 0 ? undone : unseen.undoneByNewRoutines(verdict, client);
+        if (undone.size() > 0) {
+            return refusal(undone);
         }
         boolean evaluates = verdict.has(Effect.RUNS_ROUTINE)
                 || !verdict.has(Effect.NOT_PLAIN_READ | Effect.ENDS_TRANSACTION | Effect.OPENS_TRANSACTION);
@@ -126,7 +127,9 @@ final class LoginNeeds {
     Verdict addRefusal(Verdict verdict, Frame query, ClientState client, Workspace workspace) {
         Verdict whole = ofQuery(verdict, query, client, workspace);
         unseen.note(whole, client);
-        if (resetByNewRoutines.size() == 0 && !areUnmet(whole, client)) {
+        if (resetByNewRoutines.size() == 0
+                && !areUnmet(whole, client)
+                && unseen.undoneByNewRoutines(whole, client).size() == 0) {
             return verdict;
         }
         long spared = Effect.BACKEND_STATE | Effect.UNNAMED_SETTING;
@@ -166,12 +169,10 @@ final class LoginNeeds {
         }
         next.wrap(parse.buffer(), parse.end(), parse.inputEnd());
         Verdict bound = ofBind(statement, next, client, workspace);
-        return next.isWhole() ? withValues(bound, next) : bound;
-    }
-
-    /** Adds what the values may do that a routine splices into SQL. */
-    Verdict withValues(Verdict verdict, Frame bind) {
-        return splicedBinds.addTo(verdict, bind, server.dialect().reach());
+        return next.isWhole()
+                ? bound.with(
+                        splicedBinds.effectsOf(bound, next, server.dialect().reach()))
+                : bound;
     }
 
     /** Whether more of the Bind must be at hand for {@link #ofBind}. */

@@ -20,6 +20,7 @@ import pgring.state.BuiltIns;
 import pgring.state.ClientState;
 import pgring.state.RoutineTypes;
 import pgring.state.SequenceUse;
+import pgring.state.SplicedBinds;
 import pgring.state.TransactionEffects;
 import pgring.state.Unlistens;
 import pgring.statements.NamedStatements;
@@ -71,6 +72,11 @@ final class RequestRelay implements FrameConsumer {
     private final RoutineTypes types;
     private final ChannelMirror mirror;
     private final UnrunBinds unrunBinds;
+    private final SplicedBinds splicedBinds = new SplicedBinds();
+
+    /** What the values may do of the Bind that {@link #prepareToBind} has last let pass. */
+    private long effectsOfValues;
+
     private final StartupValues startupValues;
     private final LoginNeeds loginNeeds;
     private final QueryRewrite rewrite;
@@ -573,8 +579,10 @@ final class RequestRelay implements FrameConsumer {
         if (!TransactionEffects.canJudge(verdict, bind) || loginNeeds.awaitWhole(verdict, bind, client())) {
             return Offer.NEEDS_BYTES;
         }
-        verdict = loginNeeds.withValues(verdict, bind);
-        Verdict bound = loginNeeds.withValues(loginNeeds.ofBind(statement, bind, client(), workspace()), bind);
+        effectsOfValues = splicedBinds.effectsOf(verdict, bind, server.dialect().reach());
+        verdict = verdict.with(effectsOfValues);
+        Verdict bound =
+                loginNeeds.ofBind(statement, bind, client(), workspace()).with(effectsOfValues);
         if (untouched && mustChangeServer(bound)) {
             return Offer.MUST_WAIT;
         }
@@ -667,7 +675,7 @@ final class RequestRelay implements FrameConsumer {
         }
         startupValues.beforeBind(verdict, client());
         unrunBinds.onBind();
-        List<String> resets = effects.noteBind(loginNeeds.withValues(verdict, frame), frame, nameEnd + 1);
+        List<String> resets = effects.noteBind(verdict.with(effectsOfValues), frame, nameEnd + 1);
         portals.onBind(frame, startupValues.ofPortal(verdict, resets, client()), reader);
     }
 

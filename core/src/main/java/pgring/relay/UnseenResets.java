@@ -4,9 +4,11 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.agrona.DirectBuffer;
@@ -15,6 +17,7 @@ import pgring.sql.Command;
 import pgring.sql.Effect;
 import pgring.sql.FirstWord;
 import pgring.sql.Reach;
+import pgring.sql.SettingNames;
 import pgring.sql.Verdict;
 import pgring.sql.Verdict.PossibleReset;
 import pgring.state.ClientState;
@@ -48,6 +51,9 @@ final class UnseenResets {
     /** What the code may reset that has been defined since the loan began. Any later statement may run it. */
     private Parameters byNewCode = Parameters.NONE;
 
+    /** Those of them that a routine in the catalog may reset and set again. */
+    private Parameters undoneByNewRoutines = Parameters.NONE;
+
     private boolean nameIsResetForSession;
     private int resetsHash;
 
@@ -58,6 +64,7 @@ final class UnseenResets {
     /** The backend has all that the routines known now may reset. */
     void onLoanBegun() {
         byNewCode = Parameters.NONE;
+        undoneByNewRoutines = Parameters.NONE;
         resetsHash = server.dialect().reach().resetsHash();
     }
 
@@ -84,6 +91,27 @@ final class UnseenResets {
     void onTransactionEnded() {
         nameIsResetForSession = false;
         byNewCode = byNewCode.get(ClientState.NAME) == null ? byNewCode : byNewCode.without(ClientState.NAME);
+    }
+
+    /** The values that a text may reset, use and set again, which no block behind it would find. */
+    Parameters undoneBy(Verdict verdict, ClientState client) {
+        if (!verdict.hasSureResets() || !client.hasStartupValues()) {
+            return Parameters.NONE;
+        }
+        return lackedAmong(
+                verdict.sureResets(),
+                verdict.has(Effect.UNKNOWN_SQL) ? PossibleReset::isUnseen : PossibleReset::isUndone,
+                client);
+    }
+
+    /** The same for the routines that the catalog has gained since the loan began. A verdict does not show every local change. */
+    Parameters undoneByNewRoutines(Verdict verdict, ClientState client) {
+        followRoutines(client);
+        if (undoneByNewRoutines.size() == 0 || !verdict.has(Effect.RUNS_ROUTINE)) {
+            return Parameters.NONE;
+        }
+        return undoneByNewRoutines.only(name ->
+                verdict.has(Effect.SETTINGS | Effect.LOCAL_PARSE_SETTINGS) || SettingNames.effectsOf(name, true) == 0);
     }
 
     /** Whether a text needs any block. If so, {@link #addTo} must know how the earlier requests have left the transaction. */
@@ -195,16 +223,16 @@ final class UnseenResets {
         if (resetsHash != reach.resetsHash()) {
             resetsHash = reach.resetsHash();
             byNewCode = byNewCode.overlaidWith(server.settings().lackedAtLogin(reach.unseenResets(), client));
+            undoneByNewRoutines = lackedAmong(reach.unseenResets(), PossibleReset::isUndone, client);
         }
     }
 
     private Parameters lackedBy(Verdict verdict, ClientState client) {
-        return server.settings()
-                .lackedAtLogin(
-                        verdict.sureResets().stream()
-                                .filter(PossibleReset::isUnseen)
-                                .toList(),
-                        client);
+        return lackedAmong(verdict.sureResets(), PossibleReset::isUnseen, client);
+    }
+
+    private Parameters lackedAmong(Collection<String> resets, Predicate<String> wanted, ClientState client) {
+        return server.settings().lackedAtLogin(resets.stream().filter(wanted).toList(), client);
     }
 
     private List<String> blocksFor(List<String> names, ClientState client) {

@@ -145,13 +145,15 @@ final class CatalogQueries {
     private static final String PARAMETERS = """
             (SELECT encode(convert_to(CASE lanname WHEN 'sql' THEN '#variable_conflict use_column ' ELSE '' END
               || 'declare ' || string_agg(concat(
-                '"$', n, '" ', CASE WHEN array_to_string(proargmodes, '') ~ 'v|o.*[ib]' THEN 'text := $0' ELSE kind || ' := null' END,
-                ' || ' || pg_get_function_arg_default(counted.oid, n::int), ';',
-                quote_ident(nullif(name, '')) || ' ' || kind || CASE WHEN mode IN ('o', 't') THEN '' ELSE ' := $' || n END || ';'), '')
+                '"$', n, '" ', CASE WHEN lanname = 'sql' AND is_shifted THEN 'text' ELSE kind END, ' := coalesce(',
+                CASE WHEN mode IN ('o', 't') AND lanname <> 'sql' THEN 'null' WHEN is_shifted THEN '$0' ELSE '$' || n END,
+                ', ' || pg_get_function_arg_default(counted.oid, n::int), ');',
+                quote_ident(nullif(name, '')) || ' alias for $' || n || ';'), '')
               || ' begin ', getdatabaseencoding()), 'hex')
               FROM unnest(types, proargnames, proargmodes) WITH ORDINALITY parameter(type, name, mode, n),
                 LATERAL (SELECT CASE WHEN type = 'regprocedure'::regtype THEN 'text' WHEN type = 'uuid'::regtype
-                  OR (SELECT typcategory IN ('B', 'D', 'I', 'N', 'T') FROM pg_type WHERE oid = type) THEN 'int' ELSE 'text' END) k(kind))""";
+                  OR (SELECT typcategory IN ('B', 'D', 'I', 'N', 'T') FROM pg_type WHERE oid = type) THEN 'int' ELSE 'text' END,
+                  array_to_string(proargmodes, '') ~ 'v|o.*[ib]') k(kind, is_shifted))""";
 
     /**
      * About a megabyte of the routines past oid $2: those whose oids are in $1, or all. The libraries listed keep nothing in a

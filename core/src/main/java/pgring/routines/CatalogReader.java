@@ -405,7 +405,9 @@ public final class CatalogReader {
     private void inherit(String user, Reach.Entry used, String how) {
         if (how.startsWith(CatalogQueries.BY_TRIGGER)) {
             String arguments = fromHexadecimal(how.substring(CatalogQueries.BY_TRIGGER.length()));
-            Reach.Touch touch = SplicedValue.isSuspect(arguments.replace('\0', ','))
+            Reach.Touch touch = Stream.of(arguments.split("\0", -1))
+                            .anyMatch(argument -> SplicedValue.isSuspect(
+                                    argument, used.onWrite().effects()))
                     ? used.onWrite().withUnknownArguments()
                     : used.onWrite().without(Effect.SPLICED);
             add(user, new Reach.Entry(Reach.Touch.NOTHING, touch));

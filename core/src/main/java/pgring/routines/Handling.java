@@ -12,8 +12,7 @@ import pgring.wire.Parameters;
  *
  * @param when "always", or "writes" if a plain read of it does not count
  */
-public record Handling(String name, String when, String settings, String action) {
-    private static final String RUNS_UNKNOWN_SQL = "pins its client, since it runs SQL with a part that no text shows";
+public record Handling(String name, String when, String settings, String action, boolean runsUnknownSql) {
     public static final String UNKNOWN_SQL_REMEDY =
             "quote or cast that part, or add the routine to stateless_routines if it leaves nothing in a session";
 
@@ -29,10 +28,6 @@ public record Handling(String name, String when, String settings, String action)
                 .toList();
     }
 
-    public boolean runsUnknownSql() {
-        return action.equals(RUNS_UNKNOWN_SQL);
-    }
-
     private static Handling of(String rawName, Reach.Entry entry, Reach reach) {
         long effects = entry.onWrite().effects();
         boolean pinsInDoubt = (effects & SURE_PINS) == 0 && reach.ofDynamicSql(effects) != 0;
@@ -45,12 +40,13 @@ public record Handling(String name, String when, String settings, String action)
                         .collect(Collectors.joining(", ")),
                 pinsInDoubt
                         ? "pins its client, since its dynamic SQL could name a table that does"
-                        : actionFor(effects));
+                        : actionFor(effects),
+                (effects & Effect.UNKNOWN_SQL) != 0);
     }
 
     private static String actionFor(long effects) {
         if ((effects & Effect.UNKNOWN_SQL) != 0) {
-            return RUNS_UNKNOWN_SQL;
+            return "pins its client, since it runs SQL with a part that no text shows";
         } else if ((effects & SURE_PINS) != 0) {
             return "pins its client";
         } else if ((effects & Effect.OWN_TYPES) != 0) {

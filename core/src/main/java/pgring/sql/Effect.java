@@ -1,5 +1,7 @@
 package pgring.sql;
 
+import pgring.dynamic.Splices;
+
 /** The bits of {@link Verdict#effects}. Each means "may": the server has the last word. */
 public final class Effect {
     /** Changes a setting for the session: SET, RESET, DISCARD ALL, a non-local set_config, UPDATE pg_settings. */
@@ -122,26 +124,11 @@ public final class Effect {
     /** Runs dynamic SQL, which may name any relation. */
     public static final long DYNAMIC_SQL = 1L << 39;
 
-    /** A DO block builds an UPDATE with an unknown part, as migrations do. That does not pin, but ends the server. */
-    public static final long UNSEEN_STATE = 1L << 40;
-
-    /**
-     * The parameters whose text becomes a part of dynamic SQL: a routine's arguments, or the values of a Bind. Each of the first 15
-     * has a bit, and the lowest bit stands for all.
-     */
-    public static final long SPLICED = 0xffffL << 44;
+    /** The parameters whose text becomes a part of dynamic SQL: a routine's arguments, or the values of a Bind. */
+    public static final long SPLICED = Splices.ALL;
 
     /** All that {@link #UNKNOWN_SQL} brings with it. */
     public static final long OF_UNKNOWN_SQL = UNKNOWN_SQL | BACKEND_STATE | SettingNames.effectsOfUnknown(false);
 
     private Effect() {}
-
-    /** The bit of {@link #SPLICED} for a parameter, from 1. */
-    static long spliced(int parameter) {
-        return Long.lowestOneBit(SPLICED) << (parameter < Long.bitCount(SPLICED) ? parameter : 0);
-    }
-
-    public static boolean splices(long effects, int parameter) {
-        return (effects & (spliced(parameter) | spliced(0))) != 0;
-    }
 }

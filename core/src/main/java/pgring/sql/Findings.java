@@ -9,6 +9,7 @@ import java.util.Set;
 import org.agrona.AsciiSequenceView;
 import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
+import pgring.dynamic.BuiltSql;
 import pgring.sql.Verdict.BoundSetting;
 import pgring.sql.Verdict.PossibleReset;
 import pgring.sql.Verdict.StatementUse;
@@ -61,6 +62,9 @@ final class Findings {
         /** Found in the strings of a DO block, which may be mere data. */
         final Set<PossibleReset> doubtedResets = new LinkedHashSet<>();
 
+        /** The settings that the statement at hand gives a computed value. */
+        final Set<String> computed = new LinkedHashSet<>();
+
         boolean hasSureReset;
 
         void addReset(String name, int valueParameter) {
@@ -72,6 +76,7 @@ final class Findings {
             return custom.size()
                     + resets.size()
                     + doubtedResets.size()
+                    + computed.size()
                     + bound.size()
                     + uses.size()
                     + unlistened.size()
@@ -307,10 +312,25 @@ final class Findings {
         }
     }
 
-    /** A set_config whose value may be NULL. A null name is not known. */
-    void computedValue(@Nullable Text name) {
-        if (openStrings == 0 && hasRoom()) {
-            names().addReset(PossibleReset.unseen(name == null ? PossibleReset.ANY : name.toLowerCase()), 0);
+    /** A value that may be NULL or DEFAULT is given to a setting, which is named as in {@link PossibleReset}. */
+    void computedValue(String setting, boolean mayBeSeveral) {
+        if (!hasRoom()) {
+            return;
+        }
+        if (openStrings > 0 || mayBeSeveral) {
+            addReset(PossibleReset.undone(setting), 0);
+        } else {
+            names().computed.add(setting);
+        }
+    }
+
+    /** Only a client's bare call is sure to run once, with nothing behind it. */
+    void onStatementEnded(boolean isBareCall) {
+        if (names != null && !names.computed.isEmpty()) {
+            for (String setting : names.computed) {
+                names.addReset(isBareCall ? PossibleReset.unseen(setting) : PossibleReset.undone(setting), 0);
+            }
+            names.computed.clear();
         }
     }
 
@@ -321,17 +341,13 @@ final class Findings {
         names().addReset(PossibleReset.UNSEEN, 0);
     }
 
-    /** The text runs SQL that is made of these {@link Sources}. */
-    void runsSqlOf(long sources, boolean inCode) {
-        boolean inBlock = inCode && hasBlock;
-        effectsIfStringsRun |= Sources.setUnnamedSetting(sources) ? SettingNames.effectsOfUnknown(false) : 0;
-        long arguments = sources & Effect.SPLICED;
+    /** The text runs this SQL, if it runs any. */
+    void runs(BuiltSql sql, boolean inCode) {
         // No Bind reaches into a block.
-        if (!Sources.areUnknown(sources) && !(inBlock && arguments != 0)) {
-            add(arguments | ((sources & Sources.ASSEMBLED) != 0 ? Effect.UNSEEN_BUILT_IN : 0));
+        if (!sql.isUnknown() && !(inCode && hasBlock && sql.splices() != 0)) {
+            add(sql.splices() | (sql.computesField() ? Effect.UNSEEN_BUILT_IN : 0));
         } else if (inCode) {
-            effectsIfStringsRun |=
-                    inBlock && (sources & Sources.UPDATE) != 0 ? Effect.UNSEEN_STATE : Effect.OF_UNKNOWN_SQL;
+            effectsIfStringsRun |= Effect.OF_UNKNOWN_SQL;
         } else {
             add(Effect.OF_UNKNOWN_SQL);
         }
@@ -431,6 +447,9 @@ final class Findings {
             names().addReset(PossibleReset.UNSEEN, 0);
         }
         addReached();
+        if ((effects & ANYTHING) == ANYTHING) {
+            names().addReset(PossibleReset.undone(PossibleReset.ANY), 0);
+        }
         add((effects & Effect.UNKNOWN_SQL) != 0 ? reach.ofAnyRoutine() : 0);
         add(names != null && names.resets.contains(UNSEEN) ? reach.ofUnseenCode() : 0);
         add(reach.ofDynamicSql(effects));

@@ -10,7 +10,7 @@ final class Lexer {
     /** A byte of a word in lower case, or 0 if it cannot be in a word. */
     private static final byte[] FOLDED = new byte[2 * TRAIL_BYTE];
 
-    private static final int MAX_PARAMETER = 65_535;
+    static final int MAX_PARAMETER = 65_535;
 
     static {
         for (int b = 0; b < FOLDED.length; b++) {
@@ -206,6 +206,7 @@ final class Lexer {
 
     private void emit(Token token, int symbol) {
         normal.symbol(symbol);
+        statements.sign = symbol;
         statements.accept(token);
     }
 
@@ -265,6 +266,7 @@ final class Lexer {
             findings.onWord(text);
             Token token = Words.find(text);
             normal.quotedName(text);
+            statements.sign = '"';
             emitBefore(token.mayBeQuoted ? token : Token.NAME, b);
         } else if (state == State.QUOTED && b == '"') {
             state = State.QUOTED_QUOTE;
@@ -334,6 +336,7 @@ final class Lexer {
             emitBefore(Token.ARROW, ' ');
         } else {
             normal.symbol(previous);
+            statements.sign = previous;
             emitBefore(previous == ':' ? Token.COLON : previous == '=' ? Token.EQUALS : Token.OTHER, b);
         }
     }

@@ -63,6 +63,7 @@ final class ResetOrder {
                 || shape == Shape.DELEGATES
                 || (shape == Shape.BARE_CALL && (dropsResult || findings.resetsSeen == seenAtArguments));
         findings.goesOnAfterReset |= (hasReset && !isInert) || (resets && !endsWithIt);
+        findings.onStatementEnded(shape == Shape.BARE_CALL && !nested);
         hasReset |= resets && nested;
         hasWorked |= nested && !resets && !isInert && !opensBlock;
         seenAtStart = findings.resetsSeen;

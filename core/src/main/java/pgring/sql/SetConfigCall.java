@@ -2,6 +2,7 @@ package pgring.sql;
 
 import org.jspecify.annotations.Nullable;
 import pgring.sql.Verdict.BoundSetting;
+import pgring.sql.Verdict.PossibleReset;
 
 /** Reads the name and is_local of one call of set_config. An argument is known only if it is one value, perhaps cast. */
 final class SetConfigCall {
@@ -40,6 +41,13 @@ final class SetConfigCall {
     private int valueArgument;
 
     private boolean mentionsNull;
+
+    /** Whether an argument has a function that may give several rows. */
+    private boolean callsFunction;
+
+    /** That of the subquery that it is in, which gives one row at most, or 0. */
+    private int queryDepth;
+
     private Nullness nullness = Nullness.UNREAD;
 
     SetConfigCall(Findings findings, Text text, @Nullable SetConfigCall outer) {
@@ -67,6 +75,8 @@ final class SetConfigCall {
         localArgument = COMPUTED;
         valueArgument = COMPUTED;
         mentionsNull = false;
+        callsFunction = false;
+        queryDepth = 0;
         nullness = Nullness.UNREAD;
     }
 
@@ -90,6 +100,11 @@ final class SetConfigCall {
             nullness = position == VALUE ? Nullness.UNREAD : nullness;
         } else {
             partOfArgument(token, previous, parameter);
+            queryDepth = token == Token.QUERY && queryDepth == 0 ? depth : queryDepth;
+            queryDepth = token == Token.SHUT && depth == queryDepth ? 0 : queryDepth;
+            callsFunction |= token == Token.OPEN
+                    && queryDepth == 0
+                    && (previous == Token.NAME || previous == Token.PG_NAME || previous == Token.PURE_FUNCTION);
             nullness = position == VALUE ? nullnessAfter(token, previous, depth) : nullness;
         }
         return true;
@@ -174,7 +189,8 @@ final class SetConfigCall {
         if (!mentionsNull
                 && valueArgument <= 0
                 && (nullness == Nullness.COMPUTED || nullness == Nullness.IN_COALESCE)) {
-            findings.computedValue(nameArgument == LITERAL ? name : null);
+            findings.computedValue(
+                    nameArgument == LITERAL ? name.toLowerCase() : PossibleReset.ANY, callsFunction || outer != null);
         }
         if (nameArgument == COMPUTED) {
             findings.unnamedSetting(local);

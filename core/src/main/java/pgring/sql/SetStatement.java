@@ -1,5 +1,7 @@
 package pgring.sql;
 
+import pgring.sql.Verdict.PossibleReset;
+
 /** Reads the scope and the name of one SET or RESET. Keywords such as LOCAL are also valid parts of a name. */
 final class SetStatement {
     private final Findings findings;
@@ -26,11 +28,9 @@ final class SetStatement {
     }
 
     /** Returns whether it needs another token. */
-    boolean accept(Token token, Token previous) {
+    boolean accept(Token token, Token previous, boolean isNumber) {
         if (valueNext) {
-            if (token == Token.DEFAULT) {
-                findings.possibleReset(name, 0, local);
-            }
+            value(token, isNumber);
             return false;
         }
         if (wordNext) {
@@ -60,7 +60,7 @@ final class SetStatement {
             local |= previous == Token.LOCAL;
             name.clear();
             wordNext = true;
-            return accept(token, previous);
+            return accept(token, previous, isNumber);
         } else {
             if (nested && !local && token == Token.DEFAULT && name.is("authorization")) {
                 findings.possibleReset("role");
@@ -68,8 +68,32 @@ final class SetStatement {
             boolean clearsRole = name.is("authorization") || (name.is("role") && (!token.isWord || text.is("none")));
             findings.add(clearsRole && !local ? Effect.CLEARS_ROLE : 0);
             specialForm(previous);
+            return nested && specialValue(token);
         }
         return false;
+    }
+
+    private void value(Token token, boolean isNumber) {
+        if (token == Token.DEFAULT || (token == Token.LOCAL && name.is("timezone"))) {
+            findings.possibleReset(name, 0, local);
+        } else if (findings.openStrings > 0 && (token == Token.SEMICOLON || token == Token.OTHER) && !isNumber) {
+            // Another part of the dynamic SQL gives it.
+            findings.computedValue(name.toLowerCase(), true);
+        }
+    }
+
+    /** For the forms without an equals sign that can reset. Returns whether the value is still to come. */
+    private boolean specialValue(Token token) {
+        valueNext = name.is("time");
+        if (name.is("names") && (token == Token.DEFAULT || token == Token.SEMICOLON)) {
+            findings.possibleReset(local ? PossibleReset.local("client_encoding") : "client_encoding");
+        } else if (name.is("authorization") && findings.openStrings > 0 && !token.isWord && token != Token.STRING) {
+            findings.computedValue("session_authorization", true);
+        } else if (valueNext) {
+            name.clear();
+            "timezone".chars().forEach(name::add);
+        }
+        return valueNext;
     }
 
     private void specialForm(Token word) {

@@ -4,12 +4,15 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import org.agrona.DirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
+import pgring.dynamic.Splices;
 
 /**
  * Judges a value that a client or a trigger gives to a routine, which splices it into SQL. Names, conditions and plain queries are harmless.
  * Reusable.
  */
 public final class SplicedValue {
+    private static final int START = -1;
+
     private final Text word = new Text();
 
     /** The same word in its own case, as a quoted name has it. */
@@ -25,18 +28,22 @@ public final class SplicedValue {
     /** Whether the last word may be a table's name, with its columns behind it. */
     private boolean namesTable;
 
+    /** The {@link Splices} under which a parenthesis here would call what the value does not name. */
+    private long callsIf;
+
     private boolean updates;
     private boolean suspect;
     private int previous;
 
     /** For a constant in the catalog, with one char for each byte. */
-    public static boolean isSuspect(String raw) {
-        return new SplicedValue().isSuspect(Reach.NONE, new UnsafeBuffer(raw.getBytes(ISO_8859_1)), 0, raw.length());
+    public static boolean isSuspect(String raw, long splices) {
+        return new SplicedValue()
+                .isSuspect(Reach.NONE, splices, new UnsafeBuffer(raw.getBytes(ISO_8859_1)), 0, raw.length());
     }
 
     /** Whether the value of a Bind, in text or binary form, may be code that a read-back would not show. */
-    public boolean isSuspect(Reach known, DirectBuffer value, int offset, int length) {
-        begin(known);
+    public boolean isSuspect(Reach known, long splices, DirectBuffer value, int offset, int length) {
+        begin(known, splices);
         for (int i = offset; i < offset + length && !suspect; i++) {
             int b = value.getByte(i) & 0xff;
             accept(b);
@@ -46,7 +53,8 @@ public final class SplicedValue {
         return finish();
     }
 
-    void begin(Reach known) {
+    void begin(Reach known, long splices) {
+        callsIf = splices & (Splices.AFTER_NAME | Splices.IN_NAME | Splices.CUT);
         reach = known;
         last = Token.OTHER;
         inWord = false;
@@ -54,7 +62,7 @@ public final class SplicedValue {
         namesTable = false;
         updates = false;
         suspect = false;
-        previous = ' ';
+        previous = START;
     }
 
     void accept(int b) {
@@ -63,6 +71,11 @@ public final class SplicedValue {
                 || (previous == '-' && b == '-')
                 || (previous == '/' && b == '*')
                 || (previous == '\\' && b != '"' && b != '\\');
+        suspect |= b == '(' && callsIf != 0;
+        if (b > ' ') {
+            boolean inFirstWord = Lexer.isWordByte(b) && (inWord || previous == START);
+            callsIf &= Splices.CUT | (inFirstWord || b == '"' ? Splices.IN_NAME : 0);
+        }
         boolean followsDot = previous == '.';
         previous = b;
         if (Lexer.isWordByte(b)) {

@@ -1,5 +1,6 @@
 package pgring.sql;
 
+import pgring.dynamic.Splices;
 import pgring.sql.Verdict.StatementUse;
 
 /** Finds where statements start and end, and judges each by its first words. */
@@ -33,6 +34,9 @@ final class Statements {
 
     /** That of the next token if it is a parameter or a short number, and otherwise -1. */
     int number = -1;
+
+    /** That of the next token if it is a sign, a double quote if it is a quoted name, and otherwise 0. */
+    int sign;
 
     private final Findings findings;
     private final Text text;
@@ -131,11 +135,11 @@ final class Statements {
         long splices = !token.isWord || expressions.isInSignature() || (!nested && isInDefinition())
                 ? 0
                 : token == Token.RUNS_QUERY
-                        ? Effect.spliced(1)
-                        : token == Token.TS_REWRITE ? Effect.spliced(2) : findings.splicedByWord;
+                        ? Splices.of(1) | Splices.AS_COMMAND
+                        : token == Token.TS_REWRITE ? Splices.of(2) | Splices.AS_COMMAND : findings.splicedByWord;
         findings.runsStrings |= nested && splices != 0;
         if (isDynamic) {
-            boolean nests = (previousSplices && token == Token.OPEN)
+            boolean nests = (previousSplices && (token == Token.OPEN || token == Token.SEMICOLON))
                     || (state == State.DO && previous == Token.DO && (!token.isWord || token == Token.LANGUAGE))
                     || (token == Token.EXECUTE && findings.inNestedBlock)
                     || (previous == Token.SET_CONFIG && token != Token.OPEN);
@@ -144,7 +148,7 @@ final class Statements {
                 findings.runsNestedSql();
             }
         } else if (nested ? followsDynamicSql() : splices != 0 || dynamic.awaitsToken()) {
-            dynamic.accept(token, previous, depth, nested || token == Token.OTHER ? number : parameter, splices);
+            dynamic.accept(token, previous, depth, nested || token == Token.OTHER ? number : parameter, sign, splices);
         }
     }
 
@@ -202,13 +206,14 @@ final class Statements {
         }
         previous = token;
         number = -1;
+        sign = 0;
     }
 
     private boolean isInDefinition() {
         return state == State.DEFINITION || state == State.ATOMIC_BODY;
     }
 
-    static boolean startsBlock(Token token) {
+    private static boolean startsBlock(Token token) {
         return token == Token.BEGIN || token == Token.THEN || token == Token.ELSE || token == Token.LOOP;
     }
 
@@ -217,7 +222,7 @@ final class Statements {
             case START -> start(token);
             case BEGIN -> transactionMode(token);
             case COMMIT -> transactionEnd(token);
-            case SET -> state = set.accept(token, previous) ? State.SET : State.REST;
+            case SET -> state = set.accept(token, previous, number >= 0) ? State.SET : State.REST;
             case CREATE, CREATE_AS, DEFINITION, ATOMIC_BODY -> create(token);
             case EXPLAIN -> {
                 if (depth == 0 && token != Token.EXPLAIN_OPTION && token != Token.SEMICOLON) {

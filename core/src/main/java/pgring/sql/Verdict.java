@@ -68,6 +68,7 @@ public record Verdict(
 
         private static final String LOCAL = "local ";
         private static final String DOUBTED = "unseen ";
+        private static final String UNDONE = DOUBTED + "undone ";
 
         /** The name of a reset that lasts for the transaction. */
         public static String local(String setting) {
@@ -79,13 +80,22 @@ public record Verdict(
             return DOUBTED + setting;
         }
 
+        /** The name of an {@link #unseen} reset behind which the same statement may set the value again, so that no check finds it. */
+        public static String undone(String setting) {
+            return UNDONE + setting;
+        }
+
+        public static boolean isUndone(String name) {
+            return name.startsWith(UNDONE);
+        }
+
         public static boolean isUnseen(String name) {
             return name.startsWith(DOUBTED);
         }
 
         /** Whether this is an {@link #unseen} reset of the setting. */
         public static boolean mayCover(String reset, String setting) {
-            return isUnseen(reset) && covers(reset.substring(DOUBTED.length()), setting);
+            return isUnseen(reset) && covers(reset.substring((isUndone(reset) ? UNDONE : DOUBTED).length()), setting);
         }
 
         public static String settingOf(String name) {
@@ -159,45 +169,49 @@ public record Verdict(
                 .toList();
     }
 
+    /** With these effects too. Allocates nothing if it has them. */
+    public Verdict with(long more) {
+        return (more & ~effects) == 0 ? this : withEffects(effects | more);
+    }
+
     public Verdict withEffects(long others) {
-        return new Verdict(
-                others,
-                subjects,
-                calls,
-                mayDraw,
-                customSettings,
-                resets,
-                boundSettings,
-                statementUses,
-                unlistened,
-                exclusiveDatabases,
-                commands);
+        return copy(others, customSettings, resets, boundSettings, commands);
     }
 
     public Verdict withCommands(List<Command> others) {
-        return new Verdict(
-                effects,
-                subjects,
-                calls,
-                mayDraw,
-                customSettings,
-                resets,
-                boundSettings,
-                statementUses,
-                unlistened,
-                exclusiveDatabases,
-                others);
+        return copy(effects, customSettings, resets, boundSettings, others);
     }
 
     /** With just these names as its resets, whatever the parameters. */
     public Verdict withResets(List<String> names) {
+        List<PossibleReset> others =
+                names.stream().map(name -> new PossibleReset(name, 0)).toList();
+        return copy(effects, customSettings, others, boundSettings, commands);
+    }
+
+    /** Adds what another reading of the same text may do to the session. */
+    public Verdict orSessionEffectsOf(Verdict other) {
+        return copy(
+                effects | (other.effects & (Findings.ANYTHING | Effect.UNKNOWN_SQL | Effect.SPLICED)),
+                union(customSettings, other.customSettings),
+                union(resets, other.resets),
+                union(boundSettings, other.boundSettings),
+                commands);
+    }
+
+    private Verdict copy(
+            long effects,
+            List<String> customSettings,
+            List<PossibleReset> resets,
+            List<BoundSetting> boundSettings,
+            List<Command> commands) {
         return new Verdict(
                 effects,
                 subjects,
                 calls,
                 mayDraw,
                 customSettings,
-                names.stream().map(name -> new PossibleReset(name, 0)).toList(),
+                resets,
                 boundSettings,
                 statementUses,
                 unlistened,
@@ -205,23 +219,7 @@ public record Verdict(
                 commands);
     }
 
-    /** Adds what another reading of the same text may do to the session. */
-    public Verdict orSessionEffectsOf(Verdict other) {
-        return new Verdict(
-                effects | (other.effects & (Findings.ANYTHING | Effect.UNKNOWN_SQL | Effect.SPLICED)),
-                subjects,
-                calls,
-                mayDraw,
-                Stream.concat(customSettings.stream(), other.customSettings.stream())
-                        .distinct()
-                        .toList(),
-                Stream.concat(resets.stream(), other.resets.stream()).distinct().toList(),
-                Stream.concat(boundSettings.stream(), other.boundSettings.stream())
-                        .distinct()
-                        .toList(),
-                statementUses,
-                unlistened,
-                exclusiveDatabases,
-                commands);
+    private static <T> List<T> union(List<T> some, List<T> more) {
+        return Stream.concat(some.stream(), more.stream()).distinct().toList();
     }
 }

@@ -17,7 +17,7 @@ import pgring.wire.Parameters;
 
 /** What one server's session holds, as far as pgring knows. It plans queries and takes note of them, but runs none. */
 public final class ServerSettings {
-    private static final long BEYOND_REPAIR = Effect.LOAD | Effect.BACKEND_STATE | Effect.UNSEEN_STATE;
+    private static final long BEYOND_REPAIR = Effect.LOAD | Effect.BACKEND_STATE;
 
     private static final long NOBODY = -1;
     private static final long SEVERAL = -2;

@@ -1,5 +1,6 @@
 package pgring.state;
 
+import pgring.dynamic.Splices;
 import pgring.sql.Effect;
 import pgring.sql.Reach;
 import pgring.sql.SplicedValue;
@@ -13,11 +14,11 @@ public final class SplicedBinds {
     private final MessageReader reader = new MessageReader();
     private final SplicedValue value = new SplicedValue();
 
-    /** The verdict with what those values may do. As a rule that is the same one. */
-    public Verdict addTo(Verdict verdict, Frame bind, Reach reach) {
+    /** What those values may do. As a rule that is nothing. */
+    public long effectsOf(Verdict verdict, Frame bind, Reach reach) {
         return verdict.has(Effect.SPLICED) && (!bind.isWhole() || hasCode(verdict, bind, reach))
-                ? verdict.withEffects(verdict.effects() | Effect.OF_UNKNOWN_SQL | reach.ofAnyRoutine())
-                : verdict;
+                ? Effect.OF_UNKNOWN_SQL | reach.ofAnyRoutine()
+                : 0;
     }
 
     private boolean hasCode(Verdict verdict, Frame bind, Reach reach) {
@@ -25,7 +26,8 @@ public final class SplicedBinds {
         for (int n = 1; n <= count; n++) {
             int length = Math.max(reader.int32(), 0);
             int offset = reader.skip(length);
-            if (Effect.splices(verdict.effects(), n) && value.isSuspect(reach, bind.buffer(), offset, length)) {
+            if (Splices.include(verdict.effects(), n)
+                    && value.isSuspect(reach, verdict.effects(), bind.buffer(), offset, length)) {
                 return true;
             }
         }

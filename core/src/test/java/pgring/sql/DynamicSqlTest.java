@@ -12,16 +12,18 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import pgring.dynamic.Code;
+import pgring.dynamic.Splices;
 
 class DynamicSqlTest {
     /** Two parameters of text and a number, as the catalog spells them, and some variables. */
     private static final String HEAD = """
-            declare "$1" text := null; a text := $1; "$2" text := null; b text := $2; "$3" int := null; n int := $3; begin
+            declare "$1" text := $1; a alias for $1; "$2" text := $2; b alias for $2; "$3" int := $3; n alias for $3; begin
             declare s text; t text; r record; i integer; rel regclass; begin\s""";
 
     private static final Reach REACH = new Reach(Map.of(
-            "search", routine(Effect.OPAQUE | Effect.spliced(2)),
-            "eval", routine(Effect.OPAQUE | Effect.spliced(1)),
+            "search", routine(Effect.OPAQUE | Splices.of(2)),
+            "eval", routine(Effect.OPAQUE | Splices.of(1) | Splices.AS_COMMAND),
             "run", routine(Effect.OPAQUE | Effect.OF_UNKNOWN_SQL),
             "Orders", routine(Effect.UNNAMED_SETTING),
             "sow", routine(Effect.BACKEND_STATE)));
@@ -59,7 +61,35 @@ class DynamicSqlTest {
             execute 'create function f(q text) returns void as ''begin execute q; end'' language plpgsql'
             perform query_to_xml(format('select count(*) from %I', new.v), true, true, a)
             perform search(new.v, tg_table_name)
-            perform eval(relname) from pg_class
+            perform eval('analyze ' || relname) from pg_class
+            s := new.v; s := quote_literal(s); execute 'select ' || s
+            s := 'select 1'; execute s; s := new.v
+            if true then s := new.v; else execute 'select ' || coalesce(s, '1'); end if
+            declare s text := new.v; begin perform s; end; execute 'select ' || coalesce(s, '1')
+            if true then s := 'insert into '; else s := 'analyze '; end if; s := s || quote_ident(a); execute s || ' (a)'
+            for k in 1..3 loop s := concat(s, 'drop table ', quote_ident(a), '; '); end loop; execute s
+            for r in select v, quote_ident(v) as name from t loop execute 'analyze ' || r.name; end loop
+            select v, quote_ident(v) into s, t from jobs; execute 'analyze ' || t
+            for r in select indexname, indexdef from pg_indexes loop execute r.indexdef; end loop
+            select c.relname into s from pg_class c join jobs j on j.v = c.relname; execute 'analyze ' || s
+            with c (name) as (select relname from pg_class) select max(name) into s from c; execute 'analyze ' || s
+            for r in select x.* from (values ('a', new.v)) x(name, data) loop execute 'analyze ' || r.name; end loop
+            declare c cursor (p text) for select relname from pg_class where relname = p; begin for k in c(a) loop execute 'analyze ' || k.relname; end loop; end
+            declare l text[] := '{}'; begin l := l || quote_ident(a); l := array_append(l, 'b'); execute 'select ' || array_to_string(l, ', '); end
+            foreach s in array '{x, y}'::text[] loop execute 'insert into ' || s || ' (a) values (1)'; end loop
+            s := ''; loop s := s || '(' || quote_literal(a) || '), '; end loop; execute 'insert into t values ' || rtrim(s, ', ')
+            execute trim(both ' ;' from format('select from %I;', a))
+            execute replace(replace('select {c} from {t}', '{c}', quote_ident(a)), '{t}', quote_ident(b))
+            execute 'analyze ' || replace(tg_table_name, '_log', '') || substr(md5(a), 1, 8)
+            execute format('select %I.known_name(1)', a)
+            execute format('create unique index if not exists %I on %I using %I (a)', a, b, a)
+            execute format('select from t where %I %s (1)', a, case when true then 'in' else 'not in' end)
+            execute 'drop function ' || 1::regprocedure
+            execute '/* by ' || tg_name || ' */ select 1'
+            s := 'update ' || quote_ident(a); s := s || ' set ' || quote_ident(b) || ' = 1'; execute s
+            execute 'select "' || tg_name || '", count(*) from "' || tg_table_name || '"'
+            merge into t using u on true when matched then update set loop = 1; execute 'select 1'
+            call fill('x' || s); execute s
             for k in reverse tg_nargs..1 by 2 loop execute 'analyze part_' || k; end loop
             select string_agg(quote_ident(v), ',' order by at) into s from t; execute 'select ' || s
             execute 'analyze ' || trim(both from 't'::character varying); insert into log values ('eval done')
@@ -69,7 +99,7 @@ class DynamicSqlTest {
             raise notice '%s', 'select ' || new.v
             """)
     void codeThatSplicesOnlyNamesNumbersAndItsOwnStringsIsKnown(String code) {
-        assertThat(inRoutine(code)).isEmpty();
+        assertThat(inRoutine(code)).as(code).isEmpty();
     }
 
     @ParameterizedTest
@@ -78,15 +108,15 @@ class DynamicSqlTest {
             2   # execute $2 into s
             1 2 # execute concat('select ', a, ' from t order by ', lower(b))
             2   # execute format('select from %I where %s', a, b)
-            1   # t := s; s := coalesce(a, 'id'); execute 'select from t order by ' || t
-            1   # for r in select * from jsonb_each_text(a::jsonb) loop s := s || r.key; end loop; execute s
+            1   # loop t := s; s := coalesce(a, 'id'); execute 'select from t order by ' || t; end loop
+            1   # for r in select * from jsonb_each_text(a::jsonb) loop s := concat(s, ', ', r.key); end loop; execute 'select 1' || s
             2   # declare c alias for $2; begin return query execute 'select from ' || c; end
             1   # perform search(b, a)
             1 2 3 4 # if tg_op = 'INSERT' then execute tg_argv[0]; end if
             1   # perform query_to_xml('select ' || a, true, true, b)
             """)
     void argumentsAreLeftToTheCaller(String positions, String code) {
-        assertThat(inRoutine(code)).isEqualTo(positions);
+        assertThat(inRoutine(code)).as(code).isEqualTo(positions);
     }
 
     @ParameterizedTest
@@ -100,7 +130,7 @@ class DynamicSqlTest {
             select new.v into s from pg_class; execute s
             s := relname from pg_class union select v from t; execute s
             select description into s from pg_description; execute s
-            s := t; execute s; update jobs set done = true returning sql into t
+            loop s := t; execute s; update jobs set done = true returning sql into t; end loop
             execute 'table jobs' into s; execute s
             select * into r from jobs; execute r.sql
             select distinct *, 1 into r from jobs; execute r.sql
@@ -115,8 +145,6 @@ class DynamicSqlTest {
             for u in select sql from jobs loop execute u; end loop
             declare f regprocedure := 1; begin execute 'select ' || f; end
             select oid::regprocedure into s from pg_proc; execute 'select ' || s
-            execute 'select ' || quote_ident(a) || b
-            execute format('select %I%s', a, b)
             execute format('select distinct %I(v) from t', a)
             perform eval(u) from unnest(new.list) u
             select count(eval(j.sql)) into i from pending() j
@@ -138,12 +166,12 @@ class DynamicSqlTest {
             execute build_query(1)
             execute 'select from ' || public.quote_ident(new.v)
             execute 'select from ' || current_setting('app.schema')
-            execute 'select ' || reverse('dees')
+            execute 'select ' || reverse(')1(dees')
             execute chr(115) || 'et seed = 0'
             execute format('select from %I where %2$-5s', 't', new.v)
             execute format('select %*s', 1, new.v)
             execute format('select %I' || ', %s', 'a', new.v)
-            execute format(s, 1, new.v)
+            s := 'select %s'; while true loop s := s || ', %s'; end loop; execute format(s, 1, new.v)
             execute format('select from %I where %s', variadic new.list)
             execute format('select from %I ', 't') || new.v
             execute 'select ' || new.id::int || new.v
@@ -153,7 +181,7 @@ class DynamicSqlTest {
             s := 'set_config'; execute 'select ' || s || ' ' || t
             execute format('select %I($1)', new.v) using n
             execute format('select * from %1$I.%2$I (1)', 'a', 'b')
-            execute replace('select {f}()', '{f}', 'g')
+            execute replace('select {f}()', '{f}', quote_ident(a))
             s := 'select ' || quote_ident(new.v); s := s || '(1)'; execute s
             execute 'do ' || quote_literal(new.v)
             execute format('do %L', new.v)
@@ -162,9 +190,57 @@ class DynamicSqlTest {
             perform search('x', new.v)
             perform search(sort => new.v)
             perform j.eval from jobs j
+            perform eval(relname) from pg_class
+            execute replace('loXad ''x''  ', 'X', '')
+            execute replace('select FN(1)', 'FN', quote_ident(a))
+            execute replace('set app.KEY = 1', 'KEY', 'other')
+            execute 'select ' || replace('setsXeed', 'X', '') || '(0.5)'
+            execute substr('download ''x''  ', 5)
+            execute 'loader'::varchar(4) || ' ''x''  '
+            execute 'select ' || trim(both '''' from quote_literal(new.v))
+            execute 'select ' || left(quote_ident(new.v), -1)
+            s := 'lo'; t := 'ad'; execute 'select 1; ' || s || t || ' $$x$$'
+            s := 'select set'; s := s || 'seed(0.5)'; execute s
+            execute rtrim('lo ') || 'ad $$x$$'
+            execute format('%I %L', a, b)
+            execute '/* x */ ' || quote_ident(a)
+            execute a || b
+            execute lower(a) || ' ' || quote_ident(b)
+            execute format('select %I/**/(1)', a)
+            execute format('select from t join u on %I(1)', a)
+            execute format('alter table t alter a set default %I()', a)
+            execute 'select "' || tg_name || '", setseed(0.5), "' || tg_name || '"'
+            execute 'select "' || tg_name || '", sow(), "' || tg_name || '"'
+            execute 'select ''a' || ' -- b'', setseed(0.5)'
+            execute format('select %ssetseed(0.5)', '')
+            s := 'search'; execute 'select ' || s || '(1, $1)' using new.v
+            select zone into s from jobs; execute 'select ' || s
+            select at into s from jobs; execute 'select ' || s
+            select "null" into s from jobs; execute 'select ' || s
+            select tg_op into s from audit; execute 'select ' || s
+            select null::timestamp with time zone || v into s from jobs; execute 'select ' || s
+            a := new.v; execute $1
+            <<top>> declare u text := 'select 1'; begin declare u text; begin top.u := new.v; end; execute u; end
+            begin s := new.v; s := 'select 1'; exception when others then execute s; end
+            s := new.v; if true then s := 'select 1'; end if; execute s
+            s := new.v; case 1 when 1 then s := 'select 1'; else execute s; end case
+            s := 'select 1'; while eval(s) loop s := new.v; end loop
+            declare u text := 'a'; c cursor for select u as v; begin u := new.v; for k in c loop execute 'select ' || k.v; end loop; end
+            declare c cursor (p text) for select p from pg_class; begin for k in c(new.v) loop execute 'select ' || k.p; end loop; end
+            declare j jobs%rowtype; begin select new.v as other, 'x' as sql into j; execute 'select ' || j.sql; end
+            declare l text[]; begin l[1] := new.v; execute 'select ' || l[2]; end
+            select 'x' as v into r union select new.v; execute 'select ' || r.v
+            with pg_class as (table jobs) select relname into s from pg_class; execute 'select ' || s
+            select (select v from pg_class) into s from jobs; execute 'select ' || s
+            select sqlerrm into s from pg_class; execute 'select ' || s
+            execute 'select ' || ('{' || quote_ident(new.v) || '}')::text[]
+            execute 'select ' || 'a' +!+ 'b'
+            execute 'select ' || 'a'::mytype
+            perform search(1, 'id; ')
+            end if; execute 'select 1'
             """)
     void anyOtherPartIsUnknown(String code) {
-        assertThat(inRoutine(code)).isEqualTo("unknown");
+        assertThat(inRoutine(code)).as(code).isEqualTo("unknown");
         assertThat(inClientsSql("do $body$ " + HEAD.replace("$", "x") + code + "; end $body$"))
                 .isEqualTo("unknown");
         assertThat(inClientsSql("create procedure p() as $body$ " + code + " $body$"))
@@ -188,7 +264,8 @@ class DynamicSqlTest {
             unknown # select search(1, sort) from t
             unknown # select search(1, (select v from t))
             unknown # select search(1, 'setseed(0.5)')
-            unknown # select search(1, 'x' || 'y')
+            unknown # select search(1, 'x' || 'y' || '(1)')
+            unknown # select eval('lo' || 'ad $$x$$')
             unknown # select (search(1, 'id')).a, search(2, key)
             unknown # select ('setseed(0.5)').eval
             unknown # prepare p as select search(1, $1)
@@ -199,7 +276,7 @@ class DynamicSqlTest {
             unknown # select function, rule ilike public."run" (a) from t
             """)
     void aClientsCallShowsItsArguments(String found, String sql) {
-        assertThat(inClientsSql(sql)).isEqualTo(found);
+        assertThat(inClientsSql(sql)).as(sql).isEqualTo(found);
     }
 
     @ParameterizedTest
@@ -242,21 +319,54 @@ class DynamicSqlTest {
         assertThat(isSuspect(value)).isTrue();
     }
 
-    @Test
-    void blockThatBuildsAnUpdateFromRowsEndsItsServerInPlaceOfAPin() {
-        String block = "do $$ declare r record; begin for r in table jobs loop execute %s; end loop; end $$";
-        Verdict update = Scans.scan(block.formatted("'update t set ' || r.v"));
+    @ParameterizedTest
+    @CsvSource(delimiter = '#', quoteCharacter = '`', textBlock = """
+            false # (a or b)      # execute 'select from t where ' || a
+            true  # (0.5)         # execute 'select ' || quote_ident(b) || ' ' || a
+            false # where (x)     # execute 'select from ' || quote_ident(b) || ' ' || a
+            true  # lower (x)     # execute 'select my' || a
+            false # 2024 where (x) # execute 'select from orders_' || a
+            true  # x, lower(x)   # execute 'select ' || replace(a, 'lower', 'other')
+            false # x, y          # execute 'select ' || split_part(a, ',', 2)
+            """)
+    void aValueIsJudgedForWhereItIsSpliced(boolean suspect, String value, String code) {
+        Verdict routine = scanRoutine(code);
 
-        assertThat(update.has(Effect.BACKEND_STATE | Effect.UNNAMED_SETTING)).isFalse();
-        assertThat(update.has(Effect.UNSEEN_STATE)).isTrue();
-        assertThat(inClientsSql(block.formatted("r.v; insert into log values ('update done')")))
-                .isEqualTo("unknown");
+        assertThat(kindOf(routine)).isEqualTo("1");
+        assertThat(SplicedValue.isSuspect(value, routine.effects())).isEqualTo(suspect);
+    }
+
+    @Test
+    void onlyAComputedFieldOfAGroupMayBeAnUnseenCall() {
+        assertThat(scanRoutine("execute format('select ($1).%I', a)").has(Effect.UNSEEN_BUILT_IN))
+                .isTrue();
+        assertThat(scanRoutine("execute format('select %I from %I.%I', a, a, b)")
+                        .has(Effect.UNSEEN_BUILT_IN))
+                .isFalse();
+    }
+
+    @Test
+    void commandBehindAPlaceholderCounts() {
+        assertThat(scanRoutine("execute format('%s load %L', '', a)").has(Effect.LOAD))
+                .isTrue();
+    }
+
+    @Test
+    void blockThatBuildsAnUpdatePinsOnlyForABarePartFromRows() {
+        String block = "do $$ declare r record; begin for r in table jobs loop execute %s; end loop; end $$";
+
+        assertThat(Scans.scan(block.formatted("format('update t set %I = %L', r.k, r.v)"))
+                        .has(Effect.BACKEND_STATE | Effect.UNNAMED_SETTING))
+                .isFalse();
+        assertThat(inClientsSql(block.formatted("'update t set ' || r.v"))).isEqualTo("unknown");
     }
 
     @ParameterizedTest
     @CsvSource(delimiter = '#', quoteCharacter = '`', textBlock = """
             true  # if tg_op = 'UPDATE' then execute format('set app.%I = %L', new.k, new.v); end if
             true  # execute 'update t set a = 1'; s := 'set ' || quote_ident(new.k); execute s || ' = 1'
+            true  # execute format('%s set app.%I = 1', '', new.k)
+            true  # execute 'select "' || tg_name || '"; set app.' || quote_ident(new.k) || ' = 1'
             false # s := 'update t '; execute s || 'set ' || quote_ident(new.k) || ' = 1'
             false # execute 'insert into t values (1) on conflict (a) do update' || format(' set %I = 1', new.k)
             """)
@@ -269,16 +379,28 @@ class DynamicSqlTest {
     @Test
     void variableThatAColumnMayHideIsUnknown() {
         String code = "declare u text; begin select t into u from jobs; execute u; end";
-        assertThat(inRoutine(code)).isEmpty();
+        assertThat(inRoutine(code)).as(code).isEmpty();
         assertThat(inRoutine("#variable_conflict use_column " + code)).isEqualTo("unknown");
     }
 
     @Test
     void codePastTheLimitsIsUnknown() {
-        String longStatement = "perform " + "1,".repeat(DynamicSql.MAX_STATEMENT_PIECES) + "1";
+        String longStatement = "perform " + "1,".repeat(Code.MAX_STATEMENT_PIECES) + "1";
         assertThat(inRoutine(longStatement)).isEmpty();
         assertThat(inRoutine(longStatement + "; execute 'select 1'")).isEqualTo("unknown");
-        assertThat(inRoutine("s := t;".repeat(DynamicSql.MAX_KEPT_PIECES) + "execute s"))
+        assertThat(inRoutine("s := t;".repeat(Code.MAX_KEPT_PIECES) + "execute s"))
+                .isEqualTo("unknown");
+        assertThat(inRoutine("s := ' select 1';" + "s := s || s;".repeat(200) + "execute s"))
+                .isEmpty();
+        assertThat(inRoutine("s := 'select 1';" + "s := s || ', 1';".repeat(300) + "execute s"))
+                .isEmpty();
+        assertThat(inRoutine("s := 'select 1';" + "s := s || ', 1';".repeat(5000) + "execute s"))
+                .isEqualTo("unknown");
+        assertThat(inRoutine("s := 'select 1'; loop s := format(s || ', 1'); end loop; execute s"))
+                .isEqualTo("unknown");
+        assertThat(inRoutine("execute " + "(".repeat(4000) + "'select 1'" + ")".repeat(4000)))
+                .isEqualTo("unknown");
+        assertThat(inRoutine("if true then ".repeat(4000) + "execute 'select 1'"))
                 .isEqualTo("unknown");
         assertThat(inClientsSql("select " + "search(1, quote_ident(".repeat(9) + "'a'" + "))".repeat(9)))
                 .isEqualTo("unknown");
@@ -289,12 +411,15 @@ class DynamicSqlTest {
     }
 
     private static boolean isSuspect(String value) {
-        return new SplicedValue().isSuspect(REACH, new UnsafeBuffer(value.getBytes(UTF_8)), 0, value.length());
+        return new SplicedValue().isSuspect(REACH, 0, new UnsafeBuffer(value.getBytes(UTF_8)), 0, value.length());
     }
 
     private static String inRoutine(String code) {
-        return kindOf(
-                new SqlScanner().scanRoutine(new UnsafeBuffer((HEAD + code + "; end").getBytes(UTF_8)), REACH, null));
+        return kindOf(scanRoutine(code));
+    }
+
+    private static Verdict scanRoutine(String code) {
+        return new SqlScanner().scanRoutine(new UnsafeBuffer((HEAD + code + "; end").getBytes(UTF_8)), REACH, null);
     }
 
     private static String inClientsSql(String sql) {
@@ -308,7 +433,7 @@ class DynamicSqlTest {
         return verdict.has(Effect.UNKNOWN_SQL | Effect.BACKEND_STATE)
                 ? "unknown"
                 : IntStream.rangeClosed(1, 4)
-                        .filter(n -> Effect.splices(verdict.effects(), n))
+                        .filter(n -> Splices.include(verdict.effects(), n))
                         .mapToObj(Integer::toString)
                         .collect(Collectors.joining(" "));
     }

@@ -7,6 +7,7 @@ import java.util.List;
 import org.agrona.concurrent.UnsafeBuffer;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import pgring.sql.Verdict.PossibleReset;
 
 class UnseenResetTest {
     @ParameterizedTest
@@ -33,7 +34,40 @@ class UnseenResetTest {
     void findsWhatARoutineMayResetWithoutSayingSo(String setting, String body) {
         Verdict verdict = new SqlScanner().scanRoutine(new UnsafeBuffer(body.getBytes(UTF_8)), Reach.NONE, null);
 
-        assertThat(verdict.sureResets())
-                .isEqualTo(setting == null ? List.of() : List.of(Verdict.PossibleReset.unseen(setting)));
+        String reset = body.contains("set_config") ? PossibleReset.undone(setting) : PossibleReset.unseen(setting);
+        assertThat(verdict.sureResets()).isEqualTo(setting == null ? List.of() : List.of(reset));
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '#', quoteCharacter = '`', textBlock = """
+                     # select set_config('work_mem', $1 || 'MB', true)
+                     # select pg_catalog.set_config('search_path', current_setting('search_path') || ', x', true)
+                     # select set_config('timezone', (select max(zone) from users where id = 1), true)
+                     # do $$ begin execute format('set work_mem = 100; analyze %I', 't'); end $$
+            timezone # select set_config('timezone', zone, true) from users
+            timezone # select set_config('timezone', unnest($1), true)
+            timezone # select set_config('timezone', $1 || '', true), now()::text, set_config('timezone', 'UTC', true)
+            work_mem # do $$ declare v text; begin perform set_config('work_mem', v, true); end $$
+            work_mem # do $$ declare v text; begin execute 'select set_config(''work_mem'', $1, true)' using v; end $$
+            work_mem # do $$ begin execute 'set work_mem to ' || 'default'; end $$
+            timezone # do $$ begin execute format('set time zone %s', 'local'); end $$
+            *        # do $$ spi_exec {select 1} $$ language pltcl
+            """)
+    void findsWhatAStatementMayResetAndSetAgain(String setting, String sql) {
+        assertThat(Scans.scan(sql).sureResets())
+                .filteredOn(PossibleReset::isUndone)
+                .isEqualTo(setting == null ? List.of() : List.of(PossibleReset.undone(setting)));
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '#', textBlock = """
+            timezone        # set time zone default
+            timezone        # set session time zone local
+            local timezone  # set local time zone default
+            client_encoding # set names default
+            """)
+    void findsTheResetsThatHaveNoEqualsSign(String reset, String statement) {
+        assertThat(Scans.scan("do $$ begin " + statement + "; end $$").sureResets())
+                .containsExactly(reset);
     }
 }

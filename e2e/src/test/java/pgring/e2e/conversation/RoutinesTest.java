@@ -43,12 +43,9 @@ class RoutinesTest {
                 "select query_to_xml('select enter(4)', true, true, '')");
     }
 
-    @Conversation
-    void settingThatStringsSpellFollowsIfTheDatabaseReadsIt(Stage stage) {
-        define(
-                stage,
-                "create policy own on t using (a::text = current_setting('app.tenant', true))",
-                routine("compute()", "void", "execute replace('sXet app.tenant = 1', 'X', '')"));
+    @Conversation(pins = 1)
+    void settingThatStringsSpellPins(Stage stage) {
+        define(stage, routine("compute()", "void", "execute replace('sXet app.tenant = 1', 'X', '')"));
         staysWithItsClient(stage, "select compute()");
     }
 

@@ -166,7 +166,8 @@ class DeclaredTypesTest {
         Site site = rig.site("pool_size=1");
         site.database().sql(TENANTS + """
                 ; create function compute(out v text) language plpgsql as $$
-                  begin execute replace('select priXce()', 'X', '') into v; end $$""");
+                  begin execute format('select * from %I', reverse('secirp')) into v; end $$;
+                create view prices as select price()""");
         WireClient whole = site.connect();
         WireClient cents = site.connect();
         cents.value("set search_path = other, public");

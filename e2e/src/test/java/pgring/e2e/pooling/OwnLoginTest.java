@@ -318,6 +318,7 @@ class OwnLoginTest {
         Site site = rig.site("pool_size=1");
         for (String name : List.of("work_mem", "app.x")) {
             for (String sql : List.of(
+                    "select set_config('" + name + "', (select a from t)::text, true)",
                     "select set_config('" + name + "', max(a)::text, true) from t",
                     "do $$ begin execute 'select 1; ' || reverse('teser') || ' " + name + "'; end $$")) {
                 for (boolean simple : List.of(true, false)) {
@@ -356,13 +357,56 @@ class OwnLoginTest {
     }
 
     @OnEachEngine
+    void computedValueCannotResetAndBeUndone(Rig rig) {
+        int megabytes = 30;
+        String code = """
+                declare v text; begin perform set_config('work_mem', v, true);
+                insert into seen values (current_setting('work_mem')); set local work_mem = '1MB'; end""";
+        for (List<String> statements : List.of(
+                List.of("insert into seen select set_config('work_mem', v, true) from unnest(array[null, '1MB']) v"),
+                List.of("do $$ " + code + " $$"),
+                List.of("create function put() returns void language plpgsql as $$ " + code + " $$", "select put()"))) {
+            Site site = rig.site("pool_size=1");
+            site.database().sql("create table seen(v text)");
+            String value = ++megabytes + "MB";
+            WireClient client = connect(rig, site, "-c work_mem=" + value);
+            for (String outcome : List.of("0A000", "")) {
+                client.value("begin; select 1");
+                assertThat(statements.stream()
+                                .map(sql -> client.query(sql).sqlState())
+                                .toList()
+                                .getLast())
+                        .as(statements.getFirst())
+                        .isEqualTo(outcome);
+                client.value("commit");
+            }
+            assertThat(client.value("select v from seen where v <> '1MB'")).isEqualTo(value);
+        }
+    }
+
+    @OnEachEngine
+    void neitherCanOneInARoutineThatAnotherClientDefinesMeanwhile(Rig rig) {
+        Site site = rig.site("pool_size=2");
+        WireClient client = connect(rig, site, "-c TimeZone=Asia/Tokyo");
+        client.value("begin; select 1");
+        site.connect().value("""
+                create function zone_for(v text) returns text language sql set work_mem = '1MB' as
+                  $$ select set_config('timezone', v, true) $$""");
+
+        client.value("insert into t values (1)");
+        assertThat(client.query("select zone_for(null)").sqlState()).isEqualTo("0A000");
+        client.value("rollback");
+        assertThat(client.value("select zone_for(null)")).isEqualTo("Asia/Tokyo");
+    }
+
+    @OnEachEngine
     void migrationWithDynamicSqlRunsInTheMidstOfATransaction(Rig rig) {
         WireClient client = connect(rig, rig.site("pool_size=1"), "-c TimeZone=Asia/Tokyo -c app.x=1 -c role=postgres");
         client.value("begin; select 1");
         client.value("do $$ begin execute format('create table %I(n int)', 'made'); end $$");
         client.batch(extended("do $$ begin execute format('insert into %I values (1)', 'made'); end $$"));
         client.value(FRAGMENT + "; insert into made select evaluate('2')::int; set time zone 'UTC'");
-        assertThat(client.batch(extended("select set_config('app.x', sum(n)::text, true) from made"))
+        assertThat(client.batch(extended("select set_config('app.x', (select sum(n) from made)::text, true)"))
                         .value())
                 .isEqualTo("3");
         client.value("commit");

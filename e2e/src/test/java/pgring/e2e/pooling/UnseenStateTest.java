@@ -90,7 +90,12 @@ class UnseenStateTest {
                 "grant execute on function compute(text) to public",
                 "select set_limit(0.4)",
                 "select compute('1'), compute(quote_literal(v)) from plain",
-                "do $$ declare v text := reverse(')''tsrif''(eton'); begin execute 'update plain set v = ' || v; end $$")) {
+                """
+                do $$ declare r record; begin
+                  for r in select c.table_name, c.column_name, p.v from information_schema.columns c, plain p
+                      where table_name = 'plain' and column_name = 'v' loop
+                    execute 'update ' || r.table_name || ' set ' || r.column_name || ' = ' || quote_literal(r.v);
+                  end loop; end $$""")) {
             site.connect().value(sql);
             try (WireClient second = site.connect()) {
                 assertThat(second.value("select note('second')")).as(sql).isEqualTo("second");
@@ -273,7 +278,7 @@ class UnseenStateTest {
                     query("select set_config(n, '0.5', false) from (values ('seed')) v(n)"),
                     concat(extended("select set_config(lower($1), '0.5', true)", "seed"), sync()),
                     query("select sow()"),
-                    query("do $$ begin execute replace('select setsXeed(0.5)', 'X', ''); end $$"),
+                    query("do $$ begin execute format('select (0.5).%I', reverse('deestes')); end $$"),
                     query("do $$ begin execute format('set local %I = 0.5', reverse('dees')); end $$"))) {
                 String server;
                 try (WireClient first = site.connect()) {
@@ -285,6 +290,23 @@ class UnseenStateTest {
                     assertThat(second.value(BACKEND)).as(settings).isEqualTo(server);
                 }
             }
+        }
+    }
+
+    @OnEachEngine
+    void stateThatRearrangedStringsMakeStaysWithItsClient(Rig rig) {
+        for (String sql : List.of(
+                "replace('select setsXeed(0.5)', 'X', '')",
+                "'select 1 as \"' || 'a' || '\", setseed(0.5) as \"' || 'b\"'",
+                "'update t set a = 1; ' || (select 'select setseed(' || max(a) || '.5)' from t)")) {
+            Site site = rig.site("pool_size=2");
+            site.database().sql("insert into t values (0); select setseed(0.5)");
+            String seeded = site.database().sql("select random()");
+            WireClient client = site.connect();
+            client.value("do $$ begin execute " + sql + "; end $$");
+
+            assertThat(site.connect().value("select random()")).as(sql).isNotEqualTo(seeded);
+            assertThat(client.value("select random()")).as(sql).isEqualTo(seeded);
         }
     }
 

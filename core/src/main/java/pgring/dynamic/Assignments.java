@@ -1,0 +1,173 @@
+package pgring.dynamic;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Supplier;
+import pgring.dynamic.Fragment.Hole;
+import pgring.dynamic.Fragment.Row;
+import pgring.dynamic.Pieces.Range;
+import pgring.dynamic.Variables.Construct;
+import pgring.dynamic.Variables.Variable;
+
+/** Gives the variables what one statement of PL/pgSQL assigns to them. */
+final class Assignments {
+    private static final Set<String> BEFORE_FIRST_VALUE = Piece.words("=> = default");
+    private static final Set<String> BEFORE_A_TABLE = Piece.words("insert merge");
+
+    private final Pieces code;
+    private final Variables variables;
+    private boolean hasAssigned;
+
+    Assignments(Pieces code, Variables variables) {
+        this.code = code;
+        this.variables = variables;
+    }
+
+    /** Whether a variable may now hold a part of the statement. */
+    boolean hasAssigned() {
+        return hasAssigned;
+    }
+
+    void ofDeclaration() {
+        String name = code.at(0).text();
+        hasAssigned = true;
+        if (code.at(1).is("alias")) {
+            variables.declareAlias(name, code.size() == 4 ? code.at(3).text() : "");
+            return;
+        }
+        int value = code.find(
+                1,
+                code.size(),
+                i -> code.at(i).isAny(BEFORE_FIRST_VALUE) || code.at(i).is("cursor"));
+        if (code.at(value).is("cursor")) {
+            variables.declare(name, Type.OTHER).cursor = code;
+            return;
+        }
+        Fragment first = value < code.size() ? expressionFrom(value + 1) : Hole.NULL;
+        variables.assign(variables.declare(name, Type.at(code, code.at(1).is("constant") ? 2 : 1)), first);
+    }
+
+    /** For the head of a FOR or a FOREACH. It opens the loop. */
+    void ofLoop() {
+        int in = code.find(1, code.size(), i -> code.at(i).is("in"));
+        Variable source = variables.find(code.at(in + 1).text());
+        Pieces cursor = source == null ? null : source.cursor;
+        boolean countsUp = code.at(0).is("for") && cursor == null && isRange(in + 1);
+        Row row = code.at(0).is("foreach")
+                ? Row.ofAny(Parts.elements(expressionFrom(in + 2)))
+                : cursor != null ? rowsOf(cursor) : countsUp ? Queries.UNKNOWN : query(code, in + 1);
+        variables.open(Construct.LOOP);
+        if (countsUp || cursor != null) {
+            variables.declare(code.at(1).text(), countsUp ? Type.PLAIN : Type.RECORD);
+        }
+        assignRow(code.splitAtCommas(new Range(1, in)).stream().map(Range::from).toList(), row);
+    }
+
+    void ofStatement() {
+        int end = afterTarget(0);
+        if (code.at(0).isName() && (code.at(end).is("=>") || code.at(end).is("="))) {
+            assign(0, () -> expressionFrom(end + 1));
+        } else if (code.at(0).is("get") || code.at(0).is("call")) {
+            // Any argument of a procedure may be one that it assigns.
+            for (int i = 1; i < code.size(); i++) {
+                Piece next = code.at(afterTarget(i));
+                boolean standsAlone = next.is(",") || next.is(")") || next.is("=") || next.is("=>");
+                if (code.at(i).isName() && standsAlone && !code.at(i - 1).is("|")) {
+                    assign(i, () -> Hole.UNKNOWN);
+                }
+            }
+        } else {
+            ofInto(code.find(
+                    0,
+                    code.size(),
+                    i -> code.isKeyword(i, "into") && !code.at(i - 1).isAny(BEFORE_A_TABLE)));
+        }
+    }
+
+    private void ofInto(int into) {
+        if (into == code.size()) {
+            return;
+        }
+        List<Integer> targets = new ArrayList<>(List.of(code.at(into + 1).is("strict") ? into + 2 : into + 1));
+        while (code.at(afterTarget(targets.getLast())).is(",")) {
+            targets.add(afterTarget(targets.getLast()) + 1);
+        }
+        Range clause = new Range(into, afterTarget(targets.getLast()));
+        assignRow(targets, query(code.without(clause), 0));
+    }
+
+    private void assignRow(List<Integer> targets, Row row) {
+        List<Fragment> columns = row.columns(targets.size());
+        for (int i = 0; i < targets.size(); i++) {
+            Variable variable = variables.find(code.at(targets.get(i)).text());
+            Type type = variable == null || targets.size() > 1 ? Type.TEXT : variable.type;
+            // Any type but these may be a table's, which has its own names for the columns.
+            Fragment value = type == Type.RECORD ? row : type == Type.OTHER ? Row.ofAny(row) : columns.get(i);
+            assign(targets.get(i), () -> Fragment.oneOf(value, Hole.NULL));
+        }
+    }
+
+    private void assign(int target, Supplier<Fragment> value) {
+        Variable variable = variables.find(code.at(target).text());
+        boolean isQualified = code.at(target + 1).is(".");
+        if (variable != null && afterTarget(target) == target + 1) {
+            variables.assign(variable, value.get());
+        } else if (variable != null) {
+            variables.assignPart(variable, value.get());
+        } else if (isQualified && !code.at(target).is("new") && !code.at(target).is("old")) {
+            variables.forget(code.at(target + 2).text());
+        }
+        hasAssigned |= variable != null;
+    }
+
+    private int afterTarget(int start) {
+        int end = code.afterName(start);
+        while (code.at(end).is("[")) {
+            end = code.afterName(code.after(end) - 1);
+        }
+        return end;
+    }
+
+    /** The lexer takes the two dots for a part of a number that stands before them. */
+    private boolean isRange(int start) {
+        return (code.at(start).is("(") || !code.startsQuery(start))
+                && !code.at(start).is("execute")
+                && code.find(start, code.size(), i -> code.at(i).is("returning")) == code.size()
+                && code.find(start, code.size(), i -> code.isPair(i, ".") || isFraction(code.at(i))) < code.size();
+    }
+
+    private static boolean isFraction(Piece piece) {
+        return piece.kind() == Piece.Kind.NUMBER && piece.text().isEmpty();
+    }
+
+    /** Its query runs only now, with the variables as they are. */
+    private Row rowsOf(Pieces cursor) {
+        int word = cursor.find(1, cursor.size(), i -> cursor.at(i).is("cursor"));
+        variables.open(Construct.BLOCK);
+        if (cursor.at(word + 1).is("(")) {
+            for (Range parameter : cursor.splitAtCommas(cursor.inside(word + 1))) {
+                Type type = Type.at(cursor, parameter.from() + 1);
+                variables.assign(variables.declare(cursor.at(parameter.from()).text(), type), Hole.UNKNOWN);
+            }
+        }
+        Row row = query(cursor, cursor.at(word + 1).is("(") ? cursor.after(word + 1) + 1 : word + 2);
+        variables.close(Construct.BLOCK);
+        return row;
+    }
+
+    private Row query(Pieces statement, int start) {
+        boolean onlyReads = statement.startsQuery(start)
+                && statement.find(start, statement.size(), i -> statement.at(i).is("returning")) == statement.size();
+        return onlyReads ? rowFrom(statement, start) : Queries.UNKNOWN;
+    }
+
+    private Fragment expressionFrom(int start) {
+        List<Fragment> columns = rowFrom(code, start).values();
+        return columns.size() == 1 ? columns.getFirst() : Hole.UNKNOWN;
+    }
+
+    private Row rowFrom(Pieces statement, int start) {
+        return new Values(statement, variables, false).queries.of(new Range(start, statement.size()));
+    }
+}
