@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import pgring.dynamic.Fragment.Hole;
 import pgring.dynamic.Fragment.Row;
 import pgring.dynamic.Pieces.Range;
@@ -17,23 +18,31 @@ final class Assignments {
 
     private final Pieces code;
     private final Variables variables;
-    private boolean hasAssigned;
+    private int piecesKept;
+    private boolean isLost;
 
     Assignments(Pieces code, Variables variables) {
         this.code = code;
         this.variables = variables;
     }
 
-    /** Whether a variable may now hold a part of the statement. */
-    boolean hasAssigned() {
-        return hasAssigned;
+    /** How many tokens a variable may now hold. */
+    int piecesKept() {
+        return piecesKept;
+    }
+
+    /** Whether it assigns in a way that is not followed. */
+    boolean isLost() {
+        return isLost;
     }
 
     void ofDeclaration() {
         String name = code.at(0).text();
-        hasAssigned = true;
+        piecesKept += code.size();
         if (code.at(1).is("alias")) {
-            variables.declareAlias(name, code.size() == 4 ? code.at(3).text() : "");
+            Variable other = variables.find(code.at(3).text());
+            variables.declareAlias(name, other != null ? other : variables.declare(name, Type.DATA));
+            isLost = code.size() > 4 || Values.isTrusted(code.at(3).text());
             return;
         }
         int value = code.find(
@@ -41,7 +50,9 @@ final class Assignments {
                 code.size(),
                 i -> code.at(i).isAny(BEFORE_FIRST_VALUE) || code.at(i).is("cursor"));
         if (code.at(value).is("cursor")) {
-            variables.declare(name, Type.OTHER).cursor = code;
+            Variable cursor = variables.declare(name, Type.CURSOR);
+            cursor.cursor = code;
+            variables.assign(cursor, Hole.UNKNOWN);
             return;
         }
         Fragment first = value < code.size() ? expressionFrom(value + 1) : Hole.NULL;
@@ -53,7 +64,9 @@ final class Assignments {
         int in = code.find(1, code.size(), i -> code.at(i).is("in"));
         Variable source = variables.find(code.at(in + 1).text());
         Pieces cursor = source == null ? null : source.cursor;
-        boolean countsUp = code.at(0).is("for") && cursor == null && isRange(in + 1);
+        boolean countsUp = code.find(
+                        in, code.size(), i -> code.isPair(i, ".") || code.at(i).kind() == Piece.Kind.RANGE)
+                < code.size();
         Row row = code.at(0).is("foreach")
                 ? Row.ofAny(Parts.elements(expressionFrom(in + 2)))
                 : cursor != null ? rowsOf(cursor) : countsUp ? Queries.UNKNOWN : query(code, in + 1);
@@ -68,6 +81,8 @@ final class Assignments {
         int end = afterTarget(0);
         if (code.at(0).isName() && (code.at(end).is("=>") || code.at(end).is("="))) {
             assign(0, () -> expressionFrom(end + 1));
+        } else if (code.at(0).is("open")) {
+            ofOpen();
         } else if (code.at(0).is("get") || code.at(0).is("call")) {
             // Any argument of a procedure may be one that it assigns.
             for (int i = 1; i < code.size(); i++) {
@@ -78,32 +93,53 @@ final class Assignments {
                 }
             }
         } else {
-            ofInto(code.find(
-                    0,
-                    code.size(),
-                    i -> code.isKeyword(i, "into") && !code.at(i - 1).isAny(BEFORE_A_TABLE)));
+            IntStream.range(0, code.size())
+                    .filter(i -> code.isKeyword(i, "into") && !code.at(i - 1).isAny(BEFORE_A_TABLE))
+                    .findFirst()
+                    .ifPresent(this::ofInto);
+        }
+    }
+
+    private void ofOpen() {
+        Variable cursor = variables.find(code.at(1).text());
+        if (cursor == null || code.at(2).is(".")) {
+            assign(1, () -> Hole.UNKNOWN);
+        } else if (cursor.type == Type.CURSOR) {
+            int query = code.find(2, code.size(), i -> code.at(i).is("for")) + 1;
+            variables.openCursor(cursor, cursor.cursor != null ? rowsOf(cursor.cursor) : query(code, query));
+            piecesKept += code.size();
         }
     }
 
     private void ofInto(int into) {
-        if (into == code.size()) {
-            return;
-        }
         List<Integer> targets = new ArrayList<>(List.of(code.at(into + 1).is("strict") ? into + 2 : into + 1));
         while (code.at(afterTarget(targets.getLast())).is(",")) {
             targets.add(afterTarget(targets.getLast()) + 1);
         }
         Range clause = new Range(into, afterTarget(targets.getLast()));
-        assignRow(targets, query(code.without(clause), 0));
+        Variable cursor =
+                code.at(0).is("fetch") ? variables.find(code.at(into - 1).text()) : null;
+        assignRow(
+                targets,
+                cursor != null
+                                && cursor.type == Type.CURSOR
+                                && !code.at(into - 2).is(".")
+                        ? new Row(List.of(Row.STAR), List.of(variables.valueOf(cursor)))
+                        : query(code.without(clause), 0));
     }
 
     private void assignRow(List<Integer> targets, Row row) {
-        List<Fragment> columns = row.columns(targets.size());
+        // Where the statement is a lone star, the columns of any type are taken to have the names of the table's.
+        boolean keepsNames = row.labels().equals(List.of(Row.STAR));
         for (int i = 0; i < targets.size(); i++) {
             Variable variable = variables.find(code.at(targets.get(i)).text());
             Type type = variable == null || targets.size() > 1 ? Type.TEXT : variable.type;
             // Any type but these may be a table's, which has its own names for the columns.
-            Fragment value = type == Type.RECORD ? row : type == Type.OTHER ? Row.ofAny(row) : columns.get(i);
+            Fragment value = type == Type.OTHER && !keepsNames
+                    ? Row.ofAny(row)
+                    : type != Type.RECORD && row.hasWidth(targets.size())
+                            ? row.values().get(i)
+                            : row;
             assign(targets.get(i), () -> Fragment.oneOf(value, Hole.NULL));
         }
     }
@@ -114,11 +150,13 @@ final class Assignments {
         if (variable != null && afterTarget(target) == target + 1) {
             variables.assign(variable, value.get());
         } else if (variable != null) {
-            variables.assignPart(variable, value.get());
+            // The subscript of JSON is a key.
+            variables.assignPart(variable, variable.type == Type.CUT ? Hole.UNKNOWN : value.get());
         } else if (isQualified && !code.at(target).is("new") && !code.at(target).is("old")) {
             variables.forget(code.at(target + 2).text());
         }
-        hasAssigned |= variable != null;
+        piecesKept = Math.max(piecesKept, variable != null ? code.size() : 0);
+        isLost |= variable == null && Values.isTrusted(code.at(target).text());
     }
 
     private int afterTarget(int start) {
@@ -129,21 +167,10 @@ final class Assignments {
         return end;
     }
 
-    /** The lexer takes the two dots for a part of a number that stands before them. */
-    private boolean isRange(int start) {
-        return (code.at(start).is("(") || !code.startsQuery(start))
-                && !code.at(start).is("execute")
-                && code.find(start, code.size(), i -> code.at(i).is("returning")) == code.size()
-                && code.find(start, code.size(), i -> code.isPair(i, ".") || isFraction(code.at(i))) < code.size();
-    }
-
-    private static boolean isFraction(Piece piece) {
-        return piece.kind() == Piece.Kind.NUMBER && piece.text().isEmpty();
-    }
-
     /** Its query runs only now, with the variables as they are. */
     private Row rowsOf(Pieces cursor) {
         int word = cursor.find(1, cursor.size(), i -> cursor.at(i).is("cursor"));
+        piecesKept += cursor.size();
         variables.open(Construct.BLOCK);
         if (cursor.at(word + 1).is("(")) {
             for (Range parameter : cursor.splitAtCommas(cursor.inside(word + 1))) {

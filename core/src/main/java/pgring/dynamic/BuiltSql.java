@@ -20,13 +20,8 @@ import pgring.dynamic.Position.Place;
 
 /** Reads every text that some fragments can be, for a word that decides what runs and that the scanner has not seen whole. */
 public final class BuiltSql {
-    /** Past so much work, or a value that has gone through so many steps, the SQL is unknown. */
-    private static final int MAX_WORK = 4_000_000;
-
+    /** A value that has gone through more steps is unknown. */
     private static final int MAX_DEPTH = 1000;
-
-    /** A step takes about as long as so many characters. */
-    private static final int WORK_OF_STEP = 16;
 
     /** SQL that is run, or is given to a routine with these {@link Splices}. */
     record Run(Fragment sql, long splices) {}
@@ -37,11 +32,11 @@ public final class BuiltSql {
     private final Set<Visit> visited = new HashSet<>();
     private final Set<String> statements = new LinkedHashSet<>();
     private final Set<String> readings = new LinkedHashSet<>();
+    private final Work work = new Work();
     private boolean isUnknown;
     private boolean computesField;
     private long splices;
     private boolean hasGrown;
-    private long work;
     private int depth;
 
     BuiltSql(List<Run> runs) {
@@ -81,7 +76,7 @@ public final class BuiltSql {
     private void read(Run run) {
         boolean startsStatement = (run.splices & Splices.AS_COMMAND) != 0;
         Fragment sql = run.sql;
-        Set<Position> ends = new HashSet<>(after(sql, startsStatement ? Position.START : Position.OPERAND));
+        Set<Position> ends = after(sql, startsStatement ? Position.START : Position.OPERAND);
         if ((run.splices & Splices.AFTER_NAME) != 0) {
             after(sql, Position.AFTER_NAME);
         }
@@ -93,9 +88,15 @@ public final class BuiltSql {
     }
 
     private Set<Position> after(Fragment fragment, Position from) {
-        isUnknown |= (work += WORK_OF_STEP) > MAX_WORK || depth == MAX_DEPTH;
-        if (isUnknown || from.kind() == Kind.NULL) {
-            return Set.of(Position.NULL);
+        work.addSteps(1);
+        isUnknown |= work.isTooMuch() || depth >= MAX_DEPTH;
+        if (isUnknown) {
+            return Set.of();
+        }
+        if (from.kind() == Kind.NULL) {
+            // To an array that is NULL, the same operator appends.
+            after(fragment, Position.gap(Place.NAME));
+            return Set.of(from);
         }
         depth++;
         Set<Position> ends = switch (fragment) {
@@ -115,7 +116,7 @@ public final class BuiltSql {
     private Set<Position> afterChoice(Choice choice, Position from) {
         Visit visit = new Visit(choice, from);
         if (visited.add(visit)) {
-            Set<Position> ends = afterAny(choice.options(), from);
+            Set<Position> ends = afterAny(choice.options(work), from);
             hasGrown |= !ends.equals(known.put(visit, ends));
         }
         return known.getOrDefault(visit, Set.of());
@@ -191,7 +192,7 @@ public final class BuiltSql {
     private Position afterText(Text text, Position from) {
         String source = text.source();
         noteOtherReadings(text);
-        work += text.to() - text.from();
+        work.addCharacters(text.to() - text.from());
         Position position = from;
         boolean hasStatement = false;
         for (int i = text.from(), end; i < text.to(); i = end) {
@@ -240,6 +241,7 @@ public final class BuiltSql {
     private void noteOtherReadings(Text text) {
         String source = text.source();
         int from = text.from();
+        work.addCharacters(from == 0 ? source.length() : 0);
         if (from == 0 && source.indexOf('"') >= 0) {
             note(readings, '"' + source);
         }
@@ -255,7 +257,7 @@ public final class BuiltSql {
     }
 
     private void note(Set<String> texts, String text) {
-        work += text.length();
+        work.addCharacters(text.length());
         texts.add(text);
     }
 }

@@ -142,6 +142,10 @@ public final class Code {
         }
         int runsBefore = runs.size();
         findRuns(code);
+        // A cursor's query runs later, when its variables may have changed.
+        isLost |= declares
+                && runs.size() > runsBefore
+                && code.find(0, code.size(), i -> code.at(i).is("cursor")) < code.size();
         Assignments assignments = new Assignments(code, variables);
         if (declares) {
             assignments.ofDeclaration();
@@ -149,11 +153,12 @@ public final class Code {
             assignments.ofLoop();
         } else if (code.at(0).is("end")) {
             isLost |= !variables.close(endedBy(code.at(1)));
-        } else if (isRoutine && !code.at(0).isAny(CONDITIONS) && !code.at(0).is("while")) {
+        } else if (isRoutine) {
             assignments.ofStatement();
         }
-        if (assignments.hasAssigned() || runs.size() > runsBefore) {
-            keptPieces += code.size();
+        isLost |= assignments.isLost();
+        if (assignments.piecesKept() > 0 || runs.size() > runsBefore) {
+            keptPieces += Math.max(assignments.piecesKept(), code.size());
             keptCharacters += characters;
         }
     }

@@ -1,9 +1,8 @@
 package pgring.dynamic;
 
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
-import java.util.function.Supplier;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** All the values that an expression may have, as a part of SQL. Loops make cycles, which pass through a {@link Choice}. */
@@ -65,10 +64,9 @@ sealed interface Fragment {
             return labels.contains(column) || labels.contains(ANY_NAME) || labels.contains(STAR);
         }
 
-        /** Its columns, if it is known to have so many. Otherwise each may be any of them. */
-        List<Fragment> columns(int count) {
-            boolean fits = values.size() == count && !labels.contains(STAR);
-            return fits ? values : Collections.nCopies(count, oneOf(values));
+        /** Whether it is known to have so many columns. */
+        boolean hasWidth(int count) {
+            return values.size() == count && !labels.contains(STAR);
         }
     }
 
@@ -78,13 +76,13 @@ sealed interface Fragment {
         final int views;
 
         private final List<Fragment> options = new ArrayList<>(2);
-        private @Nullable Supplier<List<Fragment>> deferred;
+        private @Nullable Function<Work, List<Fragment>> deferred;
 
         Choice() {
             views = 0;
         }
 
-        Choice(int views, Supplier<List<Fragment>> deferred) {
+        Choice(int views, Function<Work, List<Fragment>> deferred) {
             this.views = views;
             this.deferred = deferred;
         }
@@ -93,9 +91,9 @@ sealed interface Fragment {
             options.add(option);
         }
 
-        List<Fragment> options() {
+        List<Fragment> options(Work work) {
             if (deferred != null) {
-                options.addAll(deferred.get());
+                options.addAll(deferred.apply(work));
                 deferred = null;
             }
             return options;

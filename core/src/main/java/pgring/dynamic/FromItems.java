@@ -15,11 +15,13 @@ import pgring.dynamic.Pieces.Range;
 final class FromItems {
     /** They hold names and what PostgreSQL spells from definitions. */
     private static final Set<String> CATALOGS = Piece.words("""
-            information_schema pg_am pg_attrdef pg_attribute pg_authid pg_class pg_constraint pg_database pg_depend
-            pg_event_trigger_ddl_commands pg_event_trigger_dropped_objects pg_extension pg_index pg_indexes pg_inherits
-            pg_matviews pg_namespace pg_partition_tree pg_partitioned_table pg_policies pg_policy pg_proc pg_range pg_roles
-            pg_sequence pg_sequences pg_stat_all_tables pg_stat_user_indexes pg_stat_user_tables pg_tables pg_tablespace
-            pg_trigger pg_type pg_user pg_views""");
+            information_schema pg_am pg_attrdef pg_attribute pg_auth_members pg_authid pg_class pg_collation pg_constraint
+            pg_database pg_depend pg_description pg_event_trigger pg_event_trigger_ddl_commands
+            pg_event_trigger_dropped_objects pg_extension pg_foreign_server pg_foreign_table pg_index pg_indexes pg_inherits
+            pg_language pg_locks pg_matviews pg_namespace pg_partition_ancestors pg_partition_tree pg_partitioned_table
+            pg_policies pg_policy pg_proc pg_publication pg_publication_tables pg_range pg_rewrite pg_roles pg_rules
+            pg_sequence pg_sequences pg_stat_activity pg_stat_all_indexes pg_stat_all_tables pg_stat_user_indexes
+            pg_stat_user_tables pg_statio_user_tables pg_tables pg_tablespace pg_trigger pg_type pg_user pg_views""");
 
     static final Set<String> WRITES = Piece.words("insert update delete merge");
     private static final Set<String> JOINS =
@@ -79,12 +81,16 @@ final class FromItems {
     List<Fragment> columnsNamed(int index) {
         String name = code.at(index).text();
         List<Fragment> found = new ArrayList<>();
+        List<Fragment> rows = new ArrayList<>();
         for (Item item : visibleAt(index)) {
             if (item.name.equals(name)) {
                 found.add(item.row());
             } else if (!(item.row() instanceof Row row) || row.mayHave(name)) {
-                found.add(Parts.column(item.row(), name));
+                rows.add(item.row());
             }
+        }
+        if (!rows.isEmpty()) {
+            found.add(Parts.column(Fragment.oneOf(rows), name));
         }
         return found;
     }
@@ -94,6 +100,10 @@ final class FromItems {
         List<Fragment> rows =
                 levelOf(code.groupAround(index)).items.stream().map(Item::row).toList();
         return rows.isEmpty() ? Hole.UNKNOWN : Fragment.oneOf(rows);
+    }
+
+    boolean existAt(int index) {
+        return !visibleAt(index).isEmpty();
     }
 
     int afterWith(int with) {
@@ -165,7 +175,10 @@ final class FromItems {
         for (int i = range.from(); i < range.to(); i = code.after(i)) {
             Piece piece = code.at(i);
             isQuery |= piece.is("select");
-            if (piece.isAny(WRITES) && !code.at(i - 1).is("for") && count++ < MAX_ITEMS) {
+            if (piece.isAny(WRITES)
+                    && !code.at(i - 1).is("for")
+                    && !code.at(i - 1).is("key")
+                    && count++ < MAX_ITEMS) {
                 items.add(unknown(""));
             }
             boolean startsClause = Queries.startsClause(code, i);
@@ -182,7 +195,7 @@ final class FromItems {
             return;
         }
         boolean isGroup = code.at(start).is("(");
-        if (isGroup && (code.at(start + 1).is("(") || !code.startsQuery(start))) {
+        if (isGroup && !code.isQuery(code.inside(start))) {
             findItems(code.inside(start), true, true, items);
             return;
         }
@@ -224,9 +237,7 @@ final class FromItems {
         List<String> names = code.splitAtCommas(code.inside(list)).stream()
                 .map(name -> code.at(name.from()).text())
                 .toList();
-        return original instanceof Row row
-                        && row.values().size() == names.size()
-                        && !row.labels().contains(Row.STAR)
+        return original instanceof Row row && row.hasWidth(names.size())
                 ? new Row(names, row.values())
                 : Row.ofAny(original);
     }

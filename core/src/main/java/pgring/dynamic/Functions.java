@@ -19,11 +19,11 @@ import pgring.dynamic.Pieces.Range;
 final class Functions {
     /** They give numbers, times or names, whatever they are given. */
     private static final Set<String> PLAIN = Piece.words("""
-            abs age array_length array_lower array_position array_upper avg bool_and bool_or cardinality ceil char_length
-            clock_timestamp count current_database current_schema date_part date_trunc exists extract floor format_type
-            gen_random_uuid generate_series generate_subscripts length make_date make_interval md5 mod nextval now
-            pg_backend_pid pg_get_serial_sequence pg_get_userbyid pg_typeof position random round row_number strpos sum
-            to_date to_hex to_regclass to_regtype to_timestamp trunc txid_current""");
+            abs age array_length array_lower array_position array_upper avg bool_and bool_or cardinality ceil ceiling
+            char_length clock_timestamp count current_database current_schema currval date_part date_trunc div exists extract
+            floor format_type gen_random_uuid generate_series generate_subscripts hashtext length make_date make_interval md5
+            mod nextval now pg_backend_pid pg_get_serial_sequence pg_get_userbyid pg_typeof position power random round
+            row_number strpos sum to_date to_hex to_regclass to_regtype to_timestamp trunc txid_current""");
 
     private static final Set<String> DEFINITIONS = Piece.words("""
             pg_get_constraintdef pg_get_expr pg_get_function_arguments pg_get_function_identity_arguments
@@ -41,10 +41,11 @@ final class Functions {
     private static final Set<String> SEPARATORS = Piece.words(", from for similar");
 
     private static final Set<String> PREFIXES = Piece.words("distinct all variadic");
+    private static final Set<String> LENGTHS = Piece.words("length char_length");
     private static final Set<String> SIDES = Piece.words("both leading trailing");
 
     /** To trim these leaves words, quotes and calls whole. */
-    private static final Pattern SEPARATING_SIGNS = Pattern.compile("[\\s,;|+=]*+");
+    private static final Pattern SEPARATING_SIGNS = Pattern.compile("[\\s,;|+=]{0,16}+");
 
     private static final int LAST_ASCII = 127;
 
@@ -81,7 +82,8 @@ final class Functions {
             return Hole.UNKNOWN;
         }
         if (CUTTING.contains(name)) {
-            return Parts.cut(at(all, 0));
+            int dropped = droppedAtEnd(name, all);
+            return dropped > 0 ? Parts.shortened(at(all, 0), dropped) : Parts.cut(at(all, 0));
         }
         return switch (name) {
             case "lower", "upper", "initcap" -> at(all, 0);
@@ -116,6 +118,28 @@ final class Functions {
                         : mixed(at(all, 0), at(all, 2));
             default -> Hole.UNKNOWN;
         };
+    }
+
+    /** The n of {@code left(s, -n)}, {@code left(s, length(s) - n)} and {@code substr(s, 1, length(s) - n)}, or 0. */
+    private int droppedAtEnd(String name, List<Range> all) {
+        Range text = all.getFirst();
+        Range length = all.getLast();
+        boolean keepsStart = name.equals("left")
+                ? all.size() == 2
+                : name.startsWith("substr") && all.size() == 3 && numberIn(all.get(1)) == 1;
+        boolean isOwnLength = code.at(length.from()).isAny(LENGTHS)
+                && text.to() == text.from() + 1
+                && code.after(length.from() + 1) == length.from() + 4
+                && code.at(length.from() + 2).equals(code.at(text.from()));
+        int minus = isOwnLength ? length.from() + 4 : length.from();
+        return keepsStart && code.at(minus).is("-") ? numberIn(new Range(minus + 1, length.to())) : 0;
+    }
+
+    /** Or 0, if that is anything but a short whole number. */
+    private int numberIn(Range range) {
+        Piece number = code.at(range.from());
+        boolean isNumber = number.kind() == Piece.Kind.NUMBER && range.to() == range.from() + 1;
+        return isNumber && !number.text().isEmpty() ? Integer.parseInt(number.text()) : 0;
     }
 
     private List<Range> argumentsIn(Range inside) {
@@ -163,19 +187,16 @@ final class Functions {
 
     private Fragment cast(Range inside) {
         int as = code.find(inside.from(), inside.to(), i -> code.at(i).is("as"));
-        return Type.at(code, as + 1).cast(values.of(new Range(inside.from(), as)));
+        return Type.cast(values.of(new Range(inside.from(), as)), code, as + 1);
     }
 
     /** The scanner has not seen it, so a letter counts as computed. */
     private Fragment character(Range inside) {
-        Piece number = code.at(inside.from());
-        boolean isLiteral = number.kind() == Piece.Kind.NUMBER
-                && inside.to() == inside.from() + 1
-                && !number.text().isEmpty();
-        if (!isLiteral || Integer.parseInt(number.text()) > LAST_ASCII) {
+        int number = numberIn(inside);
+        if (number == 0 || number > LAST_ASCII) {
             return Hole.UNKNOWN;
         }
-        char character = (char) Integer.parseInt(number.text());
+        char character = (char) number;
         return Character.isLetter(character) ? Hole.NAME : Text.of(String.valueOf(character));
     }
 

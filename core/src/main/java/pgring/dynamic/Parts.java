@@ -1,8 +1,11 @@
 package pgring.dynamic;
 
+import static java.util.Objects.requireNonNullElse;
+
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 import pgring.dynamic.Fragment.Argument;
 import pgring.dynamic.Fragment.Elements;
 import pgring.dynamic.Fragment.Hole;
@@ -16,11 +19,15 @@ final class Parts {
     private static final Pattern NO_CALL = Pattern.compile("[^();]*+");
     private static final Pattern ARRAY_OF_NAMES = Pattern.compile("\\{(?:\\s*+[\\w$.]++\\s*+[,}])++");
 
-    /** The columns of the catalog that hold SQL. The others hold names and numbers. */
+    /** The columns of the catalog that hold SQL, and those that hold any text. The others hold names and numbers. */
     private static final Pattern DEFINITION = Pattern.compile(
             ".*def|.*definition|.*_default|.*_expression|action_statement|action_condition|check_clause|qual|with_check");
 
-    private static final Pattern ROUTINE_BODY = Pattern.compile("prosrc|routine_definition");
+    private static final Pattern FREE_TEXT = Pattern.compile(
+            "prosrc|routine_definition|query|application_name|description|.*config|.*options|option_value|tgargs|extcondition");
+
+    /** A longer string is taken to be all signs, which errs towards a finding and spares reading it. */
+    private static final int LONGEST_CHECKED = 256;
 
     private Parts() {}
 
@@ -33,33 +40,39 @@ final class Parts {
     static Fragment trimmed(Fragment value, String signs, boolean atStart) {
         return new View(leaf -> leaf instanceof Text text ? trimmedText(text, signs, atStart) : leaf) {
             @Override
-            Fragment of(Fragment whole) {
+            Fragment apply(Fragment whole) {
                 if (!(whole instanceof Joined joined)) {
-                    return super.of(whole);
+                    return super.apply(whole);
                 }
                 List<Fragment> parts = atStart ? joined.parts() : joined.parts().reversed();
                 List<Fragment> options = new ArrayList<>();
                 // A part may be all signs, and then the next is trimmed too.
-                for (int i = 0; i < parts.size(); i++) {
-                    Fragment edge = of(parts.get(i));
+                for (int i = 0; i < parts.size() && (i == 0 || mayVanish(parts.get(i - 1), signs)); i++) {
                     List<Fragment> inner = parts.subList(i + 1, parts.size());
                     Joined rest = new Joined(atStart ? inner : inner.reversed());
+                    Fragment edge = of(parts.get(i));
                     options.add(atStart ? Fragment.joined(edge, rest) : Fragment.joined(rest, edge));
-                    if (edge instanceof Hole || (edge instanceof Text text && text.from() < text.to())) {
-                        break;
-                    }
                 }
                 return Fragment.oneOf(options);
             }
         }.of(value);
     }
 
+    /** Without its last characters, as where a loop has left one separator too many. They must be those of one string. */
+    static Fragment shortened(Fragment value, int count) {
+        View lastPart = shortening(count, Hole.UNKNOWN, null);
+        return shortening(count, Fragment.EMPTY, lastPart).of(value);
+    }
+
     /** Those of an array, or of the text of one. */
     static Fragment elements(Fragment array) {
+        if (array instanceof Elements elements) {
+            return Fragment.shared(elements.each());
+        }
         return new View(Parts::elementsOfLeaf) {
             @Override
-            Fragment of(Fragment value) {
-                return value instanceof Elements elements ? Fragment.shared(elements.each()) : super.of(value);
+            Fragment apply(Fragment value) {
+                return value instanceof Elements elements ? elements.each() : super.apply(value);
             }
         }.of(array);
     }
@@ -67,15 +80,15 @@ final class Parts {
     static Fragment column(Fragment ofRow, String name) {
         return new View(leaf -> leaf == Hole.CATALOG_ROW ? ofCatalog(name) : cutLeaf(leaf)) {
             @Override
-            Fragment of(Fragment value) {
+            Fragment apply(Fragment value) {
                 if (!(value instanceof Row row)) {
-                    return super.of(value);
+                    return super.apply(value);
                 }
                 List<Fragment> found = new ArrayList<>();
                 for (int i = 0; i < row.labels().size(); i++) {
                     String label = row.labels().get(i);
                     if (label.equals(Row.STAR)) {
-                        found.add(column(row.values().get(i), name));
+                        found.add(of(row.values().get(i)));
                     } else if (label.equals(name) || label.equals(Row.ANY_NAME)) {
                         found.add(row.values().get(i));
                     }
@@ -83,6 +96,38 @@ final class Parts {
                 return found.isEmpty() ? Hole.UNKNOWN : Fragment.oneOf(found);
             }
         }.of(ofRow);
+    }
+
+    private static boolean mayVanish(Fragment part, String signs) {
+        return part instanceof Text text
+                ? text.to() - text.from() > LONGEST_CHECKED
+                        || trimmedText(text, signs, true).value().isEmpty()
+                : !(part instanceof Hole);
+    }
+
+    private static View shortening(int count, Fragment ifTooShort, @Nullable View ofLastPart) {
+        return new View(leaf -> !(leaf instanceof Text text)
+                ? cutLeaf(leaf)
+                : text.to() - text.from() < count ? ifTooShort : upTo(text, text.to() - count)) {
+            @Override
+            Fragment apply(Fragment value) {
+                if (!(value instanceof Joined joined) || joined.parts().isEmpty()) {
+                    return super.apply(value);
+                }
+                List<Fragment> parts = new ArrayList<>(joined.parts());
+                parts.add(requireNonNullElse(ofLastPart, this).of(parts.removeLast()));
+                return new Joined(parts);
+            }
+        };
+    }
+
+    /** A word that loses its end becomes another. */
+    private static Fragment upTo(Text text, int end) {
+        Text rest = new Text(text.source(), text.from(), end);
+        boolean splitsWord = end > text.from()
+                && Position.isInWord(text.source().charAt(end - 1))
+                && Position.isInWord(text.source().charAt(end));
+        return splitsWord ? Fragment.joined(rest, Hole.NAME) : rest;
     }
 
     private static Fragment cutLeaf(Fragment leaf) {
@@ -114,7 +159,7 @@ final class Parts {
     }
 
     private static Hole ofCatalog(String column) {
-        return ROUTINE_BODY.matcher(column).matches()
+        return FREE_TEXT.matcher(column).matches()
                 ? Hole.UNKNOWN
                 : DEFINITION.matcher(column).matches() ? Hole.DEFINITION : Hole.NAME;
     }

@@ -16,6 +16,8 @@ public record Piece(Kind kind, String text, long splices) {
         NAME,
         STRING,
         NUMBER,
+        /** A number with the two dots of a loop's range behind it, and perhaps the next number. */
+        RANGE,
         PARAMETER,
         SIGN,
         /** A value that may be any code. */

@@ -73,6 +73,14 @@ final class Pieces {
         return at(index).is("(") ? startsQuery(index + 1) : at(index).isAny(QUERY_STARTS);
     }
 
+    /** Not an expression or a join that only starts with a subquery. */
+    boolean isQuery(Range range) {
+        int behind = after(range.from);
+        return startsQuery(range.from)
+                && (!at(range.from).is("(")
+                        || (behind < range.to ? Queries.startsClause(this, behind) : isQuery(inside(range.from))));
+    }
+
     /** The index behind the piece, and behind the group if it opens one. */
     int after(int index) {
         return index < all.size() ? groupEnd[index] + 1 : index + 1;
@@ -88,7 +96,7 @@ final class Pieces {
     }
 
     int groupAround(int index) {
-        return groupAround[index];
+        return index < groupAround.length ? groupAround[index] : OUTERMOST;
     }
 
     /** What is in the group that starts here. */

@@ -44,7 +44,7 @@ final class Queries {
         int start = code.at(range.from()).is("with") ? tables.afterWith(range.from()) : range.from();
         List<Range> branches = code.split(
                 new Range(start, range.to()), i -> code.at(i).isAny(SET_OPERATIONS) && startsClause(code, i));
-        return merged(branches.stream().map(this::branch).toList());
+        return values.nested(() -> merged(branches.stream().map(this::branch).toList()), UNKNOWN);
     }
 
     /** The first names the columns. */
@@ -53,16 +53,14 @@ final class Queries {
             return rows.isEmpty() ? UNKNOWN : rows.getFirst();
         }
         List<String> labels = rows.getFirst().labels();
-        if (labels.contains(Row.STAR)) {
+        if (!rows.stream().allMatch(row -> row.hasWidth(labels.size()))) {
             return Row.ofAny(Fragment.oneOf(List.<Fragment>copyOf(rows)));
         }
-        List<List<Fragment>> all =
-                rows.stream().map(row -> row.columns(labels.size())).toList();
         return new Row(
                 labels,
                 IntStream.range(0, labels.size())
                         .<Fragment>mapToObj(i -> Fragment.oneOf(
-                                all.stream().map(row -> row.get(i)).toList()))
+                                rows.stream().map(row -> row.values().get(i)).toList()))
                         .toList());
     }
 

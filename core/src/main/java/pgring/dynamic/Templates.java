@@ -4,7 +4,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import pgring.dynamic.Fragment.Argument;
+import pgring.dynamic.Fragment.Choice;
 import pgring.dynamic.Fragment.Hole;
 import pgring.dynamic.Fragment.Joined;
 import pgring.dynamic.Fragment.OrEmpty;
@@ -15,7 +15,7 @@ final class Templates {
     private static final Pattern PLACEHOLDER = Pattern.compile("%(?:%|(?:(\\d{1,4})\\$)?-?\\d*+([sIL]))?");
 
     /** Such as {@code {table}}. The scanner takes no word around it for a whole name. */
-    private static final Pattern MARKER = Pattern.compile("[{<%#@\\[]{1,3}+\\w++[}>%#@\\]]{1,3}+");
+    private static final Pattern MARKER = Pattern.compile("\\$?[{<%#@:\\[]{1,3}+\\w{1,63}+[}>%#@\\]]{0,3}+");
 
     private static final int LOST = -1;
 
@@ -32,18 +32,7 @@ final class Templates {
 
     /** With {@code inOrder}, each argument is one of the call's. Otherwise any may be at any position. */
     static Fragment format(Fragment template, List<Fragment> arguments, boolean inOrder) {
-        Templates call = new Templates(arguments);
-        List<Fragment> filled = new ArrayList<>();
-        call.next = inOrder ? 0 : LOST;
-        for (Fragment part : template instanceof Joined joined ? joined.parts() : List.of(template)) {
-            if (part instanceof Text text && call.next != LOST) {
-                filled.add(call.fill(text));
-            } else {
-                call.next = part instanceof Hole ? call.next : LOST;
-                filled.add(new View(call::fillAnywhere).of(part));
-            }
-        }
-        return new Joined(filled);
+        return new Choice(1, work -> List.of(new Templates(arguments).fillAll(template, inOrder, work)));
     }
 
     static boolean isMarker(String pattern) {
@@ -52,12 +41,24 @@ final class Templates {
 
     static Fragment replace(Fragment template, String marker, Fragment replacement) {
         Fragment value = Fragment.shared(replacement);
-        return new View(leaf -> switch (leaf) {
-                    case Text text -> replaceIn(text, marker, value);
-                    case Argument _ -> mayHold(leaf, value);
-                    default -> leaf;
-                })
-                .of(template);
+        View view = new View(leaf -> leaf instanceof Text text ? replaceIn(text, marker, value) : leaf);
+        return mayHold(view.of(template), value);
+    }
+
+    private Fragment fillAll(Fragment template, boolean inOrder, Work work) {
+        List<Fragment> filled = new ArrayList<>();
+        next = inOrder ? 0 : LOST;
+        View anywhere = new View(this::fillAnywhere);
+        for (Fragment part : template instanceof Joined joined ? joined.parts() : List.of(template)) {
+            if (part instanceof Text text && next != LOST && !work.isTooMuch()) {
+                work.addCharacters(text.to() - text.from());
+                filled.add(fill(text));
+            } else {
+                next = part == Hole.NAME || part == Hole.QUOTED_NAME ? next : LOST;
+                filled.add(anywhere.of(part));
+            }
+        }
+        return new Joined(filled);
     }
 
     private static Fragment replaceIn(Text text, String marker, Fragment value) {
@@ -71,16 +72,16 @@ final class Templates {
         return parts.size() == 1 ? text : new Joined(parts);
     }
 
-    /** The argument may have a placeholder. So the value is judged as an operand, and the NULL keeps it from what follows. */
-    private static Fragment mayHold(Fragment argument, Fragment value) {
-        return Fragment.oneOf(argument, Fragment.joined(Text.of(","), value, Hole.NULL));
+    /** The text may have a placeholder that no string shows. Behind a NULL, the value is judged by itself. */
+    private static Fragment mayHold(Fragment text, Fragment value) {
+        return Fragment.oneOf(text, Fragment.joined(Hole.NULL, value));
     }
 
     private Fragment fillAnywhere(Fragment leaf) {
         return switch (leaf) {
             case Text text -> fill(text);
-            case Argument _ -> mayHold(leaf, anyArgument);
-            default -> leaf;
+            case Hole.NAME, Hole.QUOTED_NAME -> leaf;
+            default -> mayHold(leaf, anyArgument);
         };
     }
 
@@ -88,9 +89,10 @@ final class Templates {
         List<Fragment> parts = new ArrayList<>();
         Matcher found = PLACEHOLDER.matcher(text.source()).region(text.from(), text.to());
         int from = text.from();
-        for (; found.find(); from = found.end()) {
+        while (found.find()) {
             boolean isPercent = found.group().equals("%%");
-            parts.add(new Text(text.source(), from, isPercent ? found.start() + 1 : found.start()));
+            parts.add(new Text(text.source(), from, found.start()));
+            from = isPercent ? found.end() - 1 : found.end();
             if (!isPercent) {
                 parts.add(found.group(2) == null ? Hole.UNKNOWN : valueOf(found));
             }

@@ -17,6 +17,10 @@ enum Type {
     RECORD,
     /** A routine's name with the types of its arguments, which reads like a call. */
     SIGNATURE,
+    /** It holds the rows of the query that it was opened for. */
+    CURSOR,
+    /** For an alias of a trigger's row, which changes under its own name too. */
+    DATA,
     OTHER;
 
     static final Fragment A_SIGNATURE = Fragment.joined(Hole.NAME, Text.of("("), Hole.WORDS, Text.of(")"));
@@ -25,7 +29,7 @@ enum Type {
             bigint bool boolean date decimal double float float4 float8 inet int int2 int4 int8 integer interval numeric oid
             real regclass regnamespace regproc regrole regtype smallint time timestamp timestamptz uuid""");
 
-    private static final Set<String> LATER_WORDS = Piece.words("varying precision with without time zone");
+    private static final Set<String> LATER_WORDS = Piece.words("array varying precision with without time zone");
 
     /** The type whose name starts here. */
     static Type at(Pieces code, int start) {
@@ -44,15 +48,15 @@ enum Type {
                 || name.equals("varchar")
                 || name.equals("name")
                 || (name.equals("character") && code.at(first + 1).is("varying"));
-        boolean hasLength = code.find(first, end, i -> code.at(i).is("(")) < end;
-        if (code.at(end - 1).is("]")) {
-            return isBare && isText && !hasLength ? ARRAY : OTHER;
+        if (code.at(end - 1).is("]") || code.at(end - 1).is("array")) {
+            return isBare && isText ? ARRAY : OTHER;
         }
         return switch (isBare ? name : "") {
             case "record" -> RECORD;
+            case "refcursor" -> CURSOR;
             case "regprocedure" -> SIGNATURE;
             case "json", "jsonb" -> CUT;
-            default -> !isBare || !isText ? OTHER : hasLength ? CUT : TEXT;
+            default -> !isBare || !isText ? OTHER : hasLength(code, start) ? CUT : TEXT;
         };
     }
 
@@ -66,14 +70,25 @@ enum Type {
         return end;
     }
 
-    Fragment cast(Fragment value) {
+    /** The value as a cast to the type whose name starts here gives it. Unlike an assignment, a cast cuts what is too long. */
+    static Fragment cast(Fragment value, Pieces code, int start) {
+        Type type = at(code, start);
+        return type == ARRAY && hasLength(code, start) ? Hole.UNKNOWN : type.cast(value);
+    }
+
+    private static boolean hasLength(Pieces code, int start) {
+        int end = endOf(code, start);
+        return code.find(start, end, i -> code.at(i).is("(")) < end;
+    }
+
+    private Fragment cast(Fragment value) {
         return switch (this) {
             case PLAIN -> Hole.NAME;
             case TEXT -> value instanceof Elements ? Fragment.shared(value) : value;
             case CUT -> Parts.cut(value);
             case ARRAY -> new Elements(Parts.elements(value));
             case SIGNATURE -> A_SIGNATURE;
-            case RECORD, OTHER -> Hole.UNKNOWN;
+            case RECORD, CURSOR, DATA, OTHER -> Hole.UNKNOWN;
         };
     }
 }

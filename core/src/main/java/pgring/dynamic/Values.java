@@ -3,6 +3,7 @@ package pgring.dynamic;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import pgring.dynamic.Fragment.Argument;
 import pgring.dynamic.Fragment.Elements;
@@ -19,14 +20,17 @@ final class Values {
             current_catalog current_date current_role current_schema current_time current_timestamp current_user false
             localtime localtimestamp session_user true user""");
 
-    private static final Set<String> TRIGGER_NAMES = Piece.words("""
-            tg_event tg_level tg_name tg_nargs tg_op tg_relid tg_relname tg_table_name tg_table_schema tg_tag tg_when""");
+    private static final Set<String> PLAIN_VARIABLES = Piece.words("""
+            found tg_event tg_level tg_name tg_nargs tg_op tg_relid tg_relname tg_table_name tg_table_schema tg_tag tg_when""");
 
     /** PL/pgSQL's own variables that can hold any text. */
     private static final Set<String> DATA = Piece.words("new old sqlerrm");
 
     private static final Set<String> ARITHMETIC = Piece.words("+ - * / %");
+    private static final Set<String> PRODUCTS = Piece.words("* / %");
     private static final Set<String> BRANCHES = Piece.words("when then else");
+
+    private static final int MAX_DEPTH = 100;
 
     /** An operand, and the index behind it. */
     private record Term(Fragment value, int end) {}
@@ -37,6 +41,7 @@ final class Values {
     private final Variables variables;
     private final FromItems tables;
     private final Functions functions;
+    private int depth;
 
     /** With {@code amongRows}, the code is a part of a query that is not at hand. */
     Values(Pieces code, Variables variables, boolean amongRows) {
@@ -48,6 +53,18 @@ final class Values {
     }
 
     Fragment of(Range range) {
+        return nested(() -> concatenation(range), Hole.UNKNOWN);
+    }
+
+    /** Queries that read one another can be nested much deeper than their parentheses. */
+    <T> T nested(Supplier<T> inner, T ifTooDeep) {
+        depth++;
+        T result = depth > MAX_DEPTH ? ifTooDeep : inner.get();
+        depth--;
+        return result;
+    }
+
+    private Fragment concatenation(Range range) {
         List<Fragment> parts = new ArrayList<>();
         for (int from = range.from(), to; from <= range.to(); from = to + 2) {
             to = code.find(from, range.to(), i -> code.isPair(i, "|"));
@@ -73,13 +90,14 @@ final class Values {
     /** For an operand of the operator that appends to an array. */
     private static Fragment asElements(Fragment operand) {
         boolean isArray = operand instanceof Elements
-                || (operand instanceof Text text && text.value().strip().startsWith("{"));
+                || (operand instanceof Text text && text.source().startsWith("{", text.from()));
         return isArray ? Parts.elements(operand) : operand;
     }
 
     /** One operand, or several with arithmetic or the arrows of JSON between them. Those give no more than their operands have. */
     private Fragment operation(int from, int to) {
         List<Fragment> operands = new ArrayList<>();
+        boolean isNumber = false;
         for (int i = from; i < to; ) {
             int start = i;
             while (code.at(start).isAny(ARITHMETIC)
@@ -94,11 +112,12 @@ final class Values {
             if (start == from && term.end == to) {
                 return term.value;
             }
+            isNumber |= start == i + 1 && i > from && code.at(i).isAny(PRODUCTS);
             boolean isKey = start > i && code.at(start - 1).is(">");
             operands.add(isKey ? Hole.NULL : term.value);
             i = term.end > to ? to : term.end;
         }
-        return operands.isEmpty() ? Hole.UNKNOWN : Parts.cut(Fragment.oneOf(operands));
+        return operands.isEmpty() ? Hole.UNKNOWN : isNumber ? Hole.NAME : Parts.cut(Fragment.oneOf(operands));
     }
 
     private Term withSuffixes(Term primary, int to) {
@@ -106,7 +125,7 @@ final class Values {
         int i = primary.end;
         while (i < to) {
             if (code.isPair(i, ":")) {
-                value = Type.at(code, i + 2).cast(value);
+                value = Type.cast(value, code, i + 2);
                 i = Type.endOf(code, i + 2);
             } else if (code.at(i).is("[")) {
                 value = Parts.elements(value);
@@ -114,6 +133,11 @@ final class Values {
             } else if (code.at(i).is(".") && code.at(i + 1).isName()) {
                 value = Parts.column(value, code.at(i + 1).text());
                 i += 2;
+            } else if (code.at(i).is("at")
+                    && code.at(i + 1).is("time")
+                    && code.at(i + 2).is("zone")) {
+                value = Hole.NAME;
+                i = code.at(i + 3).isName() ? code.afterName(i + 3) : code.after(i + 3);
             } else if (code.at(i).is("collate")) {
                 i = code.afterName(i + 1);
             } else {
@@ -129,7 +153,7 @@ final class Values {
         if (piece.is("(")) {
             Range inside = code.inside(i);
             return new Term(
-                    isSubquery(inside) ? Fragment.oneOf(queries.of(inside).values()) : of(inside), code.after(i));
+                    code.isQuery(inside) ? Fragment.oneOf(queries.of(inside).values()) : of(inside), code.after(i));
         } else if (piece.is("case")) {
             return new Term(branchesOf(code.inside(i)), code.after(i));
         } else if (piece.is("array") && (next.is("[") || next.is("("))) {
@@ -140,24 +164,30 @@ final class Values {
             return new Term(new Elements(Fragment.oneOf(Hole.NULL, Fragment.oneOf(elements))), code.after(i + 1));
         } else if (piece.isName() && code.at(code.afterName(i)).is("(")) {
             return new Term(functions.resultOf(i), afterCall(code.afterName(i)));
+        } else if (isLabelled(i)) {
+            return new Term(variables.valueOfAny(code.at(i + 2).text()), i + 3);
         } else if (piece.kind() == Piece.Kind.WORD && next.kind() == Piece.Kind.STRING) {
-            return new Term(Type.at(code, i).cast(Text.of(next.text())), i + 2);
+            return new Term(Type.cast(Text.of(next.text()), code, i), i + 2);
         }
         return new Term(
                 switch (piece.kind()) {
                     case STRING -> Text.of(piece.text());
-                    case NUMBER -> Hole.NAME;
+                    case NUMBER, RANGE -> Hole.NAME;
                     case WORD, NAME, PARAMETER -> ofName(i);
                     case SIGN, UNKNOWN -> Hole.UNKNOWN;
                 },
                 i + 1);
     }
 
-    /** Not an expression that only starts with a subquery. */
-    private boolean isSubquery(Range range) {
-        return code.startsQuery(range.from())
-                && (!code.at(range.from()).is("(")
-                        || code.at(code.after(range.from())).isAny(Queries.SET_OPERATIONS));
+    /** Whether a variable's name has that of its routine or block in front. */
+    private boolean isLabelled(int i) {
+        String label = code.at(i).text();
+        return code.at(i).isName()
+                && code.at(i + 1).is(".")
+                && variables.find(code.at(i + 2).text()) != null
+                && variables.find(label) == null
+                && implicit(label) == null
+                && !tables.existAt(i);
     }
 
     private int afterCall(int open) {
@@ -211,10 +241,15 @@ final class Values {
         return own != null ? Fragment.oneOf(own, Fragment.oneOf(inTables)) : Fragment.oneOf(inTables);
     }
 
+    /** Whether PL/pgSQL has a variable of this name that is taken to hold no free text. */
+    static boolean isTrusted(String name) {
+        return name.equals("tg_argv") || (name.startsWith("tg_") && PLAIN_VARIABLES.contains(name));
+    }
+
     private static @Nullable Fragment implicit(String name) {
         if (name.equals("tg_argv")) {
             return new Elements(new Argument(Splices.of(0)));
         }
-        return DATA.contains(name) ? Hole.UNKNOWN : TRIGGER_NAMES.contains(name) ? Hole.NAME : null;
+        return DATA.contains(name) ? Hole.UNKNOWN : PLAIN_VARIABLES.contains(name) ? Hole.NAME : null;
     }
 }

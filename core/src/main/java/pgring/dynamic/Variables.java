@@ -5,6 +5,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import pgring.dynamic.Fragment.Choice;
 import pgring.dynamic.Fragment.Elements;
@@ -37,8 +38,7 @@ final class Variables {
     private static final class Scope {
         final Construct construct;
 
-        /** An alias of what is no variable has null. */
-        final Map<String, @Nullable Variable> declared = new HashMap<>();
+        final Map<String, Variable> declared = new HashMap<>();
 
         /** For those that have been assigned on the way from the start of this scope. */
         final Map<Variable, Fragment> current = new HashMap<>();
@@ -88,8 +88,8 @@ final class Variables {
         return variable;
     }
 
-    void declareAlias(String name, String other) {
-        scopes.getLast().declared.put(name, find(other));
+    void declareAlias(String name, Variable variable) {
+        scopes.getLast().declared.put(name, variable);
     }
 
     @Nullable
@@ -106,13 +106,30 @@ final class Variables {
         return switch (variable.type) {
             case PLAIN -> Hole.NAME;
             case SIGNATURE -> Type.A_SIGNATURE;
+            case DATA -> Hole.UNKNOWN;
             case ARRAY -> new Elements(stored(variable));
             default -> stored(variable);
         };
     }
 
+    /** For a name behind a block's label, which may be any variable of that name. */
+    Fragment valueOfAny(String name) {
+        return Fragment.oneOf(allNamed(name).map(this::valueOf).toList());
+    }
+
     void assign(Variable variable, Fragment value) {
-        store(variable, Fragment.shared(variable.type == Type.ARRAY ? Parts.elements(value) : value));
+        store(
+                variable,
+                switch (variable.type) {
+                    case ARRAY -> Parts.elements(value);
+                    // It names a cursor that other code may have opened.
+                    case CURSOR -> Hole.UNKNOWN;
+                    default -> Fragment.shared(value);
+                });
+    }
+
+    void openCursor(Variable cursor, Row rows) {
+        store(cursor, rows);
     }
 
     /** One of its elements or columns gets the value. */
@@ -120,14 +137,13 @@ final class Variables {
         store(variable, Fragment.oneOf(stored(variable), variable.type == Type.ARRAY ? value : Row.ofAny(value)));
     }
 
-    /** For a name behind a block's label, which may be any variable of that name. */
+    /** The name behind a block's label is assigned. */
     void forget(String name) {
-        for (Scope scope : scopes) {
-            Variable variable = scope.declared.get(name);
-            if (variable != null) {
-                store(variable, Hole.UNKNOWN);
-            }
-        }
+        allNamed(name).forEach(variable -> store(variable, Hole.UNKNOWN));
+    }
+
+    private Stream<Variable> allNamed(String name) {
+        return scopes.stream().flatMap(scope -> Stream.ofNullable(scope.declared.get(name)));
     }
 
     private void store(Variable variable, Fragment value) {

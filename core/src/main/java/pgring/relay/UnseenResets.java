@@ -98,10 +98,10 @@ final class UnseenResets {
         if (!verdict.hasSureResets() || !client.hasStartupValues()) {
             return Parameters.NONE;
         }
+        // The scan of a definition lacks its parameters, so it takes every one that is spliced for unknown.
+        boolean runsUnknownSql = verdict.has(Effect.UNKNOWN_SQL) && verdict.canBeFollowedUp();
         return lackedAmong(
-                verdict.sureResets(),
-                verdict.has(Effect.UNKNOWN_SQL) ? PossibleReset::isUnseen : PossibleReset::isUndone,
-                client);
+                verdict.sureResets(), runsUnknownSql ? PossibleReset::isUnseen : PossibleReset::isUndone, client);
     }
 
     /** The same for the routines that the catalog has gained since the loan began. A verdict does not show every local change. */

@@ -71,7 +71,7 @@ final class DynamicSql {
      * Takes a token.
      *
      * @param number of a parameter, or 0 if no Bind supplies it; or the value of a number; or -1
-     * @param sign the character of a sign, or a double quote for a quoted name
+     * @param sign as {@link Statements#sign}
      * @param splices those of a routine that the word may call
      */
     void accept(Token token, Token previous, int depth, int number, int sign, long splices) {
@@ -158,7 +158,10 @@ final class DynamicSql {
         } else if (token == Token.PARAMETER) {
             return new Piece(number == 0 && !isCode ? Piece.Kind.UNKNOWN : Piece.Kind.PARAMETER, "$" + number, 0);
         } else if (token == Token.OTHER && number >= 0) {
-            return new Piece(Piece.Kind.NUMBER, number < Lexer.MAX_PARAMETER ? Integer.toString(number) : "", 0);
+            return new Piece(
+                    sign == '.' ? Piece.Kind.RANGE : Piece.Kind.NUMBER,
+                    number < Lexer.MAX_PARAMETER ? Integer.toString(number) : "",
+                    0);
         }
         String spelling = token == Token.ARROW ? "=>" : token == Token.SEMICOLON ? ";" : Character.toString(sign);
         return new Piece(Piece.Kind.SIGN, spelling, 0);

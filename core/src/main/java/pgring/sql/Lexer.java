@@ -141,6 +141,8 @@ final class Lexer {
             case WORD -> word(b);
             case NUMBER -> {
                 if (isDigit(b) || b == '.') {
+                    statements.sign = b == '.' && previous == '.' ? '.' : statements.sign;
+                    previous = b;
                     number = b == '.' ? MAX_PARAMETER : Math.min(number * 10 + b - '0', MAX_PARAMETER);
                 } else {
                     normal.number(b);
@@ -198,6 +200,7 @@ final class Lexer {
             }
             case '0', '1', '2', '3', '4', '5', '6', '7', '8', '9' -> {
                 number = b - '0';
+                previous = b;
                 state = State.NUMBER;
             }
             default -> emit(Token.OTHER, b);

@@ -123,8 +123,8 @@ public final class Reach {
     private final int resetsHash;
     private final long ofAnyRoutine;
 
-    /** Whether a table, a view or the like may lead to what only the end of the backend removes. */
-    private final boolean relationsLeadThere;
+    /** The pins that a table, a view or the like may lead to, and that no read-back would find. */
+    private final long ofAnyRelation;
 
     /** The names that routines declare as types and that a temporary relation would hide, as by {@link #hashOf}. */
     private final long[] declared;
@@ -159,7 +159,11 @@ public final class Reach {
         ofAnyRoutine = byName.values().stream()
                 .mapToLong(entry -> entry.onWrite().withUnknownArguments().effects() & UNFINDABLE)
                 .reduce(0, (some, more) -> some | more);
-        relationsLeadThere = byName.values().stream().anyMatch(entry -> !entry.isRoutine() && entry.has(LASTING));
+        ofAnyRelation = byName.values().stream()
+                .filter(entry -> !entry.isRoutine())
+                .mapToLong(entry -> (entry.has(LASTING) ? Effect.BACKEND_STATE : 0)
+                        | (entry.onWrite().effects() & Effect.UNNAMED_SETTING))
+                .reduce(0, (some, more) -> some | more);
         hashCode = 31 * byName.hashCode() + Arrays.hashCode(this.readers);
         this.byName = Map.copyOf(byName);
         int slots = BitUtil.findNextPositivePowerOfTwo(byName.size() * 4 + 1);
@@ -262,7 +266,7 @@ public final class Reach {
 
     /** What else SQL with these effects may reach, since dynamic SQL can name any relation. */
     public long ofDynamicSql(long effects) {
-        return relationsLeadThere && (effects & Effect.DYNAMIC_SQL) != 0 ? Effect.BACKEND_STATE : 0;
+        return (effects & Effect.DYNAMIC_SQL) != 0 ? ofAnyRelation : 0;
     }
 
     /** Whether the word names what may do more than a read-back finds. */
@@ -274,7 +278,7 @@ public final class Reach {
     /** The ways in which a name with this entry may leave what only the end of the backend removes. */
     private long lastingOf(Entry entry) {
         long effects = entry.onWrite().effects();
-        return (effects & (LASTING | Effect.SPLICED)) | ofDynamicSql(effects);
+        return (effects | ofDynamicSql(effects)) & (LASTING | Effect.SPLICED);
     }
 
     boolean declares(Text name) {

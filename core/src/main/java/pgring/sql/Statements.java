@@ -35,7 +35,7 @@ final class Statements {
     /** That of the next token if it is a parameter or a short number, and otherwise -1. */
     int number = -1;
 
-    /** That of the next token if it is a sign, a double quote if it is a quoted name, and otherwise 0. */
+    /** That of the next token if it is a sign, a double quote for a quoted name, a dot for a number that has two, and otherwise 0. */
     int sign;
 
     private final Findings findings;

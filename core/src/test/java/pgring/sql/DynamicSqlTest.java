@@ -90,6 +90,18 @@ class DynamicSqlTest {
             execute 'select "' || tg_name || '", count(*) from "' || tg_table_name || '"'
             merge into t using u on true when matched then update set loop = 1; execute 'select 1'
             call fill('x' || s); execute s
+            declare c cursor for select tablename from pg_tables; begin open c; loop fetch c into s; execute 'analyze ' || s; end loop; end
+            declare c refcursor; begin open c for select v, quote_ident(v) q from t; fetch next from c into r; execute 'analyze ' || r.q; end
+            execute 'insert into part_' || new.id % 4 || ' select $1, ' || found || ', ' || (now() at time zone 'utc')
+            s := ''; loop s := s || format('(%L), ', a); end loop; execute 'insert into t values ' || left(s, -2)
+            s := 'select from t where '; loop s := concat(s, quote_ident(a), ' and '); end loop; execute substr(s, 1, length(s) - 5)
+            declare x pg_tables%rowtype; begin for x in select * from pg_tables loop execute 'analyze ' || x.tablename; end loop; end
+            for r in select q.n from ((select relname n from pg_class) union (select 'a')) q loop execute 'analyze ' || r.n; end loop
+            execute 'select from t limit ' || myfn.n
+            execute format(format('select %%I from %I', a), b)
+            execute replace('select from :name', ':name', quote_ident(a))
+            select relname into s from pg_class for no key update; execute 'analyze ' || s
+            declare l varchar(9)[]; begin l := l || 'analyze t'; foreach s in array l loop execute s; end loop; end
             for k in reverse tg_nargs..1 by 2 loop execute 'analyze part_' || k; end loop
             select string_agg(quote_ident(v), ',' order by at) into s from t; execute 'select ' || s
             execute 'analyze ' || trim(both from 't'::character varying); insert into log values ('eval done')
@@ -238,6 +250,25 @@ class DynamicSqlTest {
             execute 'select ' || 'a'::mytype
             perform search(1, 'id; ')
             end if; execute 'select 1'
+            declare l jobs.list%type; begin l := l || new.v; foreach s in array l loop execute s; end loop; end
+            declare l text[]; begin l := coalesce(l, array[]::text[]) || new.v; execute 'select ' || array_to_string(l, ','); end
+            for r in select * from ((select 'select 1' as sql) union all (select sql from jobs)) q loop execute r.sql; end loop
+            for r in (select * from jobs) limit 100000 loop execute 'select ' || r.sql; end loop
+            for s in explain select 0.5 from jobs loop execute 'select ' || s; end loop
+            s := 'select 1'; (select sql into s from jobs) union (select 'x'); execute s
+            execute replace(format('select from t where a = %L', '{v}'), '{v}', new.v)
+            execute format('select from t where a = ' || quote_literal('%s'), new.v)
+            declare u text; c cursor for select query_to_xml(u, true, true, ''); begin u := new.v; open c; end
+            declare c refcursor := 'theirs'; begin fetch c into s; execute 'select ' || s; end
+            for r in select unnest(proconfig) c from pg_proc loop execute 'select ' || r.c; end loop
+            tg_table_name := new.v; execute 'select ' || tg_table_name
+            <<top>> declare u text := 'select 1'; begin declare w alias for top.u; begin w := new.v; end; execute u; end
+            declare w alias for new; begin w := null; execute 'select ' || w.s; end
+            declare j jsonb := '{}'; begin j[new.k] := '1'; execute 'select ' || jsonb_object_keys(j); end
+            declare exception text; begin exception := new.v; execute exception; end
+            execute left('loader', -2) || ' $$x$$'
+            execute 'select ' || left(quote_literal(new.v) || ',', -2)
+            execute v from
             """)
     void anyOtherPartIsUnknown(String code) {
         assertThat(inRoutine(code)).as(code).isEqualTo("unknown");
@@ -403,6 +434,23 @@ class DynamicSqlTest {
         assertThat(inRoutine("if true then ".repeat(4000) + "execute 'select 1'"))
                 .isEqualTo("unknown");
         assertThat(inClientsSql("select " + "search(1, quote_ident(".repeat(9) + "'a'" + "))".repeat(9)))
+                .isEqualTo("unknown");
+    }
+
+    @Test
+    void textThatGrowsFarPastItsSizeIsJudgedWithinTheLimits() {
+        String template = "s := 'select " + "%I, ".repeat(10_000) + "';";
+        String chain = IntStream.range(1, 60)
+                .mapToObj(i -> ", c%d as (select %sv%s v from c%d)".formatted(i, "(".repeat(60), ")".repeat(60), i - 1))
+                .collect(Collectors.joining("", "with c0 as (select 'a' v)", " select v into s from c59;"));
+
+        assertThat(inRoutine(template + "t := format(s);".repeat(2000) + "execute t"))
+                .isEmpty();
+        assertThat(inRoutine(template + "execute format(s);".repeat(2000))).isEqualTo("unknown");
+        assertThat(inRoutine("t := nullif(' a', ''); execute trim(t" + "||t".repeat(2500) + ")"))
+                .isEqualTo("unknown");
+        assertThat(inRoutine(chain + "execute 'select ' || s")).isEqualTo("unknown");
+        assertThat(inRoutine("s := 'select 1';" + "s := trim(s);".repeat(5000) + "execute s"))
                 .isEqualTo("unknown");
     }
 

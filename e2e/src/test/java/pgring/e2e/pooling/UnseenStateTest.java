@@ -311,6 +311,22 @@ class UnseenStateTest {
     }
 
     @OnEachEngine
+    void computedSettingBehindAComputedTableStaysWithItsClient(Rig rig) {
+        Site site = rig.site("pool_size=2");
+        site.database().sql("""
+                create table wish(name text);
+                create function fulfil() returns trigger language plpgsql as $$
+                  begin perform set_config(new.name, 'on', false); return new; end $$;
+                create trigger fulfil before insert on wish for each row execute function fulfil()""");
+        WireClient client = site.connect();
+        client.value("do $$ begin execute format('insert into %I values (%L)', reverse('hsiw'), 'app.wish'); end $$");
+
+        assertThat(site.connect().value("select current_setting('app.wish', true) = 'on' is true"))
+                .isEqualTo("f");
+        assertThat(client.value("show app.wish")).isEqualTo("on");
+    }
+
+    @OnEachEngine
     void originOrSlotByAComputedNameStaysWithItsClient(Rig rig) {
         for (String mode : MODES) {
             Site site = rig.site("pool_size=2 pool_mode=" + mode);
