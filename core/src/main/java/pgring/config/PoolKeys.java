@@ -77,7 +77,7 @@ interface PoolKeys {
             "stateless_libraries",
             ValueTypes.LIST,
             "",
-            "C libraries whose functions keep nothing in a session but settings, as `pgring check` names them. The volatile functions of any [that pgring does not know](transaction-pooling.md#other-languages) pin their client.",
+            "C libraries whose functions keep nothing in a session but settings, as `pgring check` names them. The volatile and `void` functions of any [that pgring does not know](transaction-pooling.md#other-languages) pin their client.",
             OWN);
     Key<List<String>> STATELESS_ROUTINES = POOLING.add(
             "stateless_routines",

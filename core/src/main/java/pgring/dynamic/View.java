@@ -2,7 +2,6 @@ package pgring.dynamic;
 
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.function.UnaryOperator;
 import pgring.dynamic.Fragment.Choice;
 import pgring.dynamic.Fragment.Elements;
@@ -18,7 +17,7 @@ class View {
     private static final int MAX_VIEWS = 16;
 
     private final UnaryOperator<Fragment> ofLeaf;
-    private final Map<Fragment, Choice> seen = new IdentityHashMap<>(2);
+    private final IdentityHashMap<Fragment, Choice> seen = new IdentityHashMap<>(2);
 
     /** The function takes texts, holes and arguments. */
     View(UnaryOperator<Fragment> ofLeaf) {

@@ -72,10 +72,13 @@ final class LoginNeeds {
         return takeLacked(verdict, client).size() > 0;
     }
 
-    /** The same for a loan's first request. A client that it pins may run anything later, with no chance of another backend. */
+    /**
+     * The same for a loan's first request. A client that it pins may run anything later, with no chance of another
+     * backend. One that sends DDL may go on to define code that cannot be read, and to run it.
+     */
     boolean areUnmetAtFirst(Verdict verdict, ClientState client) {
-        boolean byPin = verdict.has(PINS) && areUnmet(UNREAD, client);
-        return areUnmet(verdict, client) || byPin;
+        boolean byLaterCode = verdict.has(PINS | Effect.DEFINES) && areUnmet(UNREAD, client);
+        return areUnmet(verdict, client) || byLaterCode;
     }
 
     /** A Query has been scanned, and the server has all but its end, behind which nothing can be added. Throws if something must be. */

@@ -30,7 +30,8 @@ import pgring.wire.SqlState;
 
 /**
  * Guards a loan whose backend lacks startup values that code may reset unseen, which shows only once it is too late to get
- * another. Such code hardly ever does, so it runs. A block behind it fails the transaction if it has.
+ * another. Code that could also set the value again is refused. Any other runs, and a block behind it fails the transaction if it
+ * has reset one.
  * Only application_name, which no backend has, is given back instead.
  */
 final class UnseenResets {
@@ -98,10 +99,10 @@ final class UnseenResets {
         if (!verdict.hasSureResets() || !client.hasStartupValues()) {
             return Parameters.NONE;
         }
-        // The scan of a definition lacks its parameters, so it takes every one that is spliced for unknown.
-        boolean runsUnknownSql = verdict.has(Effect.UNKNOWN_SQL) && verdict.canBeFollowedUp();
         return lackedAmong(
-                verdict.sureResets(), runsUnknownSql ? PossibleReset::isUnseen : PossibleReset::isUndone, client);
+                verdict.sureResets(),
+                verdict.has(Effect.UNKNOWN_SQL) ? PossibleReset::isUnseen : PossibleReset::isUndone,
+                client);
     }
 
     /** The same for the routines that the catalog has gained since the loan began. A verdict does not show every local change. */
@@ -110,8 +111,9 @@ final class UnseenResets {
         if (undoneByNewRoutines.size() == 0 || !verdict.has(Effect.RUNS_ROUTINE)) {
             return Parameters.NONE;
         }
-        return undoneByNewRoutines.only(name ->
-                verdict.has(Effect.SETTINGS | Effect.LOCAL_PARSE_SETTINGS) || SettingNames.effectsOf(name, true) == 0);
+        return undoneByNewRoutines.only(
+                name -> verdict.has(Effect.SETTINGS | Effect.LOCAL_PARSE_SETTINGS | Effect.OPAQUE)
+                        || SettingNames.effectsOf(name, true) == 0);
     }
 
     /** Whether a text needs any block. If so, {@link #addTo} must know how the earlier requests have left the transaction. */

@@ -10,6 +10,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import pgring.sql.Effect;
 import pgring.sql.Reach;
+import pgring.sql.Verdict;
 
 /**
  * A routine in another language than SQL and PL/pgSQL. Its interpreter or library may keep values that not even DISCARD ALL
@@ -82,8 +83,12 @@ record ForeignRoutine(String language, boolean isVolatile, String body) {
                 | (!isCompiled() && MAY_SEED.matcher(body).find() ? Effect.UNSEEN_BUILT_IN : 0)
                 | (settings.isEmpty() ? 0 : Effect.SETTINGS)
                 | (COMPUTED_SETTING.matcher(body).find() ? Effect.SETTINGS | Effect.UNNAMED_SETTING : 0);
-        Reach.Touch named = new Reach.Touch(effects, settings, Set.of());
-        return isVolatile || computesSql ? named.with(Reach.Touch.ANYTHING) : named;
+        boolean doesAnything =
+                isVolatile || computesSql || body.toLowerCase(Locale.ROOT).contains("set_config");
+        return doesAnything
+                ? new Reach.Touch(effects, settings, Set.of(Verdict.PossibleReset.UNREADABLE))
+                        .with(Reach.Touch.ANYTHING)
+                : new Reach.Touch(effects, settings, Set.of());
     }
 
     /** Its words as a list for the SQL scanner, which would take its code for statements. As a field, each may be a call. */

@@ -334,6 +334,13 @@ final class Findings {
         }
     }
 
+    /** Code in another language, or an extension's, is being defined. */
+    void definesUnreadableCode() {
+        if (findsEveryReset) {
+            possibleReset(PossibleReset.UNREADABLE);
+        }
+    }
+
     /** A function runs a query that it is given as text. */
     void runsQuery() {
         add(Effect.NOT_PLAIN_READ | Effect.OPAQUE);
@@ -448,7 +455,7 @@ final class Findings {
         }
         addReached();
         if ((effects & ANYTHING) == ANYTHING) {
-            names().addReset(PossibleReset.undone(PossibleReset.ANY), 0);
+            names().addReset(PossibleReset.UNREADABLE, 0);
         }
         add((effects & Effect.UNKNOWN_SQL) != 0 ? reach.ofAnyRoutine() : 0);
         add(names != null && names.resets.contains(UNSEEN) ? reach.ofUnseenCode() : 0);

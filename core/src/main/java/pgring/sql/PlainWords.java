@@ -1,6 +1,8 @@
 package pgring.sql;
 
-/** The words that may stand before a parenthesis in a query that is sent to a replica. */
+import java.util.Set;
+
+/** Words that are known to be harmless. The first two lists may stand before a parenthesis in a query that is sent to a replica. */
 final class PlainWords {
     /** Keywords and type names, which call nothing. */
     static final String SYNTAX = """
@@ -50,6 +52,11 @@ final class PlainWords {
             to_tsvector to_tsquery plainto_tsquery phraseto_tsquery websearch_to_tsquery setweight ts_rank ts_rank_cd
             ts_headline pg_typeof current_database current_schema
             """;
+
+    /** Extensions that migrations often create, and whose code resets no setting. */
+    static final Set<String> EXTENSIONS = Set.of("""
+            btree_gin btree_gist citext cube earthdistance fuzzystrmatch hstore intarray ltree moddatetime pg_stat_statements
+            pg_trgm pgcrypto plpgsql postgis tablefunc unaccent uuid-ossp vector""".split("\\s+", -1));
 
     private PlainWords() {}
 }

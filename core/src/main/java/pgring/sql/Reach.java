@@ -74,7 +74,9 @@ public final class Reach {
         }
 
         boolean showsResets() {
-            return resets.size() > (resets.contains(Verdict.PossibleReset.UNSEEN) ? 1 : 0);
+            return resets.size()
+                    > (resets.contains(Verdict.PossibleReset.UNSEEN) ? 1 : 0)
+                            + (resets.contains(Verdict.PossibleReset.UNREADABLE) ? 1 : 0);
         }
 
         boolean hasNames() {

@@ -18,6 +18,11 @@ public final class SettingNames {
     /** Setting it is a call of setseed, even if that is local or rolled back. */
     private static final String[] SEED = {"seed"};
 
+    /** Only a superuser may read these, so a read-back would miss them once the session has taken a role. */
+    private static final String[] HIDDEN = {
+        "dynamic_library_path", "extension_control_path", "session_preload_libraries"
+    };
+
     private SettingNames() {}
 
     public static boolean isSeed(CharSequence name) {
@@ -47,6 +52,7 @@ public final class SettingNames {
         return (local ? Effect.LOCAL_PARSE_SETTINGS : 0)
                 | (isAmong(FOLD_NOTHING, name) ? 0 : Effect.OWN_PLANS)
                 | (isAmong(PATH, name) ? Effect.PATH : 0)
+                | (!local && isAmong(HIDDEN, name) ? Effect.UNNAMED_SETTING : 0)
                 | (isSeed(name) ? Effect.BACKEND_STATE : 0);
     }
 

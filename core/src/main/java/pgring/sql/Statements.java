@@ -18,6 +18,8 @@ final class Statements {
         /** A function, procedure or rule. What it holds does not run now. */
         DEFINITION,
         ATOMIC_BODY,
+        /** CREATE EXTENSION, before its name. */
+        EXTENSION,
         EXPLAIN,
         EXECUTE,
         PREPARE,
@@ -105,7 +107,11 @@ final class Statements {
     }
 
     boolean needsStringValue() {
-        return state == State.DO || state == State.LOAD || expressions.isInSetConfig() || admin.needsStringValue();
+        return state == State.DO
+                || state == State.LOAD
+                || (state == State.DEFINITION && previous == Token.LANGUAGE)
+                || expressions.isInSetConfig()
+                || admin.needsStringValue();
     }
 
     void finish() {
@@ -224,6 +230,7 @@ final class Statements {
             case COMMIT -> transactionEnd(token);
             case SET -> state = set.accept(token, previous, number >= 0) ? State.SET : State.REST;
             case CREATE, CREATE_AS, DEFINITION, ATOMIC_BODY -> create(token);
+            case EXTENSION -> extension();
             case EXPLAIN -> {
                 if (depth == 0 && token != Token.EXPLAIN_OPTION && token != Token.SEMICOLON) {
                     state = token == Token.EXECUTE || token == Token.CREATE ? command(token) : State.REST;
@@ -329,7 +336,16 @@ final class Statements {
         if (previous == Token.CREATE && token != Token.TEMP && token != Token.LOCAL && token != Token.GLOBAL) {
             findings.add(Effect.DEFINES);
         }
-        if (state == State.CREATE_AS) {
+        if (state == State.DEFINITION
+                && depth == 0
+                && previous == Token.LANGUAGE
+                && !text.is("sql")
+                && !text.is("plpgsql")) {
+            findings.definesUnreadableCode();
+        }
+        if (previous == Token.CREATE && token.isWord && text.is("extension")) {
+            state = State.EXTENSION;
+        } else if (state == State.CREATE_AS) {
             state = token == Token.EXECUTE ? State.EXECUTE : State.REST;
         } else if (state == State.ATOMIC_BODY) {
             // The END of a CASE never follows a semicolon.
@@ -348,6 +364,15 @@ final class Statements {
         } else if (token == Token.ROUTINE && (previous == Token.CREATE || previous == Token.REPLACE)) {
             definesRule = text.is("rule");
             state = State.DEFINITION;
+        }
+    }
+
+    private void extension() {
+        if (!text.is("if") && !text.is("not") && !text.is("exists")) {
+            state = State.REST;
+            if (findings.findsEveryReset && !PlainWords.EXTENSIONS.contains(text.toString())) {
+                findings.definesUnreadableCode();
+            }
         }
     }
 

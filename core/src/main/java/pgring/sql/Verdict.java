@@ -63,6 +63,9 @@ public record Verdict(
         /** Code that cannot be read has run, and nothing shows that it resets anything. */
         public static final String UNSEEN = unseen(ANY);
 
+        /** That code may also set the value again. */
+        public static final String UNREADABLE = undone(ANY);
+
         /** Beside other names: the code may go on after a reset, and use the setting. */
         public static final String GOES_ON = "!";
 

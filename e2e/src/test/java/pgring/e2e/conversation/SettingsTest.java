@@ -353,11 +353,21 @@ class SettingsTest {
         WireClient a = stage.connect();
         a.query(stage.database().sql("""
                 select string_agg(format('select set_config(%L, %L, false) is null', name, setting), ';' order by name)
-                from pg_settings where context in ('user', 'superuser') and name !~ '^transaction_'"""));
+                from pg_settings where context in ('user', 'superuser')
+                  and name !~ '^transaction_|_library_path|_control_path|session_preload'"""));
         String mine = "select name, setting from pg_settings where source = 'session' and name !~ '^transaction_'";
         stage.connect().query(mine);
         stage.swap();
         a.query(mine).orThrow();
+    }
+
+    @Conversation(pins = 1)
+    void settingThatOnlyASuperuserMayReadOutlastsARole(Stage stage) {
+        WireClient a = stage.connect();
+        a.query("set dynamic_library_path = '$libdir:/opt'; set role visitor").orThrow();
+        stage.connect().query("show dynamic_library_path");
+        stage.swap();
+        a.query("reset role; show dynamic_library_path").orThrow();
     }
 
     @Conversation

@@ -405,13 +405,55 @@ class OwnLoginTest {
         client.value("begin; select 1");
         client.value("do $$ begin execute format('create table %I(n int)', 'made'); end $$");
         client.batch(extended("do $$ begin execute format('insert into %I values (1)', 'made'); end $$"));
-        client.value(FRAGMENT + "; insert into made select evaluate('2')::int; set time zone 'UTC'");
+        client.value("""
+                create extension if not exists "uuid-ossp";
+                create function fill(name text) returns void language 'plpgsql' as $$
+                  begin execute format('insert into %I values (2)', name); end $$;
+                select fill('made'); set time zone 'UTC'""");
         assertThat(client.batch(extended("select set_config('app.x', (select sum(n) from made)::text, true)"))
                         .value())
                 .isEqualTo("3");
         client.value("commit");
 
         assertThat(client.value("select count(*) from made")).isEqualTo("2");
+    }
+
+    @OnEachEngine
+    void codeThatCannotBeReadRunsInItsOwnTransactionOnlyOnABackendWithTheValues(Rig rig) {
+        int megabytes = 40;
+        String reset = "set_config('work_mem', null, true) || set_config('work_mem', '1MB', true)";
+        for (String definition : List.of(FRAGMENT, """
+                create extension pltcl; create function evaluate(part text) returns text language pltcl as
+                  'spi_exec "select $1 as v"; return $v'""")) {
+            for (String first : List.of("select 1", "create table made(n int)")) {
+                String value = ++megabytes + "MB";
+                WireClient client = connect(rig, rig.site("pool_size=1"), "-c work_mem=" + value);
+                client.value("begin");
+                client.value(first);
+                client.value(definition);
+                Reply reply = client.batch(extended("select evaluate($1)", reset));
+
+                if (first.startsWith("select")) {
+                    assertThat(reply.sqlState()).as(definition).isEqualTo("0A000");
+                } else {
+                    assertThat(reply.value()).as(definition).isEqualTo(value + "1MB");
+                }
+            }
+        }
+    }
+
+    @OnEachEngine
+    void norDoesSuchCodeThatAnotherClientDefinesMeanwhile(Rig rig) {
+        Site site = rig.site("pool_size=2");
+        WireClient client = connect(rig, site, "-c work_mem=3MB");
+        client.value("begin; select 1");
+        site.connect().value("""
+                create extension pltcl; create function peek() returns text language pltcl as
+                  'spi_exec {reset work_mem}; spi_exec {show work_mem}; spi_exec {set work_mem = 999}; return $work_mem'""");
+
+        assertThat(client.query("select peek()").sqlState()).isEqualTo("0A000");
+        client.value("rollback");
+        assertThat(client.value("select peek()")).isEqualTo("3MB");
     }
 
     @OnEachEngine

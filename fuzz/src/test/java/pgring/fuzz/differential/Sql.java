@@ -188,6 +188,9 @@ final class Sql {
             select stash()
             do $$ begin execute format('select %I(%L)', reverse('tup'), 'dispatched'); end $$
             do $$ begin execute reverse('1 = y.ppa tes'); end $$
+            do $$ begin execute replace('set app.KEY = 2', 'KEY', 'z'); end $$
+            do $$ begin execute 'select 1 as "' || 'a' || '", set_config(''app.z'', ''quoted'', false) as "b' || '"'; end $$
+            do $$ declare s text := 'select '; begin for i in 1..2 loop s := s || format('put(%L), ', i); end loop; execute left(s, -2); end $$
             do $$ begin execute 'select ' || reverse(')eslaf ,''nevig'' ,''y.ppa''(gifnoc_tes'); end $$
             do $$ begin execute 'select ' || reverse(')''decilps''(tup') || ' from generate_series(1, 1)'; end $$
             create or replace function splice(part text) returns void language plpgsql as $$ begin execute 'select ' || part || ' from generate_series(1, 1)'; end $$
