@@ -39,6 +39,7 @@ final class Assignments {
     void ofDeclaration() {
         String name = code.at(0).text();
         piecesKept += code.size();
+        variables.areHidden |= variables.find(name) != null;
         if (code.at(1).is("alias")) {
             Variable other = variables.find(code.at(3).text());
             variables.declareAlias(name, other != null ? other : variables.declare(name, Type.DATA));
@@ -70,6 +71,7 @@ final class Assignments {
         Row row = code.at(0).is("foreach")
                 ? Row.ofAny(Parts.elements(expressionFrom(in + 2)))
                 : cursor != null ? rowsOf(cursor) : countsUp ? Queries.UNKNOWN : query(code, in + 1);
+        piecesKept += code.size();
         variables.open(Construct.LOOP);
         if (countsUp || cursor != null) {
             variables.declare(code.at(1).text(), countsUp ? Type.PLAIN : Type.RECORD);
@@ -83,11 +85,11 @@ final class Assignments {
             assign(0, () -> expressionFrom(end + 1));
         } else if (code.at(0).is("open")) {
             ofOpen();
-        } else if (code.at(0).is("get") || code.at(0).is("call")) {
-            // Any argument of a procedure may be one that it assigns.
-            for (int i = 1; i < code.size(); i++) {
+        } else if (code.at(0).is("get") || code.at(0).is("call") || code.at(0).is("close")) {
+            // Any argument of a procedure may be one that it assigns. Other code may open a closed cursor again.
+            for (int i = 1; i < code.size(); i = code.at(i).isName() ? afterTarget(i) : i + 1) {
                 Piece next = code.at(afterTarget(i));
-                boolean standsAlone = next.is(",") || next.is(")") || next.is("=") || next.is("=>");
+                boolean standsAlone = next.is(";") || next.is(",") || next.is(")") || next.is("=") || next.is("=>");
                 if (code.at(i).isName() && standsAlone && !code.at(i - 1).is("|")) {
                     assign(i, () -> Hole.UNKNOWN);
                 }
@@ -115,6 +117,10 @@ final class Assignments {
         List<Integer> targets = new ArrayList<>(List.of(code.at(into + 1).is("strict") ? into + 2 : into + 1));
         while (code.at(afterTarget(targets.getLast())).is(",")) {
             targets.add(afterTarget(targets.getLast()) + 1);
+        }
+        if (targets.stream().allMatch(target -> variables.find(code.at(target).text()) == null)) {
+            targets.forEach(target -> assign(target, () -> Hole.UNKNOWN));
+            return;
         }
         Range clause = new Range(into, afterTarget(targets.getLast()));
         Variable cursor =
@@ -152,7 +158,11 @@ final class Assignments {
         } else if (variable != null) {
             // The subscript of JSON is a key.
             variables.assignPart(variable, variable.type == Type.CUT ? Hole.UNKNOWN : value.get());
-        } else if (isQualified && !code.at(target).is("new") && !code.at(target).is("old")) {
+        }
+        boolean hasColumns = variable != null
+                ? variable.type == Type.RECORD || variable.type == Type.OTHER
+                : code.at(target).is("new") || code.at(target).is("old");
+        if (isQualified && !hasColumns) {
             variables.forget(code.at(target + 2).text());
         }
         piecesKept = Math.max(piecesKept, variable != null ? code.size() : 0);
@@ -180,7 +190,7 @@ final class Assignments {
         }
         Row row = query(cursor, cursor.at(word + 1).is("(") ? cursor.after(word + 1) + 1 : word + 2);
         variables.close(Construct.BLOCK);
-        return row;
+        return variables.areHidden ? Queries.UNKNOWN : row;
     }
 
     private Row query(Pieces statement, int start) {

@@ -12,7 +12,7 @@ import pgring.dynamic.Fragment.Choice;
 import pgring.dynamic.Fragment.Elements;
 import pgring.dynamic.Fragment.Hole;
 import pgring.dynamic.Fragment.Joined;
-import pgring.dynamic.Fragment.OrEmpty;
+import pgring.dynamic.Fragment.OrElse;
 import pgring.dynamic.Fragment.Row;
 import pgring.dynamic.Fragment.Text;
 import pgring.dynamic.Position.Kind;
@@ -35,6 +35,7 @@ public final class BuiltSql {
     private final Work work = new Work();
     private boolean isUnknown;
     private boolean computesField;
+    private boolean maySayDefault;
     private long splices;
     private boolean hasGrown;
     private int depth;
@@ -56,6 +57,11 @@ public final class BuiltSql {
     /** Whether it takes a field with a computed name, as in {@code ($1).name}. That is also a way to call a function. */
     public boolean computesField() {
         return computesField;
+    }
+
+    /** Whether a part may be the word by which a SET in another part resets its setting. */
+    public boolean maySayDefault() {
+        return maySayDefault || splices != 0;
     }
 
     /** The {@link Splices} of the code's own arguments. */
@@ -104,7 +110,7 @@ public final class BuiltSql {
             case Hole hole -> afterHole(hole, from);
             case Argument argument -> afterArgument(argument, from);
             case Joined joined -> afterAll(joined.parts(), from);
-            case OrEmpty optional -> orEmpty(after(optional.value(), from), from);
+            case OrElse optional -> afterEither(optional, from);
             case Elements array -> after(array.each(), from);
             case Row row -> afterAny(row.values(), from);
             case Choice choice -> afterChoice(choice, from);
@@ -142,10 +148,10 @@ public final class BuiltSql {
         return ends;
     }
 
-    private static Set<Position> orEmpty(Set<Position> ends, Position from) {
-        Set<Position> all = new HashSet<>(ends);
+    private Set<Position> afterEither(OrElse optional, Position from) {
+        Set<Position> all = new HashSet<>(after(optional.value(), from));
         if (all.remove(Position.NULL)) {
-            all.add(from);
+            all.addAll(after(optional.other(), from));
         }
         return all;
     }
@@ -170,6 +176,7 @@ public final class BuiltSql {
     private Position computed(Position from, boolean isName) {
         isUnknown |= from.place() == Place.COMMAND;
         computesField |= from.place() == Place.FIELD;
+        maySayDefault |= !isName;
         return from.afterComputed(isName);
     }
 
@@ -195,6 +202,7 @@ public final class BuiltSql {
         work.addCharacters(text.to() - text.from());
         Position position = from;
         boolean hasStatement = false;
+        boolean isFirstWord = true;
         for (int i = text.from(), end; i < text.to(); i = end) {
             char c = source.charAt(i);
             char next = i + 1 < text.to() ? source.charAt(i + 1) : 0;
@@ -213,7 +221,10 @@ public final class BuiltSql {
                     hasStatement = true;
                     note(statements, source.substring(i));
                 }
-                position = afterWord(source.substring(i, end), position);
+                String word = source.substring(i, end).toLowerCase(Locale.ROOT);
+                maySayDefault |= isFirstWord && (word.equals("default") || word.equals("local"));
+                isFirstWord = false;
+                position = afterWord(word, position);
             } else if (c <= ' ') {
                 position = position.afterSpace();
             } else {
@@ -234,7 +245,7 @@ public final class BuiltSql {
     private Position afterWord(String word, Position from) {
         // With one quote, it is a part of a name that has white space.
         boolean isPart = word.chars().filter(c -> c == '"').count() % 2 == 1;
-        return from.isInWord() || isPart ? computed(from, false) : from.afterWord(word.toLowerCase(Locale.ROOT));
+        return from.isInWord() || isPart ? computed(from, false) : from.afterWord(word);
     }
 
     /** The scanner skips what it takes for a quoted name or a comment. Strings it reads as code, wherever they end. */

@@ -24,6 +24,8 @@ public final class Code {
     /** The same for the nesting of parentheses, and that of blocks. */
     private static final int MAX_DEPTH = 64;
 
+    private static final int MAX_VARIABLES = 1024;
+
     /** Calls that splice may be nested so deep. */
     private static final int MAX_NESTED_RUNS = 8;
 
@@ -136,7 +138,7 @@ public final class Code {
     }
 
     private void read(Pieces code) {
-        isLost |= code.depth() > MAX_DEPTH || variables.depth() > MAX_DEPTH;
+        isLost |= code.depth() > MAX_DEPTH || variables.depth() > MAX_DEPTH || variables.count() > MAX_VARIABLES;
         if (isLost) {
             return;
         }

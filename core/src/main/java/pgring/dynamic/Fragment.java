@@ -42,8 +42,8 @@ sealed interface Fragment {
     /** One after the other. A NULL makes all of it NULL. */
     record Joined(List<Fragment> parts) implements Fragment {}
 
-    /** An empty string in place of NULL. */
-    record OrEmpty(Fragment value) implements Fragment {}
+    /** The other in place of NULL. */
+    record OrElse(Fragment value, Fragment other) implements Fragment {}
 
     /** An array. */
     record Elements(Fragment each) implements Fragment {}
@@ -112,6 +112,10 @@ sealed interface Fragment {
 
     static Joined joined(Fragment... parts) {
         return new Joined(List.of(parts));
+    }
+
+    static OrElse orEmpty(Fragment value) {
+        return new OrElse(value, EMPTY);
     }
 
     /** One or more of the part, with the separator between them. */

@@ -11,7 +11,7 @@ import java.util.regex.Pattern;
 import pgring.dynamic.Fragment.Elements;
 import pgring.dynamic.Fragment.Hole;
 import pgring.dynamic.Fragment.Joined;
-import pgring.dynamic.Fragment.OrEmpty;
+import pgring.dynamic.Fragment.OrElse;
 import pgring.dynamic.Fragment.Text;
 import pgring.dynamic.Pieces.Range;
 
@@ -93,7 +93,7 @@ final class Functions {
             case "format" -> Templates.format(at(all, 0), from(all, 1), !isVariadic(all));
             case "concat" -> concat(Fragment.EMPTY, from(all, 0), isVariadic(all));
             case "concat_ws" -> concat(at(all, 0), from(all, 1), isVariadic(all));
-            case "string_agg" -> oneOf(repeated(at(all, 0), new OrEmpty(at(all, 1))), Hole.NULL);
+            case "string_agg" -> oneOf(repeated(at(all, 0), Fragment.orEmpty(at(all, 1))), Hole.NULL);
             case "repeat" -> oneOf(repeated(at(all, 0), Fragment.EMPTY), Fragment.EMPTY);
             case "array_to_string" ->
                 oneOf(repeated(oneOf(Parts.elements(at(all, 0)), at(all, 2)), at(all, 1)), Fragment.EMPTY);
@@ -175,9 +175,19 @@ final class Functions {
         if (inAnyOrder) {
             return oneOf(repeated(oneOf(arguments), separator), Fragment.EMPTY);
         }
-        List<Fragment> parts = new ArrayList<>();
-        arguments.forEach(next -> parts.add(new OrEmpty(parts.isEmpty() ? next : joined(separator, next))));
-        return new Joined(parts);
+        if (between.equals(Fragment.EMPTY)) {
+            return new Joined(
+                    arguments.stream().<Fragment>map(Fragment::orEmpty).toList());
+        }
+        Fragment all = Fragment.EMPTY;
+        Fragment withSeparators = Fragment.EMPTY;
+        // The first that is not NULL has no separator in front of it.
+        for (Fragment argument : arguments.reversed()) {
+            Fragment next = Fragment.shared(argument);
+            all = new OrElse(joined(next, withSeparators), all);
+            withSeparators = oneOf(joined(Fragment.orEmpty(joined(separator, next)), withSeparators));
+        }
+        return all;
     }
 
     /** The characters of both, in any order. */

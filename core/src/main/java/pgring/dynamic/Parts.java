@@ -21,7 +21,7 @@ final class Parts {
 
     /** The columns of the catalog that hold SQL, and those that hold any text. The others hold names and numbers. */
     private static final Pattern DEFINITION = Pattern.compile(
-            ".*def|.*definition|.*_default|.*_expression|action_statement|action_condition|check_clause|qual|with_check");
+            ".*def|.*definition|.*default|.*_expression|action_statement|action_condition|check_clause|qual|with_check");
 
     private static final Pattern FREE_TEXT = Pattern.compile(
             "prosrc|routine_definition|query|application_name|description|.*config|.*options|option_value|tgargs|extcondition");
@@ -123,6 +123,10 @@ final class Parts {
 
     /** A word that loses its end becomes another. */
     private static Fragment upTo(Text text, int end) {
+        if (text.source().substring(end, text.to()).chars().anyMatch(b -> b >= 0x80)) {
+            // The text has bytes, where PostgreSQL counts characters.
+            return Hole.UNKNOWN;
+        }
         Text rest = new Text(text.source(), text.from(), end);
         boolean splitsWord = end > text.from()
                 && Position.isInWord(text.source().charAt(end - 1))

@@ -7,7 +7,6 @@ import java.util.regex.Pattern;
 import pgring.dynamic.Fragment.Choice;
 import pgring.dynamic.Fragment.Hole;
 import pgring.dynamic.Fragment.Joined;
-import pgring.dynamic.Fragment.OrEmpty;
 import pgring.dynamic.Fragment.Text;
 
 /** Fills in the placeholders of a text, as format and replace do. */
@@ -41,7 +40,9 @@ final class Templates {
 
     static Fragment replace(Fragment template, String marker, Fragment replacement) {
         Fragment value = Fragment.shared(replacement);
-        View view = new View(leaf -> leaf instanceof Text text ? replaceIn(text, marker, value) : leaf);
+        // A change of case is not followed.
+        Pattern anyCase = Pattern.compile(marker, Pattern.LITERAL | Pattern.CASE_INSENSITIVE);
+        View view = new View(leaf -> leaf instanceof Text text ? replaceIn(text, anyCase, value) : leaf);
         return mayHold(view.of(template), value);
     }
 
@@ -61,11 +62,11 @@ final class Templates {
         return new Joined(filled);
     }
 
-    private static Fragment replaceIn(Text text, String marker, Fragment value) {
+    private static Fragment replaceIn(Text text, Pattern marker, Fragment value) {
         List<Fragment> parts = new ArrayList<>();
         int from = text.from();
-        for (int at; (at = text.source().indexOf(marker, from, text.to())) >= 0; from = at + marker.length()) {
-            parts.add(new Text(text.source(), from, at));
+        for (Matcher found = marker.matcher(text.source()).region(from, text.to()); found.find(); from = found.end()) {
+            parts.add(new Text(text.source(), from, found.start()));
             parts.add(value);
         }
         parts.add(new Text(text.source(), from, text.to()));
@@ -107,7 +108,7 @@ final class Templates {
         return switch (placeholder.group(2)) {
             case "I" -> Hole.QUOTED_NAME;
             case "L" -> Hole.QUOTED_TEXT;
-            default -> new OrEmpty(index >= 0 && index < arguments.size() ? arguments.get(index) : anyArgument);
+            default -> Fragment.orEmpty(index >= 0 && index < arguments.size() ? arguments.get(index) : anyArgument);
         };
     }
 }

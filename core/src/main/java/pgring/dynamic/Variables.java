@@ -46,15 +46,28 @@ final class Variables {
         /** All that they hold at any time in it. */
         final Map<Variable, Choice> ever = new LinkedHashMap<>();
 
+        /** Whether any of those may be what it holds at the start of the branch, as in a loop or a handler. */
+        boolean startsAnywhere;
+
         Scope(Construct construct) {
             this.construct = construct;
+            startsAnywhere = construct == Construct.LOOP;
         }
     }
 
     /** Whether a name in a query means a column where it could be a variable too. As a rule that is an error. */
     boolean yieldToColumns;
 
+    /** Whether a declaration has hidden a variable, so that a name in a cursor's query may no longer mean the same. */
+    boolean areHidden;
+
+    private int count;
     private final List<Scope> scopes = new ArrayList<>(List.of(new Scope(Construct.BLOCK)));
+
+    /** How many have been declared. */
+    int count() {
+        return count;
+    }
 
     int depth() {
         return scopes.size();
@@ -68,9 +81,7 @@ final class Variables {
     void nextBranch() {
         Scope scope = scopes.getLast();
         scope.current.clear();
-        if (scope.construct != Construct.IF && scope.construct != Construct.CASE) {
-            scope.current.putAll(scope.ever);
-        }
+        scope.startsAnywhere = scope.construct != Construct.IF && scope.construct != Construct.CASE;
     }
 
     /** Returns whether such a construct was open. It may have been left at any point. */
@@ -84,6 +95,7 @@ final class Variables {
 
     Variable declare(String name, Type type) {
         Variable variable = new Variable(type);
+        count++;
         scopes.getLast().declared.put(name, variable);
         return variable;
     }
@@ -161,10 +173,7 @@ final class Variables {
         }
         Scope scope = scopes.get(level);
         Fragment value = scope.current.get(variable);
-        // A loop's earlier turn may have assigned it further down.
-        return value != null
-                ? value
-                : scope.construct == Construct.LOOP ? ever(variable, level) : stored(variable, level - 1);
+        return value != null ? value : scope.startsAnywhere ? ever(variable, level) : stored(variable, level - 1);
     }
 
     private Choice ever(Variable variable, int level) {

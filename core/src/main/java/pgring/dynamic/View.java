@@ -7,7 +7,7 @@ import pgring.dynamic.Fragment.Choice;
 import pgring.dynamic.Fragment.Elements;
 import pgring.dynamic.Fragment.Hole;
 import pgring.dynamic.Fragment.Joined;
-import pgring.dynamic.Fragment.OrEmpty;
+import pgring.dynamic.Fragment.OrElse;
 import pgring.dynamic.Fragment.Row;
 import pgring.dynamic.Fragment.Text;
 
@@ -35,7 +35,7 @@ class View {
     Fragment apply(Fragment value) {
         return switch (value) {
             case Joined joined -> new Joined(ofEach(joined.parts()));
-            case OrEmpty optional -> new OrEmpty(of(optional.value()));
+            case OrElse optional -> new OrElse(of(optional.value()), of(optional.other()));
             case Elements array -> new Elements(of(array.each()));
             case Row row -> Fragment.oneOf(ofEach(row.values()));
             case Hole.NULL -> value;

@@ -129,11 +129,11 @@ public final class Knowledge {
 
     /** A statement has come too late to get a backend that was started with these values. */
     public void onLateReset(Parameters values) {
-        lateResets.add(values, reading().startNs());
+        lateResets.add(values);
     }
 
     public void forEachLateReset(Consumer<Parameters> action) {
-        lateResets.forEach(reading().startNs(), action);
+        lateResets.forEach(action);
     }
 
     /** Logs the first failure of a series. */

@@ -9,28 +9,27 @@ import java.util.stream.Stream;
 import pgring.wire.Parameters;
 
 /**
- * The startup values that one database's clients have lately wanted to reset when it was too late to change their server. So a
- * refused statement works when it is run again, also on a new connection. Any thread may use it.
+ * The startup values that one database's clients have wanted to reset when it was too late to change their server. So a refused
+ * statement works when it is run again, also on a new connection. They do not expire, or an application that keeps sending it
+ * would be refused time and again. Any thread may use it.
  */
 final class LateResets {
-    private static final long KEPT_NS = 3_600_000_000_000L;
     private static final int MAX_KEPT = 16;
 
-    private record Entry(Parameters values, long atNs) {}
+    /** The latest first. */
+    private final AtomicReference<List<Parameters>> kept = new AtomicReference<>(List.of());
 
-    private final AtomicReference<List<Entry>> entries = new AtomicReference<>(List.of());
-
-    void add(Parameters values, long nowNs) {
-        entries.updateAndGet(old -> Stream.concat(
-                        Stream.of(new Entry(values, nowNs)), old.stream().filter(entry -> !entry.values.equals(values)))
+    void add(Parameters values) {
+        kept.updateAndGet(old -> Stream.concat(Stream.of(values), old.stream())
+                .distinct()
                 .limit(MAX_KEPT)
                 .toList());
     }
 
-    void forEach(long nowNs, Consumer<Parameters> action) {
-        List<Entry> all = requireNonNull(entries.get());
-        for (int i = 0; i < all.size() && nowNs - all.get(i).atNs < KEPT_NS; i++) {
-            action.accept(all.get(i).values);
+    void forEach(Consumer<Parameters> action) {
+        List<Parameters> all = requireNonNull(kept.get());
+        for (int i = 0; i < all.size(); i++) {
+            action.accept(all.get(i));
         }
     }
 }

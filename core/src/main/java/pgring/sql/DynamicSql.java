@@ -108,7 +108,9 @@ final class DynamicSql {
         if (!sql.isUnknown()) {
             sql.otherReadings().forEach(this::scan);
             findings.hasOpenSet = false;
+            findings.valuesMayBeDefault = sql.maySayDefault();
             sql.statements().forEach(this::scan);
+            findings.valuesMayBeDefault = false;
             if (findings.hasOpenSet) {
                 findings.unnamedSetting(false);
             }

@@ -93,6 +93,9 @@ final class Findings {
     /** Whether the string at hand has a SET whose name is computed. It may be that of an UPDATE in another string. */
     boolean hasOpenSet;
 
+    /** Whether the string at hand is run as it starts, with other parts that may be the word DEFAULT. */
+    boolean valuesMayBeDefault;
+
     /** Whether strings inside code are scanned as code too. */
     boolean readsNestedStrings = true;
 

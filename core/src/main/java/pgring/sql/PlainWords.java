@@ -55,8 +55,9 @@ final class PlainWords {
 
     /** Extensions that migrations often create, and whose code resets no setting. */
     static final Set<String> EXTENSIONS = Set.of("""
-            btree_gin btree_gist citext cube earthdistance fuzzystrmatch hstore intarray ltree moddatetime pg_stat_statements
-            pg_trgm pgcrypto plpgsql postgis tablefunc unaccent uuid-ossp vector""".split("\\s+", -1));
+            amcheck autoinc bloom btree_gin btree_gist citext cube dict_int earthdistance file_fdw fuzzystrmatch hstore
+            insert_username intarray isn lo ltree moddatetime pg_buffercache pg_prewarm pg_stat_statements pg_trgm pg_uuidv7
+            pgcrypto pgstattuple plpgsql postgis postgres_fdw seg sslinfo tablefunc tsm_system_rows unaccent uuid-ossp vector""".split("\\s+", -1));
 
     private PlainWords() {}
 }

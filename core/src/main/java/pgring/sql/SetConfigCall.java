@@ -1,5 +1,8 @@
 package pgring.sql;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import pgring.sql.Verdict.BoundSetting;
 import pgring.sql.Verdict.PossibleReset;
@@ -17,12 +20,22 @@ final class SetConfigCall {
     private static final int LITERAL_TRUE = -2;
     private static final int EMPTY = -3;
 
+    /** How the names start of the simple built-in functions that give rows. */
+    private static final byte[][] ROW_FUNCTIONS = Stream.of("unnest", "generate_", "regexp_", "string_to_table", "json")
+            .map(start -> start.getBytes(US_ASCII))
+            .toArray(byte[][]::new);
+
     /** What the tokens of its value have shown so far. */
     private enum Nullness {
         UNREAD,
-        /** A string, or a COALESCE that ends with one. */
+        /** Such as a string, or a COALESCE that ends with one. */
         NEVER_NULL,
         IN_COALESCE,
+        /** Around the first argument of a format, which is NULL only if that is. */
+        BEFORE_FORMAT,
+        AFTER_FORMAT,
+        /** In a call that gives no NULL. */
+        IN_CALL,
         COMPUTED
     }
 
@@ -47,6 +60,9 @@ final class SetConfigCall {
 
     /** That of the subquery that it is in, which gives one row at most, or 0. */
     private int queryDepth;
+
+    /** That of the arguments of the call that its value starts with. */
+    private int callDepth;
 
     private Nullness nullness = Nullness.UNREAD;
 
@@ -102,10 +118,10 @@ final class SetConfigCall {
             partOfArgument(token, previous, parameter);
             queryDepth = token == Token.QUERY && queryDepth == 0 ? depth : queryDepth;
             queryDepth = token == Token.SHUT && depth == queryDepth ? 0 : queryDepth;
-            callsFunction |= token == Token.OPEN
-                    && queryDepth == 0
-                    && (previous == Token.NAME || previous == Token.PG_NAME || previous == Token.PURE_FUNCTION);
-            nullness = position == VALUE ? nullnessAfter(token, previous, depth) : nullness;
+            callsFunction |= token == Token.OPEN && queryDepth == 0 && mayGiveRows(previous);
+            nullness = position == VALUE
+                    ? nullnessAfter(token, previous, depth, token == Token.OTHER && parameter > 0)
+                    : nullness;
         }
         return true;
     }
@@ -140,13 +156,27 @@ final class SetConfigCall {
         }
     }
 
-    private Nullness nullnessAfter(Token token, Token previous, int depth) {
-        boolean casts = token == Token.COLON || token == Token.LOSSLESS_TYPE || token == Token.SHUT;
+    /** The text still holds the function's name. */
+    private boolean mayGiveRows(Token function) {
+        boolean givesRows = function == Token.NAME || function == Token.PG_NAME;
+        for (byte[] start : ROW_FUNCTIONS) {
+            givesRows |= function == Token.PURE_FUNCTION && text.startsWith(start);
+        }
+        return givesRows;
+    }
+
+    private Nullness nullnessAfter(Token token, Token previous, int depth, boolean isNumber) {
+        boolean casts =
+                token == Token.COLON || token == Token.AS || token == Token.LOSSLESS_TYPE || token == Token.SHUT;
         return switch (nullness) {
-            case UNREAD ->
-                token == Token.STRING
-                        ? Nullness.NEVER_NULL
-                        : token.isWord && text.is("coalesce") ? Nullness.IN_COALESCE : Nullness.COMPUTED;
+            case UNREAD -> {
+                callDepth = depth + 1;
+                yield token == Token.STRING || isNumber ? Nullness.NEVER_NULL : startedBy(token);
+            }
+            case BEFORE_FORMAT ->
+                token == Token.OPEN ? nullness : token == Token.STRING ? Nullness.AFTER_FORMAT : Nullness.COMPUTED;
+            case AFTER_FORMAT -> token == Token.COMMA ? Nullness.IN_CALL : Nullness.COMPUTED;
+            case IN_CALL -> token == Token.SHUT && depth == callDepth ? Nullness.NEVER_NULL : nullness;
             case NEVER_NULL -> casts ? nullness : Nullness.COMPUTED;
             case IN_COALESCE ->
                 depth == ownDepth
@@ -156,6 +186,19 @@ final class SetConfigCall {
                                 : nullness;
             case COMPUTED -> nullness;
         };
+    }
+
+    private Nullness startedBy(Token token) {
+        if (token == Token.OPEN || token == Token.CAST) {
+            return Nullness.UNREAD;
+        }
+        return !token.isWord
+                ? Nullness.COMPUTED
+                : text.is("coalesce")
+                        ? Nullness.IN_COALESCE
+                        : text.is("concat")
+                                ? Nullness.IN_CALL
+                                : text.is("format") ? Nullness.BEFORE_FORMAT : Nullness.COMPUTED;
     }
 
     private static boolean isTrue(Text value) {
@@ -186,9 +229,7 @@ final class SetConfigCall {
         if (mentionsNull || (valueArgument > 0 && !setsTenant)) {
             findings.possibleReset(nameArgument == LITERAL ? name : null, Math.max(valueArgument, 0), local);
         }
-        if (!mentionsNull
-                && valueArgument <= 0
-                && (nullness == Nullness.COMPUTED || nullness == Nullness.IN_COALESCE)) {
+        if (!mentionsNull && valueArgument <= 0 && nullness != Nullness.NEVER_NULL && nullness != Nullness.UNREAD) {
             findings.computedValue(
                     nameArgument == LITERAL ? name.toLowerCase() : PossibleReset.ANY, callsFunction || outer != null);
         }

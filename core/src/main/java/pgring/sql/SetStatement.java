@@ -28,9 +28,9 @@ final class SetStatement {
     }
 
     /** Returns whether it needs another token. */
-    boolean accept(Token token, Token previous, boolean isNumber) {
+    boolean accept(Token token, Token previous, int sign) {
         if (valueNext) {
-            value(token, isNumber);
+            value(token, sign);
             return false;
         }
         if (wordNext) {
@@ -60,7 +60,7 @@ final class SetStatement {
             local |= previous == Token.LOCAL;
             name.clear();
             wordNext = true;
-            return accept(token, previous, isNumber);
+            return accept(token, previous, sign);
         } else {
             if (nested && !local && token == Token.DEFAULT && name.is("authorization")) {
                 findings.possibleReset("role");
@@ -73,10 +73,10 @@ final class SetStatement {
         return false;
     }
 
-    private void value(Token token, boolean isNumber) {
+    private void value(Token token, int sign) {
         if (token == Token.DEFAULT || (token == Token.LOCAL && name.is("timezone"))) {
             findings.possibleReset(name, 0, local);
-        } else if (findings.openStrings > 0 && (token == Token.SEMICOLON || token == Token.OTHER) && !isNumber) {
+        } else if (findings.valuesMayBeDefault && (token == Token.SEMICOLON || sign == '%')) {
             // Another part of the dynamic SQL gives it.
             findings.computedValue(name.toLowerCase(), true);
         }
@@ -87,7 +87,7 @@ final class SetStatement {
         valueNext = name.is("time");
         if (name.is("names") && (token == Token.DEFAULT || token == Token.SEMICOLON)) {
             findings.possibleReset(local ? PossibleReset.local("client_encoding") : "client_encoding");
-        } else if (name.is("authorization") && findings.openStrings > 0 && !token.isWord && token != Token.STRING) {
+        } else if (name.is("authorization") && findings.valuesMayBeDefault && !token.isWord && token != Token.STRING) {
             findings.computedValue("session_authorization", true);
         } else if (valueNext) {
             name.clear();

@@ -57,6 +57,11 @@ final class Statements {
     private boolean readOnly;
     private boolean definesRule;
 
+    /** What the clauses of the routine that is being defined have shown. */
+    private boolean isInOtherLanguage;
+
+    private boolean isVolatile;
+
     /** This text is itself a string in code. What it runs from strings, it mostly only defines. */
     private boolean isDynamic;
 
@@ -228,7 +233,7 @@ final class Statements {
             case START -> start(token);
             case BEGIN -> transactionMode(token);
             case COMMIT -> transactionEnd(token);
-            case SET -> state = set.accept(token, previous, number >= 0) ? State.SET : State.REST;
+            case SET -> state = set.accept(token, previous, sign) ? State.SET : State.REST;
             case CREATE, CREATE_AS, DEFINITION, ATOMIC_BODY -> create(token);
             case EXTENSION -> extension();
             case EXPLAIN -> {
@@ -336,13 +341,6 @@ final class Statements {
         if (previous == Token.CREATE && token != Token.TEMP && token != Token.LOCAL && token != Token.GLOBAL) {
             findings.add(Effect.DEFINES);
         }
-        if (state == State.DEFINITION
-                && depth == 0
-                && previous == Token.LANGUAGE
-                && !text.is("sql")
-                && !text.is("plpgsql")) {
-            findings.definesUnreadableCode();
-        }
         if (previous == Token.CREATE && token.isWord && text.is("extension")) {
             state = State.EXTENSION;
         } else if (state == State.CREATE_AS) {
@@ -355,6 +353,7 @@ final class Statements {
         } else if (depth > 0) {
             return;
         } else if (state == State.DEFINITION) {
+            routineClause(token);
             // In a rule, these two words can only be a column and its label.
             if (token == Token.ATOMIC && previous == Token.BEGIN && !definesRule) {
                 state = State.ATOMIC_BODY;
@@ -363,7 +362,20 @@ final class Statements {
             state = State.CREATE_AS;
         } else if (token == Token.ROUTINE && (previous == Token.CREATE || previous == Token.REPLACE)) {
             definesRule = text.is("rule");
+            isInOtherLanguage = false;
+            isVolatile = true;
             state = State.DEFINITION;
+        }
+    }
+
+    /** A type may be named language too, but comes before that clause. */
+    private void routineClause(Token token) {
+        if (previous == Token.LANGUAGE && (token.isWord || token == Token.STRING)) {
+            isInOtherLanguage = !text.is("sql") && !text.is("plpgsql");
+        } else if (token.isWord && (text.is("stable") || text.is("immutable"))) {
+            isVolatile = false;
+        } else if (token == Token.SEMICOLON && isInOtherLanguage && isVolatile && !definesRule) {
+            findings.definesUnreadableCode();
         }
     }
 

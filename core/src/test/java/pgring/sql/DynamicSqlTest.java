@@ -90,6 +90,7 @@ class DynamicSqlTest {
             execute 'select "' || tg_name || '", count(*) from "' || tg_table_name || '"'
             merge into t using u on true when matched then update set loop = 1; execute 'select 1'
             call fill('x' || s); execute s
+            execute concat_ws(' ', t, 'analyze', quote_ident(a), s, '(b)')
             declare c cursor for select tablename from pg_tables; begin open c; loop fetch c into s; execute 'analyze ' || s; end loop; end
             declare c refcursor; begin open c for select v, quote_ident(v) q from t; fetch next from c into r; execute 'analyze ' || r.q; end
             execute 'insert into part_' || new.id % 4 || ' select $1, ' || found || ', ' || (now() at time zone 'utc')
@@ -269,6 +270,12 @@ class DynamicSqlTest {
             execute left('loader', -2) || ' $$x$$'
             execute 'select ' || left(quote_literal(new.v) || ',', -2)
             execute v from
+            declare c refcursor; begin open c for select 'select 1'; close c; perform reopen(c); fetch c into s; execute s; end
+            execute format('select %I', a) || concat_ws(', ', t, '(1)')
+            <<t>> declare q text := 'select 1'; begin t.q := new.v; execute q; end
+            declare c cursor for select s as v; begin s := new.v; declare s text := 'select 1'; begin for k in c loop execute k.v; end loop; end; end
+            execute left('select ' || quote_ident(a) || ', →', -3) || '()'
+            execute replace(lower('select {F}()'), '{f}', quote_ident(a))
             """)
     void anyOtherPartIsUnknown(String code) {
         assertThat(inRoutine(code)).as(code).isEqualTo("unknown");

@@ -44,6 +44,16 @@ class UnseenResetTest {
                      # select pg_catalog.set_config('search_path', current_setting('search_path') || ', x', true)
                      # select set_config('timezone', (select max(zone) from users where id = 1), true)
                      # do $$ begin execute format('set work_mem = 100; analyze %I', 't'); end $$
+                     # select set_config('search_path', quote_ident($1), true)
+                     # select set_config('timezone', cast('UTC' as text), true), set_config('work_mem', (900)::text, true)
+                     # do $$ declare v text; begin perform set_config('search_path', format('%I, public', v), true); end $$
+                     # do $$ declare v text; begin perform set_config('work_mem', concat(v, 'MB'), true); end $$
+                     # do $$ begin execute format('set local search_path = %I; set extra_float_digits = -1', 'a'); end $$
+                     # do $$ begin execute 'set local time zone ' || quote_literal('UTC'); end $$
+                     # do $$ begin execute 'update t ' || 'set timezone = ' || 'default'; end $$
+            work_mem # do $$ declare v text; begin perform set_config('work_mem', concat('1') || v, true); end $$
+            work_mem # do $$ declare v text; begin perform set_config('work_mem', format('1' || v), true); end $$
+            timezone # select set_config('timezone', concat, true) from users
             timezone # select set_config('timezone', zone, true) from users
             timezone # select set_config('timezone', unnest($1), true)
             timezone # select set_config('timezone', $1 || '', true), now()::text, set_config('timezone', 'UTC', true)
@@ -57,6 +67,26 @@ class UnseenResetTest {
         assertThat(Scans.scan(sql).sureResets())
                 .filteredOn(PossibleReset::isUndone)
                 .isEqualTo(setting == null ? List.of() : List.of(PossibleReset.undone(setting)));
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '#', quoteCharacter = '`', textBlock = """
+            true  # create function f() returns int as 'return 1' language 'plperl'
+            true  # create procedure p() language c as 'library'
+            true  # create extension if not exists unheard_of
+            false # create extension if not exists "uuid-ossp"
+            false # create function f(int) returns int as 'int4abs' language internal immutable
+            false # create function f() returns setof language as 'table language' language sql
+            false # create rule r as on insert to language do nothing
+            """)
+    void findsDefinitionsOfCodeThatCannotBeRead(boolean unreadable, String sql) {
+        SqlScanner scanner = new SqlScanner();
+        scanner.begin(true, ClientEncoding.UTF8, Reach.NONE);
+        scanner.findEveryReset();
+        scanner.scan(new UnsafeBuffer(sql.getBytes(UTF_8)), 0, sql.length());
+
+        assertThat(scanner.finish().sureResets().contains(PossibleReset.UNREADABLE))
+                .isEqualTo(unreadable);
     }
 
     @ParameterizedTest
