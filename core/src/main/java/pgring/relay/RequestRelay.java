@@ -378,6 +378,10 @@ final class RequestRelay implements FrameConsumer {
         if (!sqlNames.provideToRun(verdict)) {
             return Offer.MUST_WAIT;
         }
+        Offer checked = sqlNames.checkColumns(verdict);
+        if (checked != Offer.TAKEN) {
+            return checked;
+        }
         noteRun(verdict);
         requests.forward(frame, Reply.Kind.EXECUTE);
         requests.noteSql(verdict);
@@ -685,7 +689,8 @@ final class RequestRelay implements FrameConsumer {
         }
         int nameBytes = RequestLayout.statementNameBytes(frame);
         if (nameBytes < 0) {
-            return forward(frame, Reply.Kind.DESCRIBE);
+            Offer checked = sqlNames.checkColumns(portals.findDescribed(frame));
+            return checked == Offer.TAKEN ? forward(frame, Reply.Kind.DESCRIBE) : checked;
         }
         if (nameBytes > 0) {
             return describeNamed(frame, frame.bodyOffset() + 1, frame.end() - 1);

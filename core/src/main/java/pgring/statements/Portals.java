@@ -52,6 +52,13 @@ public final class Portals {
         return verdicts.getOrDefault(name(execute, reader), Verdict.NONE);
     }
 
+    public Verdict findDescribed(Frame describe) {
+        int start = describe.bodyOffset() + 1;
+        return verdicts.isEmpty() || start >= describe.end()
+                ? Verdict.NONE
+                : verdicts.getOrDefault(name(describe, start, describe.end() - 1 - start), Verdict.NONE);
+    }
+
     /** The transaction has ended. */
     public void clear() {
         if (!verdicts.isEmpty()) {

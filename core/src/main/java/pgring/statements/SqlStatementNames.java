@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
@@ -45,6 +44,9 @@ public final class SqlStatementNames {
     private @Nullable StandInTrial trial;
     private byte @Nullable [] errorOfMissing;
 
+    /** Has the columns checked of the stand-ins that portals execute. Their errors reach the client as they come. */
+    private @Nullable StandInTrial ofPortals;
+
     /** Whether a statement that SQL prepared on this server may be this client's own. */
     private BooleanSupplier mayOwnOthers = () -> true;
 
@@ -81,6 +83,20 @@ public final class SqlStatementNames {
     /** Prepares the server to execute a portal. Returns whether it is ready. */
     public boolean provideToRun(Verdict verdict) {
         return !isNeededToRun(verdict) || provide(verdict, true, false);
+    }
+
+    /** For the Describe or Execute of a portal, which is to be sent only if this returns {@code TAKEN}. */
+    public Offer checkColumns(Verdict portal) {
+        if (ofPortals == null || portal.statementUses().stream().noneMatch(this::executesAStandIn)) {
+            return Offer.TAKEN;
+        }
+        if (!pipeline.isEmpty()) {
+            return pipeline.awaitReplies();
+        }
+        Set<Prepared> stale = ofPortals.stale;
+        return portal.statementUses().stream().anyMatch(use -> stale.contains(client().find(use.name())))
+                ? requests.failWith(StatementErrors.RESULT_TYPE_CHANGED)
+                : Offer.TAKEN;
     }
 
     /** Prepares the server for a Query, which is to be sent only if this returns {@code TAKEN}. */
@@ -184,6 +200,7 @@ public final class SqlStatementNames {
     public void clear() {
         standIns.clear();
         runnable.clear();
+        ofPortals = null;
     }
 
     /** Whether hidden requests may have to precede this text. */
@@ -205,7 +222,7 @@ public final class SqlStatementNames {
     private Offer endTrial(StandInTrial ended) {
         trial = null;
         boolean failed = pipeline.isSkipping();
-        for (Prepared prepared : failed ? List.<Prepared>of() : ended.stale) {
+        for (Prepared prepared : failed ? Set.<Prepared>of() : ended.stale) {
             requests.close(prepared.name);
             runnable.remove(prepared.rawName());
             errorOfMissing = StatementErrors.RESULT_TYPE_CHANGED;
@@ -269,8 +286,12 @@ public final class SqlStatementNames {
                     .parseAs(prepared.name, prepared.parameterTypes, requests)
                     .silent(silent);
             runnable.put(prepared.rawName(), prepared);
-            if (trial != null) {
-                trial.describe(prepared, requests);
+            if (trial == null && ofPortals == null) {
+                ofPortals = new StandInTrial(false, false);
+            }
+            requireNonNull(trial != null ? trial : ofPortals).describe(prepared, requests);
+            if (trial != null && ofPortals != null) {
+                ofPortals.stale.remove(prepared);
             }
         } else {
             requests.parseEmpty(prepared.name).silent(silent);

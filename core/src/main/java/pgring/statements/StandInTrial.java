@@ -1,7 +1,7 @@
 package pgring.statements;
 
-import java.util.ArrayList;
-import java.util.List;
+import java.util.LinkedHashSet;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import pgring.pipeline.Consequence;
 import pgring.pipeline.Requests;
@@ -13,7 +13,7 @@ import pgring.wire.ServerMessage;
 import pgring.wire.SqlState;
 
 /**
- * Finds out, before a Query runs, whether the statements that it executes are still valid and have their columns. A stand-in
+ * Finds out, before a Query or a portal runs, whether the statements that it executes are still valid and have their columns. A stand-in
  * is parsed afresh, so the server itself would notice neither.
  */
 final class StandInTrial implements Consequence<Prepared> {
@@ -23,7 +23,7 @@ final class StandInTrial implements Consequence<Prepared> {
     final boolean beganIdle;
 
     /** Those whose columns have changed. */
-    final List<Prepared> stale = new ArrayList<>();
+    final Set<Prepared> stale = new LinkedHashSet<>();
 
     private final MessageReader reader = new MessageReader();
     private long shape;
@@ -36,6 +36,7 @@ final class StandInTrial implements Consequence<Prepared> {
 
     /** Its stand-in has just been sent. */
     void describe(Prepared prepared, Requests requests) {
+        stale.remove(prepared);
         requests.describe(prepared.name).silent(true).then(this, prepared);
     }
 
