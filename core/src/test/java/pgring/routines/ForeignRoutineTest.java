@@ -108,7 +108,13 @@ class ForeignRoutineTest {
                         "plperl", false, "spi_exec_query(\"SET App.x = 1; select set_config('app.y', '2', false)\")")
                 .touch(KNOWN);
         assertThat(named.settings()).containsExactlyInAnyOrder("app.x", "app.y");
-        assertThat(named.effects()).isEqualTo(Effect.SETTINGS);
+        assertThat(named.effects()).isEqualTo(Effect.SETTINGS | Reach.Touch.ANYTHING.effects());
+        assertThat(new ForeignRoutine(
+                                "plperl", false, "spi_exec_query(\"select set_config('work_mem', '9MB', false)\")")
+                        .touch(KNOWN)
+                        .effects())
+                .as("a stable routine that sets one of PostgreSQL's own is read back too")
+                .isEqualTo(Reach.Touch.ANYTHING.effects());
         assertThat(pins(
                         "plpython3u",
                         true,
