@@ -74,10 +74,11 @@ final class LoginNeeds {
 
     /**
      * The same for a loan's first request. A client that it pins may run anything later, with no chance of another
-     * backend. One that sends DDL may go on to define code that cannot be read, and to run it.
+     * backend. One that begins a transaction with DDL may go on to define code that cannot be read, and to run it.
      */
-    boolean areUnmetAtFirst(Verdict verdict, ClientState client) {
-        boolean byLaterCode = verdict.has(PINS | Effect.DEFINES) && areUnmet(UNREAD, client);
+    boolean areUnmetAtFirst(Verdict verdict, ClientState client, boolean hasBegun) {
+        boolean migrates = verdict.has(Effect.DEFINES) && (hasBegun || verdict.has(Effect.OPENS_TRANSACTION));
+        boolean byLaterCode = (migrates || verdict.has(PINS)) && areUnmet(UNREAD, client);
         return areUnmet(verdict, client) || byLaterCode;
     }
 
@@ -105,8 +106,14 @@ final class LoginNeeds {
                                     .toList(),
                             client);
         }
-        // As a rule, DDL only names a routine.
         if (verdict.has(Effect.DEFINES | Effect.RELEASE | Effect.LOGINS) && !verdict.canBeFollowedUp()) {
+            // As a rule, DDL only names a routine. But a new default, check or index runs its calls for the rows that
+            // exist.
+            boolean mayCall = verdict.calls() != 0 && !verdict.has(Effect.DEFINES_ROUTINE);
+            Parameters byCalls = mayCall ? resetByNewRoutines.overlaidWith(undone) : Parameters.NONE;
+            if (byCalls.size() > 0) {
+                return refusal(byCalls);
+            }
             resetByNewRoutines = resetByNewRoutines.overlaidWith(
                     verdict.has(Effect.DEFINES) ? lacked.overlaidWith(undone) : Parameters.NONE);
             return null;

@@ -391,7 +391,7 @@ final class RequestRelay implements FrameConsumer {
 
     /** For the first request of a loan. */
     private boolean mustChangeServer(Verdict verdict) {
-        if (!loginNeeds.areUnmetAtFirst(verdict, client())
+        if (!loginNeeds.areUnmetAtFirst(verdict, client(), effects.has(Effect.OPENS_TRANSACTION))
                 && !needsUnusedTempBuffers(verdict)
                 && !types.areInTheWayOf(verdict)) {
             return false;

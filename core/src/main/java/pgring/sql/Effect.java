@@ -115,6 +115,9 @@ public final class Effect {
     /** Runs SQL with a part that the scanner never sees. It counts as a call of every routine, and pins. */
     public static final long UNKNOWN_SQL = 1L << 35;
 
+    /** Defines a routine or a rule, whose calls do not run now. */
+    public static final long DEFINES_ROUTINE = 1L << 36;
+
     /** May call a built-in function, or set {@code seed}, by a name that is put together. */
     public static final long UNSEEN_BUILT_IN = 1L << 37;
 

@@ -364,7 +364,7 @@ final class Statements {
             definesRule = text.is("rule");
             isInOtherLanguage = false;
             isVolatile = true;
-            state = State.DEFINITION;
+            state = found(Effect.DEFINES_ROUTINE, State.DEFINITION);
         }
     }
 

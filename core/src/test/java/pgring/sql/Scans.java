@@ -20,6 +20,7 @@ final class Scans {
             | Effect.UNSEEN_BUILT_IN
             | Effect.CLEARS_ROLE
             | Effect.DEFINES
+            | Effect.DEFINES_ROUTINE
             | Effect.OPENS_TRANSACTION
             | Effect.ENDS_TRANSACTION
             | Effect.ONLY_ENDS_TRANSACTION;

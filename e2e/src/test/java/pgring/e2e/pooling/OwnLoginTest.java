@@ -423,7 +423,7 @@ class OwnLoginTest {
         int megabytes = 40;
         String reset = "set_config('work_mem', null, true) || set_config('work_mem', '1MB', true)";
         for (String definition : List.of(FRAGMENT, """
-                create extension pltcl; create function evaluate(part text) returns text language pltcl as
+                create extension if not exists pltcl; create function evaluate(part text) returns text language pltcl as
                   'spi_exec "select $1 as v"; return $v'""")) {
             for (String first : List.of("select 1", "create table made(n int)")) {
                 String value = ++megabytes + "MB";
@@ -448,7 +448,7 @@ class OwnLoginTest {
         WireClient client = connect(rig, site, "-c work_mem=3MB");
         client.value("begin; select 1");
         site.connect().value("""
-                create extension pltcl; create function peek() returns text language pltcl as
+                create extension if not exists pltcl; create function peek() returns text language pltcl as
                   'spi_exec {reset work_mem}; spi_exec {show work_mem}; spi_exec {set work_mem = 999}; return $work_mem'""");
 
         assertThat(client.query("select peek()").sqlState()).isEqualTo("0A000");

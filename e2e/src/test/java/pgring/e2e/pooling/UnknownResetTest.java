@@ -72,12 +72,12 @@ class UnknownResetTest {
     @OnEachEngine
     void newRoutineThatHidesAResetNeverCommitsTheServersDefault(Rig rig) {
         String define = """
+                create table seen(v text); create table source(a int); insert into source values (1);
                 create function peek() returns text language plpgsql as $$
                   begin execute 'select ' || reverse(')eslaf ,llun ,''mem_krow''(gifnoc_tes') || ' from generate_series(1, 1)';
                   return current_setting('work_mem'); end $$;
                 create function note() returns trigger language plpgsql as $$
                   begin insert into seen values (peek()); return new; end $$;
-                create table seen(v text); create table source(a int); insert into source values (1);
                 create constraint trigger later after insert on t initially deferred for each row execute function note();
                 create trigger now after insert on source for each row execute function note();
                 create trigger emptied before truncate on source execute function note()""";

@@ -19,6 +19,8 @@ public final class Shared {
             .set("max_connections", "300")
             .set("wal_level", "logical")
             .set("shared_preload_libraries", "pg_stat_statements")
+            // Tests count calls, and a full table drops entries.
+            .set("pg_stat_statements.max", "100000")
             .hba(
                     "host all +by_scram all scram-sha-256",
                     "host all +by_md5 all md5",
