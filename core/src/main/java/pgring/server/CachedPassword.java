@@ -76,13 +76,13 @@ final class CachedPassword {
             return running.get() != null;
         }
         long ageNs = context.nowNs() - known.sinceNs();
-        if (ageNs >= lifetimeNs()) {
-            return running.get() != null;
-        }
-        if (ageNs >= lifetimeNs() / 4 * 3 && context.nowNs() - lastFetchNs >= PAUSE_NS && isWanted(context)) {
+        boolean lives = ageNs < lifetimeNs();
+        // A stall may have left that quarter without a tick.
+        boolean isDue = ageNs >= lifetimeNs() / 4 * 3 && (lives || lastFetchNs == known.sinceNs());
+        if (isDue && context.nowNs() - lastFetchNs >= PAUSE_NS && isWanted(context)) {
             var _ = fetch(context, false);
         }
-        return true;
+        return lives || running.get() != null;
     }
 
     private boolean isWanted(ShardContext context) {
