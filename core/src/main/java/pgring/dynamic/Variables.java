@@ -107,8 +107,9 @@ final class Variables {
     @Nullable
     Variable find(String name) {
         for (Scope scope : scopes.reversed()) {
-            if (scope.declared.containsKey(name)) {
-                return scope.declared.get(name);
+            Variable variable = scope.declared.get(name);
+            if (variable != null) {
+                return variable;
             }
         }
         return null;

@@ -97,8 +97,9 @@ final class LoginNeeds {
         Parameters lacked = takeLacked(verdict, client);
         lackedLate = lackedLate.overlaidWith(lacked);
         unseen.note(verdict, client);
-        Parameters undone = unseen.undoneBy(verdict, client);
+        Parameters undone = Parameters.NONE;
         if (lacked.size() > 0) {
+            undone = unseen.undoneBy(verdict, client);
             lacked = server.settings()
                     .lackedAtLogin(
                             verdict.sureResets().stream()

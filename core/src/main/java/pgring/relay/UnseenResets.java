@@ -96,9 +96,6 @@ final class UnseenResets {
 
     /** The values that a text may reset, use and set again, which no block behind it would find. */
     Parameters undoneBy(Verdict verdict, ClientState client) {
-        if (!verdict.hasSureResets() || !client.hasStartupValues()) {
-            return Parameters.NONE;
-        }
         return lackedAmong(
                 verdict.sureResets(),
                 verdict.has(Effect.UNKNOWN_SQL) ? PossibleReset::isUnseen : PossibleReset::isUndone,

@@ -56,7 +56,7 @@ final class SetConfigCall {
     private boolean mentionsNull;
 
     /** Whether an argument has a function that may give several rows. */
-    private boolean callsFunction;
+    private boolean mayRepeat;
 
     /** That of the subquery that it is in, which gives one row at most, or 0. */
     private int queryDepth;
@@ -91,7 +91,7 @@ final class SetConfigCall {
         localArgument = COMPUTED;
         valueArgument = COMPUTED;
         mentionsNull = false;
-        callsFunction = false;
+        mayRepeat = false;
         queryDepth = 0;
         nullness = Nullness.UNREAD;
     }
@@ -118,7 +118,7 @@ final class SetConfigCall {
             partOfArgument(token, previous, parameter);
             queryDepth = token == Token.QUERY && queryDepth == 0 ? depth : queryDepth;
             queryDepth = token == Token.SHUT && depth == queryDepth ? 0 : queryDepth;
-            callsFunction |= token == Token.OPEN && queryDepth == 0 && mayGiveRows(previous);
+            mayRepeat |= token == Token.OPEN && queryDepth == 0 && mayGiveRows(previous);
             nullness = position == VALUE
                     ? nullnessAfter(token, previous, depth, token == Token.OTHER && parameter > 0)
                     : nullness;
@@ -231,7 +231,7 @@ final class SetConfigCall {
         }
         if (!mentionsNull && valueArgument <= 0 && nullness != Nullness.NEVER_NULL && nullness != Nullness.UNREAD) {
             findings.computedValue(
-                    nameArgument == LITERAL ? name.toLowerCase() : PossibleReset.ANY, callsFunction || outer != null);
+                    nameArgument == LITERAL ? name.toLowerCase() : PossibleReset.ANY, mayRepeat || outer != null);
         }
         if (nameArgument == COMPUTED) {
             findings.unnamedSetting(local);

@@ -43,8 +43,7 @@ public final class Portals {
 
     public void onClose(Frame close) {
         if (!verdicts.isEmpty()) {
-            int start = close.bodyOffset() + 1;
-            verdicts.remove(name(close, start, close.end() - 1 - start));
+            verdicts.remove(nameBehindKind(close));
         }
     }
 
@@ -53,10 +52,9 @@ public final class Portals {
     }
 
     public Verdict findDescribed(Frame describe) {
-        int start = describe.bodyOffset() + 1;
-        return verdicts.isEmpty() || start >= describe.end()
+        return verdicts.isEmpty() || describe.bodyOffset() + 1 >= describe.end()
                 ? Verdict.NONE
-                : verdicts.getOrDefault(name(describe, start, describe.end() - 1 - start), Verdict.NONE);
+                : verdicts.getOrDefault(nameBehindKind(describe), Verdict.NONE);
     }
 
     /** The transaction has ended. */
@@ -78,6 +76,12 @@ public final class Portals {
             }
         }
         return false;
+    }
+
+    /** For a Close or a Describe. */
+    private static String nameBehindKind(Frame frame) {
+        int start = frame.bodyOffset() + 1;
+        return name(frame, start, frame.end() - 1 - start);
     }
 
     private static String name(Frame frame, MessageReader reader) {

@@ -286,13 +286,7 @@ public final class SqlStatementNames {
                     .parseAs(prepared.name, prepared.parameterTypes, requests)
                     .silent(silent);
             runnable.put(prepared.rawName(), prepared);
-            if (trial == null && ofPortals == null) {
-                ofPortals = new StandInTrial(false, false);
-            }
-            requireNonNull(trial != null ? trial : ofPortals).describe(prepared, requests);
-            if (trial != null && ofPortals != null) {
-                ofPortals.stale.remove(prepared);
-            }
+            describeStandIn(prepared);
         } else {
             requests.parseEmpty(prepared.name).silent(silent);
         }
@@ -302,6 +296,15 @@ public final class SqlStatementNames {
                     SqlState.LIMIT_EXCEEDED,
                     "one transaction's SQL names too many prepared statements (max_client_statements)");
         }
+    }
+
+    private void describeStandIn(Prepared prepared) {
+        if (ofPortals != null) {
+            ofPortals.stale.remove(prepared);
+        } else if (trial == null) {
+            ofPortals = new StandInTrial(false, false);
+        }
+        requireNonNull(trial != null ? trial : ofPortals).describe(prepared, requests);
     }
 
     private ClientStatements client() {

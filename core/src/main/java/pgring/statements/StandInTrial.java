@@ -36,7 +36,6 @@ final class StandInTrial implements Consequence<Prepared> {
 
     /** Its stand-in has just been sent. */
     void describe(Prepared prepared, Requests requests) {
-        stale.remove(prepared);
         requests.describe(prepared.name).silent(true).then(this, prepared);
     }
 
